@@ -1,0 +1,58 @@
+import type { Preprocessing } from "../models/stored.js";
+
+/** Upright pixels, row by row, four bytes each: red, green, blue and an unused 255. */
+export interface Picture {
+  width: number;
+  height: number;
+  pixels: Uint8Array;
+}
+
+export type Modality = "image" | "paired";
+
+/** `training` keeps the aspect ratio for random crops; `evaluation` is exactly the network's input. */
+export type View = "training" | "evaluation";
+
+/** What turns a decoded image into its views. */
+export interface Framing extends Pick<Preprocessing, "interpolation" | "cropFraction" | "cropMode"> {
+  imageSize: number;
+}
+
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface ImageSource {
+  path: string;
+  box?: Box;
+}
+
+export interface Sample {
+  image: ImageSource;
+  paired?: ImageSource;
+  label: string;
+  /** Samples of one group never fall on two sides of a split. */
+  group: string;
+  /** Set when the data brings its own split. */
+  split?: "train" | "validation" | "test";
+  /** Where the user finds it, such as `train.csv, row 12`. */
+  origin: string;
+}
+
+/** Checked samples whose images have been decoded once. */
+export interface Dataset {
+  samples: Sample[];
+  /** The labels present, by code point. */
+  classes: string[];
+  /** What the user should know but need not fix. */
+  warnings: string[];
+  /** Changes with the images' bytes, boxes, labels, groups or order, and not with where they are kept. */
+  fingerprint: string;
+  /** The most pixels in any picture of either view. */
+  largestPicture: number;
+  picture(sample: Sample, modality: Modality, view: View): Promise<Picture>;
+  /** Frees the cache. */
+  close(): Promise<void>;
+}
