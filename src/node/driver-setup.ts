@@ -29,8 +29,7 @@ const thisMachine: Machine = {
     opened?.release();
     return opened?.adapter.info;
   },
-  distribution: async () =>
-    parseEnv(await readFile("/etc/os-release", "utf8").catch(() => "")) as Distribution,
+  distribution: async () => parseEnv(await readFile("/etc/os-release", "utf8").catch(() => "")),
   platform: process.platform,
   isRoot: process.getuid?.() === 0,
 };
