@@ -2,10 +2,12 @@
 export interface StoredModel {
   architecture: ViTArchitecture;
   preprocessing: Preprocessing;
-  /** The head's class names, in its order. Empty when the model has no head or does not name them. */
+  /** The head's class names, in its order: indices where it names none. Empty when there is no head. */
   classes: string[];
-  /** Under timm's names, in timm's layouts. */
+  /** Under timm's names, in timm's layouts. As read, `pos_embed` may have any square grid. */
   weights: Weights;
+  /** How to resample `pos_embed` to another grid: timm antialiases (the default), Transformers does not. */
+  antialiasPositions?: boolean;
 }
 
 export interface ViTArchitecture {
@@ -28,6 +30,11 @@ export interface Preprocessing {
   cropFraction: number;
   /** `center` keeps the aspect ratio; `squash` resizes both sides alike. */
   cropMode: "center" | "squash";
+  /**
+   * Where the crop starts when its margin is odd: timm rounds the half pixel to `even` (the default),
+   * Transformers `down`. A model folder is timm's, so this is not saved.
+   */
+  cropRounding?: "even" | "down";
   mean: [number, number, number];
   std: [number, number, number];
 }

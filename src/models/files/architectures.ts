@@ -1,0 +1,96 @@
+import { InputError } from "../../errors.js";
+import type { ViTArchitecture } from "../stored.js";
+
+/** The LayerNorm epsilon of every ViT that timm builds from a config.json. */
+export const TIMM_NORM_EPSILON = 1e-6;
+
+const sizes = {
+  tiny: { width: 192, depth: 12, heads: 3, mlpWidth: 768 },
+  small: { width: 384, depth: 12, heads: 6, mlpWidth: 1536 },
+  base: { width: 768, depth: 12, heads: 12, mlpWidth: 3072 },
+  large: { width: 1024, depth: 24, heads: 16, mlpWidth: 4096 },
+  huge: { width: 1280, depth: 32, heads: 16, mlpWidth: 5120 },
+  giant: { width: 1408, depth: 40, heads: 16, mlpWidth: 6144 },
+  gigantic: { width: 1664, depth: 48, heads: 16, mlpWidth: 8192 },
+};
+type Size = keyof typeof sizes;
+
+function plain(family: "vit" | "deit", size: Size, patchSize: number, imageSize: number): ViTArchitecture {
+  const name = `${family}_${size}_patch${patchSize}_${imageSize}`;
+  return { name, imageSize, patchSize, ...sizes[size], normEpsilon: TIMM_NORM_EPSILON, layerScale: false };
+}
+
+function dinov2(size: Size): ViTArchitecture {
+  return { ...plain("vit", size, 14, 518), name: `vit_${size}_patch14_dinov2`, layerScale: true };
+}
+
+/** Only names that timm registers, so that it can build whatever is saved under one. */
+const architectures = [
+  ...[224, 384].flatMap((imageSize) => [
+    plain("vit", "tiny", 16, imageSize),
+    plain("vit", "small", 16, imageSize),
+    plain("vit", "small", 32, imageSize),
+    plain("vit", "base", 16, imageSize),
+    plain("vit", "base", 32, imageSize),
+    plain("vit", "large", 16, imageSize),
+    plain("vit", "large", 32, imageSize),
+  ]),
+  plain("vit", "small", 8, 224),
+  plain("vit", "base", 8, 224),
+  plain("vit", "large", 14, 224),
+  plain("vit", "huge", 14, 224),
+  plain("vit", "giant", 14, 224),
+  plain("vit", "gigantic", 14, 224),
+  plain("deit", "tiny", 16, 224),
+  plain("deit", "small", 16, 224),
+  plain("deit", "base", 16, 224),
+  plain("deit", "base", 16, 384),
+  dinov2("small"),
+  dinov2("base"),
+  dinov2("large"),
+];
+
+export const architectureNames: readonly string[] = architectures.map(({ name }) => name).sort();
+
+export function architectureNamed(name: string): ViTArchitecture {
+  const architecture = architectures.find((known) => known.name === name);
+  if (architecture) return { ...architecture };
+  throw new InputError(
+    `The architecture "${name}" is not supported. Use one of ${architectureNames.join(", ")}.`,
+  );
+}
+
+/** The timm name that needs the fewest overrides to describe this architecture. */
+export function nearestName(architecture: Omit<ViTArchitecture, "name">): string {
+  const traits = ["layerScale", "width", "depth", "heads", "patchSize", "imageSize"] as const;
+  const shared = (known: ViTArchitecture): number =>
+    traits.filter((trait) => known[trait] === architecture[trait]).length;
+  return architectures.reduce((best, known) => (shared(known) > shared(best) ? known : best)).name;
+}
+
+/** Every tensor but the head's, under timm's names and in its order. */
+export function backboneShapes(architecture: ViTArchitecture): Map<string, number[]> {
+  const { imageSize, patchSize, width, depth, mlpWidth, layerScale } = architecture;
+  const shapes = new Map([
+    ["cls_token", [1, 1, width]],
+    ["pos_embed", [1, 1 + Math.floor(imageSize / patchSize) ** 2, width]],
+  ]);
+  const addLayer = (name: string, outputs: number, ...inputs: number[]): void => {
+    shapes.set(`${name}.weight`, [outputs, ...inputs]).set(`${name}.bias`, [outputs]);
+  };
+
+  addLayer("patch_embed.proj", width, 3, patchSize, patchSize);
+  for (let index = 0; index < depth; index++) {
+    const block = `blocks.${index}`;
+    addLayer(`${block}.norm1`, width);
+    addLayer(`${block}.attn.qkv`, 3 * width, width);
+    addLayer(`${block}.attn.proj`, width, width);
+    if (layerScale) shapes.set(`${block}.ls1.gamma`, [width]);
+    addLayer(`${block}.norm2`, width);
+    addLayer(`${block}.mlp.fc1`, mlpWidth, width);
+    addLayer(`${block}.mlp.fc2`, width, mlpWidth);
+    if (layerScale) shapes.set(`${block}.ls2.gamma`, [width]);
+  }
+  addLayer("norm", width);
+  return shapes;
+}

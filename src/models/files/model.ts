@@ -1,0 +1,106 @@
+// A model's files as bytes, to and from a StoredModel. Where the bytes live is the caller's business.
+import { InputError } from "../../errors.js";
+import type { StoredModel, Weights } from "../stored.js";
+import { backboneShapes, TIMM_NORM_EPSILON } from "./architectures.js";
+import { checkArchitecture, checkTensors, classNames, headShapes, storedShapes } from "./checks.js";
+import { convertEpsilon } from "./epsilon.js";
+import { decodeJson } from "./json.js";
+import { decodeSafetensors, encodeSafetensors } from "./safetensors.js";
+import { parseTimmConfig, timmConfigOf, type TimmConfig } from "./timm-config.js";
+import {
+  parseProcessorConfig,
+  parseTransformersConfig,
+  transformersArchitecture,
+  type TransformersConfig,
+} from "./transformers-config.js";
+import { convertTransformersWeights } from "./transformers-weights.js";
+
+export const CONFIG_FILE = "config.json";
+const PROCESSOR_FILE = "preprocessor_config.json";
+const WEIGHTS_FILE = "model.safetensors";
+
+export type FileReader = (file: string) => Promise<Uint8Array>;
+
+/** The files that go with this config.json. An unsupported model is refused here, before they are fetched. */
+export function companionFiles(configBytes: Uint8Array, source: string): string[] {
+  return "model_type" in parseConfig(configBytes, source) ? [PROCESSOR_FILE, WEIGHTS_FILE] : [WEIGHTS_FILE];
+}
+
+/** Reads either layout. `source` names the folder in errors. */
+export async function decodeModel(read: FileReader, source: string): Promise<StoredModel> {
+  const config = parseConfig(await read(CONFIG_FILE), source);
+  return "model_type" in config ? decodeTransformers(config, read, source) : decodeTimm(config, read, source);
+}
+
+/** The files of a model folder, by name. config.json comes last, as the mark of a complete folder. */
+export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
+  const { architecture, classes } = model;
+  const weights = withoutTrainingModules(model.weights);
+  const shapes = new Map([
+    ...backboneShapes(architecture),
+    ...headShapes(classes.length, architecture.width),
+  ]);
+  checkTensors(weights, shapes, "The model to save");
+  // No key of config.json sets timm's epsilon, so the weights are adapted to it instead.
+  const timmWeights = convertEpsilon(weights, architecture.normEpsilon, TIMM_NORM_EPSILON);
+  return new Map([
+    [WEIGHTS_FILE, encodeSafetensors(timmWeights, { format: "pt" })],
+    [CONFIG_FILE, new TextEncoder().encode(`${JSON.stringify(timmConfigOf(model), null, 2)}\n`)],
+  ]);
+}
+
+function parseConfig(bytes: Uint8Array, source: string): TimmConfig | TransformersConfig {
+  const file = `${source}/${CONFIG_FILE}`;
+  const json = decodeJson(bytes, file);
+  if (json instanceof Object && "architecture" in json) return parseTimmConfig(json, file);
+  if (json instanceof Object && "model_type" in json) return parseTransformersConfig(json, file);
+  throw new InputError(
+    `${file} has neither "architecture" nor "model_type". Use a model saved by lumengrad, timm or Transformers.`,
+  );
+}
+
+async function decodeTimm(config: TimmConfig, read: FileReader, source: string): Promise<StoredModel> {
+  const { architecture, preprocessing } = config;
+  const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
+  checkArchitecture(architecture, configFile);
+  const { weights } = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile);
+  const head = weights.get("head.weight");
+  const classCount = head ? (config.classCount ?? head.shape[0]) : 0;
+  const shapes = new Map([
+    ...storedShapes(architecture, weights.get("pos_embed")),
+    ...headShapes(classCount, architecture.width),
+  ]);
+  checkTensors(withoutTrainingModules(weights), shapes, weightsFile);
+  return {
+    architecture,
+    preprocessing,
+    classes: classNames(config.labels, classCount, configFile),
+    weights: convertEpsilon(weights, TIMM_NORM_EPSILON, architecture.normEpsilon),
+    antialiasPositions: true,
+  };
+}
+
+async function decodeTransformers(
+  config: TransformersConfig,
+  read: FileReader,
+  source: string,
+): Promise<StoredModel> {
+  const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
+  const processorFile = `${source}/${PROCESSOR_FILE}`;
+  const processor = decodeJson(await read(PROCESSOR_FILE), processorFile);
+  const { imageSize, preprocessing } = parseProcessorConfig(processor, config, processorFile);
+  const architecture = transformersArchitecture(config, imageSize);
+  checkArchitecture(architecture, configFile);
+  const stored = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile).weights;
+  const weights = convertTransformersWeights(stored, config, architecture, weightsFile);
+  const classes = classNames(
+    config.id2label ?? undefined,
+    weights.get("head.bias")?.shape[0] ?? 0,
+    configFile,
+  );
+  return { architecture, preprocessing, classes, weights, antialiasPositions: false };
+}
+
+function withoutTrainingModules(weights: Weights): Weights {
+  return new Map([...weights].filter(([name]) => !name.startsWith("sam.")));
+}
