@@ -1,0 +1,15 @@
+export function quoted(text: string): string {
+  return `"${text}"`;
+}
+
+/** `1 image`, `2 images`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The first few items, and how many more there are. */
+export function someOf(items: readonly string[]): string {
+  const shown = 5;
+  const rest = items.length > shown ? ` and ${items.length - shown} more` : "";
+  return items.slice(0, shown).join(", ") + rest;
+}

@@ -1,0 +1,79 @@
+import { type CsvError, parse } from "csv-parse/browser/esm/sync";
+import readWorkbook from "read-excel-file/universal";
+import { InputError } from "../errors.js";
+
+/** Cells as text, empty rows included: `rows[0]` is what a spreadsheet calls row 1. */
+export interface Sheet {
+  /** Set when it is one of several in a workbook. */
+  name?: string;
+  rows: string[][];
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+
+/** How far down a header is looked for. */
+export const HEADER_ROWS = 50;
+
+/** A workbook's sheets, or the one sheet of a text file, split by the delimiter that reveals its header. */
+export async function readSheets(
+  path: string,
+  bytes: Uint8Array,
+  isHeader: (cells: string[]) => boolean,
+): Promise<Sheet[]> {
+  if (/\.xls[xm]$/i.test(path)) return readWorkbookSheets(path, bytes);
+  const text = new TextDecoder().decode(bytes);
+  if (text.includes("\0")) {
+    throw new InputError(`${path} is not UTF-8 text. Save it as "CSV UTF-8" or as an .xlsx workbook.`);
+  }
+  try {
+    return [{ rows: splitRows(text, delimiterOf(text, isHeader)) }];
+  } catch (error) {
+    const row = Number((error as CsvError).records) + 1;
+    throw new InputError(
+      `${path}, row ${row}: a quotation mark opens a cell and is not closed at its end. Close it or remove it.`,
+      { cause: error },
+    );
+  }
+}
+
+function splitRows(text: string, delimiter: string, limit: number = -1): string[][] {
+  return parse(text, {
+    delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    ltrim: true,
+    relax_column_count: true,
+    relax_quotes: true,
+    skip_records_with_error: limit > 0,
+    to: limit,
+  });
+}
+
+function delimiterOf(text: string, isHeader: (cells: string[]) => boolean): string {
+  const trials = DELIMITERS.map((delimiter) => ({
+    delimiter,
+    rows: splitRows(text, delimiter, HEADER_ROWS),
+  }));
+  // With no header in sight, the one that splits the most rows lets the error list the columns.
+  const splits = (rows: string[][]): number => rows.filter((cells) => cells.length > 1).length;
+  trials.sort((a, b) => splits(b.rows) - splits(a.rows));
+  return (trials.find(({ rows }) => rows.some(isHeader)) ?? trials[0]).delimiter;
+}
+
+async function readWorkbookSheets(path: string, bytes: Uint8Array): Promise<Sheet[]> {
+  const sheets = await readWorkbook(bytes).catch((error: unknown) => {
+    throw new InputError(
+      `${path} is damaged, has a password or is not an Excel workbook. Save it again as .xlsx or "CSV UTF-8".`,
+      { cause: error },
+    );
+  });
+  return sheets.map(({ sheet, data }) => ({
+    name: sheets.length > 1 ? sheet : undefined,
+    rows: data.map((cells) => cells.map(cellText)),
+  }));
+}
+
+function cellText(cell: string | number | boolean | Date | null): string {
+  if (cell instanceof Date) return cell.toISOString().replace("T00:00:00.000Z", "");
+  if (typeof cell === "boolean") return cell ? "TRUE" : "FALSE";
+  return String(cell ?? "");
+}
