@@ -20,7 +20,10 @@ def run_timm(source, images, size=None):
     """The network's input, the features and the probabilities. `size` overrides the model's own."""
     import timm
 
-    model = timm.create_model(source, pretrained=True, **({"img_size": size} if size else {})).double().eval()
+    model = timm.create_model(source, pretrained=True).double().eval()
+    if size:
+        # Passed to create_model instead, the size would have the new positions rounded to the file's f16.
+        model.set_input_size((size, size))
     transform = timm.data.create_transform(**timm.data.resolve_data_config({"img_size": size}, model=model))
     pixels = torch.stack([transform(image) for image in images]).double()
     tokens = model.forward_features(pixels)
@@ -31,7 +34,7 @@ def run_transformers(source, images, size=None):
     """As `run_timm`. At another size, the crop keeps its share of the resized image."""
     import transformers
 
-    # The default backend, torchvision, differs from Pillow by a grey level here and there.
+    # The default backend, torchvision, differs from Pillow by a grey level or two here and there.
     processor = transformers.AutoImageProcessor.from_pretrained(source, backend="pil")
     sizes = {}
     if size and processor.do_center_crop:

@@ -1,0 +1,34 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { architectureNamed, architectureNames, backboneShapes } from "#dist/models/files/architectures.js";
+import { assertRefused, readJson } from "./fixtures.js";
+
+const fromTimm = readJson("architectures.json");
+
+test("knows exactly the plain ViTs that timm has", () => {
+  assert.equal(architectureNames, Object.keys(fromTimm).sort());
+});
+
+test("describes each as timm builds it, down to the number of parameters", () => {
+  for (const [name, { backboneParameters, ...fields }] of Object.entries(fromTimm)) {
+    const architecture = architectureNamed(name);
+    assert.equal(architecture, { name, ...fields });
+    const counts = [...backboneShapes(architecture).values()].map((shape) => shape.reduce((a, b) => a * b));
+    const total = counts.reduce((a, b) => a + b);
+    assert.is(total, backboneParameters, name);
+  }
+});
+
+test("refuses other names, and lists the ones to use", async () => {
+  const others = [
+    "resnet18",
+    "deit_small_distilled_patch16_224",
+    "vit_small_patch14_reg4_dinov2",
+    "vit_giant_patch14_dinov2",
+    "vit_base_patch16_clip_224",
+  ];
+  for (const name of others)
+    await assertRefused(() => architectureNamed(name), name, "vit_small_patch16_224");
+});
+
+test.run();
