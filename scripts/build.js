@@ -45,18 +45,18 @@ async function withIncludes(path, included = new Set()) {
   return source;
 }
 
-async function buildKernels() {
-  for (const path of await filesIn(join(root, "kernels"), /\.wgsl$/)) {
-    const { reflectKernel } = await import(pathToFileURL(join(dist, "gpu", "reflect.js")).href);
+async function emitKernels(pattern, valueOf) {
+  for (const path of await filesIn(join(root, "kernels"), pattern)) {
     const name = path.replace(/\.wgsl$/, "");
-    const source = await withIncludes(path);
-    const value = name.startsWith("include") ? source : reflectKernel(name, source);
+    const value = valueOf(name, await withIncludes(path));
     await emit(join(dist, "kernels", `${name}.js`), `export default ${JSON.stringify(value)};\n`);
   }
 }
 
 await buildSources();
-await buildKernels();
+await emitKernels(/^include.+\.wgsl$/, (_, source) => source);
+const { reflectKernel } = await import(pathToFileURL(join(dist, "gpu", "reflect.js")).href);
+await emitKernels(/^\w+\.wgsl$/, reflectKernel);
 for (const name of await filesIn(dist, /\.js$/)) {
   if (!written.has(join(dist, name))) await rm(join(dist, name), { force: true });
 }

@@ -1,0 +1,40 @@
+// The second half of attention's backward pass, with P, dO and dS as in the first:
+//   dV = Pᵀ dO,   dK = scale × dSᵀ Q
+//
+// A workgroup owns key tokens, and writes their two thirds of qkv_gradient.
+
+#include "attention.wgsl"
+
+var<storage, read> output_gradient: array<vec4<output_gradient_t>>;
+var<storage, read> logsumexp: array<vec4f>;
+var<storage, read> deltas: array<vec4f>;
+var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
+
+fn load_output_gradient(index: u32) -> vec4f { return vec4f(output_gradient[index]); }
+
+fn store(index: u32, value: vec4f) { qkv_gradient[index] = vec4<qkv_gradient_t>(value); }
+
+fn run(group: u32, lane: u32) {
+  locate(group, lane);
+  hold(0u, KEY);
+  hold(1u, VALUE);
+
+  for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
+    var block = scores(0u, KEY, QUERY, first) * params.scale;
+    var slopes = scores(1u, VALUE, OUTPUT_GRADIENT, first);
+    let present = within(other_quad(first), params.tokens);
+    let normaliser = logsumexp[statistic_index(other_quad(first))];
+    let delta = deltas[statistic_index(other_quad(first))];
+    for (var query = 0u; query < 4u; query++) { // unroll
+      block[query] = select(vec4f(), probability(block[query], vec4f(normaliser[query])), present[query]);
+      slopes[query] = block[query] * (slopes[query] - delta[query]);
+    }
+    accumulate(0u, slopes, QUERY, first);
+    accumulate(1u, block, OUTPUT_GRADIENT, first);
+  }
+
+  settle(0u);
+  settle(1u);
+  store_sums(0u, 3u, KEY, vec4f(params.scale));
+  store_sums(1u, 3u, VALUE, vec4f(1));
+}

@@ -1,0 +1,49 @@
+// output = softmax(scale × Q Kᵀ) V, by an online softmax: the scores are never stored.
+//
+// output is [images, tokens, heads, head size]. logsumexp is [images, heads, tokens], and is all that
+// the backward pass needs to recompute the probabilities. A workgroup owns query tokens.
+
+#include "attention.wgsl"
+
+var<storage, read_write> output: array<vec4<output_t>>;
+var<storage, read_write> logsumexp: array<vec4f>;
+
+fn load_output_gradient(index: u32) -> vec4f { return vec4f(); }
+
+fn store(index: u32, value: vec4f) { output[index] = vec4<output_t>(value); }
+
+fn run(group: u32, lane: u32) {
+  locate(group, lane);
+  hold(0u, QUERY);
+  var peak = vec4f(LOWEST);
+  var mass = vec4f();
+
+  for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
+    var block = scores(0u, QUERY, KEY, first) * params.scale;
+    let present = within(other_quad(first), params.tokens);
+    for (var key = 0u; key < 4u; key++) { // unroll
+      block[key] = select(vec4f(LOWEST), block[key], present[key]);
+    }
+
+    let new_peak = max(peak, max_across(max(max(block[0], block[1]), max(block[2], block[3]))));
+    let shrink = decay(peak - new_peak);
+    peak = new_peak;
+    mass *= shrink;
+    for (var key = 0u; key < 4u; key++) { // unroll
+      block[key] = select(vec4f(), decay(block[key] - peak), present[key]);
+      mass += block[key];
+    }
+    for (var slice = 0u; slice < SLICES; slice++) { // unroll
+      let sum = sums[0][slice];
+      sums[0][slice] = mat4x4f(sum[0] * shrink, sum[1] * shrink, sum[2] * shrink, sum[3] * shrink);
+    }
+    accumulate(0u, block, VALUE, first);
+    settle(0u);
+  }
+
+  mass = sum_across(mass);
+  store_sums(0u, 1u, 0u, 1 / mass);
+  if here.across == 0u && 4u * own_quad() < params.tokens {
+    logsumexp[statistic_index(own_quad())] = masked(peak + log(mass), own_quad(), params.tokens);
+  }
+}

@@ -1,0 +1,62 @@
+// The GEMM core for software adapters, where a workgroup is one SIMD register wide.
+//
+// There, a load whose address differs by lane costs as much as dozens of multiplies, a load that all
+// lanes share is cheap, and whatever a loop carries is copied on every turn. So a thread holds
+// STEPS × THREAD_QUADS blocks of B, and the tile's rows of A, which the lanes share, stream past them.
+
+const TILE_QUADS = WORKGROUP * THREAD_QUADS;
+
+// Tells the compiler that an index is not negative, which halves its bounds checks.
+const INDEX_BITS = 0x07ffffffu;
+
+alias Blocks = array<mat4x4f, THREAD_QUADS>;
+
+// Depths k to k + 3 of a row of A. Past the end any real values will do, since B is zero there.
+fn shared_a(row: u32, k: u32) -> vec4f {
+  if !A_TRANSPOSED { return vec4f(a[index_a(row, min(k / 4u, params.a_quads - 1u)) & INDEX_BITS]); }
+  var values: vec4f;
+  for (var i = 0u; i < 4u; i++) { // unroll
+    values[i] = f32(a[index_a(min(k + i, params.a_rows - 1u), row / 4u) & INDEX_BITS][row % 4u]);
+  }
+  return values;
+}
+
+fn multiply(tile: Tile, lane: u32) {
+  let rows = min(params.tile_rows, params.rows - tile.row);
+  for (var start = tile.start; start < tile.end; start += 4u * STEPS) {
+    let end = min(start + 4u * STEPS, tile.end);
+
+    var held: array<Blocks, STEPS>;
+    for (var k = start; k < end; k += 4u) {
+      var blocks: Blocks;
+      for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
+        blocks[j] = block_b(k, tile.quad + j * WORKGROUP + lane);
+      }
+      // Registers cannot be indexed at run time.
+      for (var step = 0u; step < STEPS; step++) { // unroll
+        if k == start + 4u * step { held[step] = blocks; }
+      }
+    }
+
+    // A row is stored one turn late. Otherwise LLVM sinks each sum to its store, and they run in series.
+    var sums: array<vec4f, THREAD_QUADS>;
+    for (var turn = 0u; turn <= rows; turn++) {
+      if turn > 0u {
+        for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
+          let quad = j * WORKGROUP + lane;
+          let at = (tile.group * params.tile_rows + turn - 1u) * TILE_QUADS + quad;
+          var sum = sums[j];
+          if start > tile.start { sum += running[at]; }
+          if end < tile.end { running[at] = sum; } else { finish(tile, tile.row + turn - 1u, tile.quad + quad, sum); }
+        }
+      }
+      sums = array<vec4f, THREAD_QUADS>();
+      for (var step = 0u; step < STEPS; step++) { // unroll
+        let values = shared_a(tile.row + min(turn, rows - 1u), start + 4u * step);
+        for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
+          sums[j] = add_product(sums[j], held[step][j], values);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,25 @@
+import kernel from "#kernels/cross_entropy.wgsl";
+import { rowTeams } from "../reductions.js";
+import { expectAxes, expectShape } from "../shapes.js";
+import { differentiate } from "../tape.js";
+import type { Tensor } from "../tensor.js";
+
+/** Each sample's softmax cross-entropy, times its class's weight, as [samples, 1]. Labels are u32 indices. */
+export function crossEntropy(logits: Tensor, labels: Tensor, classWeights?: Tensor): Tensor {
+  const { device, rows, columns } = logits;
+  expectAxes("crossEntropy", "the logits", logits, ["samples", "classes"]);
+  expectShape("crossEntropy", "the labels", labels, [rows]);
+  expectShape("crossEntropy", "the class weights", classWeights, [columns]);
+
+  const launch = (result: Tensor, dy?: Tensor): Tensor => {
+    device.launch(kernel, {
+      ...rowTeams(device, rows),
+      bind: { logits, labels, class_weights: classWeights, dy, result },
+      params: { rows, columns },
+      constants: { WEIGHTED: !!classWeights, BACKWARD: !!dy },
+    });
+    return result;
+  };
+  const losses = launch(logits.like({ shape: [rows, 1] }));
+  return differentiate(losses, [logits], (dy, gradients) => gradients.add(logits, launch(logits.like(), dy)));
+}

@@ -1,0 +1,17 @@
+export { add } from "./add.js";
+export { assembleTokens } from "./assemble-tokens.js";
+export { attention } from "./attention.js";
+export { cast } from "./cast.js";
+export { cosineDistance } from "./cosine-distance.js";
+export { crossEntropy } from "./cross-entropy.js";
+export { dropout } from "./dropout.js";
+export { headScores } from "./head-scores.js";
+export { layerNorm } from "./layer-norm.js";
+export { linear } from "./linear.js";
+export { mlp } from "./mlp.js";
+export { patchEmbedding } from "./patch-embedding.js";
+export { reshape } from "./reshape.js";
+export { scaleColumns } from "./scale-columns.js";
+export { slice } from "./slice.js";
+export { softmax } from "./softmax.js";
+export { mean, sum } from "./sum.js";

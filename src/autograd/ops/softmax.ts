@@ -1,0 +1,19 @@
+import forward from "#kernels/softmax.wgsl";
+import backward from "#kernels/softmax_backward.wgsl";
+import { rowTeams } from "../reductions.js";
+import { differentiate } from "../tape.js";
+import type { Tensor } from "../tensor.js";
+
+/** Along the last axis. */
+export function softmax(logits: Tensor): Tensor {
+  const { device, rows, columns } = logits;
+  const launch = { ...rowTeams(device, rows), params: { rows, columns } };
+  const probabilities = logits.like();
+  device.launch(forward, { ...launch, bind: { logits, probabilities } });
+
+  return differentiate(probabilities, [logits], (dy, gradients) => {
+    const dx = logits.like();
+    device.launch(backward, { ...launch, bind: { probabilities, dy, dx } });
+    gradients.add(logits, dx);
+  });
+}

@@ -1,0 +1,20 @@
+import { sumInto } from "../reductions.js";
+import { expectOuterAxis } from "../shapes.js";
+import { differentiate } from "../tape.js";
+import { copyInto, product, type Tensor } from "../tensor.js";
+
+/** scale × the sum along an axis other than the last, which the result drops. */
+export function sum(x: Tensor, axis: number, scale: number = 1): Tensor {
+  expectOuterAxis("sum", x, axis);
+  const y = x.like({ shape: x.shape.toSpliced(axis, 1) });
+  sumInto({ into: y, accumulate: false }, x, { outer: product(x.shape.slice(0, axis)), scale });
+
+  return differentiate(y, [x], (dy, gradients) => {
+    const { into, accumulate } = gradients.target(x);
+    copyInto(into, dy.view(x.shape.with(axis, 1)), { along: { axis, start: 0, step: 0 }, scale, accumulate });
+  });
+}
+
+export function mean(x: Tensor, axis: number): Tensor {
+  return sum(x, axis, 1 / x.shape[axis]);
+}

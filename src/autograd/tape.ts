@@ -1,0 +1,122 @@
+import type { Device } from "../gpu/device.js";
+import { copyInto, formatShape, Tensor } from "./tensor.js";
+
+/** An op's backward pass. It owns `dy`, the gradient of its output, and may give it away once, last. */
+export type Backward = (dy: Tensor, gradients: Gradients) => void;
+
+/** Where a kernel puts its share of a gradient. */
+export interface Target {
+  into: Tensor;
+  accumulate: boolean;
+}
+
+const recordingTapes = new WeakMap<Device, Tape>();
+
+/** Notes how to differentiate an op, if a tape is recording and a gradient can reach one of its inputs. */
+export function differentiate(output: Tensor, inputs: (Tensor | undefined)[], backward: Backward): Tensor {
+  if (needsGradient(inputs)) recordingTapes.get(output.device)?.append(output, backward);
+  return output;
+}
+
+/** Whether an op on these inputs will be differentiated, and so must save what that needs. */
+export function needsGradient(inputs: (Tensor | undefined)[]): boolean {
+  return inputs.some((input) => input && recordingTapes.get(input.device)?.tracks(input));
+}
+
+/** The backward closures of the ops that ran while it recorded. */
+export class Tape {
+  private readonly entries: { output: Tensor; backward: Backward }[] = [];
+  private readonly tracked = new Set<Tensor>();
+  private readonly watched = new Set<Tensor>();
+
+  constructor(private readonly device: Device) {}
+
+  record<T>(forward: () => T): T {
+    if (recordingTapes.has(this.device)) throw new Error("A tape is already recording on this device.");
+    recordingTapes.set(this.device, this);
+    try {
+      return forward();
+    } finally {
+      recordingTapes.delete(this.device);
+    }
+  }
+
+  /** Asks for the gradient at a tensor that is not a parameter. Call it before the tensor is used. */
+  watch(tensor: Tensor): Tensor {
+    this.tracked.add(tensor);
+    this.watched.add(tensor);
+    return tensor;
+  }
+
+  /**
+   * Appends the backward pass, starting from `seed`, or from 1 for a single value. Parameters' gradients
+   * are added to their `gradient`; those of watched tensors are in the result.
+   */
+  backward(output: Tensor, seed?: Tensor): Map<Tensor, Tensor> {
+    if (!this.tracks(output)) throw new Error("The output depends on no trainable or watched tensor.");
+    const shape = formatShape(output.shape);
+    const seedShape = formatShape(seed?.shape ?? output.shape.map(() => 1));
+    if (seedShape !== shape) throw new Error(`An output of ${shape} needs a seed like it, not ${seedShape}.`);
+
+    const gradients = new Gradients(this);
+    gradients.add(output, (seed ?? Tensor.from(this.device, output.shape, [1])).copy());
+    for (const { output, backward } of this.entries.toReversed()) {
+      const dy = gradients.of(output);
+      if (dy) backward(this.watched.has(output) ? dy.copy() : dy, gradients);
+    }
+    const zerosLike = ({ shape, dtype }: Tensor): Tensor => Tensor.zeros(this.device, shape, dtype);
+    return new Map([...this.watched].map((tensor) => [tensor, gradients.of(tensor) ?? zerosLike(tensor)]));
+  }
+
+  /** @internal */
+  tracks(tensor: Tensor): boolean {
+    return tensor.gradient !== undefined || this.tracked.has(tensor);
+  }
+
+  /** @internal */
+  append(output: Tensor, backward: Backward): void {
+    this.tracked.add(output);
+    this.entries.push({ output, backward });
+  }
+}
+
+/** The gradients gathered so far in a backward pass. Each has its tensor's shape and type. */
+export class Gradients {
+  private readonly gathered = new Map<Tensor, Tensor>();
+
+  /** @internal */
+  constructor(private readonly tape: Tape) {}
+
+  /** False for frozen parameters and for whatever comes before the first trainable one. */
+  wants(tensor: Tensor | undefined): tensor is Tensor {
+    return tensor !== undefined && this.tape.tracks(tensor);
+  }
+
+  /** Adds a share to a tensor's gradient, if that is wanted. The share is given away, and may be changed. */
+  add(tensor: Tensor | undefined, share: Tensor): void {
+    if (!this.wants(tensor)) return;
+    if (formatShape(share.shape) !== formatShape(tensor.shape)) {
+      throw new Error(`A gradient of ${formatShape(share.shape)} does not fit ${formatShape(tensor.shape)}.`);
+    }
+    if (!this.of(tensor) && share.dtype === tensor.dtype) {
+      this.gathered.set(tensor, share);
+    } else {
+      const { into, accumulate } = this.target(tensor);
+      copyInto(into, share, { accumulate });
+    }
+  }
+
+  /** @internal For kernels that can add in place, which saves a pass over memory. */
+  target(tensor: Tensor): Target {
+    const existing = this.of(tensor);
+    if (existing) return { into: existing, accumulate: true };
+    const into = tensor.like();
+    this.gathered.set(tensor, into);
+    return { into, accumulate: false };
+  }
+
+  /** @internal */
+  of(tensor: Tensor): Tensor | undefined {
+    return tensor.gradient ?? this.gathered.get(tensor);
+  }
+}

@@ -1,0 +1,169 @@
+import copyKernel from "#kernels/copy.wgsl";
+import type { Device } from "../gpu/device.js";
+import type { DType } from "../gpu/kernel.js";
+import type { Storage } from "../gpu/memory.js";
+
+export type Shape = readonly number[];
+
+export function product(sizes: Shape): number {
+  return sizes.reduce((result, size) => result * size, 1);
+}
+
+export function formatShape(shape: Shape): string {
+  return `[${shape.join(", ")}]`;
+}
+
+export function quadsIn(count: number): number {
+  return Math.ceil(count / 4);
+}
+
+export function bytesOf(shape: Shape, dtype: DType): number {
+  if (shape.length === 0 || !shape.every((size) => Number.isInteger(size) && size > 0)) {
+    throw new Error(`A shape is one or more positive whole numbers, not ${formatShape(shape)}.`);
+  }
+  return product(shape.slice(0, -1)) * quadsIn(shape.at(-1)!) * (dtype === "f16" ? 8 : 16);
+}
+
+/**
+ * Values on a device, in rows along the last axis. Each row is padded with zeros to whole quads of four
+ * values, so kernels need no unaligned path; a kernel that writes a tensor must keep those zeros.
+ */
+export class Tensor {
+  /** Set on a trainable parameter. Backward passes add to it, and the optimizer clears it. */
+  gradient?: Tensor;
+  /** @internal */
+  readonly bytes: number;
+
+  /** @internal */
+  constructor(
+    readonly device: Device,
+    readonly shape: Shape,
+    readonly dtype: DType,
+    /** @internal */
+    readonly storage: Storage,
+    /** @internal In bytes. */
+    readonly offset: number = 0,
+  ) {
+    this.bytes = bytesOf(shape, dtype);
+  }
+
+  /** For a kernel to fill. */
+  static empty(device: Device, shape: Shape, dtype: DType = "f32"): Tensor {
+    return new Tensor(device, shape, dtype, device.createStorage(bytesOf(shape, dtype), false));
+  }
+
+  static zeros(device: Device, shape: Shape, dtype: DType = "f32"): Tensor {
+    return new Tensor(device, shape, dtype, device.createStorage(bytesOf(shape, dtype), true));
+  }
+
+  static from(device: Device, shape: Shape, values: ArrayLike<number>, dtype: "f32" | "u32" = "f32"): Tensor {
+    const tensor = Tensor.zeros(device, shape, dtype);
+    tensor.write(values);
+    return tensor;
+  }
+
+  /** Several tensors' values, in one round trip. */
+  static async readAll(tensors: Tensor[]): Promise<Float32Array[]> {
+    if (tensors.length === 0) return [];
+    const readable = tensors.map((tensor) => (tensor.dtype === "f16" ? tensor.copy("f32") : tensor));
+    const pending = tensors[0].device.read(readable);
+    for (const tensor of readable) if (!tensors.includes(tensor)) tensor.dispose();
+    return (await pending).map((bytes, index) => {
+      const { dtype, rows, columns, rowStride } = readable[index];
+      const padded = dtype === "u32" ? Float32Array.from(new Uint32Array(bytes)) : new Float32Array(bytes);
+      if (columns === rowStride) return padded;
+      return Float32Array.from({ length: rows * columns }, (_, at) => padded[placeOf(at, columns)]);
+    });
+  }
+
+  get columns(): number {
+    return this.shape.at(-1)!;
+  }
+
+  get rows(): number {
+    return product(this.shape.slice(0, -1));
+  }
+
+  /** Quads in a row. */
+  get quads(): number {
+    return quadsIn(this.columns);
+  }
+
+  /** Values from one row's start to the next. */
+  get rowStride(): number {
+    return 4 * this.quads;
+  }
+
+  /** Runs what is pending, and gives the values without padding. */
+  async read(): Promise<Float32Array> {
+    return (await Tensor.readAll([this]))[0];
+  }
+
+  /** Replaces the values, after all work so far and without waiting for it. */
+  write(values: ArrayLike<number>): void {
+    if (this.dtype === "f16") throw new Error("An f16 tensor cannot be written. Write f32, and cast it.");
+    if (values.length !== this.rows * this.columns) {
+      throw new Error(`${values.length} values do not fill the shape ${formatShape(this.shape)}.`);
+    }
+    const padded = new (this.dtype === "u32" ? Uint32Array : Float32Array)(this.bytes / 4);
+    if (this.columns === this.rowStride) padded.set(values);
+    else for (let at = 0; at < values.length; at++) padded[placeOf(at, this.columns)] = values[at];
+    this.device.write(this, padded);
+  }
+
+  /** Inside `device.compile`, spares it from reuse so that it can be read after each run. */
+  keep(): this {
+    this.storage.kept = true;
+    return this;
+  }
+
+  dispose(): void {
+    this.device.free([this.storage]);
+  }
+
+  /** @internal An empty tensor on the same device. */
+  like({ shape = this.shape, dtype = this.dtype }: { shape?: Shape; dtype?: DType } = {}): Tensor {
+    return Tensor.empty(this.device, shape, dtype);
+  }
+
+  /** @internal The start of the same memory under another shape, unknown to the tape. */
+  view(shape: Shape): Tensor {
+    return new Tensor(this.device, shape, this.dtype, this.storage, this.offset);
+  }
+
+  /** @internal Unknown to the tape. */
+  copy(dtype: DType = this.dtype): Tensor {
+    return copyInto(this.like({ dtype }), this);
+  }
+}
+
+function placeOf(index: number, columns: number): number {
+  return Math.floor(index / columns) * 4 * quadsIn(columns) + (index % columns);
+}
+
+export interface CopyOptions {
+  /** Along this axis, which is not the last, y[i] = x[start + i × step], or 0 outside x. */
+  along?: { axis: number; start: number; step: number };
+  scale?: number;
+  accumulate?: boolean;
+}
+
+export function copyInto(y: Tensor, x: Tensor, { along, scale = 1, accumulate = false }: CopyOptions = {}): Tensor {
+  const count = y.rows * y.quads;
+  const { axis = -1, start = 0, step = 0 } = along ?? {};
+  y.device.launch(copyKernel, {
+    bind: { x, y },
+    params: {
+      count,
+      quads: product(y.shape.slice(axis + 1, -1)) * y.quads,
+      x_length: x.shape[axis] ?? 1,
+      y_length: y.shape[axis] ?? 1,
+      start,
+      step,
+      scale,
+    },
+    constants: { ACCUMULATE: accumulate },
+    threads: count,
+  });
+  return y;
+}

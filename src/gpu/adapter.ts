@@ -1,0 +1,66 @@
+/** The shape of one subgroup-matrix product, [M, K] × [K, N], which always accumulates in f32. */
+export interface Fragment {
+  operand: "f16" | "f32";
+  M: number;
+  N: number;
+  K: number;
+}
+
+/** What the engine needs to know about an adapter, as far as the device was granted it. */
+export interface AdapterFacts {
+  name: string;
+  vendor: string;
+  /** Whether it runs on the CPU. */
+  software: boolean;
+  f16: boolean;
+  timestamps: boolean;
+  /** The widest that a subgroup can be, where there are subgroups. */
+  subgroupSize?: number;
+  fragments: Fragment[];
+}
+
+interface MatrixConfig extends Omit<Fragment, "operand"> {
+  componentType: string;
+  resultComponentType: string;
+}
+
+const MATRIX_FEATURE = "chromium-experimental-subgroup-matrix";
+const FEATURES = ["shader-f16", "subgroups", "timestamp-query", MATRIX_FEATURE];
+const LIMITS = [
+  "maxBufferSize",
+  "maxStorageBufferBindingSize",
+  "maxComputeWorkgroupStorageSize",
+  "maxComputeInvocationsPerWorkgroup",
+  "maxComputeWorkgroupSizeX",
+] as const;
+
+/** Asks for every feature and limit that some kernel can use. */
+export function fullRequest(adapter: GPUAdapter): GPUDeviceDescriptor {
+  return {
+    requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)) as GPUFeatureName[],
+    requiredLimits: Object.fromEntries(LIMITS.map((limit) => [limit, adapter.limits[limit]])),
+  };
+}
+
+export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): AdapterFacts {
+  const f16 = features.has("shader-f16");
+  const { subgroupMatrixConfigs = [] } = info as { subgroupMatrixConfigs?: Iterable<MatrixConfig> };
+  const fragments = [...(features.has(MATRIX_FEATURE) ? subgroupMatrixConfigs : [])].flatMap(
+    ({ componentType: operand, resultComponentType, M, N, K }): Fragment[] => {
+      // f16 accumulators overflow without a word.
+      if (resultComponentType !== "f32") return [];
+      return operand === "f32" || (operand === "f16" && f16) ? [{ operand, M, N, K }] : [];
+    },
+  );
+  const software = info.isFallbackAdapter || info.architecture === "software";
+  const model = software ? info.description || info.architecture : info.device || info.description;
+  return {
+    name: model || `${info.vendor} ${info.architecture}`,
+    vendor: info.vendor,
+    software,
+    f16,
+    timestamps: features.has("timestamp-query"),
+    subgroupSize: features.has("subgroups") ? info.subgroupMaxSize : undefined,
+    fragments,
+  };
+}

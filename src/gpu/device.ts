@@ -1,0 +1,200 @@
+import type { AdapterFacts } from "./adapter.js";
+import { prepareDispatch, type Dispatch, type Launch, type Region } from "./dispatch.js";
+import type { DType, Kernel } from "./kernel.js";
+import { BINDING_ALIGNMENT, Memory, Storage, TooLargeError, Usage } from "./memory.js";
+import { Pipelines } from "./pipelines.js";
+import { Program } from "./program.js";
+import type { Tuning } from "./tuning.js";
+
+/** What the platform that supplied the adapter needs a say in. */
+export interface Host {
+  /** Wraps each wait for the GPU. */
+  wait?<T>(result: Promise<T>): Promise<T>;
+  /** Called once the device is destroyed. */
+  release?(): void;
+}
+
+/** One GPU: ops append work to it, and reading a value runs what is pending. */
+export class Device {
+  /** @internal */
+  readonly memory: Memory;
+  /** @internal */
+  readonly pipelines: Pipelines;
+  /** @internal Workgroups a dimension. */
+  gridLimit: number;
+  private pending: Dispatch[] = [];
+  /** The storages made in the innermost scope or recording, if there is one. */
+  private owned?: Storage[];
+  private recording = false;
+  private failure?: Error;
+  private readonly placeholders: { read: GPUBuffer; written: GPUBuffer };
+
+  /** @internal */
+  constructor(
+    readonly gpu: GPUDevice,
+    readonly adapter: AdapterFacts,
+    /** @internal Ops consult it as they are recorded. */
+    public tuning: Tuning,
+    private readonly host: Host = {},
+  ) {
+    this.memory = new Memory(gpu);
+    this.pipelines = new Pipelines(gpu);
+    this.gridLimit = gpu.limits.maxComputeWorkgroupsPerDimension;
+    const bytes = BINDING_ALIGNMENT * gpu.limits.maxStorageBuffersPerShaderStage;
+    this.placeholders = { read: this.memory.create(bytes), written: this.memory.create(bytes) };
+    gpu.addEventListener("uncapturederror", (event) => {
+      event.preventDefault();
+      this.failure ??= new Error(`The GPU reported an error: ${event.error.message}`);
+    });
+    void gpu.lost.then(({ message }) => (this.failure ??= new Error(`The GPU was lost: ${message}`)));
+  }
+
+  /** The type for what flows between a model's matrix products: f16 under mixed precision. */
+  get activationType(): DType {
+    return this.tuning.precision === "mixed" ? "f16" : "f32";
+  }
+
+  /** Appends one run of a kernel to what is pending, or to the program being compiled. */
+  launch(kernel: Kernel, launch: Launch): void {
+    this.pending.push(prepareDispatch(kernel, launch));
+  }
+
+  /** Records the ops that `build` calls. Its tensors share scratch memory, except those it keeps. */
+  compile<Outputs>(build: () => Outputs): Program<Outputs> {
+    const outer = { pending: this.pending, owned: this.owned, recording: this.recording };
+    const owned: Storage[] = [];
+    Object.assign(this, { pending: [], owned, recording: true });
+    try {
+      const outputs = build();
+      return new Program(this, this.pending, owned, outputs);
+    } catch (error) {
+      for (const storage of owned) this.memory.free(storage);
+      throw error;
+    } finally {
+      Object.assign(this, outer);
+    }
+  }
+
+  /** Frees every tensor made while `work` runs, once it ends. Scopes nest, but must not overlap. */
+  async scope<T>(work: () => T | Promise<T>): Promise<T> {
+    const outer = this.owned;
+    const owned: Storage[] = (this.owned = []);
+    try {
+      return await work();
+    } finally {
+      this.owned = outer;
+      this.free(owned);
+    }
+  }
+
+  /** Resolves when all work so far is done. */
+  async finish(): Promise<void> {
+    this.flush();
+    await this.settle(this.gpu.queue.onSubmittedWorkDone());
+  }
+
+  destroy(): void {
+    this.gpu.destroy();
+    this.host.release?.();
+  }
+
+  /** @internal With `zeroed`, it has its memory at once, and holds zeros. */
+  createStorage(bytes: number, zeroed: boolean): Storage {
+    const storage = new Storage(bytes, zeroed || !this.recording);
+    if (zeroed) storage.buffer = this.memory.create(bytes);
+    this.owned?.push(storage);
+    return storage;
+  }
+
+  /** @internal Pending work may use them, so it goes first. */
+  free(storages: Storage[]): void {
+    try {
+      this.flush();
+    } finally {
+      for (const storage of storages) this.memory.free(storage);
+    }
+  }
+
+  /** @internal Submits what is pending. */
+  flush(): void {
+    if (this.recording || this.pending.length === 0) return;
+    const program = new Program(this, this.pending.splice(0), [], undefined);
+    try {
+      program.run();
+    } finally {
+      program.dispose();
+    }
+  }
+
+  /** @internal The data lands after all earlier work, and the host does not wait for that. */
+  write({ storage, offset }: Region, data: ArrayBufferView, byteOffset: number = 0): void {
+    this.flush();
+    const buffer = this.memory.bufferOf(storage);
+    this.gpu.queue.writeBuffer(buffer, offset + byteOffset, data.buffer, data.byteOffset, data.byteLength);
+  }
+
+  /** @internal The regions' bytes as they are after the work so far, in one round trip. */
+  async read(regions: Region[]): Promise<ArrayBuffer[]> {
+    if (this.recording) throw new Error("A tensor cannot be read while a program is being compiled.");
+    this.flush();
+    const sources = regions.map(({ storage }) => this.memory.bufferOf(storage));
+    let total = 0;
+    const starts = regions.map(({ bytes }) => (total += bytes) - bytes);
+    const staging = this.memory.create(total, Usage.mapRead | Usage.copyTarget);
+    try {
+      const encoder = this.gpu.createCommandEncoder();
+      regions.forEach(({ offset, bytes }, index) => {
+        encoder.copyBufferToBuffer(sources[index], offset, staging, starts[index], bytes);
+      });
+      this.gpu.queue.submit([encoder.finish()]);
+      await this.settle(staging.mapAsync(Usage.mapRead));
+      const mapped = staging.getMappedRange();
+      return regions.map(({ bytes }, index) => mapped.slice(starts[index], starts[index] + bytes));
+    } finally {
+      this.memory.destroy(staging);
+    }
+  }
+
+  /** @internal Takes a program's memory now, and throws a TooLargeError if there is not enough. */
+  async reserve(program: Program): Promise<void> {
+    this.gpu.pushErrorScope("validation");
+    this.gpu.pushErrorScope("out-of-memory");
+    program.commands();
+    const [exhausted, invalid] = await Promise.all([this.gpu.popErrorScope(), this.gpu.popErrorScope()]);
+    if (exhausted) {
+      this.memory.releaseScratch();
+      throw new TooLargeError(`The GPU has too little memory for ${program.scratchBytes} bytes of work.`);
+    }
+    if (invalid) throw new Error(`The GPU reported an error: ${invalid.message}`);
+  }
+
+  /** @internal Tries kernels that may not compile here. If they fail, the device stays usable. */
+  async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
+    this.gpu.pushErrorScope("validation");
+    this.gpu.pushErrorScope("internal");
+    let errors: (GPUError | null)[];
+    let result: T;
+    try {
+      result = await work();
+    } finally {
+      errors = await Promise.all([this.gpu.popErrorScope(), this.gpu.popErrorScope()]);
+    }
+    return errors.some((error) => error) ? undefined : result;
+  }
+
+  /** @internal Stands in for a buffer that a variant never touches. Written ranges may not overlap. */
+  placeholder(index: number, written: boolean): GPUBufferBinding {
+    const buffer = written ? this.placeholders.written : this.placeholders.read;
+    return { buffer, offset: index * BINDING_ALIGNMENT, size: BINDING_ALIGNMENT };
+  }
+
+  /** WebGPU reports errors out of band, so each wait checks for one: no wrong value gets out. */
+  private async settle(done: Promise<unknown>): Promise<void> {
+    try {
+      await (this.host.wait?.(done) ?? done);
+    } catch (error) {
+      throw this.failure ?? error;
+    }
+    if (this.failure) throw this.failure;
+  }
+}

@@ -1,0 +1,80 @@
+import type { DType, Kernel, Variant } from "./kernel.js";
+import type { Storage } from "./memory.js";
+
+/** A range of a virtual buffer. */
+export interface Region {
+  storage: Storage;
+  offset: number;
+  bytes: number;
+  dtype: DType;
+}
+
+/** How to run a kernel. Give `threads` or `groups`. */
+export interface Launch extends Partial<Variant> {
+  /** By the names in the WGSL. A buffer that this variant never touches may be undefined. */
+  bind: Record<string, Region | undefined>;
+  params?: Record<string, number>;
+  threads?: number;
+  groups?: number;
+  /** Threads in a workgroup, which the kernel sees as `WORKGROUP`. */
+  workgroup?: number;
+  /** The name in profiles, when the kernel's own is too general. */
+  label?: string;
+  /** For profiles, and to keep submissions short. */
+  flops?: number;
+}
+
+/** A checked launch, as a program holds it. */
+export interface Dispatch {
+  kernel: Kernel;
+  variant: Variant;
+  /** One for each of the kernel's buffers. */
+  regions: (Region | undefined)[];
+  params: ArrayBuffer;
+  groups: number;
+  label: string;
+  flops: number;
+}
+
+const DEFAULT_WORKGROUP = 128;
+
+export function prepareDispatch(kernel: Kernel, launch: Launch): Dispatch {
+  const { workgroup = DEFAULT_WORKGROUP, threads = 0, include = [], flops = 0 } = launch;
+  const constants: Variant["constants"] = { WORKGROUP: workgroup, ...launch.constants };
+  const regions = kernel.buffers.map(({ name, dtype }) => {
+    if (!(name in launch.bind)) throw new Error(`${kernel.name}: nothing is bound to ${name}.`);
+    const region = launch.bind[name];
+    if (region && (dtype ? region.dtype !== dtype : region.dtype === "u32")) {
+      throw new Error(`${kernel.name}: ${name} must be ${dtype ?? "f32 or f16"}, not ${region.dtype}.`);
+    }
+    if (!dtype) constants[`${name}_t`] = region?.dtype ?? "f32";
+    return region;
+  });
+  return {
+    kernel,
+    variant: { constants, include },
+    regions,
+    params: packParams(kernel, launch.params ?? {}),
+    groups: launch.groups ?? Math.ceil(threads / workgroup),
+    label: launch.label ?? kernel.name,
+    flops,
+  };
+}
+
+function packParams(kernel: Kernel, values: Record<string, number>): ArrayBuffer {
+  const view = new DataView(new ArrayBuffer(4 * kernel.params.length));
+  kernel.params.forEach(({ name, type }, index) => {
+    if (!(name in values)) throw new Error(`${kernel.name}: the parameter ${name} is not set.`);
+    if (type === "f32") view.setFloat32(4 * index, values[name], true);
+    else view.setInt32(4 * index, values[name], true);
+  });
+  return view.buffer;
+}
+
+/** Spreads workgroups over three dimensions when one cannot hold them. The entry point undoes this. */
+export function foldGrid(groups: number, limit: number): [number, number, number] {
+  const z = Math.ceil(groups / limit ** 2);
+  if (z > limit) throw new Error(`${groups} workgroups are more than this device can launch.`);
+  const y = Math.ceil(groups / z / limit);
+  return [Math.ceil(groups / z / y), y, z];
+}

@@ -1,0 +1,71 @@
+import entry from "#kernels/include/entry.wgsl";
+
+export type DType = "f32" | "f16" | "u32";
+
+/** A .wgsl file with the layout reflected from its declarations. */
+export interface Kernel {
+  name: string;
+  source: string;
+  /** The storage buffers, in binding order. */
+  buffers: BufferSlot[];
+  /** The members of its `params` uniform, which are all 4-byte scalars. */
+  params: { name: string; type: "u32" | "i32" | "f32" }[];
+}
+
+export interface BufferSlot {
+  name: string;
+  written: boolean;
+  /** Absent for `array<vec4<NAME_t>>`, which takes the float type of whatever is bound. */
+  dtype?: DType;
+}
+
+/** What makes one pipeline of a kernel differ from another. */
+export interface Variant {
+  /** Numbers become `u32` constants, booleans `bool` constants, and strings type aliases. */
+  constants: Record<string, number | boolean | string>;
+  /** WGSL to append, such as a multiply core. */
+  include: string[];
+}
+
+export const GRID_BINDING: number = 0;
+export const PARAMS_BINDING: number = 1;
+export const FIRST_BUFFER_BINDING: number = 2;
+
+const DIRECTIVE = /^(enable .*|diagnostic\(.*);$/gm;
+const MARKED_LOOP = /for \(var (\w+) = 0u; \1 < (\w+); \1\+\+\) \{ \/\/ unroll/;
+
+/** The complete WGSL of one variant. */
+export function specialise(kernel: Kernel, { constants, include }: Variant): string {
+  const parts = [kernel.source, ...include];
+  if (!parts.some((part) => part.includes("@compute"))) parts.push(entry);
+  const body = unroll(parts.join("\n"), constants);
+  const directives = new Set(body.match(DIRECTIVE));
+  if (Object.values(constants).includes("f16")) directives.add("enable f16;");
+  const declarations = Object.entries(constants).map(([name, value]) => {
+    if (typeof value === "string") return `alias ${name} = ${value};`;
+    return `const ${name} = ${value}${typeof value === "number" ? "u" : ""};`;
+  });
+  return [...directives, ...declarations, body.replace(DIRECTIVE, "")].join("\n");
+}
+
+/** Writes out loops marked `// unroll`: an array stays in registers only if every index is constant. */
+function unroll(source: string, constants: Variant["constants"]): string {
+  const loop = MARKED_LOOP.exec(source);
+  if (!loop) return source;
+  const [header, counter, bound] = loop;
+  const count = Number(constants[bound] ?? bound.replace(/u$/, ""));
+  if (Number.isNaN(count)) throw new Error(`Cannot unroll a loop to ${bound}: the launch does not set it.`);
+  const start = loop.index + header.length;
+  const end = closingBrace(source, start);
+  const body = unroll(source.slice(start, end), constants);
+  const copies = Array.from({ length: count }, (_, index) => `{ let ${counter} = ${index}u;${body}}`);
+  return source.slice(0, loop.index) + copies.join("\n") + unroll(source.slice(end + 1), constants);
+}
+
+function closingBrace(source: string, start: number): number {
+  for (let at = start, depth = 1; at < source.length; at++) {
+    if (source[at] === "{") depth++;
+    if (source[at] === "}" && --depth === 0) return at;
+  }
+  throw new Error("A loop marked for unrolling has no closing brace.");
+}

@@ -1,0 +1,130 @@
+import type { Affine } from "../autograd/ops/linear.js";
+import { bytesOf, formatShape, Tensor, type Shape } from "../autograd/tensor.js";
+import type { Device } from "../gpu/device.js";
+import { BINDING_ALIGNMENT, roundUp, TooLargeError } from "../gpu/memory.js";
+import type { HostTensor, Weights } from "./stored.js";
+
+/** WebGPU's default limit on a binding. */
+const CHUNK_BYTES = 128 * 2 ** 20;
+
+/** Named f32 tensors packed into a few chunks, so that one dispatch can update all of a chunk. */
+export class Bank {
+  readonly tensors = new Map<string, Tensor>();
+  readonly chunks: Tensor[];
+
+  /** Starts as zeros. The shapes are timm's. */
+  constructor(
+    private readonly device: Device,
+    private readonly shapes: Map<string, Shape>,
+  ) {
+    const sizes: number[] = [];
+    const places = [...shapes].map(([name, stored]) => {
+      const shape = stored.length === 4 ? [stored[0], stored[2], stored[3], stored[1]] : stored;
+      const bytes = roundUp(bytesOf(shape, "f32"), BINDING_ALIGNMENT);
+      if (bytes > device.gpu.limits.maxStorageBufferBindingSize) {
+        throw new TooLargeError(`${name}, of ${formatShape(stored)}, is too large for this device.`);
+      }
+      if ((sizes.at(-1) ?? Infinity) + bytes > CHUNK_BYTES) sizes.push(0);
+      const chunk = sizes.length - 1;
+      sizes[chunk] += bytes;
+      return { name, shape, chunk, offset: sizes[chunk] - bytes };
+    });
+    this.chunks = sizes.map((bytes) => Tensor.zeros(device, [bytes / 4]));
+    for (const { name, shape, chunk, offset } of places) {
+      this.tensors.set(name, new Tensor(device, shape, "f32", this.chunks[chunk].storage, offset));
+    }
+  }
+
+  /** Another bank with the same layout. */
+  mirror(): Bank {
+    return new Bank(this.device, this.shapes);
+  }
+
+  /** Takes each of its tensors from `weights`, where its name follows `prefix`. */
+  write(weights: Weights, prefix: string = ""): void {
+    for (const [name, tensor] of this.tensors) {
+      const [stored, shape] = [weights.get(prefix + name), formatShape(this.shapes.get(name)!)];
+      if (!stored || formatShape(stored.shape) !== shape) throw new Error(`${prefix}${name} must be ${shape}.`);
+      const [, channels, height, width] = stored.shape;
+      tensor.write(stored.shape.length === 4 ? transposeEach(stored.values, channels, height * width) : stored.values);
+    }
+  }
+
+  async read(prefix: string = ""): Promise<Weights> {
+    const weights: Weights = new Map();
+    // A chunk at a time, to stay within the size of a buffer.
+    for (const { storage } of this.chunks) {
+      const members = [...this.tensors].filter(([, tensor]) => tensor.storage === storage);
+      const values = await Tensor.readAll(members.map(([, tensor]) => tensor));
+      members.forEach(([name], index) => weights.set(prefix + name, this.asStored(name, values[index])));
+    }
+    return weights;
+  }
+
+  dispose(): void {
+    for (const chunk of this.chunks) chunk.dispose();
+  }
+
+  private asStored(name: string, values: Float32Array): HostTensor {
+    const shape = [...this.shapes.get(name)!];
+    return { shape, values: shape.length === 4 ? transposeEach(values, shape[2] * shape[3], shape[1]) : values };
+  }
+}
+
+/** Turns each filter from channels first, as files have it, to channels last, or back. */
+function transposeEach(values: Float32Array, rows: number, columns: number): Float32Array {
+  return values.map((_, at) => {
+    const place = at % (rows * columns);
+    return values[at - place + (place % rows) * columns + Math.floor(place / rows)];
+  });
+}
+
+/** A model's weights on a device. A convolution's [out, in, h, w] is held as [out, h, w, in]. */
+export class Parameters {
+  /** @internal */
+  readonly trainable: Bank;
+  /** @internal */
+  readonly gradients: Bank;
+  private readonly frozen: Bank;
+
+  /** Frozen parameters get no gradient, no optimizer state and no backward work. */
+  constructor(
+    readonly device: Device,
+    weights: Weights,
+    { frozen = () => false }: { frozen?: (name: string) => boolean } = {},
+  ) {
+    const bankOf = (wanted: boolean): Bank => {
+      const members = [...weights].filter(([name]) => frozen(name) === wanted);
+      return new Bank(device, new Map(members.map(([name, { shape }]) => [name, shape])));
+    };
+    this.trainable = bankOf(false);
+    this.frozen = bankOf(true);
+    this.gradients = this.trainable.mirror();
+    for (const [name, tensor] of this.trainable.tensors) tensor.gradient = this.gradients.tensors.get(name);
+    this.write(weights);
+  }
+
+  get(name: string): Tensor {
+    const tensor = this.trainable.tensors.get(name) ?? this.frozen.tensors.get(name);
+    if (!tensor) throw new Error(`There is no parameter named ${name}.`);
+    return tensor;
+  }
+
+  /** `NAME.weight` and `NAME.bias`. */
+  layer(name: string): Required<Affine> {
+    return { weight: this.get(`${name}.weight`), bias: this.get(`${name}.bias`) };
+  }
+
+  write(weights: Weights): void {
+    this.trainable.write(weights);
+    this.frozen.write(weights);
+  }
+
+  async read(): Promise<Weights> {
+    return new Map([...(await this.frozen.read()), ...(await this.trainable.read())]);
+  }
+
+  dispose(): void {
+    for (const bank of [this.trainable, this.frozen, this.gradients]) bank.dispose();
+  }
+}
