@@ -16,12 +16,16 @@ fn store(index: u32, value: vec4f) { qkv_gradient[index] = vec4<qkv_gradient_t>(
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
-  hold(0u, KEY);
-  hold(1u, VALUE);
+  var keys: Held;
+  var values: Held;
+  hold(&keys, KEY);
+  hold(&values, VALUE);
+  var key_sums: Sums;
+  var value_sums: Sums;
 
   for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
-    var block = scores(0u, KEY, QUERY, first) * params.scale;
-    var slopes = scores(1u, VALUE, OUTPUT_GRADIENT, first);
+    var block = scores(&keys, KEY, QUERY, first) * params.scale;
+    var slopes = scores(&values, VALUE, OUTPUT_GRADIENT, first);
     let present = within(other_quad(first), params.tokens);
     let normaliser = logsumexp[statistic_index(other_quad(first))];
     let delta = deltas[statistic_index(other_quad(first))];
@@ -29,12 +33,12 @@ fn run(group: u32, lane: u32) {
       block[query] = select(vec4f(), probability(block[query], vec4f(normaliser[query])), present[query]);
       slopes[query] = block[query] * (slopes[query] - delta[query]);
     }
-    accumulate(0u, slopes, QUERY, first);
-    accumulate(1u, block, OUTPUT_GRADIENT, first);
+    accumulate(&key_sums, slopes, QUERY, first);
+    accumulate(&value_sums, block, OUTPUT_GRADIENT, first);
   }
 
-  settle(0u);
-  settle(1u);
-  store_sums(0u, 3u, KEY, vec4f(params.scale));
-  store_sums(1u, 3u, VALUE, vec4f(1));
+  settle(&key_sums);
+  settle(&value_sums);
+  store_sums(key_sums.slices, 3u, KEY, vec4f(params.scale));
+  store_sums(value_sums.slices, 3u, VALUE, vec4f(1));
 }

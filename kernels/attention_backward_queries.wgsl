@@ -30,23 +30,26 @@ fn own_deltas() -> vec4f {
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
-  hold(0u, QUERY);
-  hold(1u, OUTPUT_GRADIENT);
+  var queries: Held;
+  var gradients: Held;
+  hold(&queries, QUERY);
+  hold(&gradients, OUTPUT_GRADIENT);
   let normaliser = logsumexp[statistic_index(own_quad())];
   let delta = own_deltas();
   if here.across == 0u && 4u * own_quad() < params.tokens { deltas[statistic_index(own_quad())] = delta; }
 
+  var sums: Sums;
   let real = within(own_quad(), params.tokens);
   for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
-    let block = scores(0u, QUERY, KEY, first) * params.scale;
-    var slopes = scores(1u, OUTPUT_GRADIENT, VALUE, first);
+    let block = scores(&queries, QUERY, KEY, first) * params.scale;
+    var slopes = scores(&gradients, OUTPUT_GRADIENT, VALUE, first);
     let present = within(other_quad(first), params.tokens);
     for (var key = 0u; key < 4u; key++) { // unroll
       slopes[key] = select(vec4f(), probability(block[key], normaliser) * (slopes[key] - delta), real & vec4(present[key]));
     }
-    accumulate(0u, slopes, KEY, first);
+    accumulate(&sums, slopes, KEY, first);
   }
 
-  settle(0u);
-  store_sums(0u, 3u, QUERY, vec4f(params.scale));
+  settle(&sums);
+  store_sums(sums.slices, 3u, QUERY, vec4f(params.scale));
 }

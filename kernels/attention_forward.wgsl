@@ -14,12 +14,14 @@ fn store(index: u32, value: vec4f) { output[index] = vec4<output_t>(value); }
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
-  hold(0u, QUERY);
+  var queries: Held;
+  hold(&queries, QUERY);
+  var sums: Sums;
   var peak = vec4f(LOWEST);
   var mass = vec4f();
 
   for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
-    var block = scores(0u, QUERY, KEY, first) * params.scale;
+    var block = scores(&queries, QUERY, KEY, first) * params.scale;
     let present = within(other_quad(first), params.tokens);
     for (var key = 0u; key < 4u; key++) { // unroll
       block[key] = select(vec4f(LOWEST), block[key], present[key]);
@@ -34,15 +36,15 @@ fn run(group: u32, lane: u32) {
       mass += block[key];
     }
     for (var slice = 0u; slice < SLICES; slice++) { // unroll
-      let sum = sums[0][slice];
-      sums[0][slice] = mat4x4f(sum[0] * shrink, sum[1] * shrink, sum[2] * shrink, sum[3] * shrink);
+      let sum = sums.slices[slice];
+      sums.slices[slice] = mat4x4f(sum[0] * shrink, sum[1] * shrink, sum[2] * shrink, sum[3] * shrink);
     }
-    accumulate(0u, block, VALUE, first);
-    settle(0u);
+    accumulate(&sums, block, VALUE, first);
+    settle(&sums);
   }
 
   mass = sum_across(mass);
-  store_sums(0u, 1u, 0u, 1 / mass);
+  store_sums(sums.slices, 1u, 0u, 1 / mass);
   if here.across == 0u && 4u * own_quad() < params.tokens {
     logsumexp[statistic_index(own_quad())] = masked(peak + log(mass), own_quad(), params.tokens);
   }

@@ -5,12 +5,12 @@
 // 4 × 4 block of scores: one vector for each other token, across its four own tokens. ACROSS threads
 // share those own tokens, and split the head's quads between them in SLICES rounds.
 //
-// One of include/attention_*.wgsl is appended as the core. It defines, for slots 0 and 1:
-//   hold(slot, part)                      prepares the own tokens' rows of a part
-//   scores(slot, own, other, first)       those rows' dot products with other tokens' rows
-//   accumulate(slot, weights, part, first)  adds weights × other tokens' rows to the slot's sums
-//   settle(slot)                          makes `sums` hold all that was accumulated
-//   share(value), shared_by(thread)       pass a value among the threads with the same own tokens
+// One of include/attention_*.wgsl is appended as the core. It defines the types Held and Sums, and:
+//   hold(&held, part)                        prepares the own tokens' rows of a part
+//   scores(&held, own, other, first)         those rows' dot products with other tokens' rows
+//   accumulate(&sums, weights, part, first)  adds weights × other tokens' rows to the sums
+//   settle(&sums)                            makes sums.slices hold all that was accumulated
+//   share(value), shared_by(thread)          pass a value among the threads with the same own tokens
 
 #include "quads.wgsl"
 
@@ -42,8 +42,9 @@ struct Place {
 }
 
 var<private> here: Place;
+
 // For each slice, one vector for each of a quad's places, across the four own tokens.
-var<private> sums: array<array<mat4x4f, SLICES>, 2>;
+alias Slices = array<mat4x4f, SLICES>;
 
 fn locate(group: u32, lane: u32) {
   let tiles = (params.tokens + OWN_ROWS - 1u) / OWN_ROWS;
@@ -96,13 +97,13 @@ fn max_across(value: vec4f) -> vec4f {
 // The thread's own tokens that exist.
 fn own_end() -> u32 { return min(4u * own_quad() + 4u, params.tokens); }
 
-// Writes a slot's sums through the kernel's store(), each token's times its factor.
-fn store_sums(slot: u32, parts: u32, part: u32, factors: vec4f) {
+// Writes sums through the kernel's store(), each token's times its factor.
+fn store_sums(slices: Slices, parts: u32, part: u32, factors: vec4f) {
   for (var token = 4u * own_quad(); token < own_end(); token++) {
     let chosen = select(vec4f(), factors, vec4u(token % 4u) == vec4u(0, 1, 2, 3));
     for (var slice = 0u; slice < SLICES; slice++) { // unroll
       let quad = slice * ACROSS + here.across;
-      if quad < HEAD_QUADS { store(head_start(token, parts, part) + quad, chosen * sums[slot][slice]); }
+      if quad < HEAD_QUADS { store(head_start(token, parts, part) + quad, chosen * slices[slice]); }
     }
   }
 }

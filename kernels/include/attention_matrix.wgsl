@@ -18,8 +18,11 @@ var<workgroup> other_tile: array<vec4<Operand>, OTHER_ROWS * OTHER_STRIDE>;
 var<workgroup> leaving: array<vec4f, OWN_ROWS * ACROSS>;
 
 // A slice, or a visit's other tokens, spans DEPTHS fragments as a depth and WIDTHS as a width.
-var<private> held: array<array<array<array<Left, DEPTHS>, SLICES>, BANDS>, 2>;
-var<private> unsettled: array<array<array<array<Sum, WIDTHS>, SLICES>, BANDS>, 2>;
+alias Held = array<array<array<Left, DEPTHS>, SLICES>, BANDS>;
+struct Sums {
+  slices: Slices,
+  unsettled: array<array<array<Sum, WIDTHS>, SLICES>, BANDS>,
+}
 
 fn band_row(band: u32) -> u32 { return (subgroup * BANDS + band) * FRAGMENT_M; }
 
@@ -52,14 +55,14 @@ fn collect() -> mat4x4f {
   return transpose(rows);
 }
 
-fn hold(slot: u32, part: u32) {
+fn hold(held: ptr<function, Held>, part: u32) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
     stage_own(load_block(part, 4u * own_quad(), slice * ACROSS + here.across));
     workgroupBarrier();
     if subgroup < SUBGROUPS {
       for (var band = 0u; band < BANDS; band++) { // unroll
         for (var depth = 0u; depth < DEPTHS; depth++) { // unroll
-          held[slot][band][slice][depth] = own_fragment(band, depth);
+          (*held)[band][slice][depth] = own_fragment(band, depth);
         }
       }
     }
@@ -67,18 +70,18 @@ fn hold(slot: u32, part: u32) {
   }
 }
 
-fn scores(slot: u32, own: u32, other: u32, first: u32) -> mat4x4f {
+fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
   stage_other(other, first);
   workgroupBarrier();
   if subgroup < SUBGROUPS {
     for (var width = 0u; width < WIDTHS; width++) {
-      var products: array<Sum, BANDS>;
+      var products = array<Sum, BANDS>();
       for (var slice = 0u; slice < SLICES; slice++) { // unroll
         for (var depth = 0u; depth < DEPTHS; depth++) { // unroll
           let at = width * FRAGMENT_N * OTHER_STRIDE + slice * ACROSS + depth * FRAGMENT_K / 4u;
           let right = subgroupMatrixLoad<Right, col_major>(&other_tile, at, OTHER_STRIDE);
           for (var band = 0u; band < BANDS; band++) { // unroll
-            products[band] = subgroupMatrixMultiplyAccumulate(held[slot][band][slice][depth], right, products[band]);
+            products[band] = subgroupMatrixMultiplyAccumulate((*held)[band][slice][depth], right, products[band]);
           }
         }
       }
@@ -90,7 +93,7 @@ fn scores(slot: u32, own: u32, other: u32, first: u32) -> mat4x4f {
   return collect();
 }
 
-fn accumulate(slot: u32, weights: mat4x4f, part: u32, first: u32) {
+fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
   stage_own(transpose(weights));
   stage_other(part, first);
   workgroupBarrier();
@@ -102,7 +105,7 @@ fn accumulate(slot: u32, weights: mat4x4f, part: u32, first: u32) {
           for (var width = 0u; width < WIDTHS; width++) { // unroll
             let at = depth * FRAGMENT_K * OTHER_STRIDE + slice * ACROSS + width * FRAGMENT_N / 4u;
             let right = subgroupMatrixLoad<Right, row_major>(&other_tile, at, OTHER_STRIDE);
-            let sum = &unsettled[slot][band][slice][width];
+            let sum = &(*sums).unsettled[band][slice][width];
             *sum = subgroupMatrixMultiplyAccumulate(left, right, *sum);
           }
         }
@@ -112,16 +115,16 @@ fn accumulate(slot: u32, weights: mat4x4f, part: u32, first: u32) {
   workgroupBarrier();
 }
 
-fn settle(slot: u32) {
+fn settle(sums: ptr<function, Sums>) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
     if subgroup < SUBGROUPS {
       for (var band = 0u; band < BANDS; band++) { // unroll
         for (var width = 0u; width < WIDTHS; width++) { // unroll
-          release(band, width, unsettled[slot][band][slice][width]);
-          unsettled[slot][band][slice][width] = Sum();
+          release(band, width, (*sums).unsettled[band][slice][width]);
+          (*sums).unsettled[band][slice][width] = Sum();
         }
       }
     }
-    sums[slot][slice] += collect();
+    (*sums).slices[slice] += collect();
   }
 }

@@ -5,6 +5,10 @@
 
 const OWN_QUADS = OWN_ROWS / 4u;
 
+// There is no room to hold the own tokens, so each visit stages them again.
+alias Held = bool;
+struct Sums { slices: Slices }
+
 // Both have OTHER_ROWS rows, along which the product sums: places in the head, or other tokens.
 var<workgroup> own_tile: array<vec4f, OTHER_ROWS * OWN_QUADS>;
 var<workgroup> other_tile: array<vec4f, OTHER_ROWS * ACROSS>;
@@ -35,9 +39,9 @@ fn add_tile_product(start: mat4x4f, depth: u32) -> mat4x4f {
   return sum;
 }
 
-fn hold(slot: u32, part: u32) {}
+fn hold(held: ptr<function, Held>, part: u32) {}
 
-fn scores(slot: u32, own: u32, other: u32, first: u32) -> mat4x4f {
+fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
   var block: mat4x4f;
   for (var slice = 0u; slice < SLICES; slice++) {
     let quad = slice * ACROSS + here.across;
@@ -50,14 +54,14 @@ fn scores(slot: u32, own: u32, other: u32, first: u32) -> mat4x4f {
   return block;
 }
 
-fn accumulate(slot: u32, weights: mat4x4f, part: u32, first: u32) {
+fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
   stage_own(weights);
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
     if here.down < ACROSS {
       stage_other(here.down, here.across, load_block(part, first + 4u * here.down, slice * ACROSS + here.across));
     }
-    sums[slot][slice] = add_tile_product(sums[slot][slice], OTHER_ROWS);
+    (*sums).slices[slice] = add_tile_product((*sums).slices[slice], OTHER_ROWS);
   }
 }
 
-fn settle(slot: u32) {}
+fn settle(sums: ptr<function, Sums>) {}

@@ -1,37 +1,39 @@
 // The attention core for software adapters. A thread has its four tokens to itself and holds them in
 // registers, so the other tokens' loads are the same in every lane, and nothing needs a barrier.
 
-var<private> held: array<array<mat4x4f, HEAD_QUADS>, 2>;
+alias Held = array<mat4x4f, HEAD_QUADS>;
+struct Sums { slices: Slices }
+
 var<private> passed: vec4f;
 
 fn share(value: vec4f) { passed = value; }
 
 fn shared_by(thread: u32) -> vec4f { return passed; }
 
-fn hold(slot: u32, part: u32) {
+fn hold(held: ptr<function, Held>, part: u32) {
   for (var token = 4u * own_quad(); token < own_end(); token++) {
     let chosen = vec4u(token % 4u) == vec4u(0, 1, 2, 3);
     for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
       let values = load(part, token, quad);
       for (var i = 0u; i < 4u; i++) { // unroll
-        held[slot][quad][i] = select(held[slot][quad][i], vec4f(values[i]), chosen);
+        (*held)[quad][i] = select((*held)[quad][i], vec4f(values[i]), chosen);
       }
     }
   }
 }
 
-fn scores(slot: u32, own: u32, other: u32, first: u32) -> mat4x4f {
+fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
   var block: mat4x4f;
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    block = add_block_product(block, held[slot][quad], load_block(other, first, quad));
+    block = add_block_product(block, (*held)[quad], load_block(other, first, quad));
   }
   return block;
 }
 
-fn accumulate(slot: u32, weights: mat4x4f, part: u32, first: u32) {
+fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    sums[slot][quad] = add_block_product(sums[slot][quad], weights, transpose(load_block(part, first, quad)));
+    (*sums).slices[quad] = add_block_product((*sums).slices[quad], weights, transpose(load_block(part, first, quad)));
   }
 }
 
-fn settle(slot: u32) {}
+fn settle(sums: ptr<function, Sums>) {}

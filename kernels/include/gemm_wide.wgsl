@@ -26,7 +26,8 @@ fn multiply(tile: Tile, lane: u32) {
   for (var start = tile.start; start < tile.end; start += 4u * STEPS) {
     let end = min(start + 4u * STEPS, tile.end);
 
-    var held: array<Blocks, STEPS>;
+    // Spelled out, because on Vulkan a bare `var` in a loop is zeroed only on the first turn.
+    var held = array<Blocks, STEPS>();
     for (var k = start; k < end; k += 4u) {
       var blocks: Blocks;
       for (var j = 0u; j < THREAD_QUADS; j++) { // unroll

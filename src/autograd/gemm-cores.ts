@@ -61,7 +61,11 @@ function portable({ threads, blocks, depth }: Tiles["portable"]): GemmCore {
   };
 }
 
-function matrix({ subgroups, fragments, depth }: Tiles["matrix"], fragment: Fragment, subgroupSize: number): GemmCore {
+function matrix(
+  { subgroups, fragments, depth }: Tiles["matrix"],
+  fragment: Fragment,
+  subgroupSize: number,
+): GemmCore {
   const workgroup = subgroups[0] * subgroups[1] * subgroupSize;
   const rows = subgroups[0] * fragments[0] * fragment.M;
   const quads = (subgroups[1] * fragments[1] * fragment.N) / 4;

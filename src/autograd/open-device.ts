@@ -9,7 +9,11 @@ export interface DeviceOptions extends Choice {
 }
 
 /** Opens a device on an adapter, with the kernels that suit it unless the options choose others. */
-export async function openDevice(adapter: GPUAdapter, options: DeviceOptions = {}, host?: Host): Promise<Device> {
+export async function openDevice(
+  adapter: GPUAdapter,
+  options: DeviceOptions = {},
+  host?: Host,
+): Promise<Device> {
   const gpu = await adapter.requestDevice(options.baseline ? {} : fullRequest(adapter));
   try {
     const facts = describeAdapter(adapter, gpu);

@@ -46,7 +46,12 @@ interface Summation {
   scale: number;
 }
 
-function launchSum(target: Target, x: Tensor, { outer, scale }: Summation, grid: Grid & { parts: number }): void {
+function launchSum(
+  target: Target,
+  x: Tensor,
+  { outer, scale }: Summation,
+  grid: Grid & { parts: number },
+): void {
   const { into: y, accumulate } = target;
   const threads = y.rows * y.quads;
   const quads = threads / grid.parts / outer;

@@ -41,7 +41,9 @@ export async function withTuning<T>(device: Device, tuning: Tuning, work: () => 
  */
 export async function disagreement(device: Device, tuning: Tuning): Promise<number> {
   const core = tuning.core === "portable" ? "wide" : "portable";
-  const expected = await withTuning(device, { ...device.tuning, core, precision: "f32" }, () => runBlock(device));
+  const expected = await withTuning(device, { ...device.tuning, core, precision: "f32" }, () =>
+    runBlock(device),
+  );
   const actual = await withTuning(device, tuning, () => runBlock(device));
   return Math.max(...actual.map((values, index) => relativeError(values, expected[index])));
 }

@@ -16,6 +16,8 @@ export function expectAxes(op: string, role: string, tensor: Tensor, axes: strin
 /** Rows are padded, so ops that rearrange or reduce work on any axis but the last. */
 export function expectOuterAxis(op: string, tensor: Tensor, axis: number): void {
   if (!Number.isInteger(axis) || axis < 0 || axis >= tensor.shape.length - 1) {
-    throw new Error(`${op}: the axis must come before the last of ${formatShape(tensor.shape)}, not ${axis}.`);
+    throw new Error(
+      `${op}: the axis must come before the last of ${formatShape(tensor.shape)}, not ${axis}.`,
+    );
   }
 }

@@ -148,7 +148,11 @@ export interface CopyOptions {
   accumulate?: boolean;
 }
 
-export function copyInto(y: Tensor, x: Tensor, { along, scale = 1, accumulate = false }: CopyOptions = {}): Tensor {
+export function copyInto(
+  y: Tensor,
+  x: Tensor,
+  { along, scale = 1, accumulate = false }: CopyOptions = {},
+): Tensor {
   const count = y.rows * y.quads;
   const { axis = -1, start = 0, step = 0 } = along ?? {};
   y.device.launch(copyKernel, {

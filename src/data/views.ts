@@ -22,11 +22,12 @@ function trainingView(picture: Picture, { imageSize, interpolation }: Framing): 
 }
 
 /** timm's evaluation transform: torchvision's Resize, then its CenterCrop. */
-function evaluationView(picture: Picture, framing: Framing): Picture {
+export function evaluationView(picture: Picture, framing: Framing): Picture {
   const { imageSize, cropFraction, cropMode, interpolation } = framing;
   const side = Math.floor(imageSize / cropFraction);
   const size = cropMode === "squash" ? { width: side, height: side } : withShortSide(picture, side);
-  const [x, y] = [size.width, size.height].map((length) => halfToEven(length - imageSize));
+  const half = framing.cropRounding === "down" ? (margin: number) => margin >> 1 : halfToEven;
+  const [x, y] = [size.width, size.height].map((length) => half(length - imageSize));
   return resample(picture, size, interpolation, { x, y, width: imageSize, height: imageSize });
 }
 

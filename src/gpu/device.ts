@@ -100,6 +100,8 @@ export class Device {
 
   /** @internal With `zeroed`, it has its memory at once, and holds zeros. */
   createStorage(bytes: number, zeroed: boolean): Storage {
+    const limit = this.gpu.limits.maxBufferSize;
+    if (bytes > limit) throw new TooLargeError(`A tensor of ${bytes} bytes is over this device's ${limit}.`);
     const storage = new Storage(bytes, zeroed || !this.recording);
     if (zeroed) storage.buffer = this.memory.create(bytes);
     this.owned?.push(storage);

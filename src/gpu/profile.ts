@@ -30,7 +30,11 @@ export async function profile(device: Device, program: Program): Promise<KernelT
     const encoder = gpu.createCommandEncoder();
     round.forEach((command, index) => {
       const pass = encoder.beginComputePass({
-        timestampWrites: { querySet, beginningOfPassWriteIndex: 2 * index, endOfPassWriteIndex: 2 * index + 1 },
+        timestampWrites: {
+          querySet,
+          beginningOfPassWriteIndex: 2 * index,
+          endOfPassWriteIndex: 2 * index + 1,
+        },
       });
       encode(pass, command);
       pass.end();

@@ -48,9 +48,14 @@ export class Program<Outputs = unknown> {
     this.plan = planMemory(dispatches);
   }
 
-  /** The memory that its intermediate values take. */
+  /** @internal The memory that its intermediate values take. */
   get scratchBytes(): number {
     return this.plan.sizes.reduce((sum, size) => sum + size, 0);
+  }
+
+  /** @internal */
+  get flops(): number {
+    return this.dispatches.reduce((sum, { flops }) => sum + flops, 0);
   }
 
   /** Submits the work, and does not wait for it. */
@@ -58,7 +63,7 @@ export class Program<Outputs = unknown> {
     this.device.flush();
     const { gpu } = this.device;
     const commands = this.commands();
-    for (let next = 0; next < commands.length; ) {
+    for (let next = 0; next < commands.length;) {
       const encoder = gpu.createCommandEncoder();
       const pass = encoder.beginComputePass();
       for (let flops = 0; next < commands.length && flops < FLOPS_PER_SUBMISSION; next++) {
@@ -102,7 +107,11 @@ export class Program<Outputs = unknown> {
     return buffer;
   }
 
-  private bind(dispatch: Dispatch, scratch: GPUBuffer[], uniforms: { buffer: GPUBuffer; offset: number }): Command {
+  private bind(
+    dispatch: Dispatch,
+    scratch: GPUBuffer[],
+    uniforms: { buffer: GPUBuffer; offset: number },
+  ): Command {
     const { gpu, memory, pipelines, gridLimit } = this.device;
     const buffers = dispatch.regions.map((region, index): GPUBufferBinding => {
       if (!region) return this.device.placeholder(index, dispatch.kernel.buffers[index].written);

@@ -35,7 +35,13 @@ const TILES: Tiles = {
 
 /** By adapter family. Only the `software` row comes from measurements. */
 const SHIPPED: Record<string, Tuning> = {
-  software: { core: "wide", precision: "f32", tiles: TILES, busyGroups: 4 },
+  software: {
+    core: "wide",
+    precision: "f32",
+    // The other cores run here only to be checked, and small tiles compile faster.
+    tiles: { ...TILES, matrix: { subgroups: [2, 4], fragments: [2, 1], depth: 16 } },
+    busyGroups: 4,
+  },
   nvidia: {
     core: "matrix",
     precision: "mixed",

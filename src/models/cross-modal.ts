@@ -70,9 +70,12 @@ export function crossModalLoss(
 
   // Eq. 3
   const global = misalignment(1, classTokenOf);
-  if (options.alignment === "global") return { total: add(image, paired, global), terms: { image, paired, global } };
+  if (options.alignment === "global")
+    return { total: add(image, paired, global), terms: { image, paired, global } };
   // Eq. 5
-  const local = misalignment(options.localWeight, (tokens, level) => responseMap(vit, tokens, options, batch.keys, level));
+  const local = misalignment(options.localWeight, (tokens, level) =>
+    responseMap(vit, tokens, options, batch.keys, level),
+  );
   return { total: add(image, paired, global, local), terms: { image, paired, global, local } };
 }
 

@@ -44,9 +44,12 @@ export class Bank {
   write(weights: Weights, prefix: string = ""): void {
     for (const [name, tensor] of this.tensors) {
       const [stored, shape] = [weights.get(prefix + name), formatShape(this.shapes.get(name)!)];
-      if (!stored || formatShape(stored.shape) !== shape) throw new Error(`${prefix}${name} must be ${shape}.`);
+      if (!stored || formatShape(stored.shape) !== shape)
+        throw new Error(`${prefix}${name} must be ${shape}.`);
       const [, channels, height, width] = stored.shape;
-      tensor.write(stored.shape.length === 4 ? transposeEach(stored.values, channels, height * width) : stored.values);
+      tensor.write(
+        stored.shape.length === 4 ? transposeEach(stored.values, channels, height * width) : stored.values,
+      );
     }
   }
 
@@ -67,7 +70,10 @@ export class Bank {
 
   private asStored(name: string, values: Float32Array): HostTensor {
     const shape = [...this.shapes.get(name)!];
-    return { shape, values: shape.length === 4 ? transposeEach(values, shape[2] * shape[3], shape[1]) : values };
+    return {
+      shape,
+      values: shape.length === 4 ? transposeEach(values, shape[2] * shape[3], shape[1]) : values,
+    };
   }
 }
 

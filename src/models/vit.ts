@@ -46,15 +46,20 @@ export class ViT {
   }
 
   private block(input: Tensor, block: string): Tensor {
-    const layer = (name: string): ReturnType<Parameters["layer"]> => this.parameters.layer(`${block}.${name}`);
+    const layer = (name: string): ReturnType<Parameters["layer"]> =>
+      this.parameters.layer(`${block}.${name}`);
     const { activationType } = input.device;
 
     const qkv = linear(this.norm(input, `${block}.norm1`, activationType), layer("attn.qkv"));
     const attended = attention(qkv, this.architecture.heads);
-    const middle = this.addBranch(input, `${block}.ls1`, (skip) => linear(attended, layer("attn.proj"), skip));
+    const middle = this.addBranch(input, `${block}.ls1`, (skip) =>
+      linear(attended, layer("attn.proj"), skip),
+    );
 
     const normed = this.norm(middle, `${block}.norm2`, activationType);
-    return this.addBranch(middle, `${block}.ls2`, (skip) => mlp(normed, layer("mlp.fc1"), layer("mlp.fc2"), skip));
+    return this.addBranch(middle, `${block}.ls2`, (skip) =>
+      mlp(normed, layer("mlp.fc1"), layer("mlp.fc2"), skip),
+    );
   }
 
   /** The branch adds the residual in its own last kernel, unless LayerScale comes between. */

@@ -1,6 +1,7 @@
 import { openDevice as openOnAdapter, type DeviceOptions } from "../autograd/open-device.js";
 import type { Device } from "../gpu/device.js";
 import { openAdapter } from "./dawn.js";
+import { cachedTuning } from "./tuning-cache.js";
 import { napUntil } from "./waiting.js";
 
 export interface NodeDeviceOptions extends DeviceOptions {
@@ -11,5 +12,8 @@ export interface NodeDeviceOptions extends DeviceOptions {
 /** Opens the best adapter on this machine. Call `destroy()` on the device when done. */
 export async function openDevice(options: NodeDeviceOptions = {}): Promise<Device> {
   const { adapter, release } = await openAdapter({ unchecked: options.unchecked });
-  return openOnAdapter(adapter, options, { release, wait: adapter.info.isFallbackAdapter ? napUntil : undefined });
+  const wait = adapter.info.isFallbackAdapter ? napUntil : undefined;
+  const device = await openOnAdapter(adapter, options, { release, wait });
+  device.tuning = (await cachedTuning(device)) ?? device.tuning;
+  return device;
 }

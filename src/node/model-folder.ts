@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { InputError } from "../errors.js";
 import { CONFIG_FILE, decodeModel, encodeModel } from "../models/files/model.js";
 import type { StoredModel } from "../models/stored.js";
+import { replaceFile } from "./files.js";
 import type { DownloadProgress } from "./hub.js";
 
 const HUB_PREFIX = "hf:";
@@ -34,9 +34,7 @@ export async function readModel(
 export async function writeModel(folder: string, model: StoredModel): Promise<void> {
   const files = encodeModel(model);
   await mkdir(folder, { recursive: true });
-  for (const [file, bytes] of files) {
-    await writeFileAtomic(join(folder, file), Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
-  }
+  for (const [file, bytes] of files) await replaceFile(join(folder, file), bytes);
 }
 
 async function readModelFile(folder: string, file: string): Promise<Uint8Array> {

@@ -20,7 +20,8 @@ export function assembleTokens(patches: Tensor, classToken: Tensor, positions: T
   });
 
   return differentiate(tokens, [patches, classToken, positions], (dy, gradients) => {
-    const from = (start: number, into: Tensor): Tensor => copyInto(into, dy, { along: { axis: 1, start, step: 1 } });
+    const from = (start: number, into: Tensor): Tensor =>
+      copyInto(into, dy, { along: { axis: 1, start, step: 1 } });
     if (gradients.wants(patches)) gradients.add(patches, from(1, patches.like()));
     if (gradients.wants(positions)) sumInto(gradients.target(positions), dy);
     if (gradients.wants(classToken)) {

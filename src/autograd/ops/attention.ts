@@ -42,7 +42,14 @@ function attendByHead(qkv: Tensor): Tensor {
   device.launch(forward, { ...launch, flops: 2 * product, bind: { qkv, output, logsumexp } });
 
   return differentiate(output, [qkv], (dy, gradients) => {
-    const bind = { qkv, output, logsumexp, output_gradient: dy, deltas: logsumexp.like(), qkv_gradient: qkv.like() };
+    const bind = {
+      qkv,
+      output,
+      logsumexp,
+      output_gradient: dy,
+      deltas: logsumexp.like(),
+      qkv_gradient: qkv.like(),
+    };
     device.launch(backwardQueries, { ...launch, flops: 3 * product, bind });
     device.launch(backwardKeys, { ...launch, flops: 4 * product, bind });
     gradients.add(qkv, bind.qkv_gradient);
@@ -62,14 +69,15 @@ function attentionCore(qkv: Tensor): AttentionCore {
     constants: { ACROSS: across, HEAD_QUADS: qkv.quads, SLICES: Math.ceil(qkv.quads / across) },
   });
   const { tuning, adapter } = qkv.device;
-  if (tuning.core === "wide") return layout(wideCore, 8, 1);
-
-  // With f32 fragments, the tiles of a head over 64 would pass 32 KiB of workgroup memory.
+  // A head over 64 takes a minute to compile unrolled, and in f32 fragments passes 32 KiB of workgroup memory.
+  const narrow = qkv.columns <= 64;
+  if (tuning.core === "wide" && narrow) return layout(wideCore, 8, 1);
   const fragment = fragmentOver(qkv.device, [qkv]);
-  if (!fragment || (fragment.operand === "f32" && qkv.columns > 64)) return layout(portableCore, 128, 8);
+  if (!fragment || (fragment.operand === "f32" && !narrow)) return layout(portableCore, 128, 8);
 
-  const across = 8;
-  const core = layout(matrixCore, 128, across);
+  // A visit is as long as a stage of the matrix core's GEMM.
+  const across = tuning.tiles.matrix.depth / 4;
+  const core = layout(matrixCore, Math.max(16 * across, adapter.subgroupSize!), across);
   const subgroups = Math.min(core.workgroup / adapter.subgroupSize!, core.ownRows / fragment.M);
   Object.assign(core.constants, fragmentConstants(fragment), {
     SUBGROUPS: subgroups,

@@ -7,7 +7,9 @@ export function reshape(x: Tensor, shape: Shape): Tensor {
   if (product(shape) !== product(x.shape)) {
     throw new Error(`reshape: ${formatShape(x.shape)} cannot become ${formatShape(shape)}.`);
   }
-  return differentiate(rearranged(x, shape), [x], (dy, gradients) => gradients.add(x, rearranged(dy, x.shape)));
+  return differentiate(rearranged(x, shape), [x], (dy, gradients) =>
+    gradients.add(x, rearranged(dy, x.shape)),
+  );
 }
 
 function rearranged(x: Tensor, shape: Shape): Tensor {

@@ -1,9 +1,8 @@
 // A model's files as bytes, to and from a StoredModel. Where the bytes live is the caller's business.
 import { InputError } from "../../errors.js";
 import type { StoredModel, Weights } from "../stored.js";
-import { backboneShapes, TIMM_NORM_EPSILON } from "./architectures.js";
+import { backboneShapes } from "./architectures.js";
 import { checkArchitecture, checkTensors, classNames, headShapes, storedShapes } from "./checks.js";
-import { convertEpsilon } from "./epsilon.js";
 import { decodeJson } from "./json.js";
 import { decodeSafetensors, encodeSafetensors } from "./safetensors.js";
 import { parseTimmConfig, timmConfigOf, type TimmConfig } from "./timm-config.js";
@@ -41,10 +40,8 @@ export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
     ...headShapes(classes.length, architecture.width),
   ]);
   checkTensors(weights, shapes, "The model to save");
-  // No key of config.json sets timm's epsilon, so the weights are adapted to it instead.
-  const timmWeights = convertEpsilon(weights, architecture.normEpsilon, TIMM_NORM_EPSILON);
   return new Map([
-    [WEIGHTS_FILE, encodeSafetensors(timmWeights, { format: "pt" })],
+    [WEIGHTS_FILE, encodeSafetensors(weights, { format: "pt" })],
     [CONFIG_FILE, new TextEncoder().encode(`${JSON.stringify(timmConfigOf(model), null, 2)}\n`)],
   ]);
 }
@@ -75,7 +72,7 @@ async function decodeTimm(config: TimmConfig, read: FileReader, source: string):
     architecture,
     preprocessing,
     classes: classNames(config.labels, classCount, configFile),
-    weights: convertEpsilon(weights, TIMM_NORM_EPSILON, architecture.normEpsilon),
+    weights,
     antialiasPositions: true,
   };
 }

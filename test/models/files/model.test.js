@@ -126,27 +126,12 @@ test("sam.* is read but never saved, and the rest comes back bit for bit", async
   assert.equal(await decode(files), model);
 });
 
-test("a model with Transformers' epsilon is saved so that timm's computes the same, and comes back", async () => {
+test("a model with Transformers' epsilon keeps it, and its weights, through a save", async () => {
   const model = await decode(filesOf(VIT));
-  const [{ imageSize, features }] = readJson(`${VIT}/expected.json`);
-  const pixels = readTensors(`${VIT}/inputs.safetensors`).get(String(imageSize));
-  const inTimm = (weights) =>
-    hostForward({ architecture: { ...model.architecture, normEpsilon: 1e-6 }, weights }, pixels);
-  const files = encodeModel(model);
-  assert.ok(
-    largestDifference(inTimm(model.weights).features, features) > 1e-3,
-    "the epsilon should matter here",
-  );
-  assertClose(
-    inTimm(decodeSafetensors(files.get("model.safetensors"), "file").weights).features,
-    features,
-    1e-5,
-  );
-
-  const again = await decode(files);
+  const again = await decode(encodeModel(model));
+  assert.is(again.architecture.normEpsilon, 1e-12);
   assert.equal(again.architecture, model.architecture);
-  for (const [name, { values }] of model.weights)
-    assertClose(again.weights.get(name).values, values, 2 ** -23, name);
+  for (const [name, { values }] of model.weights) assert.equal(again.weights.get(name).values, values, name);
 });
 
 test("saves under a name that timm has, and only weights that fit the architecture", async () => {

@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import type { ColumnNames } from "../data/columns.js";
+import type { Modality } from "../data/dataset.js";
+import { Classifier, evaluate, framingOf } from "../evaluate/classifier.js";
+import type { Metrics } from "../evaluate/metrics.js";
+import type { Choice } from "../gpu/tuning.js";
+import { openDataset } from "../node/datasets.js";
+import {
+  fetchClassifier,
+  forInference,
+  formatTable,
+  onDevice,
+  printJson,
+  withDataFlags,
+  withDeviceFlags,
+} from "./common.js";
+import { counting, say } from "./progress.js";
+
+interface EvaluateFlags extends Choice {
+  modality?: Modality;
+  column?: ColumnNames;
+  json?: boolean;
+}
+
+export function evaluateCommand(program: Command): void {
+  const command = program
+    .command("evaluate")
+    .description("score a model on labelled data")
+    .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
+    .argument("<data...>", "manifests or folders");
+  withDeviceFlags(withDataFlags(command)).option("--json", "print the metrics as JSON").action(score);
+}
+
+async function score(reference: string, paths: string[], flags: EvaluateFlags): Promise<void> {
+  const { modality = "image" } = flags;
+  const model = await fetchClassifier(reference);
+  const dataset = await openDataset(paths, {
+    framing: framingOf(model),
+    views: ["evaluation"],
+    modalities: [modality],
+    columns: flags.column,
+    onProgress: counting("Reading images"),
+  });
+  try {
+    const { samples } = dataset;
+    if (new Set(samples.map(({ split }) => split)).size > 1) {
+      say("Note: this scores all of the data's own splits together. To score one, name its folder.");
+    }
+    const metrics = await onDevice(forInference(flags), async (device) =>
+      evaluate(await Classifier.load(device, model), { dataset, samples, modality }, counting("Scoring")),
+    );
+    if (flags.json) printJson(metrics);
+    else console.log(formatMetrics(metrics));
+  } finally {
+    await dataset.close();
+  }
+}
+
+export function formatMetrics({
+  samples,
+  accuracy,
+  auc,
+  loss,
+  classes,
+  confusion,
+  undefinedBecause,
+}: Metrics): string {
+  const seen = [...classes.keys()].filter((index) =>
+    confusion.some((row, other) => row[index] + confusion[index][other] > 0),
+  );
+  return [
+    `samples   ${samples}`,
+    `accuracy  ${accuracy.toFixed(4)}`,
+    `AUC       ${auc?.toFixed(4) ?? `n/a: ${undefinedBecause.auc}`}`,
+    `loss      ${loss.toFixed(4)}`,
+    "",
+    formatTable([
+      ["true \\ predicted", ...seen.map((index) => classes[index])],
+      ...seen.map((row) => [classes[row], ...seen.map((column) => confusion[row][column])]),
+    ]),
+  ].join("\n");
+}

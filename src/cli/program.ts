@@ -1,0 +1,33 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { InputError } from "../errors.js";
+import { TooLargeError } from "../gpu/memory.js";
+import { checkCommand } from "./check.js";
+import { doctorCommand } from "./doctor.js";
+import { evaluateCommand } from "./evaluate.js";
+import { predictCommand } from "./predict.js";
+import { say, stopProgress } from "./progress.js";
+import { trainCommand } from "./train.js";
+import { tuneCommand } from "./tune.js";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
+  string,
+  string
+>;
+
+/** Runs a command line, and gives its exit code: 0, 2 for bad input, or 1 for any other failure. */
+export async function runCommand(args: string[]): Promise<number> {
+  const program = new Command("lumengrad").description(description).version(version).exitOverride();
+  for (const add of [doctorCommand, checkCommand, trainCommand, evaluateCommand, predictCommand, tuneCommand])
+    add(program);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    stopProgress();
+    const advice = error instanceof TooLargeError ? " Use a smaller model or --image-size." : "";
+    say(`error: ${error instanceof Error ? error.message : String(error)}${advice}`);
+    return error instanceof InputError ? 2 : 1;
+  }
+}

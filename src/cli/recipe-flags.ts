@@ -1,0 +1,81 @@
+import { readFile } from "node:fs/promises";
+import { InvalidArgumentError, type Command } from "commander";
+import type { ColumnNames } from "../data/columns.js";
+import { InputError } from "../errors.js";
+import { framingOf } from "../evaluate/classifier.js";
+import type { Choice } from "../gpu/tuning.js";
+import { architectureNamed } from "../models/files/architectures.js";
+import { decodeJson } from "../models/files/json.js";
+import type { DataOptions } from "../node/datasets.js";
+import { dataNeeds, type Design } from "../train/design.js";
+import { amendRecipe, parseRecipe, RECIPES, type Recipe } from "../train/recipe.js";
+import { withDataFlags, withDeviceFlags } from "./common.js";
+import { counting } from "./progress.js";
+
+/** The flags that choose a recipe. Any other flag named as one of its fields changes that field. */
+export interface RecipeFlags extends Choice {
+  recipe: string;
+  arch?: string;
+  column?: ColumnNames;
+}
+
+export function withRecipeFlags(command: Command): Command {
+  return withDeviceFlags(withDataFlags(command))
+    .option("--recipe <name|file>", `${[...RECIPES.keys()].join(", ")}, or a JSON file`, "cpc-trans")
+    .option("--arch <name>", "a ViT, by timm's name")
+    .option("--init <model>", "the starting model: a folder, hf:OWNER/NAME or none")
+    .option("--freeze <part>", "backbone, a number of leading blocks, or none", (text) =>
+      /^\d+$/.test(text) ? Number(text) : text,
+    )
+    .option("--epochs <n>", "passes over the data", number)
+    .option("--warmup-epochs <n>", "epochs over which the learning rate rises", number)
+    .option("--batch <n>", "samples in a step", number)
+    .option("--lr <rate>", "the highest learning rate", number)
+    .option("--weight-decay <rate>", "on every trained parameter", number)
+    .option("--class-weights <kind>", "none or balanced")
+    .option("--image-size <pixels>", "the side of the network's input", number)
+    .option("--seed <n>", "for new weights, splits, order, crops and dropout", number)
+    .option("--augment <kind>", "crop, or none for the evaluation transform")
+    .option("--validation <fraction>", "groups held out to choose the epoch; 0 keeps the last", number)
+    .option("--test <fraction>", "groups held out and scored once, at the end", number)
+    .option("--alignment <kind>", "none, global or full")
+    .option("--sam-dropout <rate>", "dropout in the response maps", number);
+}
+
+function number(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text)))
+    throw new InvalidArgumentError("Write a number, such as 16 or 0.001.");
+  return Number(text);
+}
+
+/** The recipe with the flags applied, and the fields that the flags set. */
+export async function readRecipe(flags: RecipeFlags): Promise<{ recipe: Recipe; insisted: Partial<Recipe> }> {
+  const base = RECIPES.get(flags.recipe) ?? (await readRecipeFile(flags.recipe));
+  const insisted: Partial<Recipe> = Object.fromEntries(
+    Object.entries(flags).filter(([field]) => field in base),
+  );
+  if (flags.arch !== undefined) insisted.architecture = { name: architectureNamed(flags.arch).name };
+  const flagOf = (field: string): string =>
+    `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  return { recipe: amendRecipe(base, insisted, flagOf), insisted };
+}
+
+async function readRecipeFile(file: string): Promise<Recipe> {
+  const bytes = await readFile(file).catch((cause: NodeJS.ErrnoException) => {
+    const names = [...RECIPES.keys()].join(", ");
+    throw new InputError(
+      `--recipe ${file} is neither one of ${names} nor a file that can be read (${cause.code}).`,
+      { cause },
+    );
+  });
+  return parseRecipe(decodeJson(bytes, file), file);
+}
+
+export function dataOptions(design: Design, flags: RecipeFlags): DataOptions {
+  return {
+    ...dataNeeds(design.recipe),
+    framing: framingOf(design),
+    columns: flags.column,
+    onProgress: counting("Reading images"),
+  };
+}

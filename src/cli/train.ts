@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { counted } from "../data/phrases.js";
+import { Classifier, evaluate } from "../evaluate/classifier.js";
+import type { Metrics } from "../evaluate/metrics.js";
+import type { Device } from "../gpu/device.js";
+import type { Choice } from "../gpu/tuning.js";
+import { openDataset } from "../node/datasets.js";
+import { replaceJson } from "../node/files.js";
+import { readModel } from "../node/model-folder.js";
+import { RunFolder } from "../node/run-folder.js";
+import { designModel } from "../train/design.js";
+import { planRun, type Plan } from "../train/plan.js";
+import { bestEpoch, runTraining } from "../train/run.js";
+import { fetchModel, onDevice, printJson } from "./common.js";
+import { formatMetrics } from "./evaluate.js";
+import { counting, say } from "./progress.js";
+import { dataOptions, readRecipe, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
+import { describePlan, narrate } from "./training-progress.js";
+
+interface TrainFlags extends RecipeFlags {
+  out: string;
+  json?: boolean;
+}
+
+export function trainCommand(program: Command): void {
+  const command = program
+    .command("train")
+    .description("train a model; the same command again resumes")
+    .argument("<data...>", "manifests or folders")
+    .requiredOption("--out <run>", "the folder for the run");
+  withRecipeFlags(command).option("--json", "print the result as JSON").action(train);
+}
+
+async function train(paths: string[], flags: TrainFlags): Promise<void> {
+  const { recipe, insisted } = await readRecipe(flags);
+  const folder = await RunFolder.open(flags.out);
+  const design = designModel(
+    recipe,
+    insisted,
+    recipe.init === "none" ? undefined : await fetchModel(recipe.init),
+  );
+  const dataset = await openDataset(paths, dataOptions(design, flags));
+  try {
+    const plan = planRun(design, dataset);
+    // A resumed run keeps the kernels that it began with.
+    const recorded = folder.record?.kernels;
+    const choice: Choice = {
+      core: (flags.core ?? "auto") === "auto" ? recorded?.core : flags.core,
+      precision: recipe.precision === "auto" ? recorded?.precision : recipe.precision,
+    };
+    await onDevice(choice, async (device) => {
+      await folder.claim(plan, device);
+      if (recorded) device.tuning = recorded;
+      await trainAndReport(device, plan, folder, flags);
+    });
+  } finally {
+    await dataset.close();
+  }
+}
+
+async function trainAndReport(
+  device: Device,
+  plan: Plan,
+  folder: RunFolder,
+  flags: TrainFlags,
+): Promise<void> {
+  for (const line of describePlan(plan)) say(line);
+  const log = await runTraining(device, plan, folder, narrate(plan));
+  const { epoch, validation } = bestEpoch(log);
+  const test = plan.splits.test.length > 0 ? await scoreTestOnce(device, plan, folder) : undefined;
+  if (flags.json) return printJson({ model: folder.modelPath, epoch, validation, test });
+
+  const which = validation ? `epoch ${epoch}, which had the lowest validation loss` : "the last";
+  console.log(`Trained for ${counted(log.length, "epoch")}. The model of ${which} is in ${folder.modelPath}`);
+  if (test) console.log(`\nOn the held-out test groups:\n${formatMetrics(test)}`);
+}
+
+async function scoreTestOnce(
+  device: Device,
+  { dataset, splits, recipe }: Plan,
+  folder: RunFolder,
+): Promise<Metrics> {
+  const file = join(folder.path, "test.json");
+  if (existsSync(file)) return JSON.parse(await readFile(file, "utf8")) as Metrics;
+  const classifier = await Classifier.load(device, await readModel(folder.modelPath));
+  const subset = { dataset, samples: splits.test, modality: recipe.modality };
+  const metrics = await evaluate(classifier, subset, counting("Scoring the test groups"));
+  await replaceJson(file, metrics);
+  return metrics;
+}

@@ -1,0 +1,57 @@
+import cropKernel from "#kernels/crop_images.wgsl";
+import { Tensor } from "../autograd/tensor.js";
+import type { Device } from "../gpu/device.js";
+import type { Preprocessing } from "../models/stored.js";
+import type { Crop } from "./crops.js";
+
+export interface FeedOptions extends Pick<Preprocessing, "interpolation" | "mean" | "std"> {
+  imageSize: number;
+  /** The most pixels in any picture that will be written. */
+  largestPicture: number;
+}
+
+/** The start of a program: bytes go in, and the network's normalised input comes out. */
+export class ImageFeed {
+  /** [count, imageSize, imageSize, 3] */
+  readonly images: Tensor;
+  private readonly pixels: Tensor;
+  private readonly crops: Tensor;
+
+  constructor(device: Device, count: number, options: FeedOptions) {
+    const { imageSize: size, mean, std } = options;
+    this.pixels = Tensor.zeros(device, [count * options.largestPicture], "u32");
+    this.crops = Tensor.zeros(device, [count, 8], "u32");
+    this.images = Tensor.empty(device, [count, size, size, 3], device.activationType);
+    device.launch(cropKernel, {
+      bind: { pixels: this.pixels, crops: this.crops, images: this.images },
+      params: {
+        count: this.images.rows,
+        size,
+        mean_red: mean[0],
+        mean_green: mean[1],
+        mean_blue: mean[2],
+        std_red: std[0],
+        std_green: std[1],
+        std_blue: std[2],
+      },
+      constants: { BICUBIC: options.interpolation === "bicubic" },
+      threads: this.images.rows,
+    });
+  }
+
+  /** Uploads the rows that each crop covers, for the program's next run. */
+  write(crops: Crop[]): void {
+    let used = 0;
+    const places = crops.flatMap(({ picture: { width, pixels }, box, flip }) => {
+      const start = used;
+      used += box.height * width;
+      this.pixels.device.write(
+        this.pixels,
+        pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width),
+        4 * start,
+      );
+      return [start + box.x, width, Number(flip), 0, box.width, box.height, 0, 0];
+    });
+    this.crops.write(places);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Dataset, Framing, Modality, Picture, Sample } from "../data/dataset.js";
+import { classIndices } from "../data/labels.js";
+import { evaluationView } from "../data/views.js";
+import type { Device } from "../gpu/device.js";
+import { Parameters } from "../models/parameters.js";
+import { resizeModel } from "../models/resize.js";
+import type { StoredModel } from "../models/stored.js";
+import { ViT } from "../models/vit.js";
+import { computeMetrics, type Metrics } from "./metrics.js";
+import { Predictor, type Prediction } from "./predictor.js";
+
+export function framingOf({
+  architecture,
+  preprocessing,
+}: Pick<StoredModel, "architecture" | "preprocessing">): Framing {
+  return { ...preprocessing, imageSize: architecture.imageSize };
+}
+
+/** A stored model on a device, ready to predict. */
+export class Classifier {
+  readonly classes: string[];
+  /** @internal */
+  readonly predictor: Predictor;
+  private readonly parameters: Parameters;
+  private readonly framing: Framing;
+
+  private constructor(device: Device, model: StoredModel) {
+    this.classes = model.classes;
+    this.framing = framingOf(model);
+    this.parameters = new Parameters(device, model.weights, { frozen: () => true });
+    const vit = new ViT(model.architecture, this.parameters);
+    this.predictor = new Predictor(vit, model.preprocessing, model.classes.length > 0);
+  }
+
+  static async load(device: Device, model: StoredModel): Promise<Classifier> {
+    return new Classifier(device, await resizeModel(device, model, model.architecture.imageSize));
+  }
+
+  /** Takes pictures of any size, and resizes and crops them as the model expects. */
+  predict(pictures: Picture[]): Promise<Prediction[]> {
+    return this.predictor.predict(pictures, (picture) => evaluationView(picture, this.framing));
+  }
+
+  dispose(): void {
+    this.predictor.dispose();
+    this.parameters.dispose();
+  }
+}
+
+/** Labelled samples, and which of their images to look at. */
+export interface Subset {
+  dataset: Dataset;
+  samples: Sample[];
+  modality: Modality;
+}
+
+export async function evaluate(
+  { predictor, classes }: Pick<Classifier, "predictor" | "classes">,
+  { dataset, samples, modality }: Subset,
+  onProgress?: (done: number, total: number) => void,
+): Promise<Metrics> {
+  const labels = classIndices(
+    samples.map(({ label }) => label),
+    classes,
+  );
+  const predictions = await predictor.predict(
+    samples,
+    (sample) => dataset.picture(sample, modality, "evaluation"),
+    onProgress,
+  );
+  return computeMetrics(
+    labels,
+    predictions.map(({ probabilities }) => probabilities),
+    classes,
+  );
+}

@@ -1,0 +1,72 @@
+import { softmax } from "../autograd/ops/index.js";
+import { Tensor } from "../autograd/tensor.js";
+import { wholePicture } from "../data/crops.js";
+import type { Picture } from "../data/dataset.js";
+import { ImageFeed } from "../data/image-feed.js";
+import { ProgramCache } from "../gpu/program-cache.js";
+import type { Preprocessing } from "../models/stored.js";
+import type { ViT } from "../models/vit.js";
+
+export interface Prediction {
+  /** The class token after the final norm. */
+  features: number[];
+  /** In the order of the model's classes. Empty if it has no head. */
+  probabilities: number[];
+}
+
+const BATCH = 32;
+
+/** Runs a ViT forward, with whatever its weights are at the time. */
+export class Predictor {
+  private readonly programs: ProgramCache<[images: number], { feed: ImageFeed; results: Tensor[] }>;
+
+  constructor(vit: ViT, preprocessing: Preprocessing, hasHead: boolean) {
+    const { device } = vit.parameters;
+    const { imageSize } = vit.architecture;
+    this.programs = new ProgramCache(device, (count) => {
+      const feed = new ImageFeed(device, count, {
+        ...preprocessing,
+        imageSize,
+        largestPicture: imageSize ** 2,
+      });
+      const features = vit.features(feed.images).keep();
+      return { feed, results: hasHead ? [features, softmax(vit.logits(features)).keep()] : [features] };
+    });
+  }
+
+  /** `pictureOf` gives each item's evaluation view. */
+  async predict<Item>(
+    items: Item[],
+    pictureOf: (item: Item) => Picture | Promise<Picture>,
+    onProgress?: (done: number, total: number) => void,
+  ): Promise<Prediction[]> {
+    if (items.length === 0) return [];
+    const batch = await this.programs.largestPart(Math.min(BATCH, items.length), (images) => [images]);
+    const predictions: Prediction[] = [];
+    for (let start = 0; start < items.length; start += batch) {
+      const pictures = await Promise.all(
+        items.slice(start, start + batch).map(async (item) => pictureOf(item)),
+      );
+      const program = this.programs.get(pictures.length);
+      program.outputs.feed.write(pictures.map(wholePicture));
+      program.run();
+      const [features, probabilities = []] = await Tensor.readAll(program.outputs.results);
+      const row = (values: Float32Array | number[], index: number): number[] => {
+        const length = values.length / pictures.length;
+        return [...values.slice(index * length, (index + 1) * length)];
+      };
+      for (const index of pictures.keys()) {
+        predictions.push({ features: row(features, index), probabilities: row(probabilities, index) });
+      }
+      onProgress?.(predictions.length, items.length);
+    }
+    if (!predictions.every(({ features }) => features.every(Number.isFinite))) {
+      throw new Error("The model's output is not finite. If it ran in mixed precision, use --precision f32.");
+    }
+    return predictions;
+  }
+
+  dispose(): void {
+    this.programs.dispose();
+  }
+}

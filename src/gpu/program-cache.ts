@@ -1,0 +1,52 @@
+import type { Device } from "./device.js";
+import { TooLargeError } from "./memory.js";
+import type { Program } from "./program.js";
+
+const MOST_PROGRAMS = 8;
+/** A software adapter never refuses memory: the system just runs out. */
+const SOFTWARE_SCRATCH_BYTES = 2 * 2 ** 30;
+
+/** One piece of work, compiled for each of the batch sizes that come up. */
+export class ProgramCache<Sizes extends number[], Outputs> {
+  private readonly programs = new Map<string, Program<Outputs>>();
+
+  constructor(
+    private readonly device: Device,
+    private readonly build: (...sizes: Sizes) => Outputs,
+  ) {}
+
+  get(...sizes: Sizes): Program<Outputs> {
+    const key = sizes.join();
+    const program = this.programs.get(key) ?? this.device.compile(() => this.build(...sizes));
+    this.programs.delete(key);
+    this.programs.set(key, program);
+    if (this.programs.size > MOST_PROGRAMS) {
+      const [[staleKey, stale]] = this.programs;
+      stale.dispose();
+      this.programs.delete(staleKey);
+    }
+    return program;
+  }
+
+  /** How many of a batch's samples fit the device at once, cutting it into ever more parts until they do. */
+  async largestPart(batch: number, sizesOf: (samples: number) => Sizes): Promise<number> {
+    for (let samples = batch; ; samples = Math.ceil(samples / 2)) {
+      try {
+        const program = this.get(...sizesOf(samples));
+        const wasteful = this.device.adapter.software && program.scratchBytes > SOFTWARE_SCRATCH_BYTES;
+        if (!wasteful || samples === 1) {
+          await this.device.reserve(program);
+          return samples;
+        }
+      } catch (error) {
+        if (!(error instanceof TooLargeError) || samples === 1) throw error;
+      }
+      this.dispose();
+    }
+  }
+
+  dispose(): void {
+    for (const program of this.programs.values()) program.dispose();
+    this.programs.clear();
+  }
+}

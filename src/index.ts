@@ -1,0 +1,21 @@
+// The library, for Node and browsers. Each export is kept working in later releases, so add with care.
+import type { Kernel } from "./gpu/kernel.js";
+
+export { openDevice, type DeviceOptions } from "./autograd/open-device.js";
+export * as ops from "./autograd/ops/index.js";
+export { differentiate, Tape, type Gradients } from "./autograd/tape.js";
+export { Tensor } from "./autograd/tensor.js";
+export type { Picture } from "./data/dataset.js";
+export { InputError } from "./errors.js";
+export { Classifier } from "./evaluate/classifier.js";
+export type { Device } from "./gpu/device.js";
+export type { Program } from "./gpu/program.js";
+export { Parameters } from "./models/parameters.js";
+export type { StoredModel, Weights } from "./models/stored.js";
+export { Optimizer } from "./train/optimizer.js";
+export type { Kernel };
+
+/** Makes a kernel of one's own from WGSL. The parser is loaded only when this is called. */
+export async function defineKernel(name: string, wgsl: string): Promise<Kernel> {
+  return (await import("./gpu/reflect.js")).reflectKernel(name, wgsl);
+}

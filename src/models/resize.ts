@@ -1,0 +1,27 @@
+import { gemm, matrixOf } from "../autograd/gemm.js";
+import { Tensor } from "../autograd/tensor.js";
+import type { Device } from "../gpu/device.js";
+import { gridResampling } from "./files/positions.js";
+import type { StoredModel } from "./stored.js";
+
+/** The model for images of a given size, with its position embeddings resampled if their grid differs. */
+export async function resizeModel(
+  device: Device,
+  model: StoredModel,
+  imageSize: number,
+): Promise<StoredModel> {
+  const architecture = { ...model.architecture, imageSize };
+  const stored = model.weights.get("pos_embed")!;
+  const [from, to] = [Math.sqrt(stored.shape[1] - 1), Math.floor(imageSize / architecture.patchSize)];
+  if (from === to) return { ...model, architecture };
+
+  const resampling = gridResampling(from, to, model.antialiasPositions ?? true);
+  const shape = stored.shape.with(1, 1 + to * to);
+  const values = await device.scope(() => {
+    const [a, b] = [resampling, stored].map((host) => matrixOf(Tensor.from(device, host.shape, host.values)));
+    const resampled = Tensor.empty(device, shape);
+    gemm({ label: "resample positions", a, b, c: matrixOf(resampled) });
+    return resampled.read();
+  });
+  return { ...model, architecture, weights: new Map(model.weights).set("pos_embed", { shape, values }) };
+}

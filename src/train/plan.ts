@@ -1,0 +1,67 @@
+import type { Dataset, Sample } from "../data/dataset.js";
+import { classIndices, sameClasses } from "../data/labels.js";
+import { counted, quoted } from "../data/phrases.js";
+import { splitSamples, type Splits } from "../data/splits.js";
+import { InputError } from "../errors.js";
+import type { Design } from "./design.js";
+import type { Recipe } from "./recipe.js";
+
+/** A design, fitted to its data. */
+export interface Plan extends Design {
+  dataset: Dataset;
+  splits: Splits;
+  /** What the user should know about how it will train. */
+  notes: string[];
+}
+
+export function planRun(design: Design, dataset: Dataset): Plan {
+  if (dataset.classes.length < 2) {
+    const found =
+      dataset.classes.length === 0 ? "no samples" : `only the class ${quoted(dataset.classes[0])}`;
+    throw new InputError(`The data has ${found}. A classifier needs samples of two classes or more.`);
+  }
+  const recipe = { ...design.recipe };
+  const splits = splitSamples(dataset.samples, recipe);
+  // Refuses weights that do not fit the classes, before anything is written.
+  classWeightsOf(recipe, splits.train, dataset.classes);
+
+  const notes: string[] = [];
+  const unpaired = recipe.alignment === "none" ? 0 : splits.train.filter(({ paired }) => !paired).length;
+  if (unpaired === splits.train.length) {
+    recipe.alignment = "none";
+    notes.push("The data has no paired images, so this trains a plain classifier.");
+  } else if (unpaired > 0) {
+    notes.push(`With no paired image, and so only the image loss: ${counted(unpaired, "training sample")}.`);
+  }
+  if (recipe.freeze !== "none" && !design.start)
+    notes.push("With --init none, what --freeze freezes stays random.");
+  const spare = recipe.imageSize % design.architecture.patchSize;
+  if (spare > 0)
+    notes.push(`The image size is not a whole number of patches: its last ${spare} px are never seen.`);
+  return { ...design, recipe, dataset, splits, notes };
+}
+
+/** In the order of `classes`. `balanced` gives each class the same total weight, with a mean of 1 a sample. */
+export function classWeightsOf(
+  { classWeights }: Recipe,
+  samples: Sample[],
+  classes: string[],
+): number[] | undefined {
+  if (classWeights === "none") return undefined;
+  if (classWeights === "balanced") {
+    const counts = classes.map(() => 0);
+    for (const label of classIndices(
+      samples.map(({ label }) => label),
+      classes,
+    ))
+      counts[label]++;
+    return counts.map((count) => samples.length / (classes.length * count));
+  }
+  const named = Object.keys(classWeights);
+  if (!sameClasses(named, classes)) {
+    throw new InputError(
+      `The recipe's "classWeights" must name exactly the classes ${classes.map(quoted).join(", ")}.`,
+    );
+  }
+  return classIndices(classes, named).map((index) => classWeights[named[index]]);
+}

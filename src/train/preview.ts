@@ -1,0 +1,59 @@
+import { wholePicture, type Crop } from "../data/crops.js";
+import type { Picture } from "../data/dataset.js";
+import { ImageFeed } from "../data/image-feed.js";
+import type { Device } from "../gpu/device.js";
+import { exampleOf } from "./examples.js";
+import type { Plan } from "./plan.js";
+
+const EPOCHS_SHOWN = 3;
+const MOST_ROWS = 24;
+
+/**
+ * What the network will see, out of the kernel that feeds it. A row is a training sample, class by class:
+ * its evaluation view, then its crops in the first epochs, each beside its pair's.
+ */
+export async function previewRows(device: Device, plan: Plan): Promise<Picture[][]> {
+  const { dataset, splits, recipe } = plan;
+  const perClass = Math.max(1, Math.floor(MOST_ROWS / Math.max(dataset.classes.length, 3)));
+  const places = dataset.classes.slice(0, MOST_ROWS).flatMap((label) => {
+    const members = [...splits.train.keys()].filter((place) => splits.train[place].label === label);
+    const stride = Math.ceil(members.length / perClass);
+    return members.filter((_, index) => index % stride === 0);
+  });
+
+  const rows: Picture[][] = [];
+  for (const place of places) {
+    const crops = [wholePicture(await dataset.picture(splits.train[place], recipe.modality, "evaluation"))];
+    for (let epoch = 0; epoch < (recipe.augment === "none" ? 1 : EPOCHS_SHOWN); epoch++) {
+      const { image, paired } = await exampleOf(plan, place, epoch);
+      crops.push(image, ...(paired ? [paired] : []));
+    }
+    rows.push(await render(device, plan, crops));
+  }
+  return rows;
+}
+
+async function render(
+  device: Device,
+  { preprocessing, recipe, dataset }: Plan,
+  crops: Crop[],
+): Promise<Picture[]> {
+  const { imageSize } = recipe;
+  const options = { ...preprocessing, imageSize, largestPicture: dataset.largestPicture };
+  const program = device.compile(() => {
+    const feed = new ImageFeed(device, crops.length, options);
+    return { feed, images: feed.images.keep() };
+  });
+  program.outputs.feed.write(crops);
+  program.run();
+  const values = await program.outputs.images.read().finally(() => program.dispose());
+
+  const { mean, std } = preprocessing;
+  return crops.map((_, index) => {
+    const pixels = Uint8ClampedArray.from({ length: 4 * imageSize ** 2 }, (_, at) => {
+      const [pixel, channel] = [index * imageSize ** 2 + (at >> 2), at % 4];
+      return channel === 3 ? 255 : 255 * (values[3 * pixel + channel] * std[channel] + mean[channel]);
+    });
+    return { width: imageSize, height: imageSize, pixels: new Uint8Array(pixels.buffer) };
+  });
+}

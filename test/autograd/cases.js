@@ -1,0 +1,146 @@
+// Every op's cases. `run` is given the GPU's ops and then the float64 ones, with the same inputs.
+
+/** An f32 input, uniform in centre ± spread. */
+const float = (shape, spread = 1, centre = 0) => ({ shape, spread, centre });
+/** One that is f16 under mixed precision. */
+const activation = (...described) => ({ ...float(...described), narrow: true });
+const constant = (values, dtype = "f32") => ({ shape: [values.length], values, dtype });
+const indices = (count, below) =>
+  constant(
+    Array.from({ length: count }, (_, at) => (7 * at + 3) % below),
+    "u32",
+  );
+const layer = (outputs, inputs) => [float([outputs, inputs], inputs ** -0.5), float([outputs])];
+
+const linear = (rows, inputs, outputs) => ({
+  name: `linear ${rows}×${inputs}×${outputs}`,
+  inputs: [activation([rows, inputs]), ...layer(outputs, inputs)],
+  run: (ops, x, weight, bias) => ops.linear(x, { weight, bias }),
+});
+
+const mlp = (rows, width, hidden, spread = 3) => ({
+  name: `mlp ${rows}×${width}×${hidden}, inputs to ${spread}`,
+  inputs: [
+    activation([rows, width], spread),
+    ...layer(hidden, width),
+    ...layer(width, hidden),
+    float([rows, width]),
+  ],
+  run: (ops, x, w1, b1, w2, b2, skip) => ops.mlp(x, { weight: w1, bias: b1 }, { weight: w2, bias: b2 }, skip),
+});
+
+const patchEmbedding = (images, side, outputs) => ({
+  name: `patchEmbedding ${images.join("×")} by ${side}`,
+  inputs: [activation(images), float([outputs, side, side, images[3]], 1 / side), float([outputs])],
+  run: (ops, x, weight, bias) => ops.patchEmbedding(x, { weight, bias }),
+});
+
+const attention = (images, tokens, heads, headSize, spread = 2) => ({
+  name: `attention ${images}×${tokens}×${heads}×${headSize}, inputs to ${spread}`,
+  inputs: [activation([images, tokens, 3 * heads * headSize], spread)],
+  run: (ops, qkv) => ops.attention(qkv, heads),
+});
+
+const layerNorm = (rows, columns, centre = 0) => ({
+  name: `layerNorm ${rows}×${columns} around ${centre}`,
+  inputs: [float([rows, columns], 2, centre), float([columns]), float([columns])],
+  run: (ops, x, weight, bias) => ops.layerNorm(x, { weight, bias }, { dtype: x.device?.activationType }),
+});
+
+const crossEntropy = (samples, classes, spread) => ({
+  name: `crossEntropy ${samples}×${classes}, logits to ${spread}`,
+  inputs: [float([samples, classes], spread), indices(samples, classes)],
+  run: (ops, logits, labels) => ops.crossEntropy(logits, labels),
+});
+
+const unary = (name, input, ...options) => ({
+  name: `${name} ${input.shape.join("×")} ${JSON.stringify(options)}`,
+  inputs: [input],
+  run: (ops, x) => ops[name](x, ...options),
+});
+
+export const cases = [
+  linear(1, 1, 1),
+  linear(197, 131, 101),
+  // Deep enough for the weight gradient to be split.
+  linear(1031, 7, 3),
+  {
+    name: "linear with no bias, whose input is also its residual",
+    inputs: [float([2, 5, 7]), float([7, 7])],
+    run: (ops, x, weight) => ops.linear(x, { weight }, x),
+  },
+  mlp(1, 1, 1),
+  mlp(197, 13, 11),
+  mlp(5, 13, 11, 100),
+  patchEmbedding([1, 1, 1, 1], 1, 1),
+  patchEmbedding([3, 61, 47, 3], 5, 13),
+  attention(1, 1, 1, 8),
+  attention(3, 67, 2, 8, 6),
+  attention(2, 13, 3, 7),
+  attention(1, 197, 2, 64),
+  attention(1, 37, 1, 128),
+  layerNorm(1, 1),
+  layerNorm(197, 13),
+  layerNorm(5, 389, 30),
+  {
+    name: "layerNorm whose input has a second use",
+    inputs: [float([37, 13]), float([13]), float([13])],
+    run: (ops, x, weight, bias) => ops.add(ops.layerNorm(x, { weight, bias }), x),
+  },
+  {
+    name: "scaleColumns",
+    inputs: [activation([197, 13]), float([13]), float([197, 13])],
+    run: (ops, x, weight, residual) => ops.scaleColumns(x, weight, residual),
+  },
+  {
+    name: "assembleTokens",
+    inputs: [activation([3, 196, 7]), float([1, 1, 7]), float([1, 197, 7])],
+    run: (ops, ...inputs) => ops.assembleTokens(...inputs),
+  },
+  crossEntropy(1, 1, 1),
+  crossEntropy(197, 2, 3),
+  crossEntropy(5, 1009, 200),
+  {
+    name: "crossEntropy with class weights",
+    inputs: [float([53, 5], 3), indices(53, 5), constant([0.5, 1, 2, 0, 3])],
+    run: (ops, ...inputs) => ops.crossEntropy(...inputs),
+  },
+  ...[
+    [1, 2],
+    [197, 5],
+    [3, 389],
+  ].map((shape) => ({
+    name: `cosineDistance ${shape.join("×")}`,
+    inputs: [float(shape), float(shape)],
+    run: (ops, a, b) => ops.cosineDistance(a, b),
+  })),
+  unary("softmax", float([1, 1])),
+  unary("softmax", float([13, 3, 197], 5)),
+  unary("softmax", float([2, 521], 5, -300)),
+  ...[
+    [1, 1, 1, 1],
+    [31, 197, 3, 10],
+  ].map(([images, tokens, heads, headSize]) => ({
+    name: `headScores ${images}×${tokens}×${heads}×${headSize}`,
+    inputs: [float([images, heads, headSize]), float([images, tokens, heads, headSize])],
+    run: (ops, query, keys) => ops.headScores(query, keys, 0.3),
+  })),
+  {
+    name: "dropout",
+    inputs: [activation([5, 3, 197]), indices(5, 1000)],
+    run: (ops, x, keys) => ops.dropout(x, { rate: 0.25, keys, stream: 2 }),
+  },
+  {
+    name: "add, with one term twice",
+    inputs: [float([197, 7]), float([197, 7])],
+    run: (ops, a, b) => ops.add(a, b, a),
+  },
+  unary("cast", activation([197, 7]), "f32"),
+  unary("reshape", activation([197, 3, 7]), [7, 591]),
+  unary("reshape", float([197, 8]), [394, 4]),
+  unary("slice", float([3, 197, 7]), 1, 1),
+  unary("slice", float([197, 3, 5]), 0, 2, 101),
+  unary("sum", float([1, 1]), 0),
+  unary("sum", float([1031, 5]), 0, 0.25),
+  unary("mean", activation([3, 197, 2, 5]), 1),
+];

@@ -1,0 +1,174 @@
+// Each op's definition, in plain float64 loops. A tensor is { shape, values }, with no padding.
+import { hash } from "#dist/random.js";
+
+const size = (shape) => shape.reduce((count, length) => count * length, 1);
+
+/** The tensor whose value at each index is valueAt(...index). */
+export function build(shape, valueAt) {
+  const values = new Float64Array(size(shape));
+  const index = shape.map(() => 0);
+  for (let at = 0; at < values.length; at++) {
+    values[at] = valueAt(...index);
+    for (let axis = shape.length - 1; axis >= 0 && ++index[axis] === shape[axis]; axis--) index[axis] = 0;
+  }
+  return { shape, values };
+}
+
+function get({ shape, values }, ...index) {
+  return values[index.reduce((at, place, axis) => at * shape[axis] + place, 0)];
+}
+
+function total(count, term) {
+  let sum = 0;
+  for (let at = 0; at < count; at++) sum += term(at);
+  return sum;
+}
+
+const map = ({ shape, values }, change) => ({ shape, values: values.map(change) });
+
+function rowsOf({ shape, values }) {
+  const columns = shape.at(-1);
+  return Array.from({ length: values.length / columns }, (_, row) =>
+    values.subarray(row * columns, (row + 1) * columns),
+  );
+}
+
+function mapRows(x, change) {
+  const rows = rowsOf(x).map(change);
+  return {
+    shape: x.shape.with(-1, rows[0].length),
+    values: Float64Array.from(rows.flatMap((row) => [...row])),
+  };
+}
+
+const dot = (a, b) => total(a.length, (at) => a[at] * b[at]);
+
+function softmaxOf(row) {
+  const peak = Math.max(...row);
+  const powers = row.map((value) => Math.exp(value - peak));
+  const mass = total(row.length, (at) => powers[at]);
+  return powers.map((power) => power / mass);
+}
+
+/** By the series in which every term is positive. */
+function erf(x) {
+  if (Math.abs(x) > 6) return Math.sign(x);
+  let sum = 0;
+  for (let n = 0, term = x; Math.abs(term) > 1e-17 * Math.abs(sum); term *= (2 * x * x) / (2 * ++n + 1))
+    sum += term;
+  return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * sum;
+}
+
+export const add = (...terms) =>
+  map(terms[0], (_, at) => total(terms.length, (term) => terms[term].values[at]));
+export const cast = (x) => x;
+export const reshape = ({ values }, shape) => ({ shape, values });
+export const softmax = (x) => mapRows(x, softmaxOf);
+
+export function linear(x, { weight, bias }, residual) {
+  const filters = rowsOf(weight);
+  const y = mapRows(x, (row) => filters.map((filter, at) => dot(row, filter) + (bias?.values[at] ?? 0)));
+  return residual ? add(y, residual) : y;
+}
+
+export function mlp(x, first, second, residual) {
+  const hidden = map(linear(x, first), (value) => 0.5 * value * (1 + erf(value / Math.SQRT2)));
+  return linear(hidden, second, residual);
+}
+
+export function patchEmbedding(images, { weight, bias }) {
+  const [count, height, width, channels] = images.shape;
+  const [outputs, side] = weight.shape;
+  const [down, across] = [Math.floor(height / side), Math.floor(width / side)];
+  const patches = build([count, down, across, side, side, channels], (image, row, column, y, x, channel) =>
+    get(images, image, row * side + y, column * side + x, channel),
+  );
+  const depth = side * side * channels;
+  return linear(reshape(patches, [count, down * across, depth]), {
+    weight: reshape(weight, [outputs, depth]),
+    bias,
+  });
+}
+
+export function attention(qkv, heads) {
+  const [images, tokens, packed] = qkv.shape;
+  const headSize = packed / 3 / heads;
+  const rows = rowsOf(reshape(qkv, [images * tokens * 3 * heads, headSize]));
+  const part = (image, token, which, head) => rows[((image * tokens + token) * 3 + which) * heads + head];
+  const scores = build([images, tokens, heads, tokens], (image, query, head, key) => {
+    return dot(part(image, query, 0, head), part(image, key, 1, head)) / Math.sqrt(headSize);
+  });
+  const weights = rowsOf(softmax(scores));
+  const output = build([images, tokens, heads, headSize], (image, query, head, place) => {
+    const row = weights[(image * tokens + query) * heads + head];
+    return total(tokens, (key) => row[key] * part(image, key, 2, head)[place]);
+  });
+  return reshape(output, [images, tokens, heads * headSize]);
+}
+
+export function layerNorm(x, { weight, bias }, { epsilon = 1e-6 } = {}) {
+  return mapRows(x, (row) => {
+    const mean = total(row.length, (at) => row[at]) / row.length;
+    const deviation = Math.sqrt(total(row.length, (at) => (row[at] - mean) ** 2) / row.length + epsilon);
+    return row.map((value, at) => ((value - mean) / deviation) * weight.values[at] + bias.values[at]);
+  });
+}
+
+export function scaleColumns(x, weight, residual) {
+  const y = mapRows(x, (row) => row.map((value, at) => value * weight.values[at]));
+  return residual ? add(y, residual) : y;
+}
+
+export function slice(x, axis, start, end = x.shape[axis]) {
+  return build(x.shape.with(axis, end - start), (...index) =>
+    get(x, ...index.with(axis, index[axis] + start)),
+  );
+}
+
+export function sum(x, axis, scale = 1) {
+  return build(x.shape.toSpliced(axis, 1), (...index) => {
+    return scale * total(x.shape[axis], (at) => get(x, ...index.toSpliced(axis, 0, at)));
+  });
+}
+
+export const mean = (x, axis) => sum(x, axis, 1 / x.shape[axis]);
+
+export function assembleTokens(patches, classToken, positions) {
+  return build(patches.shape.with(1, patches.shape[1] + 1), (image, token, place) => {
+    const value = token === 0 ? classToken.values[place] : get(patches, image, token - 1, place);
+    return value + get(positions, 0, token, place);
+  });
+}
+
+export function crossEntropy(logits, labels, classWeights) {
+  return mapRows(logits, (row, sample) => {
+    const [label, peak] = [labels.values[sample], Math.max(...row)];
+    const logSum = peak + Math.log(total(row.length, (at) => Math.exp(row[at] - peak)));
+    return [(classWeights?.values[label] ?? 1) * (logSum - row[label])];
+  });
+}
+
+export function cosineDistance(a, b) {
+  const others = rowsOf(b);
+  return mapRows(a, (row, at) => [
+    1 - dot(row, others[at]) / Math.sqrt(dot(row, row) * dot(others[at], others[at])),
+  ]);
+}
+
+export function headScores(query, keys, scale) {
+  const [images, tokens, heads, headSize] = keys.shape;
+  return build([images, heads, tokens], (image, head, token) => {
+    return scale * total(headSize, (at) => get(query, image, head, at) * get(keys, image, token, head, at));
+  });
+}
+
+export function dropout(x, { rate, keys, stream = 0 }) {
+  const [columns, rowsPerSample] = [x.shape.at(-1), size(x.shape.slice(1, -1))];
+  return mapRows(x, (row, at) => {
+    const start = (at % rowsPerSample) * 4 * Math.ceil(columns / 4);
+    const key = keys.values[Math.floor(at / rowsPerSample)];
+    return row.map((value, place) =>
+      hash(key, stream, start + place) / 2 ** 32 < rate ? 0 : value / (1 - rate),
+    );
+  });
+}
