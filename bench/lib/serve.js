@@ -1,0 +1,36 @@
+// The other end of remote.js for a WebGPU peer: `node serve.js tfjs`.
+import { createInterface } from "node:readline";
+import { BufferMeter } from "./memory.js";
+import { decode, encode } from "./remote.js";
+
+console.log = console.error; // stdout is for the answers.
+
+const { open } = await import(`../engines/${process.argv[2]}.js`);
+const meter = new BufferMeter();
+const cases = [];
+let engine;
+
+const methods = {
+  async open(options) {
+    engine = await open({ ...options, onDevice: meter.watch });
+    return { name: engine.name, variant: engine.variant };
+  },
+  attention: async (spec) => cases.push(await engine.attention(spec)) - 1,
+  step: async (spec) => cases.push(await engine.step(spec)) - 1,
+  async run(id) {
+    const start = performance.now();
+    const value = await cases[id].run();
+    return { value, ms: performance.now() - start, peakBytes: meter.peakBytes };
+  },
+  result: (id) => cases[id].result(),
+  dispose(id) {
+    cases[id].dispose();
+    delete cases[id];
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const { method, argument } = decode(line);
+  process.stdout.write(encode((await methods[method](argument)) ?? null));
+}
+engine?.close();

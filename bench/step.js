@@ -1,0 +1,25 @@
+import { benchmarkCommand, count, counts, printResult, runCommand } from "./lib/command.js";
+import { closeEngines, openEngines } from "./lib/engines.js";
+import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
+
+const command = benchmarkCommand("Times a whole ViT-S/16 training step at 224 px, with the four losses.")
+  .option(
+    "--pairs <counts...>",
+    "batch sizes, timed in turns (default: 16, or 2 on a software adapter)",
+    counts,
+  )
+  .option("--depth <count>", "blocks in the model, for a shorter run (default: 12)", count)
+  .option("--profile", "time each of our kernels instead");
+
+async function profile(options) {
+  const { printProfile } = await import("./profile.js");
+  const engines = await openEngines({ ...options, peers: false });
+  const sizes = options.pairs ?? [defaultPairs(options, engines[0].adapter)];
+  await closeEngines(engines);
+  for (const pairs of sizes) await printProfile(stepSpec(pairs, options), options);
+}
+
+await runCommand(command, async (options) => {
+  if (options.profile) await profile(options);
+  else printResult(await benchmarkStep(options), options);
+});
