@@ -1,12 +1,11 @@
 import { distinct, groupBy } from "./collections.js";
 import type { Modality, Sample } from "./dataset.js";
-import { fold, tidy } from "./labels.js";
-import { emptyListing, type FoundImage, type Listing } from "./listing.js";
+import { byCodePoint, fold, tidy } from "./labels.js";
+import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
 import { counted, someOf } from "./phrases.js";
 
-/** `{White_light,NBI}/<class>`, with or without `train_fold_N` or `val_fold_N` between. */
-const LAYOUT =
-  /(?:^|\/)(white[_ -]?light|nbi)\/(?:(train|val)_fold_?(\d+)\/)?(?!(?:train|val|test)(?:_fold_?\d+)?$)([^/]+)$/i;
+/** `{White_light,NBI}/<class>`, with or without a folder such as `train_fold_0` or `val` between. */
+const LAYOUT = /(?:^|\/)(white[_ -]?light|nbi)\/(?:(train|val|test)(?:_fold_?(\d+))?\/)?([^/]+)$/i;
 
 interface Frame {
   path: string;
@@ -27,7 +26,7 @@ function asFrame({ path, folders, name }: FoundImage): Frame | undefined {
     path,
     modality: fold(light) === "nbi" ? "paired" : "image",
     fold: number,
-    split: side === undefined ? undefined : fold(side) === "val" ? "validation" : "train",
+    split: splitNamed(side),
     label: tidy(label),
     stem: tidy(name.replace(/\.[^.]+$/, "")),
   };
@@ -41,12 +40,13 @@ export function holdsCpcPairs(images: FoundImage[]): boolean {
 export function readCpcPairs(root: string, images: FoundImage[]): Listing {
   const listing = emptyListing();
   const frames = images.flatMap((image) => asFrame(image) ?? []);
+  frames.sort((a, b) => byCodePoint(a.modality, b.modality));
   const folds = distinct(frames.map((frame) => frame.fold));
   const unpaired: string[] = [];
   const orphans: string[] = [];
   let copies = 0;
 
-  for (const namesakes of groupBy(frames, ({ label, stem }) => fold(`${label}/${stem}`)).values()) {
+  for (const namesakes of groupBy(frames, identityOf).values()) {
     const [white, narrow] = (["image", "paired"] as const).map((wanted) =>
       namesakes.filter(({ modality }) => modality === wanted),
     );
@@ -87,6 +87,11 @@ export function readCpcPairs(root: string, images: FoundImage[]): Listing {
     );
   }
   return listing;
+}
+
+/** Folds deal the same frames out anew, while plain train and val folders hold different ones. */
+function identityOf(frame: Frame): string {
+  return fold(`${frame.fold === undefined ? frame.split : "folded"}/${frame.label}/${frame.stem}`);
 }
 
 /** A frame appears once in each fold. Twice in one, there is no telling which file to pair. */

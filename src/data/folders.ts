@@ -4,14 +4,8 @@ import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
 import type { Sample } from "./dataset.js";
 import { type Files, hasImageExtension, inFolder, splitPath, walk } from "./files.js";
 import { fold, tidy } from "./labels.js";
-import { emptyListing, type FoundImage, type Listing } from "./listing.js";
+import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
 import { counted, someOf } from "./phrases.js";
-
-const SPLIT_FOLDERS = [
-  ["train", /^train(ing)?$/i],
-  ["validation", /^val(id|idation)?$/i],
-  ["test", /^test(ing)?$/i],
-] as const;
 
 /** Mendeley LBC's `HSIL_2 (10).jpg` and `NL_10_ (5).jpg`: a numbered slide, then the picture's number. */
 const SLIDE_NAME = /^([^(]*\d)[_ ]*\(\d+\)/;
@@ -79,13 +73,9 @@ function readClassFolders(root: string, images: FoundImage[]): Listing {
   return listing;
 }
 
-function splitNamed(folder: string = ""): Sample["split"] {
-  return SPLIT_FOLDERS.find(([, pattern]) => pattern.test(folder))?.[0];
-}
-
 /** Looks through the lone folders that unpacking an archive puts around the data. */
 function depthOfSplitFolders(images: FoundImage[]): number | undefined {
-  for (let depth = 1; depth < images[0].folders.length || depth === 1; depth++) {
+  for (let depth = 1; depth <= images[0].folders.length; depth++) {
     if (images.some(({ folders }) => splitNamed(folders[depth]) && folders.length > depth + 1)) return depth;
     if (images.some(({ folders }) => folders[depth] !== images[0].folders[depth])) break;
   }

@@ -29,3 +29,14 @@ export interface FoundImage {
   folders: string[];
   name: string;
 }
+
+const SPLIT_FOLDERS = [
+  ["train", /^train(ing)?$/i],
+  ["validation", /^val(id|idation)?$/i],
+  ["test", /^test(ing)?$/i],
+] as const;
+
+/** The part of a given split that a folder of this name holds. */
+export function splitNamed(folder: string = ""): Sample["split"] {
+  return SPLIT_FOLDERS.find(([, pattern]) => pattern.test(folder))?.[0];
+}

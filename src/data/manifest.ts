@@ -17,7 +17,9 @@ export interface ManifestOptions {
 /** How R, pandas, databases and people write that there is no value. */
 const NO_VALUE = /^(n\/?a|nan|null|\\N|[-–—?])$/i;
 const FORMULA_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
-const SWALLOWED_ROW = /[\r\n].*\.(png|jpe?g|bmp|tiff?|webp)"?\s*[,;\t|]/i;
+
+/** A further line, within a cell, that has both a separator and an image's name. */
+const SWALLOWED_ROW = /[\r\n](?=.*[,;\t|]).*\.(png|jpe?g|bmp|tiff?|webp)\b/i;
 
 export async function readManifest(files: Files, path: string, options: ManifestOptions): Promise<Listing> {
   const table = await readTable(path, await files.read(path), options.columns);

@@ -35,9 +35,12 @@ export function resample(
   if (size.width === source.width && size.height === source.height) return crop(source, window);
   const across = tapsAlong(source.width, size.width, window.x, window.width, interpolation);
   const down = tapsAlong(source.height, size.height, window.y, window.height, interpolation);
+  // Each pass rounds, so their order shows. Pillow 13 starts with the height when that sheds far more.
+  if (source.height - size.height > Math.max(0, 2 * (source.width - size.width))) {
+    return filterAcross(filterDown(source, down, 0), across, 0, down.length);
+  }
   const [top, last] = [down[0].first, down[down.length - 1]];
-  const narrowed = filterAcross(source, across, top, last.first + last.weights.length);
-  return filterDown(narrowed, down, top);
+  return filterDown(filterAcross(source, across, top, last.first + last.weights.length), down, top);
 }
 
 export function crop(source: Picture, { x, y, width, height }: Box): Picture {

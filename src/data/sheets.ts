@@ -40,7 +40,7 @@ function splitRows(text: string, delimiter: string, limit: number = -1): string[
   return parse(text, {
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
-    ltrim: true,
+    trim: true,
     relax_column_count: true,
     relax_quotes: true,
     skip_records_with_error: limit > 0,

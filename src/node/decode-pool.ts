@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { type ImageRequest, type Prepared, prepareImage } from "../data/prepare.js";
-import { decodeImage } from "./decode.js";
+import { decodeFlawless, decodeImage } from "./decode.js";
 import { localFiles } from "./local-files.js";
 
 const MOST_WORKERS = 8;
@@ -10,9 +10,10 @@ const MOST_WORKERS = 8;
 /** A thread takes about as long to start as this many small images take to decode. */
 const FILES_PER_WORKER = 64;
 
+type Receive = (request: ImageRequest, answers: Prepared[]) => void;
 type Prepare = (request: ImageRequest) => Promise<Prepared[]>;
 
-const onThisThread: Prepare = (request) => prepareImage(request, localFiles, decodeImage);
+const onThisThread: Prepare = (request) => prepareImage(request, localFiles, decodeFlawless);
 
 function onWorker(worker: Worker): Prepare {
   return async (request) => {
@@ -22,11 +23,18 @@ function onWorker(worker: Worker): Prepare {
   };
 }
 
-/** Decodes and resizes on this thread and as many others as the work is worth. None outlives the call. */
-export async function prepareAll(
-  requests: ImageRequest[],
-  receive: (request: ImageRequest, answers: Prepared[]) => void,
-): Promise<void> {
+/** Decodes and resizes in parallel. Files that fail are then tried alone, where the verdict can be trusted. */
+export async function prepareAll(requests: ImageRequest[], receive: Receive): Promise<void> {
+  const doubtful: ImageRequest[] = [];
+  await prepareInParallel(requests, (request, answers) => {
+    if (answers.some((answer) => "problem" in answer)) doubtful.push(request);
+    else receive(request, answers);
+  });
+  for (const request of doubtful) receive(request, await prepareImage(request, localFiles, decodeImage));
+}
+
+/** Uses this thread and as many others as the work is worth. None outlives the call. */
+async function prepareInParallel(requests: ImageRequest[], receive: Receive): Promise<void> {
   const count = Math.min(
     availableParallelism(),
     MOST_WORKERS,

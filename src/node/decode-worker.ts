@@ -1,10 +1,10 @@
 import { parentPort } from "node:worker_threads";
 import { type ImageRequest, prepareImage } from "../data/prepare.js";
-import { decodeImage } from "./decode.js";
+import { decodeFlawless } from "./decode.js";
 import { localFiles } from "./local-files.js";
 
 async function answer(request: ImageRequest): Promise<void> {
-  const answers = await prepareImage(request, localFiles, decodeImage);
+  const answers = await prepareImage(request, localFiles, decodeFlawless);
   const pictures = answers.flatMap((each) => ("pictures" in each ? each.pictures : []));
   parentPort?.postMessage(
     answers,

@@ -12,18 +12,29 @@ const HARMLESS_WARNING = /extraneous bytes before marker|Invalid SOS parameters|
 // Each file is decoded once, so libvips' cache would only hold memory.
 sharp.cache(false);
 
-/** The upright image as 8-bit RGB, whatever its name says. Alpha is dropped, as Pillow's `convert` drops it. */
-export async function decodeImage(bytes: Uint8Array): Promise<Picture> {
+/**
+ * The upright image as 8-bit RGB, whatever its name says. Alpha is dropped, as Pillow's `convert` drops it.
+ * libvips keeps one error text for the whole process, so run no other decoding beside this.
+ */
+export function decodeImage(bytes: Uint8Array): Promise<Picture> {
+  return decodeFlawless(bytes).catch((error: Error) => {
+    if (HARMLESS_WARNING.test(error.message)) return decode(bytes, "error");
+    throw error;
+  });
+}
+
+/** Safe beside other decoding, but it also refuses harmless oddities, and may give another file's reason. */
+export function decodeFlawless(bytes: Uint8Array): Promise<Picture> {
+  return decode(bytes, "warning");
+}
+
+async function decode(bytes: Uint8Array, jpegFailsOn: "warning" | "error"): Promise<Picture> {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   if (buffer.length === 0) throw new InputError("is empty. Copy or export it again.");
   if (isBmp(buffer)) return decodeBmp(buffer);
   try {
     const header = await checkedHeader(buffer);
-    if (header.format !== "jpeg") return await decodePixels(buffer, header, "error");
-    return await decodePixels(buffer, header, "warning").catch((error: Error) => {
-      if (HARMLESS_WARNING.test(error.message)) return decodePixels(buffer, header, "error");
-      throw error;
-    });
+    return await decodePixels(buffer, header, header.format === "jpeg" ? jpegFailsOn : "error");
   } catch (error) {
     throw error instanceof InputError ? error : explained(error as Error);
   }
@@ -32,7 +43,9 @@ export async function decodeImage(bytes: Uint8Array): Promise<Picture> {
 function explained({ message }: Error): InputError {
   if (!message.includes("unsupported image format"))
     return damaged(message.split("\n")[0].replace(/[:\s]+$/, ""));
-  return new InputError("is not a PNG, JPEG, BMP, TIFF or WebP image. Export it as one of those.");
+  return new InputError(
+    "is not a PNG, JPEG, BMP, TIFF or WebP image, or is too truncated or damaged to tell. Export it again as one.",
+  );
 }
 
 async function checkedHeader(buffer: Buffer): Promise<Metadata> {

@@ -1,0 +1,24 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { crop } from "#dist/data/resample.js";
+import { writeContactSheet } from "#dist/node/contact-sheet.js";
+import { assertSamePicture, colourAt, folderWith, pattern, readPng } from "../data/support.js";
+
+test("pictures sit unchanged in a grid on white, whatever their sizes", async () => {
+  const path = join(folderWith({}), "new", "sheet.png");
+  await writeContactSheet(path, [[pattern(10, 6), pattern(4, 8)], [pattern(7, 7)]]);
+  const sheet = readPng(readFileSync(path));
+  assert.equal([sheet.width, sheet.height], [32, 28]);
+  for (const [x, y, width, height] of [
+    [4, 4, 10, 6],
+    [18, 4, 4, 8],
+    [4, 16, 7, 7],
+  ]) {
+    assertSamePicture(crop(sheet, { x, y, width, height }), pattern(width, height));
+  }
+  assert.equal(colourAt(sheet, 20, 20), [255, 255, 255]);
+});
+
+test.run();
