@@ -52,6 +52,7 @@ export interface Dataset {
   fingerprint: string;
   /** The most pixels in any picture of either view. */
   largestPicture: number;
+  /** Its pixels may be the cache's own: copy them before changing them. */
   picture(sample: Sample, modality: Modality, view: View): Promise<Picture>;
   /** Frees the cache. */
   close(): Promise<void>;

@@ -102,7 +102,8 @@ function checkImages({ sample, problems }: Entry, modalities: Modality[], galler
   for (const problem of sources.flatMap((source) => gallery.problemWith(source) ?? []))
     problems.push(row + problem);
   // Named by content, a lone image's group is the same wherever the data is kept.
-  if (problems.length === 0) sample.group ||= `image-${gallery.digest(sources[0])?.slice(0, 16)}`;
+  const [digest] = sources.flatMap((source) => gallery.digest(source) ?? []);
+  if (digest) sample.group ||= `image-${digest.slice(0, 16)}`;
 }
 
 function usesOf(entry: Entry, modalities: Modality[], gallery: Gallery): Use[] {

@@ -10,9 +10,12 @@ export function tidy(text: string): string {
     .normalize("NFC");
 }
 
-/** Equal for names that differ only in letter case, spacing or how accents are composed. */
+/** Equal for names that differ only in case, spacing, Unicode form or a closing full stop. */
 export function fold(name: string): string {
-  return tidy(name).toLowerCase();
+  return tidy(name)
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/(?<=.)[.。]$/, "");
 }
 
 /** Python's order for strings. JavaScript's own compares UTF-16 units, which differs past U+FFFF. */

@@ -23,7 +23,9 @@ export async function readSheets(
   if (/\.xls[xm]$/i.test(path)) return readWorkbookSheets(path, bytes);
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) {
-    throw new InputError(`${path} is not UTF-8 text. Save it as "CSV UTF-8" or as an .xlsx workbook.`);
+    throw new InputError(
+      `${path} holds NUL characters, so it is not UTF-8 text. Save it as "CSV UTF-8" or as an .xlsx workbook.`,
+    );
   }
   try {
     return [{ rows: splitRows(text, delimiterOf(text, isHeader)) }];

@@ -50,7 +50,7 @@ function unifySpellings(samples: Sample[], field: "label" | "group"): string[] {
     for (const sample of alike) sample[field] = spellings[0];
     joined.push(...spellings.slice(1).map((other) => `${quoted(other)} as ${quoted(spellings[0])}`));
   }
-  return joined.length > 0 ? [`Letter case does not tell ${field}s apart: read ${someOf(joined)}.`] : [];
+  return joined.length > 0 ? [`Joined the spellings of a ${field}: read ${someOf(joined)}.`] : [];
 }
 
 /** The given files, and the images below the given folders, in order. */

@@ -116,6 +116,24 @@ test("spellings of a class or a group are one, under the commonest", async () =>
   assertMessages(warnings, [/"adénoma" as "Adénoma"/, /"P1" as "p1"/]);
 });
 
+test("full-width letters and a closing full stop do not make a new class, but a sign does", async () => {
+  const labels = ["CIN2", "ＣＩＮ２", "CIN2.", "CIN2+"];
+  const rows = Object.keys(images)
+    .slice(0, 4)
+    .map((name, at) => [name, labels[at]]);
+  assert.equal((await read(text([["image", "label"], ...rows]))).column("label"), [
+    "CIN2",
+    "CIN2",
+    "CIN2",
+    "CIN2+",
+  ]);
+});
+
+test("a usable sample keeps its group when its duplicate has a problem", async () => {
+  const { column } = await read("image,label,group\nwl/1.png,a,P1\nwl/1.png,a,\n");
+  assert.equal(column("group"), ["P1"]);
+});
+
 test("a file is found whichever way its accents are composed, and by an absolute path", async () => {
   const others = { "le\u0301sions/cafe\u0301.png": numbered(20), "ü.png": numbered(21) };
   const elsewhere = join(folderWith({ "x.png": numbered(22) }), "x.png");
