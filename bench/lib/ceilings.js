@@ -50,6 +50,7 @@ export async function bandwidthCeiling(device, bytes, repeats) {
   const kernel = await defineKernel("copy", COPY);
   return device.compile(() => {
     const [source, copy] = [0, 1].map(() => Tensor.zeros(device, [bytes / 4]));
-    for (let repeat = 0; repeat < repeats; repeat++) device.launch(kernel, { bind: { source, copy }, threads: bytes / 16 });
+    for (let repeat = 0; repeat < repeats; repeat++)
+      device.launch(kernel, { bind: { source, copy }, threads: bytes / 16 });
   });
 }

@@ -21,7 +21,10 @@ export async function benchmarkGemm(options = {}) {
   const engine = await open(options);
   const { device, adapter } = engine;
   try {
-    const { images, width, repeats, fmaFlops, copyBytes, runs } = { ...defaults(options, adapter), ...options };
+    const { images, width, repeats, fmaFlops, copyBytes, runs } = {
+      ...defaults(options, adapter),
+      ...options,
+    };
     const rows = 197 * images;
     const cases = [
       { name: "FMA ceiling", repeats: 1, program: await fmaCeiling(device, fmaFlops) },
@@ -37,10 +40,12 @@ export async function benchmarkGemm(options = {}) {
     ];
     const run = (program) => () => (program.run(), device.finish());
     const entries = cases.map(({ name, program }) => ({ name, engine, work: { run: run(program) } }));
-    const [fma, copy, ...products] = (await timeInterleaved(entries, { warmUps: 2, runs })).map((row, index) => {
-      const { program, repeats } = cases[index];
-      return { ...row, ms: row.ms / repeats, gflops: program.flops / row.ms / 1e6 || undefined };
-    });
+    const [fma, copy, ...products] = (await timeInterleaved(entries, { warmUps: 2, runs })).map(
+      (row, index) => {
+        const { program, repeats } = cases[index];
+        return { ...row, ms: row.ms / repeats, gflops: program.flops / row.ms / 1e6 || undefined };
+      },
+    );
 
     const total = (term) => products.reduce((sum, row) => sum + term(row), 0);
     const gflops = total((row) => row.gflops * row.ms) / total((row) => row.ms);
@@ -57,8 +62,16 @@ export async function benchmarkGemm(options = {}) {
 export function printGemm({ adapter, rows, summary }) {
   const rates = (gflops) => [gflops.toFixed(1), `${((100 * gflops) / rows[0].gflops).toFixed(0)}%`];
   const lines = rows.map(({ case: name, ms, gflops, gbPerSecond }) =>
-    gflops ? [name, ms.toFixed(3), ...rates(gflops)] : [`${name}: ${gbPerSecond.toFixed(1)} GB/s`, ms.toFixed(3), "", ""],
+    gflops
+      ? [name, ms.toFixed(3), ...rates(gflops)]
+      : [`${name}: ${gbPerSecond.toFixed(1)} GB/s`, ms.toFixed(3), "", ""],
   );
   console.log(describeAdapter(adapter));
-  console.log(formatTable([["case", "ms", "GFLOP/s", "of ceiling"], ...lines, ["all twelve", "", ...rates(summary.gflops)]]));
+  console.log(
+    formatTable([
+      ["case", "ms", "GFLOP/s", "of ceiling"],
+      ...lines,
+      ["all twelve", "", ...rates(summary.gflops)],
+    ]),
+  );
 }

@@ -73,7 +73,7 @@ async function trainAndReport(
   const test = plan.splits.test.length > 0 ? await scoreTestOnce(device, plan, folder) : undefined;
   if (flags.json) return printJson({ model: folder.modelPath, epoch, validation, test });
 
-  const which = validation ? `epoch ${epoch}, which had the lowest validation loss` : "the last";
+  const which = validation ? `epoch ${epoch}, which had the lowest validation loss,` : "the last epoch";
   console.log(`Trained for ${counted(log.length, "epoch")}. The model of ${which} is in ${folder.modelPath}`);
   if (test) console.log(`\nOn the held-out test groups:\n${formatMetrics(test)}`);
 }

@@ -30,7 +30,7 @@ export interface Choice {
 const TILES: Tiles = {
   portable: { threads: [8, 8], blocks: [2, 2], depth: 16 },
   matrix: { subgroups: [2, 2], fragments: [4, 4], depth: 32 },
-  wide: { rows: 512, quads: 3, depth: 64 },
+  wide: { rows: 512, quads: 3, depth: 128 },
 };
 
 /** By adapter family. Only the `software` row comes from measurements. */

@@ -59,6 +59,12 @@ const unary = (name, input, ...options) => ({
   run: (ops, x) => ops[name](x, ...options),
 });
 
+/** Large heads take long to compile in software, so some of their checks are left to test/extra. */
+export const hasHeadOf =
+  (size) =>
+  ({ name }) =>
+    Number(/^attention .*×(\d+),/.exec(name)?.[1]) >= size;
+
 export const cases = [
   linear(1, 1, 1),
   linear(197, 131, 101),

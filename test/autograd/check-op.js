@@ -4,6 +4,7 @@ import * as ops from "#dist/autograd/ops/index.js";
 import { Tape } from "#dist/autograd/tape.js";
 import { Tensor } from "#dist/autograd/tensor.js";
 import { Random } from "#dist/random.js";
+import { distance, norm } from "../support/expect.js";
 import * as float64 from "./float64.js";
 
 /** In relative norm. f16 rounds each value by up to 5e-4, and a case rounds several times. */
@@ -12,7 +13,6 @@ const DIRECTIONS = 2;
 const STEP = 1e-5;
 
 const dot = (a, b) => a.reduce((sum, value, at) => sum + value * b[at], 0);
-const norm = (values) => Math.sqrt(dot(values, values));
 
 /** Multiples of a power of two, few enough that f16 holds each exactly. */
 function draw({ shape, spread = 1, centre = 0 }, random) {
@@ -100,7 +100,7 @@ async function compare([result, ...gradientTensors], { output, slopes }, toleran
 
   assert.equal(result.shape, output.shape);
   const values = await readChecked(result);
-  expectNear(norm(values.map((value, at) => value - output.values[at])), norm(output.values), "the value");
+  expectNear(distance(values, output.values), norm(output.values), "the value");
   for (const { index, direction, slope } of slopes) {
     const gradient = await readChecked(gradientTensors[index]);
     // Along a direction of ±1, an error of some norm moves the slope by about that norm.

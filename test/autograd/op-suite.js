@@ -1,0 +1,24 @@
+import * as assert from "uvu/assert";
+import * as ops from "#dist/autograd/ops/index.js";
+import { deviceSuite } from "../support/devices.js";
+import { cases } from "./cases.js";
+import { checkOp } from "./check-op.js";
+
+const opOf = ({ name }) => name.match(/\w+/)[0];
+
+/** Checks the cases on one kind of device, each on its usual grid and on one folded as far as it goes. */
+export function runOpSuite(name, options, wanted = () => true) {
+  const test = deviceSuite(name, options);
+  const chosen = cases.filter(wanted);
+  const folded = new Set();
+  for (const testCase of chosen) {
+    test(testCase.name, async ({ device }) => {
+      await checkOp(device, testCase);
+      if (await checkOp(device, testCase, { fold: true })) folded.add(opOf(testCase));
+    });
+  }
+  if (new Set(chosen.map(opOf)).size === new Set(cases.map(opOf)).size) {
+    test("every op ran on a folded grid", () => assert.equal([...folded].sort(), Object.keys(ops).sort()));
+  }
+  test.run();
+}

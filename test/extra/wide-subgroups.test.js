@@ -1,0 +1,15 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { lavapipeDriver } from "#dist/node/driver-setup.js";
+
+assert.ok(lavapipeDriver(), "Run `lumengrad doctor --setup` to get lavapipe.");
+process.env.VK_DRIVER_FILES = process.env.VK_ICD_FILENAMES = lavapipeDriver();
+process.env.LP_NATIVE_VECTOR_WIDTH = "512";
+const { adapter } = await import("../support/devices.js");
+const { runOpSuite } = await import("../autograd/op-suite.js");
+
+test("subgroups are 16 wide", () => assert.is(adapter.subgroupSize, 16));
+test.run();
+runOpSuite("subgroups", { core: "portable", precision: "f32" }, ({ name }) =>
+  /layerNorm|softmax|cross|cosine/.test(name),
+);
