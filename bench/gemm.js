@@ -1,4 +1,4 @@
-import { benchmarkCommand, count, runCommand } from "./lib/command.js";
+import { benchmarkCommand, count, printResult, runCommand } from "./lib/command.js";
 import { benchmarkGemm, printGemm } from "./lib/gemm-benchmark.js";
 
 const command = benchmarkCommand("Times ViT-S's matrix products beside the adapter's ceilings.").option(
@@ -10,7 +10,5 @@ const command = benchmarkCommand("Times ViT-S's matrix products beside the adapt
 await runCommand(command, async (options) => {
   if (options.peers)
     console.error("This benchmark's yardsticks are the adapter's ceilings, so it runs no peers.");
-  const result = await benchmarkGemm(options);
-  if (options.json) console.log(JSON.stringify(result, null, 2));
-  else printGemm(result);
+  printResult(await benchmarkGemm(options), options, printGemm);
 });

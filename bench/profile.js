@@ -29,10 +29,7 @@ export async function profileStep(spec, { core, precision, runs = 3 }) {
   }
 }
 
-export async function printProfile(spec, options) {
-  const result = await profileStep(spec, options);
-  if (options.json) return console.log(JSON.stringify(result, null, 2));
-  const { adapter, pairs, parts, hostMs, peakBytes, kernels } = result;
+export function printProfile({ adapter, pairs, parts, hostMs, peakBytes, kernels }) {
   const total = (field) => kernels.reduce((sum, kernel) => sum + kernel[field], 0);
   const row = ({ label, dispatches, ms, flops, bytes }) => [
     label,

@@ -1,6 +1,7 @@
 import { benchmarkCommand, count, counts, printResult, runCommand } from "./lib/command.js";
 import { closeEngines, openEngines } from "./lib/engines.js";
 import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
+import { printProfile, profileStep } from "./profile.js";
 
 const command = benchmarkCommand("Times a whole ViT-S/16 training step at 224 px, with the four losses.")
   .option(
@@ -12,11 +13,10 @@ const command = benchmarkCommand("Times a whole ViT-S/16 training step at 224 px
   .option("--profile", "time each of our kernels instead");
 
 async function profile(options) {
-  const { printProfile } = await import("./profile.js");
   const engines = await openEngines({ ...options, peers: false });
   const sizes = options.pairs ?? [defaultPairs(options, engines[0].adapter)];
   await closeEngines(engines);
-  for (const pairs of sizes) await printProfile(stepSpec(pairs, options), options);
+  for (const pairs of sizes) printResult(await profileStep(stepSpec(pairs, options), options), options, printProfile);
 }
 
 await runCommand(command, async (options) => {

@@ -7,7 +7,7 @@ function readJson(url) {
   return JSON.parse(readFileSync(url, "utf8"));
 }
 
-function isUpToDate(folder) {
+export function isUpToDate(folder) {
   // npm writes this record of what it installed last, so an interrupted install has none.
   const record = new URL("node_modules/.package-lock.json", folder);
   if (!existsSync(record)) return false;

@@ -13,15 +13,17 @@ export function counts(text, earlier = []) {
   return [...earlier, ...text.split(",").map(count)];
 }
 
+/** For a benchmark that has peers. */
 export function benchmarkCommand(description) {
+  return timingCommand(description)
+    .option("--peers", "also run TensorFlow.js, jax-js and, where Python has it, PyTorch")
+    .option("--unpadded", "do not pad the WebGPU peers' tokens to a multiple of 8, which they are faster with");
+}
+
+export function timingCommand(description) {
   return new Command()
     .description(description)
-    .option("--peers", "also run TensorFlow.js, jax-js and, where Python has it, PyTorch")
-    .option(
-      "--unpadded",
-      "do not pad the WebGPU peers' tokens to a multiple of 8, which they are faster with",
-    )
-    .option("--python <program>", "the Python that has torch", "python3")
+    .option("--python <program>", "the Python that has torch, for a comparison", "python3")
     .addOption(new Option("--core <core>", "our GEMM core").choices(["auto", "portable", "matrix", "wide"]))
     .addOption(new Option("--precision <precision>", "our precision").choices(["auto", "f32", "mixed"]))
     .option("--runs <count>", "timed runs of each case", count)
@@ -30,9 +32,9 @@ export function benchmarkCommand(description) {
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
 }
 
-export function printResult(result, { json }) {
+export function printResult(result, { json }, print = printTable) {
   if (json) console.log(JSON.stringify(result, null, 2));
-  else printTable(result);
+  else print(result);
 }
 
 /** Parses the flags and gives them to `action`. A failure is one line on stderr. */

@@ -14,14 +14,13 @@ export async function openEngines({ core = "auto", precision = "auto", ...option
   const meter = new BufferMeter();
   const ours = await lumengrad.open({ core, precision, onDevice: meter.watch });
   Object.assign(ours, { precision: ours.adapter.precision, peakBytes: () => meter.peakBytes });
-  return [ours, ...(options.peers ? await openPeers(options) : [])];
+  return [ours, ...(options.peers ? await openPeers(options, ours.adapter) : [])];
 }
 
-async function openPeers({ python, unpadded, say }) {
-  installDependencies(new URL("..", import.meta.url), say);
-  const peers = await Promise.all(
-    WEBGPU_PEERS.map((name) => openRemote(process.execPath, [SERVER, name], { unpadded })),
-  );
+async function openPeers({ python, unpadded, webgpuPeers = true, say }, { software }) {
+  const names = webgpuPeers ? WEBGPU_PEERS : [];
+  if (webgpuPeers) installDependencies(new URL("..", import.meta.url), say);
+  const peers = await Promise.all(names.map((name) => openRemote(process.execPath, [SERVER, name], { unpadded, software })));
   if (!pytorch.hasTorch(python)) {
     say("PyTorch is left out. To include it, give --python a Python that has torch.");
     return peers;

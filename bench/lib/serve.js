@@ -1,5 +1,6 @@
 // The other end of remote.js for a WebGPU peer: `node serve.js tfjs`.
 import { createInterface } from "node:readline";
+import { napUntil } from "../../dist/node/waiting.js";
 import { BufferMeter } from "./memory.js";
 import { decode, encode } from "./remote.js";
 
@@ -9,9 +10,12 @@ const { open } = await import(`../engines/${process.argv[2]}.js`);
 const meter = new BufferMeter();
 const cases = [];
 let engine;
+// On a software adapter our engine naps while it waits, to leave it the CPU. A peer gets the same.
+let wait = (result) => result;
 
 const methods = {
-  async open(options) {
+  async open({ software, ...options }) {
+    if (software) wait = napUntil;
     engine = await open({ ...options, onDevice: meter.watch });
     return { name: engine.name, variant: engine.variant };
   },
@@ -19,7 +23,7 @@ const methods = {
   step: async (spec) => cases.push(await engine.step(spec)) - 1,
   async run(id) {
     const start = performance.now();
-    const value = await cases[id].run();
+    const value = await wait(cases[id].run());
     return { value, ms: performance.now() - start, peakBytes: meter.peakBytes };
   },
   result: (id) => cases[id].result(),

@@ -29,9 +29,7 @@ export function printTable({ adapter, rows }, print = console.log) {
       return cells.map((cell) => (index < TEXT_COLUMNS ? cell.padEnd(width) : cell.padStart(width)));
     });
 
-  print(
-    `Adapter: ${adapter.name}${adapter.software ? " (software)" : ""}; ${adapter.core} core, ${adapter.precision}`,
-  );
+  print(describeAdapter(adapter));
   const pytorch = rows.find((row) => row.hardware);
   if (pytorch) print(`PyTorch: ${pytorch.hardware}`);
   for (let line = 0; line <= rows.length; line++) {

@@ -1,0 +1,73 @@
+// Everything in one go, with no network: each core's results are checked, and then the benchmarks run.
+import { cpus } from "node:os";
+import { AGREEMENT, disagreement } from "../dist/autograd/self-test.js";
+import { formatTable } from "../dist/cli/common.js";
+import { chooseTuning, CORES, fragmentFor, PRECISIONS } from "../dist/gpu/tuning.js";
+import { openDevice } from "../dist/node/device.js";
+import { isUpToDate } from "../scripts/dependencies.js";
+import { benchmarkAttention } from "./lib/attention-benchmark.js";
+import { runCommand, timingCommand } from "./lib/command.js";
+import { benchmarkGemm, printGemm } from "./lib/gemm-benchmark.js";
+import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
+import { printTable } from "./lib/table.js";
+import { printProfile, profileStep } from "./profile.js";
+
+const command = timingCommand("Checks every core, then prints all the benchmarks with their hardware.");
+
+async function checkCores(options) {
+  const device = await openDevice({ core: "portable", unchecked: true });
+  const { adapter } = device;
+  const possible = (core, precision) =>
+    (precision === "f32" || adapter.f16) && (core !== "matrix" || fragmentFor(adapter, precision));
+  const checks = [];
+  try {
+    for (const core of options.miniature ? ["wide"] : CORES) {
+      for (const precision of PRECISIONS.filter((precision) => possible(core, precision))) {
+        console.error(`Checking the ${core} core in ${precision}.`);
+        const tuning = chooseTuning(adapter, { core, precision });
+        const error = await device.attempt(() => disagreement(device, tuning));
+        checks.push({ core, precision, error, passed: error < AGREEMENT[precision] });
+      }
+    }
+    return { adapter, checks };
+  } finally {
+    device.destroy();
+  }
+}
+
+function printChecks({ adapter, host, checks }) {
+  console.log(`${adapter.name}${adapter.software ? " (software)" : ""}; ${host}\n`);
+  const verdict = ({ error, passed }) => [error?.toExponential(1) ?? "does not compile", passed ? "ok" : "FAILED"];
+  console.log(formatTable([["core", "relative error", ""], ...checks.map((check) => [`${check.core}, ${check.precision}`, ...verdict(check)])]));
+}
+
+await runCommand(command, async (options) => {
+  const report = { ...(await checkCores(options)), gemm: [], attention: [], step: [], profile: [] };
+  const { adapter, checks } = report;
+  report.host = `${cpus().length} × ${cpus()[0]?.model.trim()}; Node ${process.version}`;
+  if (!options.json) printChecks(report);
+
+  // Each section is printed as it ends, so a run that is cut short still shows something.
+  const add = (section, result, print) => {
+    report[section].push(result);
+    if (options.json) return;
+    console.log();
+    print(result);
+  };
+  const peers = isUpToDate(new URL(".", import.meta.url));
+  if (!peers) console.error("TensorFlow.js and jax-js are left out. To include them, run `npm ci` in bench/ first.");
+  const smaller = adapter.software && !options.miniature ? { depth: 2, tokens: [197] } : {};
+  const precisions = options.precision ? [options.precision] : adapter.f16 && !adapter.software ? PRECISIONS : ["f32"];
+
+  for (const [index, precision] of precisions.entries()) {
+    // The WebGPU peers have only f32, so once is enough.
+    const settings = { ...options, ...smaller, precision, peers: true, webgpuPeers: peers && index === 0 };
+    add("gemm", await benchmarkGemm(settings), printGemm);
+    add("attention", await benchmarkAttention(settings), printTable);
+    add("step", await benchmarkStep(settings), printTable);
+    if (!adapter.timestamps) continue;
+    add("profile", await profileStep(stepSpec(defaultPairs(settings, adapter), settings), settings), printProfile);
+  }
+  if (options.json) console.log(JSON.stringify(report, null, 2));
+  if (!checks.every(({ passed }) => passed)) throw new Error("A core gave wrong results on this adapter.");
+});
