@@ -22,17 +22,23 @@ fn hold(held: ptr<function, Held>, part: u32) {
   }
 }
 
+// Always true, which the compiler cannot tell. A branch on it keeps each quad's loads beside its
+// multiplies. Without one, LLVM does all the loads first and spills them, which takes 1.7 times as long.
+fn apart(first: u32, part: u32, quad: u32) -> bool { return first <= params.tokens + part * HEAD_QUADS + quad; }
+
 fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
   var block: mat4x4f;
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    block = add_block_product(block, (*held)[quad], load_block(other, first, quad));
+    if apart(first, other, quad) { block = add_block_product(block, (*held)[quad], load_block(other, first, quad)); }
   }
   return block;
 }
 
 fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    (*sums).slices[quad] = add_block_product((*sums).slices[quad], weights, transpose(load_block(part, first, quad)));
+    if apart(first, part, quad) {
+      (*sums).slices[quad] = add_block_product((*sums).slices[quad], weights, transpose(load_block(part, first, quad)));
+    }
   }
 }
 
