@@ -8,6 +8,9 @@
 var<storage, read_write> output: array<vec4<output_t>>;
 var<storage, read_write> logsumexp: array<vec4f>;
 
+// The sums are rescaled only when a score passes the peak by this much, which is rare. e⁵ fits f16 easily.
+const HEADROOM = 5f;
+
 fn load_output_gradient(index: u32) -> vec4f { return vec4f(); }
 
 fn store(index: u32, value: vec4f) { output[index] = vec4<output_t>(value); }
@@ -27,17 +30,19 @@ fn run(group: u32, lane: u32) {
       block[key] = select(vec4f(LOWEST), block[key], present[key]);
     }
 
-    let new_peak = max(peak, max_across(max(max(block[0], block[1]), max(block[2], block[3]))));
-    let shrink = decay(peak - new_peak);
-    peak = new_peak;
-    mass *= shrink;
+    let highest = max_across(max(max(block[0], block[1]), max(block[2], block[3])));
+    if any(highest > peak + HEADROOM) {
+      let shrink = decay(min(peak - highest, vec4f()));
+      peak = max(peak, highest);
+      mass *= shrink;
+      for (var slice = 0u; slice < SLICES; slice++) { // unroll
+        let sum = sums.slices[slice];
+        sums.slices[slice] = mat4x4f(sum[0] * shrink, sum[1] * shrink, sum[2] * shrink, sum[3] * shrink);
+      }
+    }
     for (var key = 0u; key < 4u; key++) { // unroll
       block[key] = select(vec4f(), decay(block[key] - peak), present[key]);
       mass += block[key];
-    }
-    for (var slice = 0u; slice < SLICES; slice++) { // unroll
-      let sum = sums.slices[slice];
-      sums.slices[slice] = mat4x4f(sum[0] * shrink, sum[1] * shrink, sum[2] * shrink, sum[3] * shrink);
     }
     accumulate(&sums, block, VALUE, first);
     settle(&sums);

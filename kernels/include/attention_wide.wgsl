@@ -23,7 +23,7 @@ fn hold(held: ptr<function, Held>, part: u32) {
 }
 
 // Always true, which the compiler cannot tell. A branch on it keeps each quad's loads beside its
-// multiplies. Without one, LLVM does all the loads first and spills them, which takes 1.7 times as long.
+// multiplies. Without one, LLVM does all the loads first and spills them.
 fn apart(first: u32, part: u32, quad: u32) -> bool { return first <= params.tokens + part * HEAD_QUADS + quad; }
 
 fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {

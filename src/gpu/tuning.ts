@@ -30,7 +30,7 @@ export interface Choice {
 const TILES: Tiles = {
   portable: { threads: [8, 8], blocks: [2, 2], depth: 16 },
   matrix: { subgroups: [2, 2], fragments: [4, 4], depth: 32 },
-  wide: { rows: 512, quads: 3, depth: 128 },
+  wide: { rows: 1024, quads: 3, depth: 96 },
 };
 
 /** By adapter family. Only the `software` row comes from measurements. */
@@ -40,7 +40,7 @@ const SHIPPED: Record<string, Tuning> = {
     precision: "f32",
     // The other cores run here only to be checked, and small tiles compile faster.
     tiles: { ...TILES, matrix: { subgroups: [2, 4], fragments: [2, 1], depth: 16 } },
-    busyGroups: 4,
+    busyGroups: 8,
   },
   nvidia: {
     core: "matrix",

@@ -58,8 +58,8 @@ const CANDIDATES: { [Name in Core]: Tiles[Name][] } = {
       [16, 32].map((depth) => ({ subgroups, fragments, depth })),
     ),
   ),
-  wide: [128, 512].flatMap((rows) =>
-    [2, 3, 4].flatMap((quads) => [48, 64, 96].map((depth) => ({ rows, quads, depth }))),
+  wide: [256, 1024].flatMap((rows) =>
+    [2, 3, 4].flatMap((quads) => [64, 96, 128].map((depth) => ({ rows, quads, depth }))),
   ),
 };
 
