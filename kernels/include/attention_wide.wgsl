@@ -22,23 +22,27 @@ fn hold(held: ptr<function, Held>, part: u32) {
   }
 }
 
-// Always true, which the compiler cannot tell. A branch on it keeps each quad's loads beside its
-// multiplies. Without one, LLVM does all the loads first and spills them.
-fn apart(first: u32, part: u32, quad: u32) -> bool { return first <= params.tokens + part * HEAD_QUADS + quad; }
+// Has a block computed by this point, by using it in a branch that is never taken. Otherwise LLVM does
+// all of a visit's loads first, spills them, and then spills the sums too.
+fn pin(block: mat4x4f, first: u32, part: u32, quad: u32) {
+  let never = first > params.tokens + part * HEAD_QUADS + quad;
+  if never { here.down = bitcast<u32>(total(block[0] + block[1] + block[2] + block[3])) + here.down; }
+}
 
 fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
   var block: mat4x4f;
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    if apart(first, other, quad) { block = add_block_product(block, (*held)[quad], load_block(other, first, quad)); }
+    block = add_block_product(block, (*held)[quad], load_block(other, first, quad));
+    pin(block, first, other, quad);
   }
   return block;
 }
 
 fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    if apart(first, part, quad) {
-      (*sums).slices[quad] = add_block_product((*sums).slices[quad], weights, transpose(load_block(part, first, quad)));
-    }
+    let sum = add_block_product((*sums).slices[quad], weights, transpose(load_block(part, first, quad)));
+    (*sums).slices[quad] = sum;
+    pin(sum, first, part, quad);
   }
 }
 

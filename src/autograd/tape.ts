@@ -1,7 +1,8 @@
 import type { Device } from "../gpu/device.js";
+import type { Storage } from "../gpu/memory.js";
 import { copyInto, formatShape, Tensor } from "./tensor.js";
 
-/** An op's backward pass. It owns `dy`, the gradient of its output, and may give it away once, last. */
+/** An op's backward pass. It reads `dy`, the gradient of its output, and may give it away once, last. */
 export type Backward = (dy: Tensor, gradients: Gradients) => void;
 
 /** Where a kernel puts its share of a gradient. */
@@ -59,10 +60,13 @@ export class Tape {
     if (seedShape !== shape) throw new Error(`An output of ${shape} needs a seed like it, not ${seedShape}.`);
 
     const gradients = new Gradients(this);
-    gradients.add(output, (seed ?? Tensor.from(this.device, output.shape, [1])).copy());
+    seed ??= Tensor.from(this.device, output.shape, [1]);
+    gradients.add(output, seed);
+    gradients.protect(seed);
     for (const { output, backward } of this.entries.toReversed()) {
       const dy = gradients.of(output);
-      if (dy) backward(this.watched.has(output) ? dy.copy() : dy, gradients);
+      if (dy && this.watched.has(output)) gradients.protect(dy);
+      if (dy) backward(dy, gradients);
     }
     const zerosLike = ({ shape, dtype }: Tensor): Tensor => Tensor.zeros(this.device, shape, dtype);
     return new Map([...this.watched].map((tensor) => [tensor, gradients.of(tensor) ?? zerosLike(tensor)]));
@@ -83,6 +87,7 @@ export class Tape {
 /** The gradients gathered so far in a backward pass. Each has its tensor's shape and type. */
 export class Gradients {
   private readonly gathered = new Map<Tensor, Tensor>();
+  private readonly untouchable = new Set<Storage>();
 
   /** @internal */
   constructor(private readonly tape: Tape) {}
@@ -98,12 +103,17 @@ export class Gradients {
     if (formatShape(share.shape) !== formatShape(tensor.shape)) {
       throw new Error(`A gradient of ${formatShape(share.shape)} does not fit ${formatShape(tensor.shape)}.`);
     }
-    if (!this.of(tensor) && share.dtype === tensor.dtype) {
+    if (!this.of(tensor) && share.dtype === tensor.dtype && !this.untouchable.has(share.storage)) {
       this.gathered.set(tensor, share);
     } else {
       const { into, accumulate } = this.target(tensor);
       copyInto(into, share, { accumulate });
     }
+  }
+
+  /** @internal It is still needed as it is, so whoever is given it takes a copy. */
+  protect(gradient: Tensor): void {
+    this.untouchable.add(gradient.storage);
   }
 
   /** @internal For kernels that can add in place, which saves a pass over memory. */
