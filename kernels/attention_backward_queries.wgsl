@@ -20,7 +20,7 @@ fn own_deltas() -> vec4f {
   for (var token = 4u * own_quad(); token < own_end(); token++) {
     let start = head_start(token, 1u, 0u);
     var sum = 0f;
-    for (var at = start + here.across; at < start + HEAD_QUADS; at += ACROSS) {
+    for (var at = start + across(); at < start + HEAD_QUADS; at += ACROSS) {
       sum += dot(vec4f(output[at]), load_output_gradient(at));
     }
     delta = select(delta, vec4f(sum), vec4u(token % 4u) == vec4u(0, 1, 2, 3));
@@ -36,7 +36,7 @@ fn run(group: u32, lane: u32) {
   hold(&gradients, OUTPUT_GRADIENT);
   let normaliser = logsumexp[statistic_index(own_quad())];
   let delta = own_deltas();
-  if here.across == 0u && 4u * own_quad() < params.tokens { deltas[statistic_index(own_quad())] = delta; }
+  if across() == 0u && 4u * own_quad() < params.tokens { deltas[statistic_index(own_quad())] = delta; }
 
   var sums: Sums;
   let real = within(own_quad(), params.tokens);

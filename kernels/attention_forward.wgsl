@@ -8,9 +8,6 @@
 var<storage, read_write> output: array<vec4<output_t>>;
 var<storage, read_write> logsumexp: array<vec4f>;
 
-// The sums are rescaled only when a score passes the peak by this much, which is rare. e⁵ fits f16 easily.
-const HEADROOM = 5f;
-
 fn load_output_gradient(index: u32) -> vec4f { return vec4f(); }
 
 fn store(index: u32, value: vec4f) { output[index] = vec4<output_t>(value); }
@@ -50,7 +47,7 @@ fn run(group: u32, lane: u32) {
 
   mass = sum_across(mass);
   store_sums(sums.slices, 1u, 0u, 1 / mass);
-  if here.across == 0u && 4u * own_quad() < params.tokens {
+  if across() == 0u && 4u * own_quad() < params.tokens {
     logsumexp[statistic_index(own_quad())] = masked(peak + log(mass), own_quad(), params.tokens);
   }
 }

@@ -3,7 +3,6 @@
 // and weights pass back the same way.
 
 #include "fragments.wgsl"
-#include "attention_share.wgsl"
 
 const PADDED_QUADS = SLICES * ACROSS;
 // Two spare quads a row keep fragment loads off each other's memory banks.
@@ -28,7 +27,7 @@ fn band_row(band: u32) -> u32 { return (subgroup * BANDS + band) * FRAGMENT_M; }
 
 fn stage_own(rows: mat4x4f) {
   for (var i = 0u; i < 4u; i++) { // unroll
-    own_tile[(4u * here.down + i) * OWN_STRIDE + here.across] = vec4<Operand>(rows[i]);
+    own_tile[(4u * down() + i) * OWN_STRIDE + across()] = vec4<Operand>(rows[i]);
   }
 }
 
@@ -49,7 +48,7 @@ fn release(band: u32, width: u32, sum: Sum) {
 
 fn collect() -> mat4x4f {
   workgroupBarrier();
-  let at = 4u * here.down * ACROSS + here.across;
+  let at = 4u * down() * ACROSS + across();
   let rows = mat4x4f(leaving[at], leaving[at + ACROSS], leaving[at + 2u * ACROSS], leaving[at + 3u * ACROSS]);
   workgroupBarrier();
   return transpose(rows);
@@ -57,7 +56,7 @@ fn collect() -> mat4x4f {
 
 fn hold(held: ptr<function, Held>, part: u32) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
-    stage_own(load_block(part, 4u * own_quad(), slice * ACROSS + here.across));
+    stage_own(load_block(part, 4u * own_quad(), slice * ACROSS + across()));
     workgroupBarrier();
     if subgroup < SUBGROUPS {
       for (var band = 0u; band < BANDS; band++) { // unroll

@@ -1,49 +1,100 @@
-// The attention core for software adapters. A thread has its four tokens to itself and holds them in
-// registers, so the other tokens' loads are the same in every lane, and nothing needs a barrier.
+// What the three attention kernels for software adapters share. A thread has ROWS tokens to itself and
+// holds them in registers. It visits the other tokens four at a time, and those loads are the same in
+// every lane. Nothing needs a barrier.
 
-alias Held = array<mat4x4f, HEAD_QUADS>;
-struct Sums { slices: Slices }
+#include "attention_inputs.wgsl"
 
-var<private> passed: vec4f;
+const OWN_ROWS = ROWS * WORKGROUP;
 
-fn share(value: vec4f) { passed = value; }
+// For each own token: its row of the head, or a number for each token of a visit.
+alias Heads = array<array<vec4f, HEAD_QUADS>, ROWS>;
+alias Visit = array<vec4f, ROWS>;
 
-fn shared_by(thread: u32) -> vec4f { return passed; }
+fn own_token(row: u32) -> u32 { return here.first + row * WORKGROUP + here.lane; }
 
-fn hold(held: ptr<function, Held>, part: u32) {
-  for (var token = 4u * own_quad(); token < own_end(); token++) {
-    let chosen = vec4u(token % 4u) == vec4u(0, 1, 2, 3);
+fn rows_in_use() -> u32 { return (min(here.first + OWN_ROWS, params.tokens) - here.first + WORKGROUP - 1u) / WORKGROUP; }
+
+fn own_statistic(row: u32) -> u32 { return 4u * statistic_index(own_token(row) / 4u) + own_token(row) % 4u; }
+
+fn hold(part: u32) -> Heads {
+  var held: Heads;
+  for (var row = 0u; row < rows_in_use(); row++) {
+    let start = row_start(part, own_token(row));
+    var values: array<vec4f, HEAD_QUADS>;
     for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-      let values = load(part, token, quad);
+      values[quad] = load_at(part, start + quad);
+    }
+    // Registers cannot be indexed at run time.
+    for (var r = 0u; r < ROWS; r++) { // unroll
+      if row == r { held[r] = values; }
+    }
+  }
+  return held;
+}
+
+// The held rows' dot products with a part of the tokens from `first` on. Past the end they are 0.
+fn scores(held: ptr<function, Heads>, part: u32, first: u32) -> Visit {
+  var visit: Visit;
+  for (var token = first; token < min(first + 4u, params.tokens); token++) {
+    let start = row_start(part, token);
+    var products = array<f32, ROWS>();
+    for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
+      let values = load_at(part, start + quad);
       for (var i = 0u; i < 4u; i++) { // unroll
-        (*held)[quad][i] = select((*held)[quad][i], vec4f(values[i]), chosen);
+        for (var r = 0u; r < ROWS; r++) { // unroll
+          products[r] = fma((*held)[r][quad][i], values[i], products[r]);
+        }
+      }
+    }
+    for (var r = 0u; r < ROWS; r++) { // unroll
+      visit[r] = select(visit[r], vec4f(products[r]), vec4u(token - first) == vec4u(0, 1, 2, 3));
+    }
+  }
+  return visit;
+}
+
+// sums += weights × a part of the tokens from `first` on.
+fn accumulate(sums: ptr<function, Heads>, weights: Visit, part: u32, first: u32) {
+  let starts = vec4u(row_start(part, first), row_start(part, first + 1u), row_start(part, first + 2u), row_start(part, first + 3u));
+  for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
+    // Always true. The branch keeps a quad's loads beside their multiplies, where LLVM would do all first.
+    if first <= params.tokens + part * HEAD_QUADS + quad {
+      let at = starts + quad;
+      let block = mat4x4f(load_at(part, at.x), load_at(part, at.y), load_at(part, at.z), load_at(part, at.w));
+      for (var i = 0u; i < 4u; i++) { // unroll
+        for (var token = 0u; token < 4u; token++) { // unroll
+          for (var r = 0u; r < ROWS; r++) { // unroll
+            (*sums)[r][quad][i] = fma(weights[r][token], block[token][i], (*sums)[r][quad][i]);
+          }
+        }
       }
     }
   }
 }
 
-// Has a block computed by this point, by using it in a branch that is never taken. Otherwise LLVM does
-// all of a visit's loads first, spills them, and then spills the sums too.
-fn pin(block: mat4x4f, first: u32, part: u32, quad: u32) {
-  let never = first > params.tokens + part * HEAD_QUADS + quad;
-  if never { here.down = bitcast<u32>(total(block[0] + block[1] + block[2] + block[3])) + here.down; }
-}
-
-fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
-  var block: mat4x4f;
-  for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    block = add_block_product(block, (*held)[quad], load_block(other, first, quad));
-    pin(block, first, other, quad);
-  }
-  return block;
-}
-
-fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
-  for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    let sum = add_block_product((*sums).slices[quad], weights, transpose(load_block(part, first, quad)));
-    (*sums).slices[quad] = sum;
-    pin(sum, first, part, quad);
+// Writes the sums through the kernel's store(), each row times its factor.
+fn store_sums(sums: ptr<function, Heads>, parts: u32, part: u32, factors: array<f32, ROWS>) {
+  for (var row = 0u; row < rows_in_use(); row++) {
+    var values = (*sums)[0];
+    var factor = factors[0];
+    for (var r = 0u; r < ROWS; r++) { // unroll
+      if row == r {
+        values = (*sums)[r];
+        factor = factors[r];
+      }
+    }
+    if own_token(row) < params.tokens {
+      for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
+        store(head_start(own_token(row), parts, part) + quad, factor * values[quad]);
+      }
+    }
   }
 }
 
-fn settle(sums: ptr<function, Sums>) {}
+fn each_row(value: f32) -> array<f32, ROWS> {
+  var values: array<f32, ROWS>;
+  for (var r = 0u; r < ROWS; r++) { // unroll
+    values[r] = value;
+  }
+  return values;
+}

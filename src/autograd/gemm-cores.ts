@@ -87,7 +87,7 @@ function matrix(
   };
 }
 
-const WIDE_LANES = 8;
+export const WIDE_LANES: number = 8;
 
 /** Shrinks each side of the tile so that the tiles come out even: on a CPU, overhang is paid in full. */
 function wide(most: Tiles["wide"], size: GemmSize): GemmCore {

@@ -22,7 +22,7 @@ test("the report checks the cores, and both peers agree with us", () => {
   assert.ok(report.checks.length > 0 && report.checks.every(({ passed }) => passed));
   assert.is(report.gemm[0].rows.length, 14);
   assert.equal(report.step[0].rows.slice(0, 3).map(({ engine }) => engine), ["lumengrad", "tfjs", "jax-js"]);
-  assert.ok(report.profile[0].kernels.some(({ label, flops }) => label === "attention_forward" && flops > 0));
+  assert.ok(report.profile[0].kernels.some(({ label, flops }) => label === "attention" && flops > 0));
 });
 
 test.run();

@@ -58,7 +58,7 @@ test("frozen blocks do not move, and have no backward kernels", async ({ device 
       );
     }
     const { dispatches } = trainer.step.programs.get(5, 4, 5);
-    assert.is(dispatches.filter(({ label }) => label === "attention_backward_keys").length, blocks);
+    assert.is(dispatches.filter(({ label }) => label === "attention backward, keys").length, blocks);
     trainer.dispose();
   }
 });

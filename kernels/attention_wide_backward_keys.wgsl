@@ -1,0 +1,36 @@
+// attention_backward_keys.wgsl, for software adapters. A thread owns key tokens.
+
+#include "attention_wide.wgsl"
+
+var<storage, read> output_gradient: array<vec4<output_gradient_t>>;
+var<storage, read> logsumexp: array<vec4f>;
+var<storage, read> deltas: array<vec4f>;
+var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
+
+fn load_output_gradient(index: u32) -> vec4f { return vec4f(output_gradient[index]); }
+
+fn store(index: u32, value: vec4f) { qkv_gradient[index] = vec4<qkv_gradient_t>(value); }
+
+fn run(group: u32, lane: u32) {
+  locate(group, lane);
+  var keys = hold(KEY);
+  var values = hold(VALUE);
+  var key_sums: Heads;
+  var value_sums: Heads;
+
+  for (var first = 0u; first < params.tokens; first += 4u) {
+    let visit = first / 4u;
+    let normalisers = masked(logsumexp[statistic_index(visit)], visit, params.tokens);
+    let visit_deltas = masked(deltas[statistic_index(visit)], visit, params.tokens);
+    var weights = scores(&keys, QUERY, first);
+    var slopes = scores(&values, OUTPUT_GRADIENT, first);
+    for (var r = 0u; r < ROWS; r++) { // unroll
+      weights[r] = masked(probability(weights[r] * params.scale, normalisers), visit, params.tokens);
+      slopes[r] = weights[r] * (slopes[r] - visit_deltas);
+    }
+    accumulate(&key_sums, slopes, QUERY, first);
+    accumulate(&value_sums, weights, OUTPUT_GRADIENT, first);
+  }
+  store_sums(&key_sums, 3u, KEY, each_row(params.scale));
+  store_sums(&value_sums, 3u, VALUE, each_row(1));
+}
