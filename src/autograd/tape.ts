@@ -103,7 +103,7 @@ export class Gradients {
     if (formatShape(share.shape) !== formatShape(tensor.shape)) {
       throw new Error(`A gradient of ${formatShape(share.shape)} does not fit ${formatShape(tensor.shape)}.`);
     }
-    if (!this.of(tensor) && share.dtype === tensor.dtype && !this.untouchable.has(share.storage)) {
+    if (!this.of(tensor) && share.dtype === tensor.dtype) {
       this.gathered.set(tensor, share);
     } else {
       const { into, accumulate } = this.target(tensor);
@@ -111,7 +111,7 @@ export class Gradients {
     }
   }
 
-  /** @internal It is still needed as it is, so whoever is given it takes a copy. */
+  /** @internal It is still needed as it is, so whoever would add to it takes a copy. */
   protect(gradient: Tensor): void {
     this.untouchable.add(gradient.storage);
   }
@@ -119,10 +119,10 @@ export class Gradients {
   /** @internal For kernels that can add in place, which saves a pass over memory. */
   target(tensor: Tensor): Target {
     const existing = this.of(tensor);
-    if (existing) return { into: existing, accumulate: true };
-    const into = tensor.like();
+    if (existing && !this.untouchable.has(existing.storage)) return { into: existing, accumulate: true };
+    const into = existing?.copy() ?? tensor.like();
     this.gathered.set(tensor, into);
-    return { into, accumulate: false };
+    return { into, accumulate: existing !== undefined };
   }
 
   /** @internal */
