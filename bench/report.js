@@ -37,8 +37,16 @@ async function checkCores(options) {
 
 function printChecks({ adapter, host, checks }) {
   console.log(`${adapter.name}${adapter.software ? " (software)" : ""}; ${host}\n`);
-  const verdict = ({ error, passed }) => [error?.toExponential(1) ?? "does not compile", passed ? "ok" : "FAILED"];
-  console.log(formatTable([["core", "relative error", ""], ...checks.map((check) => [`${check.core}, ${check.precision}`, ...verdict(check)])]));
+  const verdict = ({ error, passed }) => [
+    error?.toExponential(1) ?? "does not compile",
+    passed ? "ok" : "FAILED",
+  ];
+  console.log(
+    formatTable([
+      ["core", "relative error", ""],
+      ...checks.map((check) => [`${check.core}, ${check.precision}`, ...verdict(check)]),
+    ]),
+  );
 }
 
 await runCommand(command, async (options) => {
@@ -55,9 +63,14 @@ await runCommand(command, async (options) => {
     print(result);
   };
   const peers = isUpToDate(new URL(".", import.meta.url));
-  if (!peers) console.error("TensorFlow.js and jax-js are left out. To include them, run `npm ci` in bench/ first.");
+  if (!peers)
+    console.error("TensorFlow.js and jax-js are left out. To include them, run `npm ci` in bench/ first.");
   const smaller = adapter.software && !options.miniature ? { depth: 2, tokens: [197] } : {};
-  const precisions = options.precision ? [options.precision] : adapter.f16 && !adapter.software ? PRECISIONS : ["f32"];
+  const precisions = options.precision
+    ? [options.precision]
+    : adapter.f16 && !adapter.software
+      ? PRECISIONS
+      : ["f32"];
 
   for (const [index, precision] of precisions.entries()) {
     // The WebGPU peers have only f32, so once is enough.
@@ -66,7 +79,11 @@ await runCommand(command, async (options) => {
     add("attention", await benchmarkAttention(settings), printTable);
     add("step", await benchmarkStep(settings), printTable);
     if (!adapter.timestamps) continue;
-    add("profile", await profileStep(stepSpec(defaultPairs(settings, adapter), settings), settings), printProfile);
+    add(
+      "profile",
+      await profileStep(stepSpec(defaultPairs(settings, adapter), settings), settings),
+      printProfile,
+    );
   }
   if (options.json) console.log(JSON.stringify(report, null, 2));
   if (!checks.every(({ passed }) => passed)) throw new Error("A core gave wrong results on this adapter.");

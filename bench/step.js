@@ -16,7 +16,8 @@ async function profile(options) {
   const engines = await openEngines({ ...options, peers: false });
   const sizes = options.pairs ?? [defaultPairs(options, engines[0].adapter)];
   await closeEngines(engines);
-  for (const pairs of sizes) printResult(await profileStep(stepSpec(pairs, options), options), options, printProfile);
+  for (const pairs of sizes)
+    printResult(await profileStep(stepSpec(pairs, options), options), options, printProfile);
 }
 
 await runCommand(command, async (options) => {

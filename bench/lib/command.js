@@ -17,7 +17,10 @@ export function counts(text, earlier = []) {
 export function benchmarkCommand(description) {
   return timingCommand(description)
     .option("--peers", "also run TensorFlow.js, jax-js and, where Python has it, PyTorch")
-    .option("--unpadded", "do not pad the WebGPU peers' tokens to a multiple of 8, which they are faster with");
+    .option(
+      "--unpadded",
+      "do not pad the WebGPU peers' tokens to a multiple of 8, which they are faster with",
+    );
 }
 
 export function timingCommand(description) {

@@ -20,7 +20,9 @@ export async function openEngines({ core = "auto", precision = "auto", ...option
 async function openPeers({ python, unpadded, webgpuPeers = true, say }, { software }) {
   const names = webgpuPeers ? WEBGPU_PEERS : [];
   if (webgpuPeers) installDependencies(new URL("..", import.meta.url), say);
-  const peers = await Promise.all(names.map((name) => openRemote(process.execPath, [SERVER, name], { unpadded, software })));
+  const peers = await Promise.all(
+    names.map((name) => openRemote(process.execPath, [SERVER, name], { unpadded, software })),
+  );
   if (!pytorch.hasTorch(python)) {
     say("PyTorch is left out. To include it, give --python a Python that has torch.");
     return peers;

@@ -24,7 +24,9 @@ export function attentionCore(qkv: Tensor): AttentionCore {
   const narrow = qkv.columns <= 64;
   if (qkv.device.tuning.core === "wide" && narrow) return wide(qkv);
   const fragment = fragmentOver(qkv.device, [qkv]);
-  return fragment && (fragment.operand === "f16" || narrow) ? matrix(qkv, fragment) : tiled(qkv, portableCore, 128, 8);
+  return fragment && (fragment.operand === "f16" || narrow)
+    ? matrix(qkv, fragment)
+    : tiled(qkv, portableCore, 128, 8);
 }
 
 function tiled({ quads }: Tensor, core: string, workgroup: number, across: number): AttentionCore {

@@ -1,7 +1,8 @@
 // Where Linux's software Vulkan drivers are. A driver is named by the path of its JSON manifest.
 import { existsSync } from "node:fs";
-import { homedir, machine } from "node:os";
+import { machine } from "node:os";
 import { join } from "node:path";
+import { cacheFolder } from "./files.js";
 
 const LOADER = "libvulkan.so.1";
 
@@ -25,7 +26,7 @@ export interface CachedLavapipe {
 
 /** Where lavapipe goes in the user's cache, whether or not it is there yet. */
 export function cachedLavapipe(): CachedLavapipe {
-  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "lumengrad", "lavapipe");
+  const folder = join(cacheFolder(), "lavapipe");
   return {
     folder,
     driver: join(folder, "share", "vulkan", "icd.d", `lvp_icd.${machine()}.json`),

@@ -8,7 +8,11 @@ import { newFolder } from "../support/command.js";
 
 function run(script, ...flags) {
   const path = fileURLToPath(new URL(`../../${script}`, import.meta.url));
-  return execFileSync(process.execPath, [path, ...flags], { cwd: newFolder(), encoding: "utf8", stdio: "pipe" });
+  return execFileSync(process.execPath, [path, ...flags], {
+    cwd: newFolder(),
+    encoding: "utf8",
+    stdio: "pipe",
+  });
 }
 
 test("the quick start learns its synthetic classes", () => {
@@ -21,7 +25,10 @@ test("the report checks the cores, and both peers agree with us", () => {
   const report = JSON.parse(run("bench/report.js", "--miniature", "--runs", "1", "--json"));
   assert.ok(report.checks.length > 0 && report.checks.every(({ passed }) => passed));
   assert.is(report.gemm[0].rows.length, 14);
-  assert.equal(report.step[0].rows.slice(0, 3).map(({ engine }) => engine), ["lumengrad", "tfjs", "jax-js"]);
+  assert.equal(
+    report.step[0].rows.slice(0, 3).map(({ engine }) => engine),
+    ["lumengrad", "tfjs", "jax-js"],
+  );
   assert.ok(report.profile[0].kernels.some(({ label, flops }) => label === "attention" && flops > 0));
 });
 

@@ -40,7 +40,9 @@ for (const [vendor, fragment] of SHAPES) {
         /^(mlp 1×|patchEmbedding 1×|attention 1×)/.test(name),
       )) {
         const program = compileCase(device, testCase);
-        const onFragments = program.dispatches.some(({ variant }) => variant.constants.FRAGMENT_M === fragment.M);
+        const onFragments = program.dispatches.some(
+          ({ variant }) => variant.constants.FRAGMENT_M === fragment.M,
+        );
         assert.is(onFragments, !(fragment.operand === "f32" && testCase.name.includes("×128")));
         for (const { kernel, variant } of program.dispatches) await expectCompiles(device, kernel, variant);
       }

@@ -32,7 +32,12 @@ function attendByHead(qkv: Tensor): Tensor {
 
   const output = qkv.like({ shape: [images, tokens, heads, headSize] });
   const logsumexp = qkv.like({ shape: [images, heads, tokens], dtype: "f32" });
-  device.launch(kernels.forward, { ...launch, label: "attention", flops: 2 * product, bind: { qkv, output, logsumexp } });
+  device.launch(kernels.forward, {
+    ...launch,
+    label: "attention",
+    flops: 2 * product,
+    bind: { qkv, output, logsumexp },
+  });
 
   return differentiate(output, [qkv], (dy, gradients) => {
     const bind = {
@@ -43,8 +48,18 @@ function attendByHead(qkv: Tensor): Tensor {
       deltas: logsumexp.like(),
       qkv_gradient: qkv.like(),
     };
-    device.launch(kernels.backwardQueries, { ...launch, label: "attention backward, queries", flops: 3 * product, bind });
-    device.launch(kernels.backwardKeys, { ...launch, label: "attention backward, keys", flops: 4 * product, bind });
+    device.launch(kernels.backwardQueries, {
+      ...launch,
+      label: "attention backward, queries",
+      flops: 3 * product,
+      bind,
+    });
+    device.launch(kernels.backwardKeys, {
+      ...launch,
+      label: "attention backward, keys",
+      flops: 4 * product,
+      bind,
+    });
     gradients.add(qkv, bind.qkv_gradient);
   });
 }

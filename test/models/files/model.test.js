@@ -1,10 +1,10 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { decodeModel, encodeModel } from "#dist/models/files/model.js";
-import { decodeSafetensors, encodeSafetensors } from "#dist/models/files/safetensors.js";
+import { encodeSafetensors } from "#dist/models/files/safetensors.js";
 import { timmConfigOf } from "#dist/models/files/timm-config.js";
 import { parseProcessorConfig } from "#dist/models/files/transformers-config.js";
-import { assertClose, assertRefused, filesOf, largestDifference, readJson, readTensors } from "./fixtures.js";
+import { assertClose, assertRefused, filesOf, readJson, readTensors } from "./fixtures.js";
 import { hostForward } from "./host-vit.js";
 
 const [TIMM, VIT, DINOV2] = ["timm-layer-scale", "transformers-vit", "transformers-dinov2"];
