@@ -54,7 +54,7 @@ function matrix(qkv: Tensor, fragment: Fragment): AttentionCore {
   return core;
 }
 
-/** More rows a thread share each load more widely, but take longer to compile. */
+/** More rows a thread share each load more widely. Past 9 they only take longer to compile. */
 const MOST_WIDE_ROWS = 9;
 
 function wide({ shape: [, tokens], quads }: Tensor): AttentionCore {

@@ -18,8 +18,9 @@ export async function openDevice(
   try {
     const facts = describeAdapter(adapter, gpu);
     const device = new Device(gpu, facts, chooseTuning(facts, options), host);
+    // Subgroup matrices are experimental, so a driver must show that it has them right.
     const automatic = (options.core ?? "auto") === "auto";
-    if (automatic && device.tuning.core === "matrix" && !(await matrixCoreWorks(device))) {
+    if (automatic && device.tuning.core === "matrix" && !(await kernelsWork(device))) {
       device.tuning = { ...device.tuning, core: "portable" };
     }
     return device;
@@ -30,8 +31,8 @@ export async function openDevice(
   }
 }
 
-/** Subgroup matrices are experimental, so a driver must show that it has them right. */
-export async function matrixCoreWorks(device: Device): Promise<boolean> {
+/** Whether the device's chosen kernels compile on it, and agree with those of another core. */
+export async function kernelsWork(device: Device): Promise<boolean> {
   const error = await device.attempt(() => disagreement(device, device.tuning));
   return error !== undefined && error < AGREEMENT[device.tuning.precision];
 }

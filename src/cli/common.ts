@@ -33,9 +33,15 @@ function addColumn(text: string, columns: ColumnNames = {}): ColumnNames {
   return { ...columns, [column]: header };
 }
 
-/** Opens the adapter, names it, and closes it when `work` ends. */
-export async function onDevice<T>(choice: Choice, work: (device: Device) => Promise<T>): Promise<T> {
-  const device = await openDevice({ core: choice.core, precision: choice.precision, unchecked: true });
+/** Opens the adapter, names it, and closes it when `work` ends. `refusal` says why a choice must be had. */
+export async function onDevice<T>(
+  { core, precision }: Choice,
+  work: (device: Device) => Promise<T>,
+  refusal?: string,
+): Promise<T> {
+  const device = await openDevice({ core, precision, unchecked: true }).catch((cause: Error) => {
+    throw refusal && cause instanceof InputError ? new InputError(refusal, { cause }) : cause;
+  });
   try {
     say(`Adapter: ${describeDevice(device)}`);
     return await work(device);

@@ -43,6 +43,7 @@ async function score(reference: string, paths: string[], flags: EvaluateFlags): 
   });
   try {
     const { samples } = dataset;
+    for (const warning of dataset.warnings) say(`Note: ${warning}`);
     if (new Set(samples.map(({ split }) => split)).size > 1) {
       say("Note: this scores all of the data's own splits together. To score one, name its folder.");
     }

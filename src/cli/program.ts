@@ -26,7 +26,8 @@ export async function runCommand(args: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     stopProgress();
-    const advice = error instanceof TooLargeError ? " Use a smaller model or --image-size." : "";
+    const advice =
+      error instanceof TooLargeError ? " Use a smaller model or --image-size, and another --out." : "";
     say(`error: ${error instanceof Error ? error.message : String(error)}${advice}`);
     return error instanceof InputError ? 2 : 1;
   }

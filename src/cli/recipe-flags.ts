@@ -50,17 +50,20 @@ function number(text: string): number {
 
 /** The recipe with the flags applied, and the fields that the flags set. */
 export async function readRecipe(flags: RecipeFlags): Promise<{ recipe: Recipe; insisted: Partial<Recipe> }> {
-  const base = RECIPES.get(flags.recipe) ?? (await readRecipeFile(flags.recipe));
+  const named = RECIPES.get(flags.recipe);
+  const { base, ofRun } = named ? { base: named, ofRun: false } : await readRecipeFile(flags.recipe);
   const insisted: Partial<Recipe> = Object.fromEntries(
     Object.entries(flags).filter(([field]) => field in base),
   );
+  // A run's recipe holds the size that it really used, which may not be its starting model's.
+  if (ofRun) insisted.imageSize ??= base.imageSize;
   if (flags.arch !== undefined) insisted.architecture = { name: architectureNamed(flags.arch).name };
   const flagOf = (field: string): string =>
     `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   return { recipe: amendRecipe(base, insisted, flagOf), insisted };
 }
 
-async function readRecipeFile(file: string): Promise<Recipe> {
+async function readRecipeFile(file: string): Promise<{ base: Recipe; ofRun: boolean }> {
   const bytes = await readFile(file).catch((cause: NodeJS.ErrnoException) => {
     const names = [...RECIPES.keys()].join(", ");
     throw new InputError(
@@ -68,7 +71,8 @@ async function readRecipeFile(file: string): Promise<Recipe> {
       { cause },
     );
   });
-  return parseRecipe(decodeJson(bytes, file), file);
+  const json = decodeJson(bytes, file);
+  return { base: parseRecipe(json, file), ofRun: "run" in (json as object) };
 }
 
 export function dataOptions(design: Design, flags: RecipeFlags): DataOptions {

@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { kernelsWork } from "../autograd/open-device.js";
 import { counted } from "../data/phrases.js";
+import { InputError } from "../errors.js";
 import { Classifier, evaluate } from "../evaluate/classifier.js";
 import type { Metrics } from "../evaluate/metrics.js";
 import type { Device } from "../gpu/device.js";
@@ -10,7 +12,7 @@ import type { Choice } from "../gpu/tuning.js";
 import { openDataset } from "../node/datasets.js";
 import { replaceJson } from "../node/files.js";
 import { readModel } from "../node/model-folder.js";
-import { RunFolder } from "../node/run-folder.js";
+import { RunFolder, type RunRecord } from "../node/run-folder.js";
 import { designModel } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch, runTraining } from "../train/run.js";
@@ -46,19 +48,30 @@ async function train(paths: string[], flags: TrainFlags): Promise<void> {
   try {
     const plan = planRun(design, dataset);
     // A resumed run keeps the kernels that it began with.
-    const recorded = folder.record?.kernels;
+    const { record } = folder;
     const choice: Choice = {
-      core: (flags.core ?? "auto") === "auto" ? recorded?.core : flags.core,
-      precision: recipe.precision === "auto" ? recorded?.precision : recipe.precision,
+      core: (flags.core ?? "auto") === "auto" ? record?.kernels.core : flags.core,
+      precision: recipe.precision === "auto" ? record?.kernels.precision : recipe.precision,
     };
-    await onDevice(choice, async (device) => {
+    const work = async (device: Device): Promise<void> => {
       await folder.claim(plan, device);
-      if (recorded) device.tuning = recorded;
+      if (record) await adoptKernels(device, record);
       await trainAndReport(device, plan, folder, flags);
-    });
+    };
+    await onDevice(choice, work, record && cannotMove(record));
   } finally {
     await dataset.close();
   }
+}
+
+function cannotMove({ adapter, kernels }: RunRecord): string {
+  return `This run began on ${adapter} (${kernels.core} core, ${kernels.precision}), and needs those kernels. Resume it there, or choose another --out.`;
+}
+
+async function adoptKernels(device: Device, record: RunRecord): Promise<void> {
+  device.tuning = record.kernels;
+  if (record.adapter !== device.adapter.name && !(await kernelsWork(device)))
+    throw new InputError(cannotMove(record));
 }
 
 async function trainAndReport(
@@ -69,11 +82,14 @@ async function trainAndReport(
 ): Promise<void> {
   for (const line of describePlan(plan)) say(line);
   const log = await runTraining(device, plan, folder, narrate(plan));
-  const { epoch, validation } = bestEpoch(log);
+  const { epoch, validation } = bestEpoch(log, plan.recipe);
   const test = plan.splits.test.length > 0 ? await scoreTestOnce(device, plan, folder) : undefined;
   if (flags.json) return printJson({ model: folder.modelPath, epoch, validation, test });
 
-  const which = validation ? `epoch ${epoch}, which had the lowest validation loss,` : "the last epoch";
+  const which =
+    validation && plan.recipe.validation > 0
+      ? `epoch ${epoch}, which had the lowest validation loss,`
+      : "the last epoch";
   console.log(`Trained for ${counted(log.length, "epoch")}. The model of ${which} is in ${folder.modelPath}`);
   if (test) console.log(`\nOn the held-out test groups:\n${formatMetrics(test)}`);
 }

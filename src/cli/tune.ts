@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { kernelsWork } from "../autograd/open-device.js";
+import { withTuning } from "../autograd/self-test.js";
 import type { Device } from "../gpu/device.js";
 import type { Choice, Tuning } from "../gpu/tuning.js";
 import { cacheTuning } from "../node/tuning-cache.js";
@@ -28,7 +30,11 @@ async function tune(device: Device, json?: boolean): Promise<void> {
     say(`${trials.push(trial)}/${candidates.length}  ${tileOf(trial.tuning)}  ${outcome}`);
   }
   const [best] = trials.filter(({ ms }) => ms !== undefined).sort((a, b) => a.ms! - b.ms!);
-  if (!best) throw new Error("No tile gave right results on this driver. Update it, or try another --core.");
+  // The winner also shapes kernels that were not timed, such as attention.
+  if (!best || !(await withTuning(device, best.tuning, () => kernelsWork(device))))
+    throw new Error(
+      "This driver gave wrong results, so nothing was cached. Update it, or try another --core.",
+    );
   const cache = await cacheTuning(device, best.tuning);
   if (json) printJson({ adapter: device.adapter, best: best.tuning, cache, trials });
   else

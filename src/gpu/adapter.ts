@@ -28,17 +28,21 @@ const MATRIX_FEATURE = "chromium-experimental-subgroup-matrix";
 const FEATURES = ["shader-f16", "subgroups", "timestamp-query", MATRIX_FEATURE];
 const LIMITS = [
   "maxBufferSize",
-  "maxStorageBufferBindingSize",
   "maxComputeWorkgroupStorageSize",
   "maxComputeInvocationsPerWorkgroup",
   "maxComputeWorkgroupSizeX",
 ] as const;
+/** Some kernels keep 27 bits of a quad's index, which is this many bytes of f16. */
+const LARGEST_BINDING = 2 ** 30;
 
 /** Asks for every feature and limit that some kernel can use. */
 export function fullRequest(adapter: GPUAdapter): GPUDeviceDescriptor {
   return {
     requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)) as GPUFeatureName[],
-    requiredLimits: Object.fromEntries(LIMITS.map((limit) => [limit, adapter.limits[limit]])),
+    requiredLimits: {
+      ...Object.fromEntries(LIMITS.map((limit) => [limit, adapter.limits[limit]])),
+      maxStorageBufferBindingSize: Math.min(adapter.limits.maxStorageBufferBindingSize, LARGEST_BINDING),
+    },
   };
 }
 

@@ -1,16 +1,20 @@
+import { rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 
 export function cacheFolder(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "lumengrad");
 }
 
 /** Replaces a file whole or not at all. */
-export function replaceFile(path: string, content: Uint8Array | string): Promise<void> {
-  const data =
-    typeof content === "string" ? content : Buffer.from(content.buffer, content.byteOffset, content.length);
-  return writeFileAtomic(path, data);
+export async function replaceFile(path: string, content: Uint8Array | string): Promise<void> {
+  const draft = `${path}.${process.pid}`;
+  try {
+    await writeFile(draft, content, { flush: true });
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
 }
 
 export function replaceJson(path: string, value: unknown): Promise<void> {

@@ -18,9 +18,9 @@ import {
   modelInfo,
   type ListFileEntry,
 } from "@huggingface/hub";
-import writeFileAtomic from "write-file-atomic";
 import { InputError } from "../errors.js";
 import { companionFiles, CONFIG_FILE } from "../models/files/model.js";
+import { replaceFile } from "./files.js";
 
 /** Called as a file arrives, with its bytes so far and in all. */
 export type DownloadProgress = (file: string, done: number, total: number) => void;
@@ -128,7 +128,7 @@ async function companionsIn(snapshot: string, name: string): Promise<string[]> {
 
 async function store(path: string, contents: Buffer | string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  await writeFileAtomic(path, contents);
+  await replaceFile(path, contents);
 }
 
 async function link(path: string, blob: string): Promise<void> {

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
@@ -16,6 +17,7 @@ import { replaceFile, replaceJson } from "./files.js";
 import { writeModel } from "./model-folder.js";
 
 const RECIPE_FILE = "recipe.json";
+const LOG_FILE = "log.jsonl";
 const CHECKPOINT_FILE = "checkpoint.safetensors";
 /** Hidden files, the system's own, and what a kill during the first write leaves. */
 const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$|recipe\.json\.\d+$)/;
@@ -91,8 +93,14 @@ export class RunFolder implements RunStore {
 
   async loadCheckpoint(): Promise<Checkpoint | undefined> {
     const file = join(this.path, CHECKPOINT_FILE);
-    if (!existsSync(file)) return undefined;
-    const checkpoint = decodeCheckpoint(await readFile(file), file);
+    if (!existsSync(file)) {
+      if (!existsSync(join(this.path, LOG_FILE))) return undefined;
+      throw new InputError(
+        `${file} is gone, so this run cannot resume. Put it back, or choose another --out.`,
+      );
+    }
+    // As a stream, since readFile stops at 2 GiB.
+    const checkpoint = decodeCheckpoint(await buffer(createReadStream(file)), file);
     // The run may have died between the two files.
     await this.saveLog(checkpoint.log);
     return checkpoint;
@@ -108,10 +116,7 @@ export class RunFolder implements RunStore {
   }
 
   private saveLog(log: EpochLog[]): Promise<void> {
-    return replaceFile(
-      join(this.path, "log.jsonl"),
-      log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""),
-    );
+    return replaceFile(join(this.path, LOG_FILE), log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""));
   }
 }
 

@@ -3,6 +3,7 @@ import type { StoredModel } from "../models/stored.js";
 import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
 import type { Plan } from "./plan.js";
+import type { Recipe } from "./recipe.js";
 import { Trainer, type StepReport } from "./trainer.js";
 
 /** Where a run keeps its results. Each save replaces the last, whole or not at all. */
@@ -19,7 +20,9 @@ export interface RunObserver {
 }
 
 /** The epoch whose model is kept: that of the lowest validation loss, or with no validation the last. */
-export function bestEpoch(log: EpochLog[]): EpochLog {
+export function bestEpoch(log: EpochLog[], recipe: Recipe): EpochLog {
+  // Data that brings its own validation part is scored on it even so.
+  if (recipe.validation === 0) return log.at(-1)!;
   return log.reduce((best, next) =>
     best.validation && next.validation!.loss >= best.validation.loss ? best : next,
   );
@@ -53,7 +56,7 @@ export async function runTraining(
       const weights = await parameters.read();
       if (![...weights.values()].every(({ values }) => values.every(Number.isFinite))) {
         throw new Error(
-          `The weights stopped being finite in epoch ${log.length + 1}. Train again with a lower --lr.`,
+          `The weights stopped being finite in epoch ${log.length + 1}. Train again with a lower --lr, into another --out.`,
         );
       }
       const scores = plan.splits.validation.length > 0 ? await trainer.score("validation") : undefined;
@@ -67,7 +70,7 @@ export async function runTraining(
       log.push(epoch);
 
       // The model goes first: if the run dies between the two, this epoch is redone and saves it again.
-      if (bestEpoch(log) === epoch) await store.saveModel({ ...model, weights });
+      if (bestEpoch(log, plan.recipe) === epoch) await store.saveModel({ ...model, weights });
       await store.saveCheckpoint({ tensors: new Map([...weights, ...(await optimizer.read())]), log });
       observer.onEpoch?.(epoch);
     }

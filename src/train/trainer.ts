@@ -81,7 +81,7 @@ export class Trainer {
       const loss = losses.image + losses.paired + losses.global + losses.local;
       if (!Number.isFinite(loss)) {
         throw new Error(
-          `The loss stopped being finite in epoch ${epoch + 1}. Train again with a lower --lr, or --precision f32.`,
+          `The loss stopped being finite in epoch ${epoch + 1}. Train again with a lower --lr or --precision f32, into another --out.`,
         );
       }
       const images = examples.length + examples.filter(({ paired }) => paired).length;

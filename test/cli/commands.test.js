@@ -60,6 +60,13 @@ test("evaluate agrees with predict, on either modality", () => {
   }
 });
 
+test("evaluate passes on what the reader has to say", () => {
+  assert.match(
+    succeed("evaluate", model, manifestOf([...labelled, labelled[0]])).stderr,
+    /Note: .*duplicate/,
+  );
+});
+
 test("evaluate says why a metric is undefined, and refuses a new class", () => {
   assert.match(
     succeed("evaluate", model, manifestOf(labelled.slice(0, 1))).stdout,

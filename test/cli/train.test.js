@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "uvu";
@@ -16,7 +16,7 @@ import {
   refuse,
   succeed,
 } from "../support/command.js";
-import { fileOf, manifest, manifestOf, recipeOf, rows, TINY } from "./tiny.js";
+import { dataFolder, fileOf, manifest, manifestOf, recipeOf, rows, TINY } from "./tiny.js";
 
 const modelBytes = (run) => readFileSync(join(run, "model", "model.safetensors"));
 const snapshot = (run) =>
@@ -95,6 +95,29 @@ test("a finished run is left as it is, by the same command and by a different on
   refuse([...again, manifestOf(rows.slice(1))], /the data has other images/);
   refuse([...again, manifest, "--init", first.run], /the starting model/);
   assert.equal(snapshot(first.run), before);
+});
+
+test("a run whose checkpoint was deleted is not started again over its model", () => {
+  const { run } = train(manifest, TINY);
+  rmSync(join(run, "checkpoint.safetensors"));
+  refuse(["train", manifest, ...TINY, "--out", run], /is gone, so this run cannot resume/);
+  assert.ok(modelBytes(run).equals(modelBytes(first.run)));
+});
+
+test("a run's recipe.json repeats it at its own image size, not its starting model's", () => {
+  const { run } = train(manifest, TINY, "--init", first.run, "--image-size", 12);
+  assert.ok(modelBytes(train(manifest, "--recipe", join(run, "recipe.json")).run).equals(modelBytes(run)));
+});
+
+test("--validation 0 keeps the last epoch even when the data brings a validation part", () => {
+  const data = newFolder();
+  for (const [at, [image]] of rows.entries()) {
+    cpSync(join(dataFolder, image), join(data, at < 18 ? "train" : "val", at % 3 ? "a" : "b", `${at}.png`));
+  }
+  const { run, stdout } = train(data, TINY, "--epochs", 12, "--lr", 0.03, "--json");
+  const losses = readLog(run).map(({ validation }) => validation.loss);
+  assert.ok(Math.min(...losses) < losses.at(-1));
+  assert.is(JSON.parse(stdout).epoch, 12);
 });
 
 test("a folder of other files is not used for a run", () => {

@@ -1,5 +1,5 @@
 import * as assert from "uvu/assert";
-import { matrixCoreWorks } from "#dist/autograd/open-device.js";
+import { kernelsWork } from "#dist/autograd/open-device.js";
 import { withTuning } from "#dist/autograd/self-test.js";
 import { ProgramCache } from "#dist/gpu/program-cache.js";
 import { defineKernel, ops, Tensor } from "#dist/index.js";
@@ -122,8 +122,8 @@ matrix(
       ...device.tuning,
       tiles: { ...tiles, matrix: { ...tiles.matrix, subgroups: [64, 64] } },
     };
-    assert.is(await withTuning(device, impossible, () => matrixCoreWorks(device)), false);
-    assert.is(await matrixCoreWorks(device), true);
+    assert.is(await withTuning(device, impossible, () => kernelsWork(device)), false);
+    assert.is(await kernelsWork(device), true);
   },
 );
 
