@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +9,7 @@ export function cacheFolder(): string {
 
 /** Replaces a file whole or not at all. */
 export async function replaceFile(path: string, content: Uint8Array | string): Promise<void> {
-  const draft = `${path}.${process.pid}`;
+  const draft = `${path}.${randomInt(2 ** 32)}`;
   try {
     await writeFile(draft, content, { flush: true });
     await rename(draft, path);

@@ -18,7 +18,9 @@ export function runOpSuite(name, options, wanted = () => true) {
     });
   }
   if (new Set(chosen.map(opOf)).size === new Set(cases.map(opOf)).size) {
-    test("every op ran on a folded grid", () => assert.equal([...folded].sort(), Object.keys(ops).sort()));
+    // In f32, a cast launches nothing.
+    const launching = Object.keys(ops).filter((op) => op !== "cast" || options.precision === "mixed");
+    test("every op ran on a folded grid", () => assert.equal([...folded].sort(), launching.sort()));
   }
   test.run();
 }
