@@ -6,16 +6,14 @@ import { countsOf } from "../data/collections.js";
 import type { Inspection } from "../data/inspect.js";
 import { counted } from "../data/phrases.js";
 import { InputError } from "../errors.js";
-import type { StoredModel } from "../models/stored.js";
 import { writeContactSheet } from "../node/contact-sheet.js";
 import { inspectData } from "../node/datasets.js";
-import { designModel, type Design } from "../train/design.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { previewRows } from "../train/preview.js";
-import { fetchModel, formatTable, onDevice, printJson } from "./common.js";
+import { formatTable, onDevice, printJson } from "./common.js";
 import { formatBytes, formatDuration, say } from "./progress.js";
-import { dataOptions, readRecipe, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
+import { dataOptions, readDesign, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
 
 interface CheckFlags extends RecipeFlags {
   sheet?: string;
@@ -51,7 +49,10 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
   if (flags.sheet !== undefined && !/\.png$/i.test(flags.sheet))
     throw new InputError(`--sheet ${flags.sheet} must end in .png.`);
   const warnings: string[] = [];
-  const design = await designToCheck(flags, warnings);
+  // The data can be checked without the recipe's own starting model, as on a machine with no network.
+  const design = await readDesign(flags, ({ message }) =>
+    warnings.push(`Checked with the recipe's own preprocessing, not its starting model's. ${message}`),
+  );
   const inspection = await inspectData(paths, dataOptions(design, flags));
   const findings = summarise(inspection, warnings);
   try {
@@ -71,19 +72,6 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
   }
   if (findings.problems.length > 0)
     throw new InputError(`${counted(findings.problems.length, "problem")} to fix before training.`);
-}
-
-/** The data can be checked without the recipe's own starting model, as on a machine with no network. */
-async function designToCheck(flags: RecipeFlags, warnings: string[]): Promise<Design> {
-  const { recipe, insisted } = await readRecipe(flags);
-  let start: StoredModel | undefined;
-  try {
-    if (recipe.init !== "none") start = await fetchModel(recipe.init);
-  } catch (error) {
-    if (insisted.init || !(error instanceof InputError)) throw error;
-    warnings.push(`Checked with the recipe's own preprocessing, not its starting model's. ${error.message}`);
-  }
-  return designModel(recipe, insisted, start);
 }
 
 function summarise(

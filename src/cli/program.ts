@@ -3,10 +3,15 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../errors.js";
 import { TooLargeError } from "../gpu/memory.js";
 import { checkCommand } from "./check.js";
+import { demoCommand } from "./demo.js";
 import { doctorCommand } from "./doctor.js";
 import { evaluateCommand } from "./evaluate.js";
+import { explainCommand } from "./explain.js";
+import { exportCommand } from "./export.js";
 import { predictCommand } from "./predict.js";
 import { say, stopProgress } from "./progress.js";
+import { reportCommand } from "./report.js";
+import { studyCommand } from "./study.js";
 import { trainCommand } from "./train.js";
 import { tuneCommand } from "./tune.js";
 
@@ -15,11 +20,24 @@ const { version, description } = createRequire(import.meta.url)("../../package.j
   string
 >;
 
+const COMMANDS = [
+  doctorCommand,
+  checkCommand,
+  trainCommand,
+  evaluateCommand,
+  predictCommand,
+  explainCommand,
+  studyCommand,
+  reportCommand,
+  demoCommand,
+  exportCommand,
+  tuneCommand,
+];
+
 /** Runs a command line, and gives its exit code: 0, 2 for bad input, or 1 for any other failure. */
 export async function runCommand(args: string[]): Promise<number> {
   const program = new Command("lumengrad").description(description).version(version).exitOverride();
-  for (const add of [doctorCommand, checkCommand, trainCommand, evaluateCommand, predictCommand, tuneCommand])
-    add(program);
+  for (const add of COMMANDS) add(program);
   try {
     await program.parseAsync(args, { from: "user" });
     return 0;

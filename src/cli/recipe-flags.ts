@@ -6,10 +6,11 @@ import { framingOf } from "../evaluate/classifier.js";
 import type { Choice } from "../gpu/tuning.js";
 import { architectureNamed } from "../models/files/architectures.js";
 import { decodeJson } from "../models/files/json.js";
+import type { StoredModel } from "../models/stored.js";
 import type { DataOptions } from "../node/datasets.js";
-import { dataNeeds, type Design } from "../train/design.js";
+import { dataNeeds, designModel, type Design } from "../train/design.js";
 import { amendRecipe, parseRecipe, RECIPES, type Recipe } from "../train/recipe.js";
-import { withDataFlags, withDeviceFlags } from "./common.js";
+import { fetchModel, withDataFlags, withDeviceFlags } from "./common.js";
 import { counting } from "./progress.js";
 
 /** The flags that choose a recipe. Any other flag named as one of its fields changes that field. */
@@ -48,8 +49,24 @@ function number(text: string): number {
   return Number(text);
 }
 
+/** The model that the flags describe. With `onMissingStart`, the recipe's own starting model is optional. */
+export async function readDesign(
+  flags: RecipeFlags,
+  onMissingStart?: (error: Error) => void,
+): Promise<Design> {
+  const { recipe, insisted } = await readRecipe(flags);
+  let start: StoredModel | undefined;
+  try {
+    if (recipe.init !== "none") start = await fetchModel(recipe.init);
+  } catch (error) {
+    if (!onMissingStart || insisted.init || !(error instanceof InputError)) throw error;
+    onMissingStart(error);
+  }
+  return designModel(recipe, insisted, start);
+}
+
 /** The recipe with the flags applied, and the fields that the flags set. */
-export async function readRecipe(flags: RecipeFlags): Promise<{ recipe: Recipe; insisted: Partial<Recipe> }> {
+async function readRecipe(flags: RecipeFlags): Promise<{ recipe: Recipe; insisted: Partial<Recipe> }> {
   const named = RECIPES.get(flags.recipe);
   const { base, ofRun } = named ? { base: named, ofRun: false } : await readRecipeFile(flags.recipe);
   const insisted: Partial<Recipe> = Object.fromEntries(

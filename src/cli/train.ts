@@ -13,13 +13,12 @@ import { openDataset } from "../node/datasets.js";
 import { replaceJson } from "../node/files.js";
 import { readModel } from "../node/model-folder.js";
 import { RunFolder, type RunRecord } from "../node/run-folder.js";
-import { designModel } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch, runTraining } from "../train/run.js";
-import { fetchModel, onDevice, printJson } from "./common.js";
+import { onDevice, printJson } from "./common.js";
 import { formatMetrics } from "./evaluate.js";
 import { counting, say } from "./progress.js";
-import { dataOptions, readRecipe, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
+import { dataOptions, readDesign, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
 import { describePlan, narrate } from "./training-progress.js";
 
 interface TrainFlags extends RecipeFlags {
@@ -37,13 +36,9 @@ export function trainCommand(program: Command): void {
 }
 
 async function train(paths: string[], flags: TrainFlags): Promise<void> {
-  const { recipe, insisted } = await readRecipe(flags);
   const folder = await RunFolder.open(flags.out);
-  const design = designModel(
-    recipe,
-    insisted,
-    recipe.init === "none" ? undefined : await fetchModel(recipe.init),
-  );
+  const design = await readDesign(flags);
+  const { recipe } = design;
   const dataset = await openDataset(paths, dataOptions(design, flags));
   try {
     const plan = planRun(design, dataset);

@@ -2,10 +2,10 @@ import type { Dataset, Framing, Modality, Picture, Sample } from "../data/datase
 import { classIndices } from "../data/labels.js";
 import { evaluationView } from "../data/views.js";
 import type { Device } from "../gpu/device.js";
+import { createNetwork } from "../models/network.js";
 import { Parameters } from "../models/parameters.js";
 import { resizeModel } from "../models/resize.js";
 import type { StoredModel } from "../models/stored.js";
-import { ViT } from "../models/vit.js";
 import { computeMetrics, type Metrics } from "./metrics.js";
 import { Predictor, type Prediction } from "./predictor.js";
 
@@ -28,8 +28,8 @@ export class Classifier {
     this.classes = model.classes;
     this.framing = framingOf(model);
     this.parameters = new Parameters(device, model.weights, { frozen: () => true });
-    const vit = new ViT(model.architecture, this.parameters);
-    this.predictor = new Predictor(vit, model.preprocessing, model.classes.length > 0);
+    const network = createNetwork(model.architecture, this.parameters);
+    this.predictor = new Predictor(network, model.preprocessing, model.classes.length > 0);
   }
 
   static async load(device: Device, model: StoredModel): Promise<Classifier> {

@@ -4,11 +4,11 @@ import { wholePicture } from "../data/crops.js";
 import type { Picture } from "../data/dataset.js";
 import { ImageFeed } from "../data/image-feed.js";
 import { ProgramCache } from "../gpu/program-cache.js";
+import type { Network } from "../models/network.js";
 import type { Preprocessing } from "../models/stored.js";
-import type { ViT } from "../models/vit.js";
 
 export interface Prediction {
-  /** The class token after the final norm. */
+  /** What the head reads: for a ViT, the class token after the final norm. */
   features: number[];
   /** In the order of the model's classes. Empty if it has no head. */
   probabilities: number[];
@@ -16,21 +16,21 @@ export interface Prediction {
 
 const BATCH = 32;
 
-/** Runs a ViT forward, with whatever its weights are at the time. */
+/** Runs a network forward, with whatever its weights are at the time. */
 export class Predictor {
   private readonly programs: ProgramCache<[images: number], { feed: ImageFeed; results: Tensor[] }>;
 
-  constructor(vit: ViT, preprocessing: Preprocessing, hasHead: boolean) {
-    const { device } = vit.parameters;
-    const { imageSize } = vit.architecture;
+  constructor(network: Network, preprocessing: Preprocessing, hasHead: boolean) {
+    const { device } = network.parameters;
+    const { imageSize } = network.architecture;
     this.programs = new ProgramCache(device, (count) => {
       const feed = new ImageFeed(device, count, {
         ...preprocessing,
         imageSize,
         largestPicture: imageSize ** 2,
       });
-      const features = vit.features(feed.images).keep();
-      return { feed, results: hasHead ? [features, softmax(vit.logits(features)).keep()] : [features] };
+      const features = network.features(feed.images).keep();
+      return { feed, results: hasHead ? [features, softmax(network.logits(features)).keep()] : [features] };
     });
   }
 

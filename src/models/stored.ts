@@ -1,6 +1,6 @@
 /** A model on the host, in timm's terms: what a MODEL folder holds. */
 export interface StoredModel {
-  architecture: ViTArchitecture;
+  architecture: Architecture;
   preprocessing: Preprocessing;
   /** The head's class names, in its order: indices where it names none. Empty when there is no head. */
   classes: string[];
@@ -10,7 +10,10 @@ export interface StoredModel {
   antialiasPositions?: boolean;
 }
 
+export type Architecture = ViTArchitecture;
+
 export interface ViTArchitecture {
+  family: "vit";
   /** timm's name, such as `vit_small_patch16_224`. The other fields override what it implies. */
   name: string;
   imageSize: number;
@@ -35,6 +38,8 @@ export interface Preprocessing {
    * Transformers `down`. A model folder is timm's, so this is not saved.
    */
   cropRounding?: "even" | "down";
+  /** The clip limit of CLAHE, for a model that sees every image through it. */
+  clahe?: number;
   mean: [number, number, number];
   std: [number, number, number];
 }

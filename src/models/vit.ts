@@ -11,23 +11,25 @@ import {
 } from "../autograd/ops/index.js";
 import type { Tensor } from "../autograd/tensor.js";
 import type { DType } from "../gpu/kernel.js";
+import type { Network, Pass } from "./network.js";
 import type { Parameters } from "./parameters.js";
 import type { ViTArchitecture } from "./stored.js";
 
 /** timm's VisionTransformer. Under mixed precision, the residual stream and what follows it stay in f32. */
-export class ViT {
+export class ViT implements Network {
   constructor(
     readonly architecture: ViTArchitecture,
     readonly parameters: Parameters,
   ) {}
 
   /** Every block's output, [images, tokens, width], for normalised images [images, size, size, 3]. */
-  blockOutputs(images: Tensor): Tensor[] {
+  blockOutputs(images: Tensor, pass: Pass = {}): Tensor[] {
     const { parameters } = this;
+    const { depth } = this.architecture;
     const patches = patchEmbedding(images, parameters.layer("patch_embed.proj"));
     let tokens = assembleTokens(patches, parameters.get("cls_token"), parameters.get("pos_embed"));
-    return Array.from({ length: this.architecture.depth }, (_, index) => {
-      tokens = this.block(tokens, `blocks.${index}`);
+    return Array.from({ length: depth }, (_, index) => {
+      tokens = this.block(tokens, `blocks.${index}`, index === depth - 1 ? pass : {});
       return tokens;
     });
   }
@@ -37,20 +39,23 @@ export class ViT {
   }
 
   /** The last block's class token after the final norm, [images, width]. */
-  features(images: Tensor): Tensor {
-    return this.finalNorm(classTokenOf(this.blockOutputs(images).at(-1)!));
+  features(images: Tensor, pass?: Pass): Tensor {
+    return this.finalNorm(classTokenOf(this.blockOutputs(images, pass).at(-1)!));
   }
 
   logits(features: Tensor): Tensor {
     return linear(features, this.parameters.layer("head"));
   }
 
-  private block(input: Tensor, block: string): Tensor {
+  private block(input: Tensor, block: string, pass: Pass): Tensor {
     const layer = (name: string): ReturnType<Parameters["layer"]> =>
       this.parameters.layer(`${block}.${name}`);
     const { activationType } = input.device;
 
-    const qkv = linear(this.norm(input, `${block}.norm1`, activationType), layer("attn.qkv"));
+    const attending = this.norm(input, `${block}.norm1`, activationType);
+    pass.onActivations?.(this.architecture.name, attending);
+    const qkv = linear(attending, layer("attn.qkv"));
+    pass.onProjection?.(qkv);
     const attended = attention(qkv, this.architecture.heads);
     const middle = this.addBranch(input, `${block}.ls1`, (skip) =>
       linear(attended, layer("attn.proj"), skip),

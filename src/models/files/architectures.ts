@@ -17,7 +17,15 @@ type Size = keyof typeof sizes;
 
 function plain(family: "vit" | "deit", size: Size, patchSize: number, imageSize: number): ViTArchitecture {
   const name = `${family}_${size}_patch${patchSize}_${imageSize}`;
-  return { name, imageSize, patchSize, ...sizes[size], normEpsilon: TIMM_NORM_EPSILON, layerScale: false };
+  return {
+    family: "vit",
+    name,
+    imageSize,
+    patchSize,
+    ...sizes[size],
+    normEpsilon: TIMM_NORM_EPSILON,
+    layerScale: false,
+  };
 }
 
 function dinov2(size: Size): ViTArchitecture {

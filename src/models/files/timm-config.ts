@@ -130,6 +130,7 @@ export function parseTimmConfig(json: unknown, source: string): TimmConfig {
     throw new InputError(`${source}: model_args.mlp_ratio leaves the MLP no units. Raise it.`);
   return {
     architecture: {
+      family: "vit",
       name: named.name,
       imageSize:
         (overrides.dynamic_img_size ? fedSize : undefined) ?? builtSize ?? fedSize ?? named.imageSize,

@@ -39,6 +39,7 @@ export function parseTransformersConfig(json: unknown, source: string): Transfor
 export function transformersArchitecture(config: TransformersConfig, imageSize: number): ViTArchitecture {
   const dinov2 = config.model_type === "dinov2";
   const architecture = {
+    family: "vit" as const,
     imageSize,
     patchSize: config.patch_size ?? (dinov2 ? 14 : 16),
     width: config.hidden_size,

@@ -1,0 +1,6 @@
+import type { Command } from "commander";
+
+/** Not built yet. */
+export function reportCommand(program: Command): void {
+  void program;
+}
