@@ -1,0 +1,54 @@
+import classTokenScores from "#kernels/class_token_scores.wgsl";
+import gradCamKernel from "#kernels/grad_cam.wgsl";
+import seedKernel from "#kernels/grad_cam_seed.wgsl";
+import { mean, reshape, softmax } from "../autograd/ops/index.js";
+import { sumInto } from "../autograd/reductions.js";
+import type { Tensor } from "../autograd/tensor.js";
+
+/** Keeps small gradients from vanishing in f16. A power of two, so it is undone exactly. */
+const GRADIENT_SCALE = 256;
+
+/** The class token's attention, averaged over heads: [images, tokens, 3 × width] to [images, tokens]. */
+export function classTokenAttention(projection: Tensor, heads: number): Tensor {
+  const [images, tokens, packed] = projection.shape;
+  const headSize = packed / 3 / heads;
+  const qkv = reshape(projection, [images, tokens, 3, heads, headSize]);
+  const scores = qkv.like({ shape: [images, heads, tokens], dtype: "f32" });
+  const count = scores.rows * scores.quads;
+  qkv.device.launch(classTokenScores, {
+    bind: { qkv, scores },
+    params: { count, tokens, heads, head_quads: qkv.quads, scale: headSize ** -0.5 },
+    threads: count,
+  });
+  return mean(softmax(scores), 1);
+}
+
+/** Where Grad-CAM's backward pass starts: at the `chosen` class, or if that is none, at the largest logit. */
+export function gradCamSeed(logits: Tensor, chosen: Tensor): Tensor {
+  const [images, classes] = logits.shape;
+  const seed = logits.like();
+  logits.device.launch(seedKernel, {
+    bind: { logits, chosen, seed },
+    params: { images, classes, scale: GRADIENT_SCALE },
+    threads: images,
+  });
+  return seed;
+}
+
+/** Weighs each channel by its mean gradient: two of [images, places, channels] to [images, places]. */
+export function gradCam(activations: Tensor, gradient: Tensor): Tensor {
+  const [images, places, channels] = activations.shape;
+  const weights = gradient.like({ shape: [images, channels], dtype: "f32" });
+  sumInto({ into: weights, accumulate: false }, gradient, {
+    outer: images,
+    scale: 1 / places / GRADIENT_SCALE,
+  });
+  const heat = weights.like({ shape: [images, places] });
+  const count = heat.rows * heat.quads;
+  heat.device.launch(gradCamKernel, {
+    bind: { activations, weights, heat },
+    params: { count, places, channel_quads: weights.quads },
+    threads: count,
+  });
+  return heat;
+}

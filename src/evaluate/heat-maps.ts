@@ -1,0 +1,155 @@
+import { reshape, softmax } from "../autograd/ops/index.js";
+import { Tape } from "../autograd/tape.js";
+import { Tensor } from "../autograd/tensor.js";
+import { wholePicture } from "../data/crops.js";
+import type { Picture } from "../data/dataset.js";
+import { ImageFeed } from "../data/image-feed.js";
+import type { Device } from "../gpu/device.js";
+import { ProgramCache } from "../gpu/program-cache.js";
+import { createNetwork, type Network } from "../models/network.js";
+import { Parameters } from "../models/parameters.js";
+import { resizeModel } from "../models/resize.js";
+import type { Architecture, Preprocessing, StoredModel } from "../models/stored.js";
+import { patchTokensOf } from "../models/vit.js";
+import { classTokenAttention, gradCam, gradCamSeed } from "./heat-map-ops.js";
+
+/** A square grid over the network's input. `drawHeatMap` puts it over the original picture. */
+export interface HeatMap {
+  method: "attention" | "grad-cam";
+  /** Set where the model has several backbones, and so a Grad-CAM for each. */
+  backbone?: string;
+  /** Row by row, unscaled, and never below 0. */
+  values: Float32Array;
+  /** The share of the input's side that the grid covers: less than 1 if a ViT's patches leave a margin. */
+  extent: number;
+}
+
+export interface Explanation {
+  /** In the order of the model's classes. */
+  probabilities: number[];
+  /** A ViT's attention and then its Grad-CAM, or a Grad-CAM for each convolutional backbone. */
+  maps: HeatMap[];
+}
+
+/** A batch's maps of one kind. Each row ends with the grid's `cells`. */
+interface Layer extends Pick<HeatMap, "method" | "backbone"> {
+  heat: Tensor;
+  cells: number;
+}
+
+interface Outputs {
+  feed: ImageFeed;
+  chosen: Tensor;
+  probabilities: Tensor;
+  layers: Layer[];
+}
+
+const BATCH = 8;
+
+/** A stored classifier on a device, ready to predict and to show where it looked. */
+export class Explainer {
+  readonly classes: string[];
+  private readonly network: Network;
+  private readonly programs: ProgramCache<[images: number], Outputs>;
+
+  private constructor(device: Device, { architecture, preprocessing, classes, weights }: StoredModel) {
+    this.classes = classes;
+    this.network = createNetwork(architecture, new Parameters(device, weights, { frozen: () => true }));
+    this.programs = new ProgramCache(device, (count) => recordMaps(this.network, preprocessing, count));
+  }
+
+  static async load(device: Device, model: StoredModel): Promise<Explainer> {
+    return new Explainer(device, await resizeModel(device, model, model.architecture.imageSize));
+  }
+
+  /** Takes evaluation views. Grad-CAM explains the class at `classIndex`, or else each one's prediction. */
+  async explain(views: Picture[], classIndex: number = this.classes.length): Promise<Explanation[]> {
+    if (views.length === 0) return [];
+    const batch = await this.programs.largestPart(Math.min(BATCH, views.length), (images) => [images]);
+    const explanations: Explanation[] = [];
+    for (let start = 0; start < views.length; start += batch) {
+      explanations.push(...(await this.explainBatch(views.slice(start, start + batch), classIndex)));
+    }
+    return explanations;
+  }
+
+  dispose(): void {
+    this.programs.dispose();
+    this.network.parameters.dispose();
+  }
+
+  private async explainBatch(views: Picture[], classIndex: number): Promise<Explanation[]> {
+    const program = this.programs.get(views.length);
+    const { feed, chosen, probabilities, layers } = program.outputs;
+    feed.write(views.map(wholePicture));
+    chosen.write([classIndex]);
+    program.run();
+    const results = await Tensor.readAll([probabilities, ...layers.map(({ heat }) => heat)]);
+    if (!results.every((values) => values.every(Number.isFinite))) {
+      throw new Error("A heat map is not finite. If it was made in mixed precision, use --precision f32.");
+    }
+    const extent = extentOf(this.network.architecture);
+    return views.map((_, image) => {
+      const [row, ...heats] = results.map((values) => {
+        const length = values.length / views.length;
+        return values.subarray(image * length, (image + 1) * length);
+      });
+      const maps = layers.map(({ method, backbone, cells }, layer) => {
+        return { method, backbone, values: heats[layer].slice(-cells), extent };
+      });
+      return { probabilities: [...row], maps };
+    });
+  }
+}
+
+/** What to call a map in a caption. */
+export function titleOf({ method, backbone }: HeatMap): string {
+  const title = method === "attention" ? "Attention" : "Grad-CAM";
+  return backbone ? `${title}, ${backbone}` : title;
+}
+
+function recordMaps(network: Network, preprocessing: Preprocessing, count: number): Outputs {
+  const { architecture } = network;
+  const { device } = network.parameters;
+  const { imageSize } = architecture;
+  const feed = new ImageFeed(device, count, { ...preprocessing, imageSize, largestPicture: imageSize ** 2 });
+  const chosen = Tensor.zeros(device, [1], "u32");
+
+  const tape = new Tape(device);
+  const watched: [backbone: string, activations: Tensor][] = [];
+  let projection: Tensor | undefined;
+  const logits = tape.record(() =>
+    network.logits(
+      network.features(feed.images, {
+        onActivations: (backbone, activations) => watched.push([backbone, tape.watch(activations)]),
+        onProjection: (qkv) => (projection = qkv),
+      }),
+    ),
+  );
+
+  const layers: Layer[] = [];
+  if (projection && architecture.family === "vit") {
+    const heat = classTokenAttention(projection, architecture.heads).keep();
+    layers.push({ method: "attention", heat, cells: heat.columns - 1 });
+  }
+  const probabilities = softmax(logits).keep();
+  const gradients = tape.backward(logits, gradCamSeed(logits, chosen));
+  for (const [name, activations] of watched) {
+    const heat = gradCam(byPlace(activations), byPlace(gradients.get(activations)!)).keep();
+    const backbone = watched.length > 1 ? name : undefined;
+    layers.push({ method: "grad-cam", backbone, heat, cells: heat.columns });
+  }
+  return { feed, chosen, probabilities, layers };
+}
+
+/** A ViT's tokens or a CNN's feature map, as [images, places, channels]. */
+function byPlace(tensor: Tensor): Tensor {
+  if (tensor.shape.length === 3) return patchTokensOf(tensor);
+  const [images, height, width, channels] = tensor.shape;
+  return reshape(tensor, [images, height * width, channels]);
+}
+
+function extentOf(architecture: Architecture): number {
+  const { imageSize } = architecture;
+  return architecture.family === "vit" ? 1 - (imageSize % architecture.patchSize) / imageSize : 1;
+}
