@@ -2,24 +2,21 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { kernelsWork } from "../autograd/open-device.js";
 import { counted } from "../data/phrases.js";
-import { InputError } from "../errors.js";
 import { Classifier, evaluate } from "../evaluate/classifier.js";
 import type { Metrics } from "../evaluate/metrics.js";
 import type { Device } from "../gpu/device.js";
-import type { Choice } from "../gpu/tuning.js";
 import { openDataset } from "../node/datasets.js";
 import { replaceJson } from "../node/files.js";
 import { readModel } from "../node/model-folder.js";
-import { RunFolder, type RunRecord } from "../node/run-folder.js";
+import { RunFolder } from "../node/run-folder.js";
 import { planRun, type Plan } from "../train/plan.js";
-import { bestEpoch, runTraining } from "../train/run.js";
-import { onDevice, printJson } from "./common.js";
+import { bestEpoch } from "../train/run.js";
+import { printJson } from "./common.js";
 import { formatMetrics } from "./evaluate.js";
-import { counting, say } from "./progress.js";
+import { counting } from "./progress.js";
 import { dataOptions, readDesign, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
-import { describePlan, narrate } from "./training-progress.js";
+import { trainRun, type TrainedRun } from "./train-run.js";
 
 interface TrainFlags extends RecipeFlags {
   out: string;
@@ -36,47 +33,24 @@ export function trainCommand(program: Command): void {
 }
 
 async function train(paths: string[], flags: TrainFlags): Promise<void> {
-  const folder = await RunFolder.open(flags.out);
+  // Refuses a folder of other files before the slow work of reading a model and the images.
+  await RunFolder.open(flags.out);
   const design = await readDesign(flags);
-  const { recipe } = design;
   const dataset = await openDataset(paths, dataOptions(design, flags));
   try {
     const plan = planRun(design, dataset);
-    // A resumed run keeps the kernels that it began with.
-    const { record } = folder;
-    const choice: Choice = {
-      core: (flags.core ?? "auto") === "auto" ? record?.kernels.core : flags.core,
-      precision: recipe.precision === "auto" ? record?.kernels.precision : recipe.precision,
-    };
-    const work = async (device: Device): Promise<void> => {
-      await folder.claim(plan, device);
-      if (record) await adoptKernels(device, record);
-      await trainAndReport(device, plan, folder, flags);
-    };
-    await onDevice(choice, work, record && cannotMove(record));
+    const options = { out: flags.out, core: flags.core, source: { paths, columns: flags.column } };
+    await trainRun(plan, options, (run) => printResult(run, plan, flags));
   } finally {
     await dataset.close();
   }
 }
 
-function cannotMove({ adapter, kernels }: RunRecord): string {
-  return `This run began on ${adapter} (${kernels.core} core, ${kernels.precision}), and needs those kernels. Resume it there, or choose another --out.`;
-}
-
-async function adoptKernels(device: Device, record: RunRecord): Promise<void> {
-  device.tuning = record.kernels;
-  if (record.adapter !== device.adapter.name && !(await kernelsWork(device)))
-    throw new InputError(cannotMove(record));
-}
-
-async function trainAndReport(
-  device: Device,
+async function printResult(
+  { device, folder, log }: TrainedRun,
   plan: Plan,
-  folder: RunFolder,
   flags: TrainFlags,
 ): Promise<void> {
-  for (const line of describePlan(plan)) say(line);
-  const log = await runTraining(device, plan, folder, narrate(plan));
   const { epoch, validation } = bestEpoch(log, plan.recipe);
   const test = plan.splits.test.length > 0 ? await scoreTestOnce(device, plan, folder) : undefined;
   if (flags.json) return printJson({ model: folder.modelPath, epoch, validation, test });

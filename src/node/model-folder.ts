@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { InputError } from "../errors.js";
 import { CONFIG_FILE, decodeModel, encodeModel } from "../models/files/model.js";
 import type { StoredModel } from "../models/stored.js";
-import { replaceFile } from "./files.js";
+import { replaceFile, writeFailure } from "./files.js";
 import type { DownloadProgress } from "./hub.js";
 
 const HUB_PREFIX = "hf:";
@@ -33,7 +33,9 @@ export async function readModel(
 
 export async function writeModel(folder: string, model: StoredModel): Promise<void> {
   const files = encodeModel(model);
-  await mkdir(folder, { recursive: true });
+  await mkdir(folder, { recursive: true }).catch((cause: Error) => {
+    throw writeFailure(folder, cause);
+  });
   for (const [file, bytes] of files) await replaceFile(join(folder, file), bytes);
 }
 

@@ -34,6 +34,7 @@ export async function runTraining(
   plan: Plan,
   store: RunStore,
   observer: RunObserver = {},
+  stop?: AbortSignal,
 ): Promise<EpochLog[]> {
   const checkpoint = await store.loadCheckpoint();
   const log = checkpoint?.log ?? [];
@@ -51,6 +52,7 @@ export async function runTraining(
     observer.onStart?.({ epochsDone: log.length, partSize: trainer.step.partSize });
 
     while (log.length < plan.recipe.epochs) {
+      stop?.throwIfAborted();
       const started = performance.now();
       const trained = await trainer.trainEpoch(log.length, (report) => observer.onStep?.(report));
       const weights = await parameters.read();

@@ -1,0 +1,95 @@
+// What a run's recipe.json holds, and what must stay the same for that run to resume.
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { COLUMNS } from "../data/columns.js";
+import type { Sample } from "../data/dataset.js";
+import type { Device } from "../gpu/device.js";
+import { validated } from "../models/files/json.js";
+import type { StoredModel } from "../models/stored.js";
+import type { Plan } from "../train/plan.js";
+import { parseRecipe, type Recipe } from "../train/recipe.js";
+import { tuningSchema } from "../train/tuning-schema.js";
+
+const sourceSchema = z.object({
+  paths: z.array(z.string()),
+  columns: z.partialRecord(z.enum(COLUMNS), z.string()).optional(),
+});
+
+/** The DATA arguments and `--column` flags. */
+export type DataSource = z.infer<typeof sourceSchema>;
+
+/** What recipe.json holds under `run`. The recipe's `format` covers it. */
+const runSchema = z.object({
+  /** Digests of the samples and of the starting model, so that either may move. */
+  data: z.string(),
+  start: z.string(),
+  /** A digest of which samples are in which split. */
+  splits: z.string().optional(),
+  /** Where the data was last read from, as absolute paths, for a later report. */
+  source: sourceSchema.optional(),
+  adapter: z.string(),
+  kernels: tuningSchema,
+});
+
+export interface RunRecord extends z.infer<typeof runSchema> {
+  recipe: Recipe;
+}
+
+export function recordOf(plan: Plan, { adapter, tuning }: Device, source: DataSource): RunRecord {
+  return {
+    recipe: plan.recipe,
+    data: plan.dataset.fingerprint,
+    start: digestOfModel(plan.start),
+    splits: digestOfSplits(plan),
+    source,
+    adapter: adapter.name,
+    kernels: tuning,
+  };
+}
+
+export function encodeRecord({ recipe, ...run }: RunRecord): object {
+  return { ...recipe, run };
+}
+
+export function decodeRecord(json: { run: unknown }, file: string): RunRecord {
+  return { recipe: parseRecipe(json, file), ...validated(runSchema, json.run, file) };
+}
+
+export function differencesBetween(there: RunRecord, here: RunRecord): string[] {
+  const settingsOf = ({ recipe, kernels }: RunRecord): Record<string, unknown> => ({
+    ...recipe,
+    init: undefined,
+    core: kernels.core,
+    precision: kernels.precision,
+  });
+  const [before, now] = [settingsOf(there), settingsOf(here)];
+  const differences = Object.keys({ ...before, ...now })
+    .map((field) => [field, ...[before, now].map((settings) => JSON.stringify(settings[field]) ?? "not set")])
+    .filter(([, was, is]) => was !== is)
+    .map(([field, was, is]) => `${field} was ${was}, and is now ${is}`);
+  if (there.data !== here.data)
+    differences.push("the data has other images, labels, groups or boxes, or another order");
+  if (there.start !== here.start) differences.push(`the starting model, ${there.recipe.init}, was another`);
+  // A change above may move the splits too, and is then the cause to name.
+  if (differences.length === 0 && there.splits && there.splits !== here.splits)
+    differences.push("other samples are held out of training");
+  return differences;
+}
+
+function digestOfModel(start: StoredModel | undefined): string {
+  if (!start) return "none";
+  const { interpolation, cropFraction, cropMode, mean, std } = start.preprocessing;
+  const hash = createHash("sha256").update(
+    JSON.stringify([interpolation, cropFraction, cropMode, mean, std, start.classes]),
+  );
+  for (const name of [...start.weights.keys()].sort()) hash.update(start.weights.get(name)!.values);
+  return hash.digest("hex");
+}
+
+function digestOfSplits({ dataset, splits: { train, validation, test } }: Plan): string {
+  const places = new Map(dataset.samples.map((sample, place) => [sample, place]));
+  const placesOf = (samples: Sample[]): unknown => samples.map((sample) => places.get(sample));
+  return createHash("sha256")
+    .update(JSON.stringify([train, validation, test].map(placesOf)))
+    .digest("hex");
+}
