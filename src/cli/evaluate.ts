@@ -1,20 +1,22 @@
 import type { Command } from "commander";
 import type { ColumnNames } from "../data/columns.js";
 import type { Modality } from "../data/dataset.js";
-import { Classifier, evaluate, framingOf } from "../evaluate/classifier.js";
-import type { Metrics } from "../evaluate/metrics.js";
+import { assess } from "../evaluate/assessment.js";
+import { Classifier, framingOf, predictCases } from "../evaluate/classifier.js";
 import type { Choice } from "../gpu/tuning.js";
 import { openDataset } from "../node/datasets.js";
 import {
   fetchClassifier,
   forInference,
-  formatTable,
   onDevice,
   printJson,
   withDataFlags,
   withDeviceFlags,
 } from "./common.js";
+import { formatMetrics } from "./metric-tables.js";
 import { counting, say } from "./progress.js";
+
+export { formatMetrics };
 
 interface EvaluateFlags extends Choice {
   modality?: Modality;
@@ -47,37 +49,13 @@ async function score(reference: string, paths: string[], flags: EvaluateFlags): 
     if (new Set(samples.map(({ split }) => split)).size > 1) {
       say("Note: this scores all of the data's own splits together. To score one, name its folder.");
     }
-    const metrics = await onDevice(forInference(flags), async (device) =>
-      evaluate(await Classifier.load(device, model), { dataset, samples, modality }, counting("Scoring")),
+    const cases = await onDevice(forInference(flags), async (device) =>
+      predictCases(await Classifier.load(device, model), { dataset, samples, modality }, counting("Scoring")),
     );
+    const metrics = assess(cases, model.classes);
     if (flags.json) printJson(metrics);
     else console.log(formatMetrics(metrics));
   } finally {
     await dataset.close();
   }
-}
-
-export function formatMetrics({
-  samples,
-  accuracy,
-  auc,
-  loss,
-  classes,
-  confusion,
-  undefinedBecause,
-}: Metrics): string {
-  const seen = [...classes.keys()].filter((index) =>
-    confusion.some((row, other) => row[index] + confusion[index][other] > 0),
-  );
-  return [
-    `samples   ${samples}`,
-    `accuracy  ${accuracy.toFixed(4)}`,
-    `AUC       ${auc?.toFixed(4) ?? `n/a: ${undefinedBecause.auc}`}`,
-    `loss      ${loss.toFixed(4)}`,
-    "",
-    formatTable([
-      ["true \\ predicted", ...seen.map((index) => classes[index])],
-      ...seen.map((row) => [classes[row], ...seen.map((column) => confusion[row][column])]),
-    ]),
-  ].join("\n");
 }

@@ -6,6 +6,7 @@ import { createNetwork } from "../models/network.js";
 import { Parameters } from "../models/parameters.js";
 import { resizeModel } from "../models/resize.js";
 import type { StoredModel } from "../models/stored.js";
+import type { GroupedCase } from "./cases.js";
 import { computeMetrics, type Metrics } from "./metrics.js";
 import { Predictor, type Prediction } from "./predictor.js";
 
@@ -54,11 +55,15 @@ export interface Subset {
   modality: Modality;
 }
 
-export async function evaluate(
-  { predictor, classes }: Pick<Classifier, "predictor" | "classes">,
+type Model = Pick<Classifier, "predictor" | "classes">;
+type OnProgress = (done: number, total: number) => void;
+
+/** The model's probabilities for each sample, beside its label and group. `assess` turns them into metrics. */
+export async function predictCases(
+  { predictor, classes }: Model,
   { dataset, samples, modality }: Subset,
-  onProgress?: (done: number, total: number) => void,
-): Promise<Metrics> {
+  onProgress?: OnProgress,
+): Promise<GroupedCase[]> {
   const labels = classIndices(
     samples.map(({ label }) => label),
     classes,
@@ -68,9 +73,14 @@ export async function evaluate(
     (sample) => dataset.picture(sample, modality, "evaluation"),
     onProgress,
   );
-  return computeMetrics(
-    labels,
-    predictions.map(({ probabilities }) => probabilities),
-    classes,
-  );
+  return predictions.map(({ probabilities }, at) => ({
+    label: labels[at],
+    group: samples[at].group,
+    probabilities,
+  }));
+}
+
+/** Metrics without intervals, cheap enough for every epoch. */
+export async function evaluate(model: Model, subset: Subset, onProgress?: OnProgress): Promise<Metrics> {
+  return computeMetrics(await predictCases(model, subset, onProgress), model.classes);
 }

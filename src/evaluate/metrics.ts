@@ -1,70 +1,67 @@
 import { quoted } from "../data/phrases.js";
+import { mostLikely, type Case } from "./cases.js";
+import {
+  CLASS_METRICS,
+  combineScores,
+  scorerOf,
+  type ClassMetricName,
+  type MetricName,
+  type Scores,
+} from "./scores.js";
 
-export interface Metrics {
+export { mostLikely };
+
+/** Every metric, without intervals. docs/metrics.md defines them. */
+export interface Metrics extends Scores<number | null> {
   samples: number;
   accuracy: number;
-  /** ROC AUC, one class against the rest, averaged over the classes. */
-  auc: number | null;
+  majorityBaseline: number;
+  balancedAccuracy: number;
+  calibrationError: number;
   /** Mean cross-entropy. */
   loss: number;
   classes: string[];
   /** A row for each true class, and a column for each predicted one. */
   confusion: number[][];
-  /** For each metric that is null, why. */
-  undefinedBecause: { auc?: string };
+  /** For each metric that is null, why. A mean over the classes is null if any class's value is. */
+  undefinedBecause: Partial<Record<MetricName, string>>;
 }
 
-/** The smallest normal f32. Below it, a probability from the GPU says nothing more. */
-const SMALLEST_PROBABILITY = 2 ** -126;
-
-export function mostLikely(probabilities: number[]): number {
-  return probabilities.reduce((best, value, index) => (value > probabilities[best] ? index : best), 0);
-}
-
-export function computeMetrics(labels: number[], probabilities: number[][], classes: string[]): Metrics {
+export function computeMetrics(cases: Case[], classes: string[]): Metrics {
+  const scores = scorerOf(cases, classes.length)(cases.map(() => 1));
   const confusion = classes.map(() => classes.map(() => 0));
-  labels.forEach((label, sample) => confusion[label][mostLikely(probabilities[sample])]++);
-  const present = new Set(labels);
-  const absent = classes.filter((_, index) => !present.has(index));
-  const aucOf = (_: string, index: number): number =>
-    areaUnderRoc(
-      probabilities.map((row) => row[index]),
-      labels.map((label) => label === index),
-    );
-
-  const undefinedBecause: Metrics["undefinedBecause"] = {};
-  if (absent.length > 0)
-    undefinedBecause.auc = `the data has no sample of ${absent.slice(0, 5).map(quoted).join(" or ")}`;
-  else if (classes.length < 2) undefinedBecause.auc = "the model has only one class";
+  for (const { label, probabilities } of cases) confusion[label][mostLikely(probabilities)]++;
+  const { accuracy, majorityBaseline, balancedAccuracy, calibrationError, loss } = scores;
   return {
-    samples: labels.length,
-    accuracy: confusion.reduce((sum, row, index) => sum + row[index], 0) / labels.length,
-    auc: undefinedBecause.auc ? null : mean(classes.map(aucOf)),
-    loss: mean(
-      labels.map((label, sample) => -Math.log(Math.max(probabilities[sample][label], SMALLEST_PROBABILITY))),
-    ),
+    samples: cases.length,
+    ...combineScores([scores], ([value]) => (Number.isNaN(value) ? null : value)),
+    ...{ accuracy, majorityBaseline, balancedAccuracy, calibrationError, loss },
     classes,
     confusion,
-    undefinedBecause,
+    undefinedBecause: explainUndefined(scores, classes),
   };
 }
 
-/** The chance that a positive scores above a negative, a tie counting half. */
-function areaUnderRoc(scores: number[], positive: boolean[]): number {
-  const levels = new Map<number, { positives: number; negatives: number }>();
-  scores.forEach((score, sample) => {
-    const level = levels.get(score) ?? { positives: 0, negatives: 0 };
-    level[positive[sample] ? "positives" : "negatives"]++;
-    levels.set(score, level);
-  });
-  let [wins, negativesBelow] = [0, 0];
-  for (const [, { positives, negatives }] of [...levels].sort(([a], [b]) => a - b)) {
-    wins += positives * (negativesBelow + negatives / 2);
-    negativesBelow += negatives;
-  }
-  return wins / (negativesBelow * (scores.length - negativesBelow));
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+function explainUndefined(scores: Scores<number>, classes: string[]): Metrics["undefinedBecause"] {
+  const lacking = (name: ClassMetricName): string =>
+    classes
+      .filter((_, label) => Number.isNaN(scores.perClass[label][name]))
+      .slice(0, 5)
+      .map(quoted)
+      .join(" or ");
+  const absent =
+    classes.length < 2
+      ? "the model has only one class"
+      : `the data has no sample of ${lacking("sensitivity")}`;
+  const reasons: Record<ClassMetricName, string> = {
+    sensitivity: absent,
+    specificity: absent,
+    precision: `the model never predicts ${lacking("precision")}`,
+    npv: `the model always predicts ${lacking("npv")}`,
+    f1: absent,
+    auc: absent,
+  };
+  return Object.fromEntries(
+    CLASS_METRICS.filter((name) => Number.isNaN(scores[name])).map((name) => [name, reasons[name]]),
+  );
 }

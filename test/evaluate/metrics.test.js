@@ -3,8 +3,14 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { computeMetrics } from "#dist/evaluate/metrics.js";
 
+const metricsOf = (labels, rows, classes) =>
+  computeMetrics(
+    labels.map((label, at) => ({ label, probabilities: rows[at] })),
+    classes,
+  );
+
 test("a case worked by hand", () => {
-  const metrics = computeMetrics(
+  const metrics = metricsOf(
     [0, 0, 1, 1],
     [0.1, 0.4, 0.35, 0.8].map((p) => [1 - p, p]),
     ["a", "b"],
@@ -34,15 +40,14 @@ test("AUC is the mean over classes of the share of pairs in the right order, tie
       return outcomes.reduce((a, b) => a + b) / outcomes.length;
     });
     return (
-      Math.abs(computeMetrics(labels, rows, ["a", "b", "c"]).auc - (shares[0] + shares[1] + shares[2]) / 3) <
-      1e-12
+      Math.abs(metricsOf(labels, rows, ["a", "b", "c"]).auc - (shares[0] + shares[1] + shares[2]) / 3) < 1e-12
     );
   });
   fc.assert(property, { seed: 1 });
 });
 
 test("with a class missing, AUC is undefined and says why", () => {
-  const { accuracy, auc, undefinedBecause } = computeMetrics([0], [[0.9, 0.1]], ["a", "b"]);
+  const { accuracy, auc, undefinedBecause } = metricsOf([0], [[0.9, 0.1]], ["a", "b"]);
   assert.equal([accuracy, auc, undefinedBecause.auc], [1, null, 'the data has no sample of "b"']);
 });
 

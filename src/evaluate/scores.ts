@@ -1,0 +1,137 @@
+// The arithmetic of every metric. Cases are weighted, so that a bootstrap resample is only new weights.
+import { mean, mostLikely, sum, type Case } from "./cases.js";
+import { CALIBRATION_BINS, calibrationBin } from "./curves.js";
+
+/** Of one class against the rest. Overall, each is its mean over the classes. */
+export const CLASS_METRICS = ["sensitivity", "specificity", "precision", "npv", "f1", "auc"] as const;
+export const METRICS = [
+  "accuracy",
+  "majorityBaseline",
+  "balancedAccuracy",
+  ...CLASS_METRICS,
+  "calibrationError",
+  "loss",
+] as const;
+
+export type ClassMetricName = (typeof CLASS_METRICS)[number];
+export type MetricName = (typeof METRICS)[number];
+
+/** As tables name them. */
+export const METRIC_TITLES: Record<MetricName, string> = {
+  accuracy: "accuracy",
+  majorityBaseline: "majority baseline",
+  balancedAccuracy: "balanced accuracy",
+  sensitivity: "sensitivity",
+  specificity: "specificity",
+  precision: "precision",
+  npv: "NPV",
+  f1: "F1",
+  auc: "AUC",
+  calibrationError: "calibration error",
+  loss: "loss",
+};
+
+/** A value for every metric, overall and for each class in order. */
+export interface Scores<Value> extends Record<MetricName, Value> {
+  perClass: Record<ClassMetricName, Value>[];
+}
+
+/** The smallest normal f32. Below it, a probability from the GPU says nothing more. */
+const SMALLEST_PROBABILITY = 2 ** -126;
+
+/** Gives a function from a weight for each case to the scores. One that is undefined comes out as NaN. */
+export function scorerOf(cases: Case[], classCount: number): (weights: number[]) => Scores<number> {
+  const zeros = (length: number): number[] => new Array<number>(length).fill(0);
+  const outcomes = cases.map(({ label, probabilities }) => {
+    const guess = mostLikely(probabilities);
+    const confidence = probabilities[guess];
+    return {
+      label,
+      guess,
+      bin: calibrationBin(confidence),
+      overconfidence: confidence - Number(guess === label),
+      loss: -Math.log(Math.max(probabilities[label], SMALLEST_PROBABILITY)),
+    };
+  });
+  const areas = Array.from({ length: classCount }, (_, label) => areaUnderRoc(cases, label));
+
+  return (weights) => {
+    const [actual, predicted, hits] = [zeros(classCount), zeros(classCount), zeros(classCount)];
+    const gaps = zeros(CALIBRATION_BINS);
+    let totalLoss = 0;
+    outcomes.forEach(({ label, guess, bin, overconfidence, loss }, at) => {
+      actual[label] += weights[at];
+      predicted[guess] += weights[at];
+      if (guess === label) hits[label] += weights[at];
+      gaps[bin] += weights[at] * overconfidence;
+      totalLoss += weights[at] * loss;
+    });
+    const total = sum(actual);
+    const perClass = hits.map((truePositives, label) => {
+      const trueNegatives = total - actual[label] - predicted[label] + truePositives;
+      return {
+        sensitivity: truePositives / actual[label],
+        specificity: trueNegatives / (total - actual[label]),
+        precision: truePositives / predicted[label],
+        npv: trueNegatives / (total - predicted[label]),
+        f1: (2 * truePositives) / (actual[label] + predicted[label]),
+        auc: areas[label](weights),
+      };
+    });
+    return {
+      accuracy: sum(hits) / total,
+      majorityBaseline: actual.reduce((a, b) => Math.max(a, b), 0) / total,
+      balancedAccuracy: mean(perClass.flatMap((each, label) => (actual[label] > 0 ? each.sensitivity : []))),
+      ...tabulate(CLASS_METRICS, (name) => mean(perClass.map((each) => each[name]))),
+      calibrationError: sum(gaps.map(Math.abs)) / total,
+      loss: totalLoss / total,
+      perClass,
+    };
+  };
+}
+
+/** The chance that a positive scores above a negative, a tie counting half. It sorts only once. */
+function areaUnderRoc(cases: Case[], label: number): (weights: number[]) => number {
+  if (!cases.some((each) => each.label === label)) return () => NaN;
+  const ranked = cases
+    .map((each, at) => ({ at, score: each.probabilities[label], positive: each.label === label }))
+    .sort((a, b) => a.score - b.score);
+  return (weights) => {
+    let [wins, positives, negatives] = [0, 0, 0];
+    let [level, tiedPositives, tiedNegatives] = [NaN, 0, 0];
+    for (const { at, score, positive } of ranked) {
+      if (score !== level) {
+        level = score;
+        tiedPositives = tiedNegatives = 0;
+      }
+      const weight = weights[at];
+      if (positive) {
+        wins += weight * (negatives - tiedNegatives / 2);
+        positives += weight;
+        tiedPositives += weight;
+      } else {
+        wins += (weight * tiedPositives) / 2;
+        negatives += weight;
+        tiedNegatives += weight;
+      }
+    }
+    return wins / (positives * negatives);
+  };
+}
+
+/** Folds each metric's values, one from each table, into one. */
+export function combineScores<From, To>(tables: Scores<From>[], combine: (values: From[]) => To): Scores<To> {
+  return {
+    ...tabulate(METRICS, (name) => combine(tables.map((table) => table[name]))),
+    perClass: tables[0].perClass.map((_, label) =>
+      tabulate(CLASS_METRICS, (name) => combine(tables.map(({ perClass }) => perClass[label][name]))),
+    ),
+  };
+}
+
+export function tabulate<Name extends string, Value>(
+  names: readonly Name[],
+  valueOf: (name: Name) => Value,
+): Record<Name, Value> {
+  return Object.fromEntries(names.map((name) => [name, valueOf(name)])) as Record<Name, Value>;
+}
