@@ -17,7 +17,8 @@ var<uniform> params: Params;
 var<storage, read> pixels: array<u32>;
 // Two quads an image: (the box's first pixel, the picture's width, flip, 0), (the box's width, its height, 0, 0).
 var<storage, read> crops: array<vec4u>;
-var<storage, read_write> images: array<vec4<images_t>>;
+
+#include "feed_output.wgsl"
 
 const RADIUS = select(1f, 2f, BICUBIC);
 
@@ -51,8 +52,5 @@ fn run(group: u32, lane: u32) {
       sum += row_weight * filter_weight((f32(x) + 0.5 - centre.x) / spread.x) * vec4f(colour, 1);
     }
   }
-
-  let mean = vec3f(params.mean_red, params.mean_green, params.mean_blue);
-  let deviation = vec3f(params.std_red, params.std_green, params.std_blue);
-  images[at] = vec4<images_t>(vec4f((saturate(sum.rgb / sum.a) - mean) / deviation, 0));
+  emit(at, sum.rgb / sum.a);
 }

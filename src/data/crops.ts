@@ -1,11 +1,14 @@
 import type { Random } from "../random.js";
 import type { Box, Picture } from "./dataset.js";
+import type { Effect } from "./effects.js";
 
 /** The part of a picture that the network sees. */
 export interface Crop {
   picture: Picture;
   box: Box;
   flip: boolean;
+  /** Applied after resizing, by a feed that has `effects`. */
+  effect?: Effect;
 }
 
 export interface CropRanges {
@@ -44,13 +47,13 @@ export function randomCrop(picture: Picture, ranges: CropRanges, random: Random)
   };
 }
 
-/** The same relative box and flip, in another picture. */
-export function matchingCrop({ picture: first, box, flip }: Crop, picture: Picture): Crop {
+/** The same relative box, flip and effect, in another picture. */
+export function matchingCrop({ picture: first, box, ...rest }: Crop, picture: Picture): Crop {
   const span = (start: number, length: number, from: number, to: number): [number, number] => {
     const scaled = Math.min(Math.round((start * to) / from), to - 1);
     return [scaled, Math.max(1, Math.round(((start + length) * to) / from) - scaled)];
   };
   const [x, width] = span(box.x, box.width, first.width, picture.width);
   const [y, height] = span(box.y, box.height, first.height, picture.height);
-  return { picture, box: { x, y, width, height }, flip };
+  return { ...rest, picture, box: { x, y, width, height } };
 }

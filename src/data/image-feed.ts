@@ -3,11 +3,14 @@ import { Tensor } from "../autograd/tensor.js";
 import type { Device } from "../gpu/device.js";
 import type { Preprocessing } from "../models/stored.js";
 import type { Crop } from "./crops.js";
+import { EffectsStage } from "./effects-stage.js";
 
-export interface FeedOptions extends Pick<Preprocessing, "interpolation" | "mean" | "std"> {
+export interface FeedOptions extends Pick<Preprocessing, "interpolation" | "mean" | "std" | "clahe"> {
   imageSize: number;
   /** The most pixels in any picture that will be written. */
   largestPicture: number;
+  /** Whether crops may have an `effect`. */
+  effects?: boolean;
 }
 
 /** The start of a program: bytes go in, and the network's normalised input comes out. */
@@ -16,31 +19,46 @@ export class ImageFeed {
   readonly images: Tensor;
   private readonly pixels: Tensor;
   private readonly crops: Tensor;
+  private readonly effects?: EffectsStage;
 
   constructor(device: Device, count: number, options: FeedOptions) {
-    const { imageSize: size, mean, std } = options;
+    const { imageSize: size, mean, std, clahe, effects } = options;
     this.pixels = Tensor.zeros(device, [count * options.largestPicture], "u32");
     this.crops = Tensor.zeros(device, [count, 8], "u32");
-    this.images = Tensor.empty(device, [count, size, size, 3], device.activationType);
+    const images = (this.images = Tensor.empty(device, [count, size, size, 3], device.activationType));
+    const normalisation = {
+      mean_red: mean[0],
+      mean_green: mean[1],
+      mean_blue: mean[2],
+      std_red: std[0],
+      std_green: std[1],
+      std_blue: std[2],
+    };
+    const newLevels = (): Tensor => Tensor.empty(device, [images.rows], "u32");
+
+    let levels = clahe || effects ? newLevels() : undefined;
     device.launch(cropKernel, {
-      bind: { pixels: this.pixels, crops: this.crops, images: this.images },
-      params: {
-        count: this.images.rows,
-        size,
-        mean_red: mean[0],
-        mean_green: mean[1],
-        mean_blue: mean[2],
-        std_red: std[0],
-        std_green: std[1],
-        std_blue: std[2],
-      },
-      constants: { BICUBIC: options.interpolation === "bicubic" },
-      threads: this.images.rows,
+      bind: { pixels: this.pixels, crops: this.crops, images, levels },
+      params: { count: images.rows, size, ...normalisation },
+      constants: { BICUBIC: options.interpolation === "bicubic", KEEP_LEVELS: levels !== undefined },
+      threads: images.rows,
     });
+    if (levels && clahe) {
+      const output = { images, levels: effects ? newLevels() : undefined, normalisation };
+      const stage = new EffectsStage(levels, output, { canny: false });
+      stage.write(Array.from({ length: count }, () => ({ kind: "clahe", clipLimit: clahe })));
+      levels = output.levels;
+    }
+    if (levels) this.effects = new EffectsStage(levels, { images, normalisation }, { canny: true });
   }
 
   /** Uploads the rows that each crop covers, for the program's next run. */
   write(crops: Crop[]): void {
+    const effects = crops.map(({ effect }) => effect);
+    if (this.effects) this.effects.write(effects);
+    else if (effects.some(Boolean))
+      throw new Error("A crop has an effect, but its feed was made without `effects`.");
+
     let used = 0;
     const places = crops.flatMap(({ picture: { width, pixels }, box, flip }) => {
       const start = used;
