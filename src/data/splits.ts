@@ -49,28 +49,34 @@ export function splitSamples<Item extends Splittable>(samples: Item[], options: 
   return splits;
 }
 
-interface Group {
+export interface Group {
   name: string;
   size: number;
   /** Its samples, by class. */
   counts: [label: string, count: number][];
 }
 
-/** The groups still left for training, in a seeded order that the samples' order does not affect. */
+/** In a seeded order that the samples' order does not affect. */
+export function shuffledGroups(samples: Splittable[], random: Random): Group[] {
+  const groups = [...groupBy(samples, ({ group }) => group)]
+    .sort(([a], [b]) => byCodePoint(a, b))
+    .map(([name, members]) => ({
+      name,
+      size: members.length,
+      counts: [...countsOf(members.map(({ label }) => label).sort())],
+    }));
+  return random.shuffled(groups);
+}
+
+/** The groups still left for training. */
 class Pool {
   private readonly groups: Set<Group>;
   private readonly classSizes: Map<string, number>;
   private readonly groupsLeft: Map<string, number>;
 
   constructor(samples: Splittable[], random: Random) {
-    const groups = [...groupBy(samples, ({ group }) => group)]
-      .sort(([a], [b]) => byCodePoint(a, b))
-      .map(([name, members]) => ({
-        name,
-        size: members.length,
-        counts: [...countsOf(members.map(({ label }) => label).sort())],
-      }));
-    this.groups = new Set(random.shuffled(groups));
+    const groups = shuffledGroups(samples, random);
+    this.groups = new Set(groups);
     this.classSizes = countsOf(samples.map(({ label }) => label).sort());
     this.groupsLeft = countsOf(groups.flatMap(({ counts }) => counts.map(([label]) => label)));
   }

@@ -1,0 +1,78 @@
+// What study.json holds, and what must stay the same for that study to go on.
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { COLUMNS } from "../data/columns.js";
+import { validated } from "../models/files/json.js";
+import type { StoredModel } from "../models/stored.js";
+import { parseRecipe, type Recipe } from "../train/recipe.js";
+
+export const STUDY_FORMAT = 1;
+
+export const formatSchema = z.literal(
+  STUDY_FORMAT,
+  `must be ${STUDY_FORMAT}; a higher one needs a newer lumengrad`,
+);
+
+const recordSchema = z.object({
+  format: formatSchema,
+  /** Where the data was last read from, as absolute paths. With `modalities`, it gives the same samples again. */
+  source: z.object({
+    paths: z.array(z.string()),
+    columns: z.partialRecord(z.enum(COLUMNS), z.string()).optional(),
+  }),
+  modalities: z.array(z.enum(["image", "paired"])),
+  /** The data set's fingerprint. */
+  data: z.string(),
+  classes: z.array(z.string()),
+  folds: z.int().min(2),
+  /** `start` is a digest of the starting weights. */
+  variants: z.array(z.object({ name: z.string(), start: z.string(), recipe: z.unknown() })).min(1),
+  /** In the data set's order. `image` is the one that is classified. */
+  samples: z.array(z.object({ image: z.string(), group: z.string(), label: z.string(), fold: z.int() })),
+});
+
+export interface StudyRecord extends z.infer<typeof recordSchema> {
+  variants: { name: string; start: string; recipe: Recipe }[];
+}
+
+export function decodeStudy(json: unknown, file: string): StudyRecord {
+  const record = validated(recordSchema, json, file);
+  return {
+    ...record,
+    variants: record.variants.map((variant) => ({ ...variant, recipe: parseRecipe(variant.recipe, file) })),
+  };
+}
+
+export function digestOfWeights(start: StoredModel | undefined): string {
+  if (!start) return "none";
+  const hash = createHash("sha256");
+  for (const name of [...start.weights.keys()].sort()) hash.update(start.weights.get(name)!.values);
+  return hash.digest("hex");
+}
+
+export function studyDifferences(there: StudyRecord, here: StudyRecord): string[] {
+  const changed = (what: string, was: unknown, is: unknown): string[] => {
+    const [before, now] = [was, is].map((value) => JSON.stringify(value) ?? "not set");
+    return before === now ? [] : [`${what} was ${before}, and is now ${now}`];
+  };
+  const namesOf = ({ variants }: StudyRecord): string => variants.map(({ name }) => name).join();
+  const variants = changed("the list of variants", namesOf(there), namesOf(here));
+  if (variants.length > 0) return variants;
+
+  const differences = changed("folds", there.folds, here.folds);
+  for (const [place, before] of there.variants.entries()) {
+    const now = here.variants[place];
+    const fields = Object.keys({ ...before.recipe, ...now.recipe }) as (keyof Recipe)[];
+    // A starting model may move, so it is known by its weights.
+    for (const field of fields.filter((name) => name !== "init"))
+      differences.push(...changed(field, before.recipe[field], now.recipe[field]));
+    if (before.start !== now.start)
+      differences.push(`the starting model, ${before.recipe.init}, was another`);
+  }
+  if (there.data !== here.data)
+    differences.push("the data has other images, labels, groups or boxes, or another order");
+  // A change above may move the folds too, and is then the cause to name.
+  if (differences.length === 0 && there.samples.some(({ fold }, at) => fold !== here.samples[at]?.fold))
+    differences.push("the samples are in other folds");
+  return [...new Set(differences)];
+}

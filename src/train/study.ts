@@ -1,0 +1,45 @@
+// A study is a run for each variant and fold. Every variant gets the same folds and validation groups.
+import type { Dataset, Modality } from "../data/dataset.js";
+import { InputError } from "../errors.js";
+import { dataNeeds, type Design } from "./design.js";
+import { planRun, type Plan } from "./plan.js";
+
+/** One of a study's runs. Tasks and folds count from 1. */
+export interface Task {
+  number: number;
+  /** Its place among the variants. */
+  variant: number;
+  fold: number;
+}
+
+/** Variant by variant, so that one decoding of the images serves all of a variant's folds. */
+export function tasksOf(variants: number, folds: number): Task[] {
+  return Array.from({ length: variants * folds }, (_, at) => ({
+    number: at + 1,
+    variant: Math.floor(at / folds),
+    fold: (at % folds) + 1,
+  }));
+}
+
+/** Every variant reads these, needed or not: copies among them merge groups, and so move the folds. */
+export function modalitiesOf(designs: Design[]): Modality[] {
+  const needed = designs.flatMap(({ recipe }) => dataNeeds(recipe).modalities);
+  return (["image", "paired"] as const).filter((modality) => needed.includes(modality));
+}
+
+/** Tests on one fold, and draws the validation groups from the others. `folds` has each sample's. */
+export function planFold(design: Design, dataset: Dataset, folds: number[], fold: number): Plan {
+  const samples = dataset.samples.map((sample, at) => ({
+    ...sample,
+    split: folds[at] === fold ? ("test" as const) : undefined,
+  }));
+  try {
+    return planRun(
+      { ...design, recipe: { ...design.recipe, test: 0 } },
+      { ...dataset, samples, warnings: [] },
+    );
+  } catch (cause) {
+    if (!(cause instanceof InputError) || dataset.classes.length < 2) throw cause;
+    throw new InputError(`With fold ${fold} set aside for the test: ${cause.message}`, { cause });
+  }
+}
