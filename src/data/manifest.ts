@@ -14,6 +14,9 @@ export interface ManifestOptions {
   modalities: Modality[];
 }
 
+/** Of the columns that are read. Linux allows no longer path. */
+const LONGEST_CELL = 4096;
+
 /** How R, pandas, databases and people write that there is no value. */
 const NO_VALUE = /^(n\/?a|nan|null|\\N|[-–—?])$/i;
 const FORMULA_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
@@ -59,7 +62,7 @@ class Row {
 
     sample.image = modalities.includes("image")
       ? await this.source(this.required("image", "Fill in its file name, or delete the row."), "box")
-      : { path: await this.finder.find(this.cell("image")) };
+      : { path: await this.finder.find(this.cell("image").slice(0, LONGEST_CELL)) };
     sample.label = tidy(this.required("label", "Fill in its class, or delete the row."));
     if (this.table.positions.has("group")) {
       sample.group = tidy(
@@ -110,7 +113,11 @@ class Row {
   /** The cell's text, or nothing once the reason that it cannot be trusted is reported. */
   private legible(column: Column): string {
     const text = this.cell(column);
-    if (text.includes(UNDECODABLE))
+    if (text.length > LONGEST_CELL)
+      this.report(
+        `the ${column} has ${text.length} characters, over the limit of ${LONGEST_CELL}. Is it the right column?`,
+      );
+    else if (text.includes(UNDECODABLE))
       this.report(`the ${column} ${quoted(text)} is not UTF-8 text. Save the file as "CSV UTF-8".`);
     else if (FORMULA_ERROR.test(text))
       this.report(`the ${column} is the spreadsheet error ${text}. Correct its formula.`);

@@ -1,6 +1,7 @@
 import { type CsvError, parse } from "csv-parse/browser/esm/sync";
 import readWorkbook from "read-excel-file/universal";
 import { InputError } from "../errors.js";
+import { checkFileSize, checkText, checkWorkbook } from "./sheet-limits.js";
 
 /** Cells as text, empty rows included: `rows[0]` is what a spreadsheet calls row 1. */
 export interface Sheet {
@@ -13,6 +14,7 @@ const DELIMITERS = [",", ";", "\t", "|"];
 
 /** How far down a header is looked for. */
 export const HEADER_ROWS = 50;
+const HEADER_CHARACTERS = 2 ** 20;
 
 /** A workbook's sheets, or the one sheet of a text file, split by the delimiter that reveals its header. */
 export async function readSheets(
@@ -20,6 +22,7 @@ export async function readSheets(
   bytes: Uint8Array,
   isHeader: (cells: string[]) => boolean,
 ): Promise<Sheet[]> {
+  checkFileSize(path, bytes.length);
   if (/\.xls[xm]$/i.test(path)) return readWorkbookSheets(path, bytes);
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) {
@@ -28,8 +31,11 @@ export async function readSheets(
     );
   }
   try {
-    return [{ rows: splitRows(text, delimiterOf(text, isHeader)) }];
+    const delimiter = delimiterOf(text.slice(0, HEADER_CHARACTERS), isHeader);
+    checkText(path, text, delimiter);
+    return [{ rows: splitRows(text, delimiter) }];
   } catch (error) {
+    if (error instanceof InputError) throw error;
     const row = Number((error as CsvError).records) + 1;
     throw new InputError(
       `${path}, row ${row}: a quotation mark opens a cell and is not closed at its end. Close it or remove it.`,
@@ -62,16 +68,20 @@ function delimiterOf(text: string, isHeader: (cells: string[]) => boolean): stri
 }
 
 async function readWorkbookSheets(path: string, bytes: Uint8Array): Promise<Sheet[]> {
-  const sheets = await readWorkbook(bytes).catch((error: unknown) => {
+  try {
+    checkWorkbook(path, bytes);
+    const sheets = await readWorkbook(bytes);
+    return sheets.map(({ sheet, data }) => ({
+      name: sheets.length > 1 ? sheet : undefined,
+      rows: data.map((cells) => cells.map(cellText)),
+    }));
+  } catch (error) {
+    if (error instanceof InputError) throw error;
     throw new InputError(
       `${path} is damaged, has a password or is not an Excel workbook. Save it again as .xlsx or "CSV UTF-8".`,
       { cause: error },
     );
-  });
-  return sheets.map(({ sheet, data }) => ({
-    name: sheets.length > 1 ? sheet : undefined,
-    rows: data.map((cells) => cells.map(cellText)),
-  }));
+  }
 }
 
 function cellText(cell: string | number | boolean | Date | null): string {

@@ -1,5 +1,6 @@
 import type { AdapterFacts } from "./adapter.js";
 import { prepareDispatch, type Dispatch, type Launch, type Region } from "./dispatch.js";
+import { deviceLost, gpuFailure, outOfMemory } from "./failures.js";
 import type { DType, Kernel } from "./kernel.js";
 import { BINDING_ALIGNMENT, Memory, Storage, TooLargeError, Usage } from "./memory.js";
 import { Pipelines } from "./pipelines.js";
@@ -44,9 +45,9 @@ export class Device {
     this.placeholders = { read: this.memory.create(bytes), written: this.memory.create(bytes) };
     gpu.addEventListener("uncapturederror", (event) => {
       event.preventDefault();
-      this.failure ??= new Error(`The GPU reported an error: ${event.error.message}`);
+      this.failure ??= gpuFailure(event.error, this.memory.liveBytes);
     });
-    void gpu.lost.then(({ message }) => (this.failure ??= new Error(`The GPU was lost: ${message}`)));
+    void gpu.lost.then((info) => (this.failure ??= deviceLost(info)));
   }
 
   /** The type for what flows between a model's matrix products: f16 under mixed precision. */
@@ -157,17 +158,36 @@ export class Device {
     }
   }
 
-  /** @internal Takes a program's memory now, and throws a TooLargeError if there is not enough. */
-  async reserve(program: Program): Promise<void> {
+  /** @internal Runs `allocate`, and throws a TooLargeError, with the device still usable, if memory ran out. */
+  async reserve<T>(allocate: () => T): Promise<T> {
+    this.flush();
     this.gpu.pushErrorScope("validation");
     this.gpu.pushErrorScope("out-of-memory");
-    program.commands();
-    const [exhausted, invalid] = await Promise.all([this.gpu.popErrorScope(), this.gpu.popErrorScope()]);
-    if (exhausted) {
-      this.memory.releaseScratch();
-      throw new TooLargeError(`The GPU has too little memory for ${program.scratchBytes} bytes of work.`);
+    let errors: (GPUError | null)[];
+    let result: T;
+    try {
+      result = allocate();
+    } finally {
+      errors = await Promise.all([this.gpu.popErrorScope(), this.gpu.popErrorScope()]);
     }
-    if (invalid) throw new Error(`The GPU reported an error: ${invalid.message}`);
+    const [exhausted, invalid] = errors;
+    // An earlier failure, such as no room for the weights, is the cause of any that follow.
+    if (this.failure) throw this.failure;
+    if (exhausted) {
+      const failure = outOfMemory(this.memory.liveBytes);
+      this.memory.releaseScratch();
+      throw failure;
+    }
+    if (invalid) throw gpuFailure(invalid, this.memory.liveBytes);
+    return result;
+  }
+
+  /** @internal Dawn gives back a destroyed buffer's memory only once some later work is done. */
+  async reclaim(): Promise<void> {
+    const encoder = this.gpu.createCommandEncoder();
+    encoder.clearBuffer(this.placeholders.written);
+    this.gpu.queue.submit([encoder.finish()]);
+    await this.finish();
   }
 
   /** @internal Tries kernels that may not compile here. If they fail, the device stays usable. */

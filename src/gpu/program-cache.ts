@@ -32,16 +32,17 @@ export class ProgramCache<Sizes extends number[], Outputs> {
   async largestPart(batch: number, sizesOf: (samples: number) => Sizes): Promise<number> {
     for (let samples = batch; ; samples = Math.ceil(samples / 2)) {
       try {
-        const program = this.get(...sizesOf(samples));
-        const wasteful = this.device.adapter.software && program.scratchBytes > SOFTWARE_SCRATCH_BYTES;
-        if (!wasteful || samples === 1) {
-          await this.device.reserve(program);
-          return samples;
-        }
+        const taken = await this.device.reserve(() => {
+          const program = this.get(...sizesOf(samples));
+          const wasteful = this.device.adapter.software && program.scratchBytes > SOFTWARE_SCRATCH_BYTES;
+          return (!wasteful || samples === 1) && program.commands();
+        });
+        if (taken) return samples;
       } catch (error) {
         if (!(error instanceof TooLargeError) || samples === 1) throw error;
       }
       this.dispose();
+      await this.device.reclaim();
     }
   }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile } from "node:fs/promises";
+import { mkdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../errors.js";
 import { CONFIG_FILE, decodeModel, encodeModel } from "../models/files/model.js";
@@ -8,6 +8,9 @@ import { replaceFile, writeFailure } from "./files.js";
 import type { DownloadProgress } from "./hub.js";
 
 const HUB_PREFIX = "hf:";
+const MOST_CONFIG_BYTES = 32 * 2 ** 20;
+/** The most that `readFile` takes. */
+const MOST_WEIGHT_BYTES = 2 * 2 ** 30;
 
 /** Reads a model folder, a run's folder (which holds one), or `hf:OWNER/NAME`. */
 export async function readModel(
@@ -46,6 +49,9 @@ async function readModelFile(folder: string, file: string): Promise<Uint8Array> 
       `${folder} has no ${file}. Copy it from where the model came from; weights must be one safetensors file.`,
     );
   }
+  const mostBytes = file.endsWith(".json") ? MOST_CONFIG_BYTES : MOST_WEIGHT_BYTES;
+  if ((await stat(path)).size >= mostBytes)
+    throw new InputError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB. Use a smaller model.`);
   return readFile(path).catch((cause: Error) => {
     throw new InputError(`${path} cannot be read: ${cause.message}`, { cause });
   });

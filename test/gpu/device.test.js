@@ -107,6 +107,14 @@ test("a GPU error fails the next read, on that device alone", async ({ device })
   assert.equal([...(await Tensor.from(device, [1], [7]).read())], [7]);
 });
 
+test("a lost device fails the read that was under way, and says so", async () => {
+  const other = await openDevice();
+  const reading = Tensor.zeros(other, [1]).read();
+  other.gpu.destroy();
+  assert.match(await failureOf(() => reading), /^The GPU was lost \(.*\), as it is when its driver restarts/);
+  other.destroy();
+});
+
 test.run();
 
 const matrix = deviceSuite("the check before auto takes the matrix core", {

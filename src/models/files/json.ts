@@ -25,6 +25,13 @@ export function oneOf<const T extends z.core.util.Literal>(...supported: T[]): z
   });
 }
 
+/** A stored format's version. Put it first in its schema, since the rest may differ in a newer one. */
+export function formatUpTo(newest: number): z.ZodNumber {
+  const error = ({ input }: { input?: unknown }): string =>
+    `format ${String(input)} is newer than format ${newest}. Update lumengrad to read it.`;
+  return z.int().positive().max(newest, { error });
+}
+
 export const dimension = z.int().positive();
 
 /** Bounded, so that a damaged file cannot ask for billions of tensors. */

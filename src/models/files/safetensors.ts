@@ -5,6 +5,8 @@ import type { Weights } from "../stored.js";
 import { decodeJson, oneOf, validated } from "./json.js";
 
 const LENGTH_BYTES = 8;
+/** A tensor takes about 100 bytes of header, and an epoch of a checkpoint's log about 300. */
+const MOST_HEADER_BYTES = 32 * 2 ** 20;
 
 const elementTypes = {
   F64: { bytes: 8, toFloat32: (data: ArrayBuffer) => new Float32Array(new Float64Array(data)) },
@@ -20,7 +22,7 @@ const elementTypes = {
 const count = z.int().nonnegative();
 const entrySchema = z.object({
   dtype: oneOf("F32", "F16", "BF16", "F64"),
-  shape: z.array(count),
+  shape: z.array(count).max(8),
   data_offsets: z.tuple([count, count]),
 });
 const headerSchema = z
@@ -37,6 +39,8 @@ export function decodeSafetensors(
   if (bytes.length < LENGTH_BYTES) throw damaged(`it has only ${bytes.length} bytes`);
   const dataStart = LENGTH_BYTES + Number(new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true));
   if (dataStart > bytes.length) throw damaged("its header runs past its end");
+  if (dataStart > MOST_HEADER_BYTES)
+    throw damaged(`its header has ${dataStart} bytes, over the limit of ${MOST_HEADER_BYTES / 2 ** 20} MiB`);
   const header = decodeJson(bytes.subarray(LENGTH_BYTES, dataStart), `The header of ${source}`);
   const { __metadata__: metadata, ...entries } = validated(headerSchema, header, source);
 

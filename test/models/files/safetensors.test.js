@@ -107,6 +107,7 @@ const faults = [
   ["a negative side", fileWith({ a: { ...pair, shape: [-1, -2] } }, 8), "a.shape"],
   ["integers", fileWith({ a: { ...pair, dtype: "I32" } }, 8), 'a.dtype: "I32" is not supported'],
   ["trailing bytes", fileWith({ a: pair }, 11), "3 bytes follow"],
+  ["a huge header", fileWith({ __metadata__: { a: " ".repeat(2 ** 25) } }, 0), "over the limit of 32 MiB"],
   ["a Git LFS pointer", Buffer.from("version https://git-lfs.github.com/spec/v1\n"), "header runs past"],
 ];
 for (const [fault, bytes, cause] of faults) {
