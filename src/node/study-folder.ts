@@ -8,7 +8,7 @@ import { InputError } from "../errors.js";
 import { mostLikely } from "../evaluate/cases.js";
 import { decodeJson, validated } from "../models/files/json.js";
 import { studyResults, type OutOfFold, type StudyResults } from "../train/study-results.js";
-import { tasksOf, type Task } from "../train/study.js";
+import { taskOf, type Task } from "../train/study.js";
 import { replaceFile, replaceJson } from "./files.js";
 import { withLock } from "./lock.js";
 import {
@@ -65,7 +65,9 @@ export class StudyFolder {
     readonly path: string,
     readonly record: StudyRecord,
   ) {
-    this.tasks = tasksOf(record.variants.length, record.folds);
+    this.tasks = Array.from({ length: record.variants.length * record.folds }, (_, at) =>
+      taskOf(at + 1, record.folds),
+    );
   }
 
   /** Records a new study, or checks that the one here is the same. */
@@ -96,8 +98,12 @@ export class StudyFolder {
     return join(this.path, this.record.variants[variant].name.replace(/[^\w+-]/g, "-"), `fold-${fold}`);
   }
 
+  isFinished(task: Task): boolean {
+    return existsSync(join(this.runPath(task), FOLD_FILE));
+  }
+
   outstanding(): Task[] {
-    return this.tasks.filter((task) => !existsSync(join(this.runPath(task), FOLD_FILE)));
+    return this.tasks.filter((task) => !this.isFinished(task));
   }
 
   /** A row for each sample of the fold, in the order of the record's samples and classes. */

@@ -12,13 +12,9 @@ export interface Task {
   fold: number;
 }
 
-/** Variant by variant, so that one decoding of the images serves all of a variant's folds. */
-export function tasksOf(variants: number, folds: number): Task[] {
-  return Array.from({ length: variants * folds }, (_, at) => ({
-    number: at + 1,
-    variant: Math.floor(at / folds),
-    fold: (at % folds) + 1,
-  }));
+/** Tasks go variant by variant, so that one decoding of the images serves all of a variant's folds. */
+export function taskOf(number: number, folds: number): Task {
+  return { number, variant: Math.floor((number - 1) / folds), fold: ((number - 1) % folds) + 1 };
 }
 
 /** Every variant reads these, needed or not: copies among them merge groups, and so move the folds. */

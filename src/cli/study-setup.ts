@@ -1,0 +1,97 @@
+// All that a study settles and checks before any training.
+import { resolve } from "node:path";
+import { distinct } from "../data/collections.js";
+import type { Dataset } from "../data/dataset.js";
+import { assignFolds } from "../data/folds.js";
+import { counted } from "../data/phrases.js";
+import { InputError } from "../errors.js";
+import { openDataset } from "../node/datasets.js";
+import { digestOfWeights, STUDY_FORMAT, type StudyRecord } from "../node/study-record.js";
+import type { Design } from "../train/design.js";
+import { modalitiesOf, planFold } from "../train/study.js";
+import { dataOptions } from "./recipe-flags.js";
+import { checkPairs, type StudyFlags } from "./study-flags.js";
+
+/** The study's data, decoded for one variant at a time, since variants may differ in image size. */
+export class StudyData {
+  private open?: { key: string; dataset: Dataset };
+
+  constructor(
+    readonly paths: string[],
+    readonly designs: Design[],
+    private readonly flags: StudyFlags,
+  ) {}
+
+  /** Closes the data set that it gave before, unless that one serves. */
+  async of(variant: number): Promise<Dataset> {
+    const options = {
+      ...dataOptions(this.designs[variant], this.flags),
+      modalities: modalitiesOf(this.designs),
+    };
+    const key = JSON.stringify(options);
+    if (this.open?.key === key) return this.open.dataset;
+
+    const fingerprint = this.open?.dataset.fingerprint;
+    await this.close();
+    this.open = { key, dataset: await openDataset(this.paths, options) };
+    if (fingerprint && fingerprint !== this.open.dataset.fingerprint)
+      throw new InputError("The data changed while the study ran. Put it back, and repeat the command.");
+    return this.open.dataset;
+  }
+
+  async close(): Promise<void> {
+    await this.open?.dataset.close();
+    this.open = undefined;
+  }
+}
+
+export function recordOfStudy(
+  { paths, designs }: StudyData,
+  dataset: Dataset,
+  flags: StudyFlags,
+): StudyRecord {
+  const { samples } = dataset;
+  const { seed, modality } = designs[0].recipe;
+  const hasPairs = samples.some(({ paired }) => paired);
+  checkPairs(flags, hasPairs);
+  const folds = assignFolds(samples, flags.folds, seed);
+  // A fold that cannot be planned is refused now, not hours from now.
+  for (const design of designs) for (const fold of distinct(folds)) planFold(design, dataset, folds, fold);
+
+  const ownName = ({ architecture, recipe }: Design): string => {
+    if (architecture.family !== "vit") return architecture.name;
+    return hasPairs ? recipe.alignment : "none";
+  };
+  return {
+    format: STUDY_FORMAT,
+    source: { paths: paths.map((path) => resolve(path)), columns: flags.column },
+    modalities: modalitiesOf(designs),
+    data: dataset.fingerprint,
+    classes: dataset.classes,
+    folds: flags.folds,
+    variants: designs.map((design, place) => ({
+      name: flags.compare?.[place] ?? ownName(design),
+      start: digestOfWeights(design.start),
+      recipe: { ...design.recipe, test: 0 },
+    })),
+    samples: samples.map((sample, at) => ({
+      image: sample[modality]!.path,
+      group: sample.group,
+      label: sample.label,
+      fold: folds[at],
+    })),
+  };
+}
+
+export function describeStudy({ variants, folds }: StudyRecord, { samples, warnings }: Dataset): string[] {
+  const groups = distinct(samples.map(({ group }) => group)).length;
+  const notes = [...warnings];
+  if (distinct(samples.map(({ split }) => split ?? "train")).length > 1)
+    notes.push(
+      "A study draws its own folds from all of the data's splits. To keep one back, name only the others.",
+    );
+  return [
+    `Study: ${counted(variants.length, "variant")} on ${folds} folds of ${samples.length} samples in ${groups} groups`,
+    ...notes.map((note) => `Note: ${note}`),
+  ];
+}
