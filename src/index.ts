@@ -15,6 +15,12 @@ export type { StoredModel, Weights } from "./models/stored.js";
 export { Optimizer } from "./train/optimizer.js";
 export type { Kernel };
 
+declare global {
+  /** Merges with the real type where a program has one. Importing @webgpu/types would clash with TypeScript 6's own. */
+  // eslint-disable-next-line @typescript-eslint/no-empty-object-type
+  interface GPUAdapter {}
+}
+
 /** Makes a kernel of one's own from WGSL. The parser is loaded only when this is called. */
 export async function defineKernel(name: string, wgsl: string): Promise<Kernel> {
   return (await import("./gpu/reflect.js")).reflectKernel(name, wgsl);

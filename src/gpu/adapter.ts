@@ -35,7 +35,7 @@ const LIMITS = [
 /** Some kernels keep 27 bits of a quad's index, which is this many bytes of f16. */
 const LARGEST_BINDING = 2 ** 30;
 
-/** Asks for every feature and limit that some kernel can use. */
+/** @internal Asks for every feature and limit that some kernel can use. */
 export function fullRequest(adapter: GPUAdapter): GPUDeviceDescriptor {
   return {
     requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)) as GPUFeatureName[],
@@ -46,6 +46,7 @@ export function fullRequest(adapter: GPUAdapter): GPUDeviceDescriptor {
   };
 }
 
+/** @internal */
 export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): AdapterFacts {
   const f16 = features.has("shader-f16");
   const { subgroupMatrixConfigs = [] } = info as { subgroupMatrixConfigs?: Iterable<MatrixConfig> };

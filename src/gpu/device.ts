@@ -32,6 +32,7 @@ export class Device {
 
   /** @internal */
   constructor(
+    /** @internal */
     readonly gpu: GPUDevice,
     readonly adapter: AdapterFacts,
     /** @internal Ops consult it as they are recorded. */

@@ -3,8 +3,11 @@ import type { Storage } from "./memory.js";
 
 /** A range of a virtual buffer. */
 export interface Region {
+  /** @internal */
   storage: Storage;
+  /** @internal */
   offset: number;
+  /** @internal */
   bytes: number;
   dtype: DType;
 }

@@ -16,6 +16,7 @@ export class TooLargeError extends Error {
 /** A virtual buffer. A kept one has memory of its own; the others borrow scratch while a program runs. */
 export class Storage {
   freed: boolean = false;
+  /** @internal */
   buffer?: GPUBuffer;
 
   constructor(
@@ -24,7 +25,7 @@ export class Storage {
   ) {}
 }
 
-/** Creates a device's buffers and counts their bytes. */
+/** @internal Creates a device's buffers and counts their bytes. */
 export class Memory {
   liveBytes: number = 0;
   peakBytes: number = 0;

@@ -9,7 +9,7 @@ const FLOPS_PER_SUBMISSION = 25e9;
 /** A slot for the grid's size, then one for the kernel's parameters. */
 const UNIFORM_BYTES = 2 * BINDING_ALIGNMENT;
 
-/** A dispatch with all that encoding it takes. */
+/** @internal A dispatch with all that encoding it takes. */
 export interface Command {
   dispatch: Dispatch;
   pipeline: GPUComputePipeline;
@@ -17,6 +17,7 @@ export interface Command {
   grid: [number, number, number];
 }
 
+/** @internal */
 export function encode(pass: GPUComputePassEncoder, { pipeline, bindGroup, grid }: Command): void {
   pass.setPipeline(pipeline);
   pass.setBindGroup(0, bindGroup);

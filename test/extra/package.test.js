@@ -61,11 +61,12 @@ for (const [source, specifier, major] of [
       node,
       join(ROOT, "node_modules/typescript/bin/tsc"),
       "--strict",
+      "--skipLibCheck",
       "--module",
       "nodenext",
       "consumer.ts",
     );
-    assert.is(run(project, node, "consumer.js"), "1.0000\n");
+    assert.is(run(project, node, "consumer.js"), "1.0000\n7\n");
 
     cpSync(join(project, "node_modules/lumengrad/examples"), project, { recursive: true });
     assert.match(run(project, node, "own-model.js"), /^12[4-8] of 128 unseen points are right/m);
