@@ -1,4 +1,4 @@
-// tokens [images, 1 + patches, width] = the class token, then the patches, plus each one's position.
+// tokens [images, tokens, width] = the class token if there is one, then the patches, plus each one's position.
 // A thread owns a quad.
 
 struct Params {
@@ -20,7 +20,9 @@ fn run(group: u32, lane: u32) {
   let place = at % (params.tokens * params.quads);
 
   var token: vec4f;
-  if place < params.quads {
+  if !CLASS_TOKEN {
+    token = vec4f(patches[at]);
+  } else if place < params.quads {
     token = class_token[place];
   } else {
     token = vec4f(patches[at - (image + 1u) * params.quads]);

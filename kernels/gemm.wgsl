@@ -1,13 +1,14 @@
 // C = epilogue(A × B), where A is [rows, depth] and B is [depth, columns].
 //
 // This file holds the operand loaders and the epilogue. One of include/gemm_*.wgsl is appended as the
-// core, and defines multiply(tile, lane). An operand may be stored transposed, and may be an image
-// [images, height, width, channels] read as a matrix with a row for each patch.
+// core, and defines multiply(tile, lane). An operand may be stored transposed, and may be a
+// convolution's images or filters, which gemm_windows.wgsl reads in place.
 //
 // A workgroup owns one tile of C, over one split of the depth. With several splits, C is
 // [splits, rows, columns] and is summed afterwards.
 
 #include "gelu.wgsl"
+#include "gemm_windows.wgsl"
 
 struct Params {
   rows: u32,
@@ -20,16 +21,36 @@ struct Params {
   a_quads: u32,
   b_rows: u32,
   b_quads: u32,
-  // Of the operand that is an image.
-  image_height: u32,
-  image_row_quads: u32,
-  patch_size: u32,
-  patch_row_quads: u32,
+  // Of the operand that is windows on images.
+  grid_height: u32,
+  grid_width: u32,
+  image_height: i32,
+  image_width: i32,
+  pixel_quads: u32,
+  per_pixel_quads: f32,
+  taps_across: u32,
+  per_taps_across: f32,
+  stride_y: i32,
+  stride_x: i32,
+  top: i32,
+  left: i32,
+  // Of B as filters, in taps.
+  filter_count: u32,
+  filter_taps: u32,
+  first_tap: u32,
+  tap_down: u32,
+  tap_across: u32,
+  // Of a scattered C, in pixels.
+  c_first: u32,
+  c_image: u32,
+  c_down: u32,
+  c_across: u32,
 }
 
 var<uniform> params: Params;
 var<storage, read> a: array<vec4<a_t>>;
 var<storage, read> b: array<vec4<b_t>>;
+// With SCALED, a scale for each column follows the biases.
 var<storage, read> bias: array<vec4f>;
 // The residual to add, or the input of the GELU whose slope to multiply by.
 var<storage, read> extra: array<vec4<extra_t>>;
@@ -58,36 +79,33 @@ fn run(group: u32, lane: u32) {
 
 // Loaders
 
-fn patch_index(row: u32, quad: u32) -> u32 {
-  let across = params.image_row_quads / params.patch_row_quads;
-  let down = params.image_height / params.patch_size;
-  let image = row / (across * down);
-  let y = row / across % down * params.patch_size + quad / params.patch_row_quads;
-  let x = row % across * params.patch_row_quads + quad % params.patch_row_quads;
-  return (image * params.image_height + y) * params.image_row_quads + x;
-}
-
-fn index_a(row: u32, quad: u32) -> u32 {
-  if A_PATCHES { return patch_index(row, quad); }
-  return row * params.a_quads + quad;
-}
-
-fn index_b(row: u32, quad: u32) -> u32 {
-  if B_PATCHES { return patch_index(row, quad); }
-  return row * params.b_quads + quad;
-}
-
 // A quad of an operand as it is stored, or zeros beyond its edges.
 fn load_a(row: u32, quad: u32) -> vec4f {
   if row >= params.a_rows || quad >= params.a_quads { return vec4f(); }
-  return vec4f(a[index_a(row, quad)]);
+  if !A_WINDOWS { return vec4f(a[row * params.a_quads + quad]); }
+  let window = window_at(row);
+  let tap = tap_at(quad);
+  if !in_image(window, tap) { return vec4f(); }
+  return vec4f(a[window.index + tap.index]);
 }
 
 fn load_b(row: u32, quad: u32) -> vec4f {
-  if row >= params.b_rows || quad >= params.b_quads { return vec4f(); }
-  let value = vec4f(b[index_b(row, quad)]);
-  if B_GELU { return gelu(value); }
-  return value;
+  var inside = row < params.b_rows && quad < params.b_quads;
+  var index = row * params.b_quads + quad;
+  if B_WINDOWS {
+    let window = window_at(row);
+    let tap = tap_at(quad);
+    inside &= in_image(window, tap);
+    index = u32(window.index + tap.index);
+  }
+  if B_FILTERS {
+    let at = filter_at(row);
+    inside &= at.x < params.filter_count;
+    index = (at.x * params.filter_taps + at.y) * params.b_quads + quad;
+  }
+  if !inside { return vec4f(); }
+  if B_GELU { return gelu(vec4f(b[index])); }
+  return vec4f(b[index]);
 }
 
 // Depths k to k + 3 of four rows of A, or of four columns of B: one vector for each depth.
@@ -110,14 +128,16 @@ fn block_b(k: u32, quad: u32) -> mat4x4f {
 fn finish(tile: Tile, row: u32, quad: u32, sum: vec4f) {
   if row >= params.rows || quad >= params.quads { return; }
   var at = (tile.split * params.rows + row) * params.quads + quad;
-  if C_PATCHES { at = patch_index(row, quad); }
+  if C_SCATTERED { at = scattered_pixel(row) * params.quads + quad; }
 
   var value = sum;
+  if SCALED { value *= bias[params.quads + quad]; }
   if BIAS { value += bias[quad]; }
   if SAVE_BEFORE_GELU { before_gelu[at] = vec4<before_gelu_t>(value); }
   if GELU { value = gelu(value); }
   if GELU_SLOPE { value *= gelu_slope(vec4f(extra[at])); }
   if RESIDUAL { value += vec4f(extra[at]); }
+  if RELU { value = max(value, vec4f()); }
   if ACCUMULATE { value += vec4f(c[at]); }
   c[at] = vec4<c_t>(value);
 }

@@ -13,12 +13,18 @@ alias Blocks = array<mat4x4f, THREAD_QUADS>;
 
 // Depths k to k + 3 of a row of A. Past the end any real values will do, since B is zero there.
 fn shared_a(row: u32, k: u32) -> vec4f {
-  if !A_TRANSPOSED { return vec4f(a[index_a(row, min(k / 4u, params.a_quads - 1u)) & INDEX_BITS]); }
+  if !A_TRANSPOSED { return vec4f(a[(row * params.a_quads + min(k / 4u, params.a_quads - 1u)) & INDEX_BITS]); }
   var values: vec4f;
   for (var i = 0u; i < 4u; i++) { // unroll
-    values[i] = f32(a[index_a(min(k + i, params.a_rows - 1u), row / 4u) & INDEX_BITS][row % 4u]);
+    values[i] = f32(a[(min(k + i, params.a_rows - 1u) * params.a_quads + row / 4u) & INDEX_BITS][row % 4u]);
   }
   return values;
+}
+
+// Selects, because a branch costs more here than the load that it would save.
+fn shared_tap(window: Place, tap: Place) -> vec4f {
+  let inside = in_image(window, tap);
+  return select(vec4f(), vec4f(a[u32(select(0, window.index + tap.index, inside)) & INDEX_BITS]), inside);
 }
 
 fn multiply(tile: Tile, lane: u32) {
@@ -39,6 +45,12 @@ fn multiply(tile: Tile, lane: u32) {
       }
     }
 
+    // The compiler would find these again for each row.
+    var taps: array<Place, STEPS>;
+    for (var step = 0u; step < STEPS; step++) { // unroll
+      if A_WINDOWS { taps[step] = tap_at(min(start / 4u + step, params.a_quads - 1u)); }
+    }
+
     // A row is stored one turn late. Otherwise LLVM sinks each sum to its store, and they run in series.
     var sums: array<vec4f, THREAD_QUADS>;
     for (var turn = 0u; turn <= rows; turn++) {
@@ -52,8 +64,11 @@ fn multiply(tile: Tile, lane: u32) {
         }
       }
       sums = array<vec4f, THREAD_QUADS>();
+      let row = tile.row + min(turn, rows - 1u);
+      let window = window_at(row);
       for (var step = 0u; step < STEPS; step++) { // unroll
-        let values = shared_a(tile.row + min(turn, rows - 1u), start + 4u * step);
+        var values: vec4f;
+        if A_WINDOWS { values = shared_tap(window, taps[step]); } else { values = shared_a(row, start + 4u * step); }
         for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
           sums[j] = add_product(sums[j], held[step][j], values);
         }

@@ -1,6 +1,7 @@
 import gemmKernel from "#kernels/gemm.wgsl";
 import { roundUp } from "../gpu/memory.js";
 import { gemmCore } from "./gemm-cores.js";
+import { NO_WINDOWS } from "./gemm-windows.js";
 import { partialsFor } from "./reductions.js";
 import { Tensor } from "./tensor.js";
 
@@ -9,8 +10,9 @@ export interface Matrix {
   tensor: Tensor;
   rows: number;
   quads: number;
-  /** Set when the tensor is images, and each row is a square patch of this size. */
-  patchSize?: number;
+  /** Set for a convolution's operands, with the kernel's parameters that describe them. */
+  layout?: "windows" | "filters" | "scattered";
+  params?: Record<string, number>;
   transposed?: boolean;
 }
 
@@ -34,11 +36,14 @@ export interface Gemm {
   /** Allows split-K, for products with a small output, a long depth and no epilogue but `accumulate`. */
   split?: boolean;
   // The epilogue, in order.
+  /** `bias` has a second row, by which the sums are first scaled. */
+  scaled?: boolean;
   bias?: Tensor;
   beforeGelu?: Tensor;
   gelu?: boolean;
   geluSlopeAt?: Tensor;
   residual?: Tensor;
+  relu?: boolean;
   accumulate?: boolean;
 }
 
@@ -82,35 +87,29 @@ export function gemm(product: Gemm): void {
       a_quads: a.quads,
       b_rows: b.rows,
       b_quads: b.quads,
-      ...patchParams([a, b, c].find(({ patchSize }) => patchSize)),
+      ...NO_WINDOWS,
+      ...a.params,
+      ...b.params,
+      ...c.params,
     },
     constants: {
       ...constants,
       A_TRANSPOSED: !!a.transposed,
       B_TRANSPOSED: !!b.transposed,
-      A_PATCHES: !!a.patchSize,
-      B_PATCHES: !!b.patchSize,
-      C_PATCHES: !!c.patchSize,
+      A_WINDOWS: a.layout === "windows",
+      B_WINDOWS: b.layout === "windows",
+      B_FILTERS: b.layout === "filters",
+      C_SCATTERED: c.layout === "scattered",
       B_GELU: !!product.geluOfB,
+      SCALED: !!product.scaled,
       BIAS: !!bias,
       SAVE_BEFORE_GELU: !!beforeGelu,
       GELU: !!product.gelu,
       GELU_SLOPE: !!geluSlopeAt,
       RESIDUAL: !!residual,
+      RELU: !!product.relu,
       ACCUMULATE: output.accumulate,
     },
   });
   output.gather();
-}
-
-function patchParams(patches: Matrix | undefined): Record<string, number> {
-  const [, height = 0, width = 0] = patches?.tensor.shape ?? [];
-  const size = patches?.patchSize ?? 0;
-  const pixelQuads = patches?.tensor.quads ?? 0;
-  return {
-    image_height: height,
-    image_row_quads: width * pixelQuads,
-    patch_size: size,
-    patch_row_quads: size * pixelQuads,
-  };
 }

@@ -24,6 +24,18 @@ export function needsGradient(inputs: (Tensor | undefined)[]): boolean {
   return inputs.some((input) => input && recordingTapes.get(input.device)?.tracks(input));
 }
 
+const recomputations = new WeakMap<Tensor, () => Tensor>();
+
+/** Notes that a tensor is cheaper to make again than to keep until the backward pass. */
+export function recomputable(tensor: Tensor, recompute: () => Tensor): void {
+  recomputations.set(tensor, recompute);
+}
+
+/** A forward tensor's values, for a backward pass. */
+export function recalled(tensor: Tensor): Tensor {
+  return recomputations.get(tensor)?.() ?? tensor;
+}
+
 /** The backward closures of the ops that ran while it recorded. */
 export class Tape {
   private readonly entries: { output: Tensor; backward: Backward }[] = [];

@@ -1,7 +1,9 @@
+import clearKernel from "#kernels/clear.wgsl";
 import copyKernel from "#kernels/copy.wgsl";
 import type { Device } from "../gpu/device.js";
 import type { DType } from "../gpu/kernel.js";
 import type { Storage } from "../gpu/memory.js";
+import { inParts } from "./parts.js";
 
 export type Shape = readonly number[];
 
@@ -131,6 +133,12 @@ export class Tensor {
     return new Tensor(this.device, shape, this.dtype, this.storage, this.offset);
   }
 
+  /** @internal Part of the same memory, along the first axis, unknown to the tape. */
+  range(start: number, length: number): Tensor {
+    const offset = this.offset + (start * this.bytes) / this.shape[0];
+    return new Tensor(this.device, this.shape.with(0, length), this.dtype, this.storage, offset);
+  }
+
   /** @internal Unknown to the tape. */
   copy(dtype: DType = this.dtype): Tensor {
     return copyInto(this.like({ dtype }), this);
@@ -148,11 +156,20 @@ export interface CopyOptions {
   accumulate?: boolean;
 }
 
-export function copyInto(
-  y: Tensor,
-  x: Tensor,
-  { along, scale = 1, accumulate = false }: CopyOptions = {},
-): Tensor {
+export function clear(tensor: Tensor): void {
+  inParts({ y: tensor }, (bind) => {
+    const count = bind.y.rows * tensor.quads;
+    tensor.device.launch(clearKernel, { bind, params: { count }, threads: count });
+  });
+}
+
+export function copyInto(y: Tensor, x: Tensor, options: CopyOptions = {}): Tensor {
+  if (options.along) launchCopy(y, x, options);
+  else inParts({ y, x }, ({ y, x }) => launchCopy(y, x, options));
+  return y;
+}
+
+function launchCopy(y: Tensor, x: Tensor, { along, scale = 1, accumulate = false }: CopyOptions): void {
   const count = y.rows * y.quads;
   const { axis = -1, start = 0, step = 0 } = along ?? {};
   y.device.launch(copyKernel, {
@@ -169,5 +186,4 @@ export function copyInto(
     constants: { ACCUMULATE: accumulate },
     threads: count,
   });
-  return y;
 }

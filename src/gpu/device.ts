@@ -23,6 +23,8 @@ export class Device {
   readonly pipelines: Pipelines;
   /** @internal Workgroups a dimension. */
   gridLimit: number;
+  /** @internal Bytes a binding. */
+  bindingLimit: number;
   private pending: Dispatch[] = [];
   /** The storages made in the innermost scope or recording, if there is one. */
   private owned?: Storage[];
@@ -42,6 +44,7 @@ export class Device {
     this.memory = new Memory(gpu);
     this.pipelines = new Pipelines(gpu);
     this.gridLimit = gpu.limits.maxComputeWorkgroupsPerDimension;
+    this.bindingLimit = gpu.limits.maxStorageBufferBindingSize;
     const bytes = BINDING_ALIGNMENT * gpu.limits.maxStorageBuffersPerShaderStage;
     this.placeholders = { read: this.memory.create(bytes), written: this.memory.create(bytes) };
     gpu.addEventListener("uncapturederror", (event) => {

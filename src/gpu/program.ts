@@ -39,7 +39,7 @@ export class Program<Outputs = unknown> {
     /** What the recording function returned. */
     readonly outputs: Outputs,
   ) {
-    const limit = device.gpu.limits.maxStorageBufferBindingSize;
+    const limit = device.bindingLimit;
     for (const { label, regions } of dispatches) {
       const bytes = Math.max(...regions.map((region) => region?.bytes ?? 0));
       if (bytes > limit) {

@@ -53,6 +53,64 @@ const crossEntropy = (samples, classes, spread) => ({
   run: (ops, logits, labels) => ops.crossEntropy(logits, labels),
 });
 
+const convolution = (input, outputs, size, sliding = {}) => ({
+  name: `convolution ${input.join("×")} to ${outputs} by ${size.join("×")} ${JSON.stringify(sliding)}`,
+  inputs: [activation(input), float([outputs, ...size, input[3]], 1 / 4), float([outputs])],
+  run: (ops, x, weight, bias) => ops.convolution(x, { weight, bias }, sliding),
+});
+
+const depthwise = (input, size, sliding = {}) => ({
+  name: `depthwiseConvolution ${input.join("×")} by ${size.join("×")} ${JSON.stringify(sliding)}`,
+  inputs: [activation(input), float([input[3], ...size, 1]), float([input[3]])],
+  run: (ops, x, weight, bias) => ops.depthwiseConvolution(x, { weight, bias }, sliding),
+});
+
+const normLayer = (channels) => [
+  float([channels]),
+  float([channels]),
+  ...[0.3, 0.7].map((step) => constant(Array.from({ length: channels }, (_, at) => 0.5 + ((at * step) % 1)))),
+];
+
+const batchNorm = (input, { residual, ...options }, channels = input.shape.at(-1)) => ({
+  name: `batchNorm ${input.shape.join("×")} around ${input.centre} ${JSON.stringify({ residual, ...options })}`,
+  inputs: [input, ...normLayer(channels), ...(residual ? [activation(input.shape)] : [])],
+  run: (ops, x, weight, bias, runningMean, runningVariance, residual) =>
+    ops.batchNorm(x, { weight, bias, runningMean, runningVariance }, { ...options, residual }),
+});
+
+/** Finite differences mean nothing at a kink, so no two of these values are equal and none is 0. */
+const distinct = (shape) => ({ ...activation(shape), distinct: true });
+
+/** Cases whose images fill whole multiples of a binding's alignment, so that they can run in parts. */
+export const divisibleCases = [
+  convolution([3, 8, 8, 7], 5, [3, 3], { stride: 2, padding: 1 }),
+  {
+    name: "convolution whose input has a second use, with a stride past its size",
+    inputs: [activation([3, 16, 16, 7]), float([3, 1, 1, 7]), float([3, 1, 1, 7])],
+    run: (ops, x, ...weights) =>
+      ops.add(...weights.map((weight) => ops.convolution(x, { weight }, { stride: 2 }))),
+  },
+  depthwise([3, 8, 20, 37], [3, 3], { padding: 1 }),
+  batchNorm(activation([3, 16, 18, 13]), { training: true, relu: true }),
+  batchNorm(activation([3, 8, 8, 5]), { training: true, relu: true, residual: true }),
+  batchNorm(activation([3, 8, 8, 21]), { training: true, leading: true }, 8),
+  {
+    name: "maxPool",
+    inputs: [distinct([3, 8, 16, 9])],
+    run: (ops, x) => ops.maxPool(x, { size: 3, stride: 2, padding: 1 }),
+  },
+  {
+    name: "concatenate, with one part twice",
+    inputs: [activation([3, 4, 16, 8]), activation([3, 4, 16, 5])],
+    run: (ops, a, b) => ops.concatenate([a, a, b]),
+  },
+  {
+    name: "relu of a scaled branch and a residual",
+    inputs: [activation([3, 64, 7]), activation([3, 64, 7])],
+    run: (ops, x, residual) => ops.relu(x, { scale: 0.1 * Math.SQRT2, residual }),
+  },
+];
+
 const unary = (name, input, ...options) => ({
   name: `${name} ${input.shape.join("×")} ${JSON.stringify(options)}`,
   inputs: [input],
@@ -80,6 +138,21 @@ export const cases = [
   mlp(5, 13, 11, 100),
   patchEmbedding([1, 1, 1, 1], 1, 1),
   patchEmbedding([3, 61, 47, 3], 5, 13),
+  convolution([3, 23, 19, 5], 101, [1, 7], { padding: [0, 3] }),
+  convolution([2, 11, 13, 41], 7, [5, 2], { stride: [3, 1], padding: [5, 1] }),
+  convolution([2, 9, 7, 5], 3, [1, 1]),
+  ...divisibleCases,
+  depthwise([1, 1, 1, 1], [1, 1]),
+  depthwise([5, 23, 41, 5], [2, 3], { stride: [3, 2], padding: [0, 2] }),
+  batchNorm(float([3, 1]), { training: true }),
+  batchNorm(float([17011, 3], 2, 30), { training: true, epsilon: 1e-3 }),
+  batchNorm(activation([7, 389]), { relu: true }),
+  unary("maxPool", distinct([11, 25, 5, 1]), { size: [3, 2], stride: [2, 1] }),
+  unary("averagePool", activation([3, 19, 17, 9]), { size: 3, padding: 1, countPadding: false }),
+  unary("averagePool", activation([2, 7, 5, 3]), { size: 2, stride: 2, padding: 1 }),
+  unary("globalAveragePool", activation([3, 7, 11, 61])),
+  unary("relu", distinct([1, 1])),
+  unary("gelu", activation([197, 7], 8)),
   attention(1, 1, 1, 8),
   attention(3, 67, 2, 8, 6),
   attention(2, 13, 3, 7),
@@ -102,6 +175,11 @@ export const cases = [
     name: "assembleTokens",
     inputs: [activation([3, 196, 7]), float([1, 1, 7]), float([1, 197, 7])],
     run: (ops, ...inputs) => ops.assembleTokens(...inputs),
+  },
+  {
+    name: "assembleTokens with no class token",
+    inputs: [activation([3, 5, 7]), float([1, 5, 7])],
+    run: (ops, patches, positions) => ops.assembleTokens(patches, undefined, positions),
   },
   crossEntropy(1, 1, 1),
   crossEntropy(197, 2, 3),

@@ -15,7 +15,13 @@ const STEP = 1e-5;
 const dot = (a, b) => a.reduce((sum, value, at) => sum + value * b[at], 0);
 
 /** Multiples of a power of two, few enough that f16 holds each exactly. */
-function draw({ shape, spread = 1, centre = 0 }, random) {
+function draw({ shape, spread = 1, centre = 0, distinct }, random) {
+  if (distinct) {
+    // Odd multiples, which come round again only far outside any window.
+    const order = random.shuffled(Array.from({ length: 2048 }, (_, at) => (2 * at - 2047) / 2048));
+    let drawn = 0;
+    return float64.build(shape, () => order[drawn++ % order.length]);
+  }
   const unit = 2 ** (Math.ceil(Math.log2(spread)) - 9);
   return float64.build(shape, () => centre + unit * Math.round(random.uniform(-spread, spread) / unit));
 }

@@ -65,6 +65,10 @@ export const cast = (x) => x;
 export const reshape = ({ values }, shape) => ({ shape, values });
 export const softmax = (x) => mapRows(x, softmaxOf);
 
+export const gelu = (x) => map(x, (value) => 0.5 * value * (1 + erf(value / Math.SQRT2)));
+export const relu = (x, { scale = 1, residual } = {}) =>
+  map(x, (value, at) => Math.max(0, scale * value + (residual?.values[at] ?? 0)));
+
 export function linear(x, { weight, bias }, residual) {
   const filters = rowsOf(weight);
   const y = mapRows(x, (row) => filters.map((filter, at) => dot(row, filter) + (bias?.values[at] ?? 0)));
@@ -72,8 +76,7 @@ export function linear(x, { weight, bias }, residual) {
 }
 
 export function mlp(x, first, second, residual) {
-  const hidden = map(linear(x, first), (value) => 0.5 * value * (1 + erf(value / Math.SQRT2)));
-  return linear(hidden, second, residual);
+  return linear(gelu(linear(x, first)), second, residual);
 }
 
 export function patchEmbedding(images, { weight, bias }) {
@@ -134,6 +137,7 @@ export function sum(x, axis, scale = 1) {
 export const mean = (x, axis) => sum(x, axis, 1 / x.shape[axis]);
 
 export function assembleTokens(patches, classToken, positions) {
+  if (!classToken) return map(patches, (value, at) => value + positions.values[at % positions.values.length]);
   return build(patches.shape.with(1, patches.shape[1] + 1), (image, token, place) => {
     const value = token === 0 ? classToken.values[place] : get(patches, image, token - 1, place);
     return value + get(positions, 0, token, place);
@@ -171,4 +175,111 @@ export function dropout(x, { rate, keys, stream = 0 }) {
       hash(key, stream, start + place) / 2 ** 32 < rate ? 0 : value / (1 - rate),
     );
   });
+}
+
+/** Each output is `reduce` of its window's taps within the image, as { tap, at }: `at` starts a pixel. */
+function slide(
+  { shape: [images, height, width, channels] },
+  size,
+  { stride = 1, padding = 0 },
+  outputs,
+  reduce,
+) {
+  const [taps, step, margin] = [size, stride, padding].map((value) =>
+    value.length ? value : [value, value],
+  );
+  const places = (length, axis) => Math.floor((length + 2 * margin[axis] - taps[axis]) / step[axis]) + 1;
+  let window;
+  return build([images, places(height, 0), places(width, 1), outputs], (image, row, column, output) => {
+    if (output === 0) {
+      window = Array.from({ length: taps[0] * taps[1] }, (_, tap) => {
+        const y = row * step[0] - margin[0] + Math.floor(tap / taps[1]);
+        const x = column * step[1] - margin[1] + (tap % taps[1]);
+        return (
+          y >= 0 &&
+          y < height &&
+          x >= 0 &&
+          x < width && { tap, at: ((image * height + y) * width + x) * channels }
+        );
+      }).filter(Boolean);
+    }
+    return reduce(window, output, taps[0] * taps[1]);
+  });
+}
+
+const over = (window, term) => total(window.length, (index) => term(window[index]));
+
+export function convolution(x, { weight, bias }, sliding = {}) {
+  const [outputs, height, width, channels] = weight.shape;
+  return slide(
+    x,
+    [height, width],
+    sliding,
+    outputs,
+    (window, output, taps) =>
+      (bias?.values[output] ?? 0) +
+      over(window, ({ tap, at }) =>
+        total(
+          channels,
+          (channel) => x.values[at + channel] * weight.values[(output * taps + tap) * channels + channel],
+        ),
+      ),
+  );
+}
+
+export function depthwiseConvolution(x, { weight, bias }, sliding = {}) {
+  const [channels, height, width] = weight.shape;
+  return slide(
+    x,
+    [height, width],
+    sliding,
+    channels,
+    (window, channel, taps) =>
+      (bias?.values[channel] ?? 0) +
+      over(window, ({ tap, at }) => x.values[at + channel] * weight.values[channel * taps + tap]),
+  );
+}
+
+export const maxPool = (x, pooling) =>
+  slide(x, pooling.size, pooling, x.shape[3], (window, channel) =>
+    Math.max(...window.map(({ at }) => x.values[at + channel])),
+  );
+
+export const averagePool = (x, { countPadding = true, ...pooling }) =>
+  slide(
+    x,
+    pooling.size,
+    pooling,
+    x.shape[3],
+    (window, channel, taps) =>
+      over(window, ({ at }) => x.values[at + channel]) / (countPadding ? taps : window.length),
+  );
+
+export const globalAveragePool = (x) => mean(mean(x, 1), 1);
+
+export function concatenate(parts) {
+  const rows = parts.map(rowsOf);
+  return mapRows(parts[0], (_, row) => rows.flatMap((part) => [...part[row]]));
+}
+
+export function batchNorm(whole, layer, { training, epsilon = 1e-5, residual, relu: rectified } = {}) {
+  const [channels] = layer.weight.shape;
+  const x = mapRows(whole, (row) => row.subarray(0, channels));
+  const rows = rowsOf(x);
+  const meanOf = (term) =>
+    build(
+      [channels],
+      (channel) => total(rows.length, (row) => term(rows[row][channel], channel)) / rows.length,
+    );
+  const centre = training ? meanOf((value) => value) : layer.runningMean;
+  const variance = training
+    ? meanOf((value, channel) => (value - centre.values[channel]) ** 2)
+    : layer.runningVariance;
+  const y = map(x, (value, at) => {
+    const [mean, square, weight, bias] = [centre, variance, layer.weight, layer.bias].map(
+      ({ values }) => values[at % channels],
+    );
+    return ((value - mean) / Math.sqrt(square + epsilon)) * weight + bias + (residual?.values[at] ?? 0);
+  });
+  return rectified ? relu(y) : y;
 }

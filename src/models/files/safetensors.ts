@@ -12,6 +12,8 @@ const elementTypes = {
   F64: { bytes: 8, toFloat32: (data: ArrayBuffer) => new Float32Array(new Float64Array(data)) },
   F32: { bytes: 4, toFloat32: (data: ArrayBuffer) => new Float32Array(data) },
   F16: { bytes: 2, toFloat32: (data: ArrayBuffer) => new Float32Array(new Uint16Array(data)).map(halfValue) },
+  // Batch norm's step counters.
+  I64: { bytes: 8, toFloat32: (data: ArrayBuffer) => Float32Array.from(new BigInt64Array(data), Number) },
   BF16: {
     bytes: 2,
     toFloat32: (data: ArrayBuffer) =>
@@ -21,7 +23,7 @@ const elementTypes = {
 
 const count = z.int().nonnegative();
 const entrySchema = z.object({
-  dtype: oneOf("F32", "F16", "BF16", "F64"),
+  dtype: oneOf("F32", "F16", "BF16", "F64", "I64"),
   shape: z.array(count).max(8),
   data_offsets: z.tuple([count, count]),
 });

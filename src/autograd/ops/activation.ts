@@ -1,0 +1,46 @@
+import kernel from "#kernels/activation.wgsl";
+import { inParts } from "../parts.js";
+import { expectShape } from "../shapes.js";
+import { differentiate } from "../tape.js";
+import { copyInto, type Tensor } from "../tensor.js";
+
+/** max(0, scale × x + residual) */
+export function relu(x: Tensor, { scale = 1, residual }: { scale?: number; residual?: Tensor } = {}): Tensor {
+  expectShape("relu", "the residual", residual, x.shape);
+  const y = launch({ x, residual }, false, scale);
+
+  return differentiate(y, [x, residual], (dy, gradients) => {
+    const passed = throughRelu(dy, y);
+    if (scale === 1 && !residual) return gradients.add(x, passed);
+    if (gradients.wants(x)) {
+      const { into, accumulate } = gradients.target(x);
+      copyInto(into, passed, { scale, accumulate });
+    }
+    gradients.add(residual, passed);
+  });
+}
+
+/** The gradient before a ReLU whose output was y. */
+export function throughRelu(dy: Tensor, y: Tensor): Tensor {
+  return launch({ x: y, dy }, false);
+}
+
+export function gelu(x: Tensor): Tensor {
+  return differentiate(launch({ x }, true), [x], (dy, gradients) =>
+    gradients.add(x, launch({ x, dy }, true)),
+  );
+}
+
+function launch(
+  { x, residual, dy }: { x: Tensor; residual?: Tensor; dy?: Tensor },
+  GELU: boolean,
+  scale: number = 1,
+): Tensor {
+  const y = x.like();
+  inParts({ x, residual, dy, y }, (bind) => {
+    const count = bind.y.rows * y.quads;
+    const constants = { GELU, RESIDUAL: !!residual, BACKWARD: !!dy };
+    x.device.launch(kernel, { bind, params: { count, scale }, constants, threads: count });
+  });
+  return y;
+}

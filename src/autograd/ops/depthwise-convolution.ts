@@ -1,0 +1,61 @@
+import kernel from "#kernels/depthwise.wgsl";
+import weightKernel from "#kernels/depthwise_backward_weight.wgsl";
+import { inParts } from "../parts.js";
+import { partialsFor, splitSums, sumInto } from "../reductions.js";
+import { expectAxes, expectShape } from "../shapes.js";
+import { slidingLaunch, slidOutput, type Geometry, type Sliding } from "../sliding.js";
+import { differentiate, type Target } from "../tape.js";
+import type { Tensor } from "../tensor.js";
+import { geometryOfFilters } from "./convolution.js";
+import type { Affine } from "./linear.js";
+
+const OP = "depthwiseConvolution";
+
+/** Each channel of x [images, height, width, channels] by its own filter, of [channels, height, width, 1]. */
+export function depthwiseConvolution(x: Tensor, { weight, bias }: Affine, sliding: Sliding = {}): Tensor {
+  expectAxes(OP, "the weight", weight, ["channels", "height", "width", "1"]);
+  const geometry = geometryOfFilters(weight, sliding);
+  expectShape(OP, `the weight for [${x.shape.join(", ")}]`, weight, [x.columns, ...geometry.size, 1]);
+  expectShape(OP, "the bias", bias, [x.columns]);
+
+  const y = slidOutput(OP, x, geometry);
+  inParts({ x, y }, ({ x, y }) => {
+    const { constants, ...launch } = slidingLaunch(geometry, { x, y, owned: y });
+    x.device.launch(kernel, {
+      ...launch,
+      bind: { source: x, weight, bias, result: y },
+      constants: { ...constants, BACKWARD: false, BIAS: !!bias, ACCUMULATE: false },
+    });
+  });
+
+  return differentiate(y, [x, weight, bias], (dy, gradients) => {
+    inParts({ x, dy }, ({ x, dy }) => {
+      if (gradients.wants(weight)) weightGradient(gradients.target(weight), x, dy, geometry);
+      if (gradients.wants(bias)) sumInto(gradients.target(bias), dy);
+    });
+    if (!gradients.wants(x)) return;
+    const { into, accumulate } = gradients.target(x);
+    inParts({ dx: into, dy }, ({ dx, dy }) => {
+      const { constants, ...launch } = slidingLaunch(geometry, { x: dx, y: dy, owned: dx });
+      x.device.launch(kernel, {
+        ...launch,
+        label: "depthwise, input gradient",
+        bind: { source: dy, weight, bias: undefined, result: dx },
+        constants: { ...constants, BACKWARD: true, BIAS: false, ACCUMULATE: accumulate },
+      });
+    });
+  });
+}
+
+function weightGradient(target: Target, x: Tensor, dy: Tensor, geometry: Geometry): void {
+  const { params, constants } = slidingLaunch(geometry, { x, y: dy, owned: dy });
+  const { parts, ...grid } = splitSums(x.device, x.quads, dy.rows);
+  const partials = partialsFor(target, parts);
+  x.device.launch(weightKernel, {
+    ...grid,
+    bind: { x, dy, weight_gradient: partials.into },
+    params: { ...params, count: parts * x.quads, span: Math.ceil(params.lines / parts) },
+    constants: { ...constants, ACCUMULATE: partials.accumulate },
+  });
+  partials.gather();
+}
