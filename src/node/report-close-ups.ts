@@ -1,0 +1,169 @@
+// What a report needs a model or the images for: predictions, features, heat maps and small pictures.
+import sharp from "sharp";
+import { groupBy } from "../data/collections.js";
+import type { ImageSource, Modality, Picture, Sample } from "../data/dataset.js";
+import { Gallery } from "../data/gallery.js";
+import { classIndices } from "../data/labels.js";
+import { crop, resample } from "../data/resample.js";
+import { evaluationView } from "../data/views.js";
+import { InputError } from "../errors.js";
+import { Classifier, framingOf } from "../evaluate/classifier.js";
+import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
+import { Explainer, titleOf } from "../evaluate/heat-maps.js";
+import type { Prediction } from "../evaluate/predictor.js";
+import type { Device } from "../gpu/device.js";
+import type { StoredModel } from "../models/stored.js";
+import { Random } from "../random.js";
+import { mistakesAmong } from "../report/csv-tables.js";
+import { embed, MOST_POINTS } from "../report/embedding.js";
+import type { CloseUp, Example } from "../report/findings.js";
+import type { OutOfFold } from "../train/study-results.js";
+import { prepareAll } from "./decode-pool.js";
+import { readOriginal } from "./heat-map-files.js";
+import { localFiles } from "./local-files.js";
+import { SpillingCache } from "./picture-cache.js";
+
+/** A model, and the samples that predictions refer to by place. */
+export interface Bench {
+  device: Device;
+  model: StoredModel;
+  modality: Modality;
+  samples: Sample[];
+  images: boolean;
+  onProgress?: (done: number, total: number) => void;
+}
+
+const EXAMPLES = 4;
+const MISTAKES = 6;
+const PICTURE_SIDE = 256;
+const CACHE_BYTES = 256 * 2 ** 20;
+
+/** As if the samples were the one fold of a study. */
+export async function predictAll(bench: Bench, variant: string): Promise<OutOfFold[]> {
+  const { samples, model, modality } = bench;
+  const labels = classIndices(
+    samples.map(({ label }) => label),
+    model.classes,
+  );
+  return (await predict(bench, samples)).map(({ probabilities }, sample) => {
+    const { group, [modality]: source } = samples[sample];
+    return { variant, fold: 1, sample, image: source!.path, group, label: labels[sample], probabilities };
+  });
+}
+
+/** The bench's model is the first fold's. Every variant of a study draws the same samples. */
+export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes: string[]): Promise<CloseUp> {
+  const drawn = new Random("report")
+    .shuffled(predictions.filter(({ fold }) => fold === 1))
+    .slice(0, MOST_POINTS);
+  const outputs = await predict(
+    bench,
+    drawn.map(({ sample }) => bench.samples[sample]),
+  );
+  const places = embed(outputs.map(({ features }) => features));
+
+  const mistakes: CloseUp["mistakes"] = [];
+  for (const prediction of mistakesAmong(predictions).slice(0, MISTAKES)) {
+    const source = bench.samples[prediction.sample][bench.modality]!;
+    mistakes.push({
+      prediction,
+      picture: bench.images ? await dataUrl(small(await region(source))) : undefined,
+    });
+  }
+  return {
+    embedding: drawn.map((prediction, at) => ({ prediction, ...places[at] })),
+    examples: bench.images ? await explain(bench, fromEachClass(drawn), classes) : [],
+    mistakes,
+  };
+}
+
+async function predict(
+  { device, model, modality, onProgress }: Bench,
+  samples: Sample[],
+): Promise<Prediction[]> {
+  const sources = samples.map((sample) => sample[modality]!);
+  const platform = { files: localFiles, prepareAll, cache: new SpillingCache(CACHE_BYTES) };
+  const gallery = new Gallery(platform, { framing: framingOf(model), views: ["evaluation"] });
+  const classifier = await Classifier.load(device, model);
+  try {
+    await gallery.load(sources);
+    const [problem] = sources.flatMap((source) => gallery.problemWith(source) ?? []);
+    if (problem) throw new InputError(problem);
+    return await classifier.predictor.predict(
+      sources,
+      (source) => gallery.picture(source, "evaluation"),
+      onProgress,
+    );
+  } finally {
+    classifier.dispose();
+    gallery.close();
+  }
+}
+
+/** As many of each class, and at least one, up to twice the usual number in all. */
+function fromEachClass(predictions: OutOfFold[]): OutOfFold[] {
+  const classes = [...groupBy(predictions, ({ label }) => label).values()].slice(0, 2 * EXAMPLES);
+  const each = Math.max(1, Math.floor(EXAMPLES / classes.length));
+  return classes.flatMap((members) => members.slice(0, each)).sort((a, b) => a.label - b.label);
+}
+
+async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]): Promise<Example[]> {
+  const framing = framingOf(bench.model);
+  // A head kept from the starting model may order the classes its own way.
+  const order = classIndices(classes, bench.model.classes);
+  const explainer = await Explainer.load(bench.device, bench.model);
+
+  const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
+    const original = await region(source);
+    const [{ probabilities, maps }] = await explainer.explain([evaluationView(original, framing)]);
+    const picture = small(original);
+    const drawn = [];
+    for (const map of maps)
+      drawn.push({
+        title: titleOf(map),
+        flat: isFlat(map),
+        picture: await dataUrl(drawHeatMap(picture, map, framing)),
+      });
+    return {
+      modality,
+      picture: await dataUrl(picture),
+      probabilities: order.map((at) => probabilities[at]),
+      maps: drawn,
+    };
+  };
+  try {
+    const examples = predictions.map((prediction): Example => ({ prediction, sides: [] }));
+    for (const { prediction, sides } of examples) {
+      for (const modality of bench.modality === "paired"
+        ? (["paired"] as const)
+        : (["image", "paired"] as const)) {
+        const source = bench.samples[prediction.sample][modality];
+        if (source) sides.push(await sideOf(modality, source));
+      }
+    }
+    return examples;
+  } finally {
+    explainer.dispose();
+  }
+}
+
+async function region({ path, box }: ImageSource): Promise<Picture> {
+  const picture = await readOriginal(path);
+  return box ? crop(picture, box) : picture;
+}
+
+function small(picture: Picture): Picture {
+  const scale = PICTURE_SIDE / Math.max(picture.width, picture.height);
+  const [width, height] = [picture.width, picture.height].map((side) =>
+    Math.max(1, Math.round(side * scale)),
+  );
+  return resample(picture, { width, height }, "bicubic");
+}
+
+/** Encoded from the pixels, so that none of the file's metadata comes along. */
+async function dataUrl({ width, height, pixels }: Picture): Promise<string> {
+  const jpeg = await sharp(pixels, { raw: { width, height, channels: 4 } })
+    .jpeg({ quality: 85 })
+    .toBuffer();
+  return `data:image/jpeg;base64,${jpeg.toString("base64")}`;
+}

@@ -1,0 +1,59 @@
+import { TSNE } from "@keckelt/tsne";
+import * as Plot from "@observablehq/plot";
+import { mostLikely } from "../evaluate/cases.js";
+import { Random } from "../random.js";
+import type { CloseUp, Scored } from "./findings.js";
+import type { Markup } from "./html.js";
+import { colourOf, drawPanels, FAINT, INK, type Key } from "./panels.js";
+
+/** Each step compares every pair of points. */
+export const MOST_POINTS: number = 500;
+const STEPS = 500;
+const SYMBOLS = ["circle", "square", "triangle", "diamond", "star", "cross"] as const;
+
+export function perplexityFor(points: number): number {
+  return Math.max(1, Math.min(30, Math.floor((points - 1) / 3)));
+}
+
+/** The t-SNE of one model's features. The same features give the same picture. */
+export function embed(features: number[][]): { x: number; y: number }[] {
+  if (features.length < 2) return features.map(() => ({ x: 0, y: 0 }));
+  const tsne = new TSNE({ perplexity: perplexityFor(features.length) });
+  const random = new Random("t-SNE");
+  // The library's only randomness, which would otherwise be Math.random.
+  tsne.gaussRandom = () => random.normal();
+  tsne.initDataRaw(features);
+  for (let step = 0; step < STEPS; step++) tsne.step();
+  return (tsne.getSolution() as number[][]).map(([x, y]) => ({ x, y }));
+}
+
+export function embeddingFigure({ results, closeUps }: Scored): Markup {
+  const keys = results.classes.map((label, at) => ({
+    label,
+    colour: colourOf(at),
+    symbol: SYMBOLS[at % SYMBOLS.length],
+  }));
+  const isWrong = ({ prediction }: CloseUp["embedding"][number]): boolean =>
+    mostLikely(prediction.probabilities) !== prediction.label;
+  const panels = closeUps.map(({ embedding }, at) => ({
+    title: results.variants[at].name,
+    plot: {
+      ...{ marginTop: 4, marginRight: 8, marginBottom: 8, marginLeft: 8, inset: 14 },
+      x: { axis: null },
+      y: { axis: null },
+      marks: [
+        Plot.frame({ stroke: FAINT }),
+        keys.map(({ colour, symbol }, label) =>
+          Plot.dot(
+            embedding.filter(({ prediction }) => prediction.label === label),
+            { x: "x", y: "y", r: 3, symbol, fill: colour, fillOpacity: 0.85 },
+          ),
+        ),
+        Plot.dot(embedding.filter(isWrong), { x: "x", y: "y", r: 6, stroke: INK, strokeWidth: 1 }),
+      ],
+    },
+  }));
+  const mistake: Key = { label: "misclassified", colour: INK, symbol: "ring" };
+  const side = closeUps.length > 2 ? 320 : 420;
+  return drawPanels(panels, { width: side, height: side, legend: [...keys, mistake] });
+}

@@ -1,0 +1,36 @@
+import { html, type Content, type Markup } from "./html.js";
+
+export const FIGURES = [
+  "differences",
+  "roc",
+  "confusion",
+  "calibration",
+  "loss",
+  "loss-terms",
+  "t-sne",
+] as const;
+
+type FigureName = (typeof FIGURES)[number];
+
+/** Numbers and captions a page's figures and tables, and keeps each figure for its own file. */
+export class Exhibits {
+  readonly figures = new Map<FigureName, string>();
+  private tables = 0;
+
+  figure(name: FigureName, svg: Markup, caption: string): Markup {
+    this.figures.set(name, `${svg.source}\n`);
+    return captioned(svg, `Figure ${this.figures.size}`, caption, `figures/${name}.svg`);
+  }
+
+  /** `csv` names the table of `csvTables` that holds these values. */
+  table(content: Content, caption: Content, csv?: string): Markup {
+    return captioned(content, `Table ${++this.tables}`, caption, csv && `tables/${csv}.csv`);
+  }
+}
+
+function captioned(content: Content, number: string, caption: Content, file?: string): Markup {
+  return html`<figure>
+    ${content}
+    <figcaption><strong>${number}.</strong> ${caption} ${file && html`(<code>${file}</code>)`}</figcaption>
+  </figure>`;
+}

@@ -1,0 +1,105 @@
+// The methods, from the records that the runs left.
+import { distinct, groupBy } from "../data/collections.js";
+import { counted } from "../data/phrases.js";
+import { RESAMPLES } from "../evaluate/assessment.js";
+import { CALIBRATION_BINS } from "../evaluate/curves.js";
+import type { Recipe } from "../train/recipe.js";
+import type { Findings, Variant } from "./findings.js";
+import { table, type Markup } from "./html.js";
+import { TRAINING_CLAUSES } from "./methods-training.js";
+import { capitalised, listed, percent } from "./wording.js";
+
+/** Paragraphs on the data, the training and the statistics. */
+export function methods(findings: Findings): string[] {
+  const { variants } = findings;
+  const training = TRAINING_CLAUSES.map((clause) => forEach(variants, clause));
+  const paragraphs = [design(findings), [...training, machinery(variants)], statistics(findings)];
+  return paragraphs.map((sentences) => sentences.filter(Boolean).join(" ")).filter(Boolean);
+}
+
+export function settingsTable(variants: Variant[]): Markup {
+  const fields = distinct(variants.flatMap(({ recipe }) => Object.keys(recipe))) as (keyof Recipe)[];
+  const textOf = (value: unknown): string =>
+    typeof value === "string" ? value : JSON.stringify(value, null, 1);
+  return table(
+    ["Setting", ...variants.map(({ name }) => name)],
+    fields.map((field) => [field, ...variants.map(({ recipe }) => textOf(recipe[field]))]),
+    1 + variants.length,
+  );
+}
+
+/** One sentence if the variants agree, and otherwise one for each that differs. */
+function forEach(variants: Variant[], clause: (variant: Variant) => string | undefined): string {
+  return [...groupBy(variants, clause)]
+    .flatMap(([text, alike]) => {
+      if (!text) return [];
+      if (alike.length === variants.length) return `${capitalised(text)}.`;
+      const names = listed(alike.map(({ name }) => `“${name}”`));
+      return `In variant${alike.length > 1 ? "s" : ""} ${names}, ${text}.`;
+    })
+    .join(" ");
+}
+
+function design({ basis, samples, variants }: Findings): string[] {
+  const groupsOf = (part: typeof samples): string =>
+    counted(distinct(part.map(({ group }) => group)).length, "group");
+  const sizeOf = (part: typeof samples): string => `${counted(part.length, "image")} in ${groupsOf(part)}`;
+  const pairs = samples.filter(({ paired }) => paired).length;
+  const classes = distinct(samples.map(({ label }) => label)).length;
+  const data =
+    `${sizeOf(samples)} and ${classes === 1 ? "1 class" : `${classes} classes`}` +
+    (pairs > 0
+      ? `, ${pairs === samples.length ? "each" : pairs} with a paired image of a second modality`
+      : "");
+
+  if (basis.kind === "other") return [`The trained model was scored on other data, which held ${data}.`];
+  if (basis.kind === "folds") {
+    return [
+      `The data held ${data}.`,
+      `It was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
+      "Each fold was scored once, by a model trained on the others.",
+      variants.length > 1 ? `The ${variants.length} variants had the same folds.` : "",
+      forEach(variants, ({ recipe }) =>
+        recipe.validation > 0
+          ? `about ${percent(recipe.validation)} of each model's training images were held out, in whole groups, for validation`
+          : undefined,
+      ),
+    ];
+  }
+  const uses = { train: "training", validation: "validation", test: "the test" };
+  const parts = (["train", "validation", "test"] as const).filter((part) => basis.splits[part].length > 0);
+  const given = parts.filter(
+    (part) => part !== "train" && basis.splits[part].some(({ split }) => split === part),
+  );
+  const drawn = parts.filter((part) => part !== "train" && !given.includes(part));
+  return [
+    `The data held ${data}.`,
+    `Of these, ${listed(parts.map((part) => `${sizeOf(basis.splits[part])} served for ${uses[part]}`))}.`,
+    given.length > 0 ? `The data's own split gave the ${listed(given)} images.` : "",
+    drawn.length > 0 ? `The ${listed(drawn)} images were drawn in whole groups, stratified by class.` : "",
+  ];
+}
+
+function machinery(variants: Variant[]): string {
+  const places = variants.flatMap(({ runs }) =>
+    runs.map(
+      ({ adapter, kernels }) =>
+        `${adapter} in ${kernels.precision === "mixed" ? "mixed" : "single"} precision`,
+    ),
+  );
+  return `Training ran with lumengrad, through WebGPU, on ${listed(distinct(places))}.`;
+}
+
+function statistics({ scored, basis }: Findings): string[] {
+  if (!scored) return [];
+  return [
+    basis.kind === "folds" ? "Metrics were computed on the predictions of all folds together." : "",
+    "The predicted class was the most probable one.",
+    "Sensitivity, specificity, precision, NPV, F1 and ROC AUC took each class against the rest, and were averaged with equal weight.",
+    `Calibration error was the expected calibration error over ${CALIBRATION_BINS} bins of equal width.`,
+    `The 95% intervals are percentiles of ${RESAMPLES} bootstrap resamples of whole groups.`,
+    scored.results.comparisons.length > 0
+      ? "Differences between variants were taken on the same resamples, with no adjustment for multiple comparisons."
+      : "",
+  ];
+}

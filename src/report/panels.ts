@@ -1,0 +1,125 @@
+// Observable Plot draws each panel. This sets panels side by side under a legend, as one SVG.
+import * as Plot from "@observablehq/plot";
+import { parseHTML } from "linkedom";
+import { html, Markup, printable } from "./html.js";
+
+export interface Panel {
+  title: string;
+  plot: Plot.PlotOptions;
+}
+
+export interface Key {
+  label: string;
+  colour: string;
+  /** A filled circle by default. A `ring` is an outline. */
+  symbol?: Plot.SymbolName | "ring";
+}
+
+export interface Layout {
+  width?: number;
+  height?: number;
+  legend?: Key[];
+}
+
+export const INK: string = "#222222";
+export const FAINT: string = "#999999";
+
+/** Okabe and Ito's colours, which colour-blind readers can tell apart. */
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666"];
+const PAGE_WIDTH = 960;
+const LINE = 22;
+const FONT = "Helvetica, Arial, sans-serif";
+const FONT_SIZE = 12;
+/** Generous, since text cannot be measured without a browser. */
+const LETTER_WIDTH = 6.6;
+
+export function colourOf(index: number): string {
+  return COLOURS[index % COLOURS.length];
+}
+
+/** The text, cut to about that many pixels. Tables give it whole. */
+export function fitted(text: string, width: number): string {
+  const letters = [...printable(text)];
+  const most = Math.floor(width / LETTER_WIDTH);
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+}
+
+export function widthOf(text: string): number {
+  return Math.ceil([...text].length * LETTER_WIDTH);
+}
+
+/** Markup that serves both inside a page and as a file. */
+export function drawPanels(panels: Panel[], { width = 320, height = 280, legend = [] }: Layout): Markup {
+  const most = Math.max(1, Math.floor(PAGE_WIDTH / width));
+  const rows = Math.ceil(panels.length / most);
+  const columns = Math.ceil(panels.length / rows);
+  const keys = placeKeys(legend);
+  const top = (keys.at(-1)?.y ?? -LINE) + LINE;
+  const wholeWidth = Math.max(columns * width, ...keys.map(({ right }) => right));
+  const wholeHeight = top + rows * (LINE + height);
+
+  const drawn = panels.map(({ title, plot }, at) => {
+    const [x, y] = [(at % columns) * width, top + Math.floor(at / columns) * (LINE + height)];
+    return html`<g transform="translate(${x} ${y})">
+      <text x="${width / 2}" y="16" text-anchor="middle" font-weight="bold"
+        >${fitted(title, width - 40)}</text
+      >
+      <g transform="translate(0 ${LINE})">
+        ${draw({ marginTop: 10, marginRight: 16, marginBottom: 42, marginLeft: 52, width, height, ...plot })}
+      </g>
+    </g>`;
+  });
+  return html`<svg
+    xmlns="http://www.w3.org/2000/svg"
+    width="${wholeWidth}"
+    height="${wholeHeight}"
+    viewBox="0 0 ${wholeWidth} ${wholeHeight}"
+    font-family="${FONT}"
+    font-size="${FONT_SIZE}"
+    color="${INK}"
+  >
+    <rect width="${wholeWidth}" height="${wholeHeight}" fill="white" />
+    ${keys.length > 0 && drawLegend(keys, wholeWidth, top)} ${drawn}
+  </svg>`;
+}
+
+/** A scale's options, with its label along the axis as journals set it. */
+export function axis(label: string, options: Plot.ScaleOptions = {}): Plot.ScaleOptions {
+  return { label, labelAnchor: "center", labelArrow: "none", ...options };
+}
+
+type PlacedKey = Key & { x: number; y: number; right: number };
+
+function placeKeys(legend: Key[]): PlacedKey[] {
+  let [x, y] = [0, 0];
+  return legend.map((key) => {
+    const label = fitted(key.label, PAGE_WIDTH / 2);
+    const width = widthOf(label) + 32;
+    if (x + width > PAGE_WIDTH) [x, y] = [0, y + LINE];
+    x += width;
+    return { ...key, label, x: x - width, y, right: x };
+  });
+}
+
+function drawLegend(keys: PlacedKey[], width: number, height: number): Markup {
+  const marks = keys.flatMap(({ label, colour, symbol, x, y }) => {
+    const place = { frameAnchor: "top-left", dy: y + LINE / 2 } as const;
+    const look = symbol === "ring" ? { stroke: colour, r: 6 } : { fill: colour, symbol, r: 4.5 };
+    return [
+      Plot.dot([0], { ...place, ...look, dx: x + 10 }),
+      Plot.text([label], { ...place, dx: x + 21, lineAnchor: "middle" }),
+    ];
+  });
+  return draw({ width, height, margin: 0, marks });
+}
+
+function draw(options: Plot.PlotOptions): Markup {
+  const { document } = parseHTML("<html></html>");
+  const svg = Plot.plot({ ...options, document });
+  // As attributes, since drawing programs read little CSS.
+  svg.querySelector("style")!.remove();
+  svg.setAttribute("font-family", FONT);
+  svg.setAttribute("font-size", String(FONT_SIZE));
+  svg.setAttribute("overflow", "visible");
+  return new Markup(svg.outerHTML);
+}

@@ -1,0 +1,69 @@
+// The parts of the page that show single samples.
+import { mostLikely } from "../evaluate/cases.js";
+import { HEAT_COLOURS } from "../evaluate/heat-map-overlay.js";
+import type { OutOfFold } from "../train/study-results.js";
+import type { CloseUp, Example } from "./findings.js";
+import { html, table, type Markup } from "./html.js";
+import { percent } from "./wording.js";
+
+const SIDES = { image: "Image", paired: "Paired image" };
+
+export function heatScale(): Markup {
+  const colours = HEAT_COLOURS.map((colour) => `rgb(${colour.join()})`).join();
+  return html`<p class="scale">
+    lowest <span style="background: linear-gradient(90deg, ${colours})"></span> highest
+  </p>`;
+}
+
+export function heatMapRows(examples: Example[], classes: string[]): Markup {
+  const side = ({ modality, picture, probabilities, maps }: Example["sides"][number]): Markup =>
+    html`<div>
+      <div class="strip">
+        ${shot(picture, SIDES[modality])}
+        ${maps.map(({ picture, title, flat }) => shot(picture, flat ? `${title} (flat)` : title))}
+      </div>
+      <small>Predicted: ${verdict(probabilities, classes)}</small>
+    </div>`;
+  return html`${examples.map(
+    ({ prediction, sides }) =>
+      html`<div class="example">
+        <p><strong>${classes[prediction.label]}</strong> <span class="quiet">${nameOf(prediction)}</span></p>
+        <div class="sides">${sides.map(side)}</div>
+      </div>`,
+  )}`;
+}
+
+export function mistakeList(mistakes: CloseUp["mistakes"], classes: string[]): Markup {
+  if (mistakes.length === 0) return html`<p>No image was misclassified.</p>`;
+  if (!mistakes[0].picture) {
+    const rows = mistakes.map(({ prediction }) => [
+      ...[nameOf(prediction), prediction.group],
+      ...[classes[prediction.label], verdict(prediction.probabilities, classes)],
+    ]);
+    return table(["Image", "Group", "True class", "Predicted"], rows, 4);
+  }
+  const cards = mistakes.map(
+    ({ prediction, picture }) =>
+      html`<div>
+        <img src="${picture}" alt="A misclassified image" />
+        <small>True: <strong>${classes[prediction.label]}</strong></small>
+        <small>Predicted: ${verdict(prediction.probabilities, classes)}</small>
+        <small>${nameOf(prediction)}</small>
+      </div>`,
+  );
+  return html`<div class="cards">${cards}</div>`;
+}
+
+function shot(picture: string, title: string): Markup {
+  return html`<div><small>${title}</small><img src="${picture}" alt="${title}" /></div>`;
+}
+
+function verdict(probabilities: number[], classes: string[]): string {
+  const predicted = mostLikely(probabilities);
+  return `${classes[predicted]} (${percent(probabilities[predicted])})`;
+}
+
+/** The file and its folder, which is often what tells two of one name apart. */
+function nameOf({ image }: OutOfFold): string {
+  return image.split(/[\\/]/).slice(-2).join("/");
+}

@@ -1,0 +1,43 @@
+// How a report writes numbers and lists.
+import type { Interval } from "../evaluate/assessment.js";
+import type { MetricName } from "../evaluate/scores.js";
+
+/** The others are shares of cases, and are written as percentages. */
+const DECIMALS: MetricName[] = ["auc", "f1", "calibrationError", "loss"];
+
+export function isPercentage(metric: MetricName): boolean {
+  return !DECIMALS.includes(metric);
+}
+
+/** Without a unit. */
+export function digitsOf(metric: MetricName, value: number): string {
+  const digits = isPercentage(metric) ? (100 * value).toFixed(1) : value.toFixed(3);
+  return digits.replace(/^-/, Number(digits) === 0 ? "" : "−");
+}
+
+export function scoreText(metric: MetricName, value: number | null): string {
+  return value === null ? "n/a" : digitsOf(metric, value) + (isPercentage(metric) ? "%" : "");
+}
+
+/** A difference of percentages is in points. */
+export function differenceText(metric: MetricName, value: number | null): string {
+  if (value === null) return "n/a";
+  return `${value > 0 ? "+" : ""}${digitsOf(metric, value)}${isPercentage(metric) ? " points" : ""}`;
+}
+
+export function intervalText(metric: MetricName, interval: Interval): string {
+  return interval.map((end) => digitsOf(metric, end)).join(" to ");
+}
+
+export function percent(share: number): string {
+  return `${Number((100 * share).toFixed(1))}%`;
+}
+
+/** `a, b and c`. */
+export function listed(items: (string | false | undefined)[]): string {
+  return new Intl.ListFormat("en-GB").format(items.filter((item) => typeof item === "string"));
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
