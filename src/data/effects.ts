@@ -47,7 +47,7 @@ export function drawEffect(kind: EffectKind, random: Random): Effect {
     case "sobel":
       return { kind, blend: random.uniform(0, 0.5) };
     case "canny": {
-      const low = random.uniform(20, 50);
+      const low = random.uniform(15, 30);
       return { kind, blend: random.uniform(0, 0.5), low, high: 2 * low };
     }
     case "photometric":
