@@ -38,7 +38,7 @@ export function embeddingFigure({ results, closeUps }: Scored): Markup {
   const panels = closeUps.map(({ embedding }, at) => ({
     title: results.variants[at].name,
     plot: {
-      ...{ marginTop: 4, marginRight: 8, marginBottom: 8, marginLeft: 8, inset: 14 },
+      ...{ marginRight: 8, marginBottom: 8, marginLeft: 8, inset: 14 },
       x: { axis: null },
       y: { axis: null },
       marks: [

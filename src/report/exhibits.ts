@@ -19,18 +19,21 @@ export class Exhibits {
 
   figure(name: FigureName, svg: Markup, caption: string): Markup {
     this.figures.set(name, `${svg.source}\n`);
-    return captioned(svg, `Figure ${this.figures.size}`, caption, `figures/${name}.svg`);
+    return html`<figure>
+      ${svg}${captioned(`Figure ${this.figures.size}`, caption, `figures/${name}.svg`)}
+    </figure>`;
   }
 
   /** `csv` names the table of `csvTables` that holds these values. */
   table(content: Content, caption: Content, csv?: string): Markup {
-    return captioned(content, `Table ${++this.tables}`, caption, csv && `tables/${csv}.csv`);
+    return html`<figure>
+      ${captioned(`Table ${++this.tables}`, caption, csv && `tables/${csv}.csv`)}${content}
+    </figure>`;
   }
 }
 
-function captioned(content: Content, number: string, caption: Content, file?: string): Markup {
-  return html`<figure>
-    ${content}
-    <figcaption><strong>${number}.</strong> ${caption} ${file && html`(<code>${file}</code>)`}</figcaption>
-  </figure>`;
+function captioned(number: string, caption: Content, file?: string): Markup {
+  return html`<figcaption>
+    <strong>${number}.</strong> ${caption} ${file && html`(<code>${file}</code>)`}
+  </figcaption>`;
 }

@@ -14,7 +14,7 @@ import {
   trainingSection,
 } from "./sections.js";
 import { STYLE } from "./style.js";
-import { cautions, dataTable, headlines, whatWasScored } from "./summary.js";
+import { aboutVariants, cautions, dataTable, headlines, whatWasScored } from "./summary.js";
 
 export const REPORT_FILE: string = "report.html";
 
@@ -95,7 +95,7 @@ function summary(findings: Findings): Content {
   const notes = cautions(findings).map((note) => html`<p>${note}</p>`);
   const lines = findings.scored && headlines(findings.scored.results).map((line) => html`<li>${line}</li>`);
   return [
-    html`<p>${whatWasScored(findings)}</p>`,
+    html`<p>${whatWasScored(findings)} ${aboutVariants(findings)}</p>`,
     lines &&
       html`<ul>
         ${lines}

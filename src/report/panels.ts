@@ -27,6 +27,7 @@ export const FAINT: string = "#999999";
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. */
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666"];
 const PAGE_WIDTH = 960;
+const MARGINS = { marginTop: 10, marginRight: 16, marginBottom: 42, marginLeft: 52 };
 const LINE = 22;
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 12;
@@ -50,7 +51,8 @@ export function widthOf(text: string): number {
 
 /** Markup that serves both inside a page and as a file. */
 export function drawPanels(panels: Panel[], { width = 320, height = 280, legend = [] }: Layout): Markup {
-  const most = Math.max(1, Math.floor(PAGE_WIDTH / width));
+  // A row may be a little too wide, since the page scales it down.
+  const most = Math.max(1, Math.floor((1.15 * PAGE_WIDTH) / width));
   const rows = Math.ceil(panels.length / most);
   const columns = Math.ceil(panels.length / rows);
   const keys = placeKeys(legend);
@@ -60,13 +62,12 @@ export function drawPanels(panels: Panel[], { width = 320, height = 280, legend 
 
   const drawn = panels.map(({ title, plot }, at) => {
     const [x, y] = [(at % columns) * width, top + Math.floor(at / columns) * (LINE + height)];
+    const options = { ...MARGINS, width, height, ...plot };
+    const inner = width - options.marginLeft - options.marginRight;
+    const centre = options.marginLeft + inner / 2;
     return html`<g transform="translate(${x} ${y})">
-      <text x="${width / 2}" y="16" text-anchor="middle" font-weight="bold"
-        >${fitted(title, width - 40)}</text
-      >
-      <g transform="translate(0 ${LINE})">
-        ${draw({ marginTop: 10, marginRight: 16, marginBottom: 42, marginLeft: 52, width, height, ...plot })}
-      </g>
+      <text x="${centre}" y="${LINE}" text-anchor="middle" font-weight="bold">${fitted(title, inner)}</text>
+      <g transform="translate(0 ${LINE})">${draw(options)}</g>
     </g>`;
   });
   return html`<svg

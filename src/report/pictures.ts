@@ -2,7 +2,7 @@
 import { mostLikely } from "../evaluate/cases.js";
 import { HEAT_COLOURS } from "../evaluate/heat-map-overlay.js";
 import type { OutOfFold } from "../train/study-results.js";
-import type { CloseUp, Example } from "./findings.js";
+import type { CloseUp, Example, Scored } from "./findings.js";
 import { html, table, type Markup } from "./html.js";
 import { percent } from "./wording.js";
 
@@ -15,22 +15,34 @@ export function heatScale(): Markup {
   </p>`;
 }
 
-export function heatMapRows(examples: Example[], classes: string[]): Markup {
-  const side = ({ modality, picture, probabilities, maps }: Example["sides"][number]): Markup =>
+/** Sample by sample, so that the variants' maps of one image lie together. */
+export function heatMapRows({ closeUps, results: { classes, variants } }: Scored): Markup[] {
+  const side = (
+    { modality, picture, probabilities, maps }: Example["sides"][number],
+    variant: string,
+  ): Markup =>
     html`<div>
       <div class="strip">
         ${shot(picture, SIDES[modality])}
         ${maps.map(({ picture, title, flat }) => shot(picture, flat ? `${title} (flat)` : title))}
       </div>
-      <small>Predicted: ${verdict(probabilities, classes)}</small>
+      <small
+        >${variants.length > 1 ? html`<strong>${variant}</strong> predicts` : "Predicted:"}
+        ${verdict(probabilities, classes)}</small
+      >
     </div>`;
-  return html`${examples.map(
-    ({ prediction, sides }) =>
-      html`<div class="example">
-        <p><strong>${classes[prediction.label]}</strong> <span class="quiet">${nameOf(prediction)}</span></p>
-        <div class="sides">${sides.map(side)}</div>
-      </div>`,
-  )}`;
+  return closeUps[0].examples.map(({ prediction }, example) => {
+    const sides = closeUps.map(({ examples }, at) =>
+      examples[example].sides.map((each) => side(each, variants[at].name)),
+    );
+    return html`<div class="example">
+      <p>
+        True class: <strong>${classes[prediction.label]}</strong>
+        <span class="quiet">${nameOf(prediction)}</span>
+      </p>
+      <div class="sides">${sides}</div>
+    </div>`;
+  });
 }
 
 export function mistakeList(mistakes: CloseUp["mistakes"], classes: string[]): Markup {

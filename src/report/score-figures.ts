@@ -4,7 +4,7 @@ import { sum } from "../evaluate/cases.js";
 import { METRIC_TITLES } from "../evaluate/scores.js";
 import type { StudyResults } from "../train/study-results.js";
 import type { Markup } from "./html.js";
-import { axis, colourOf, drawPanels, FAINT, fitted, INK, widthOf, type Key } from "./panels.js";
+import { axis, colourOf, drawPanels, FAINT, fitted, INK, widthOf } from "./panels.js";
 import { COMPARED } from "./score-tables.js";
 import { capitalised, isPercentage, scoreText } from "./wording.js";
 
@@ -17,12 +17,7 @@ function diagonal(): Plot.Markish {
   return Plot.line([0, 1], { x: Plot.identity, y: Plot.identity, stroke: FAINT, strokeDasharray: "4 3" });
 }
 
-function variantKeys({ variants }: StudyResults): Key[] {
-  return variants.length > 1 ? variants.map(({ name }, at) => ({ label: name, colour: colourOf(at) })) : [];
-}
-
-export function rocFigure(results: StudyResults): Markup {
-  const { classes, variants } = results;
+export function rocFigure({ classes, variants }: StudyResults): Markup {
   const panels = classes.map((title, label) => ({
     title,
     plot: {
@@ -30,24 +25,30 @@ export function rocFigure(results: StudyResults): Markup {
       y: axis("Sensitivity", UNIT),
       marks: [
         diagonal(),
-        variants.map(({ curves, pooled }, at) => [
+        variants.map(({ name, curves, pooled }, at) => [
           Plot.line(curves.roc[label], {
             x: "falsePositiveRate",
             y: "truePositiveRate",
             stroke: colourOf(at),
           }),
-          Plot.text([`AUC ${scoreText("auc", pooled.perClass[label].auc)}`], {
-            frameAnchor: "bottom-right",
-            dx: -6,
-            dy: -6 - 15 * (variants.length - 1 - at),
-            fill: colourOf(at),
-            fontWeight: "bold",
-          }),
+          Plot.text(
+            [
+              `${variants.length > 1 ? `${fitted(name, LONGEST_LABEL)}: ` : ""}AUC ${scoreText("auc", pooled.perClass[label].auc)}`,
+            ],
+            {
+              frameAnchor: "bottom-right",
+              dx: -6,
+              dy: -6 - 15 * (variants.length - 1 - at),
+              fill: colourOf(at),
+              stroke: "white",
+              fontWeight: "bold",
+            },
+          ),
         ]),
       ],
     },
   }));
-  return drawPanels(panels, { height: 300, legend: variantKeys(results) });
+  return drawPanels(panels, { height: 304 });
 }
 
 export function calibrationFigure({ variants }: StudyResults): Markup {
@@ -65,7 +66,7 @@ export function calibrationFigure({ variants }: StudyResults): Markup {
     };
     return { title: name, plot };
   });
-  return drawPanels(panels, { height: 300 });
+  return drawPanels(panels, { height: 304 });
 }
 
 export function confusionFigure({ classes, variants }: StudyResults): Markup {
@@ -73,7 +74,7 @@ export function confusionFigure({ classes, variants }: StudyResults): Markup {
   const longest = Math.max(...names.map(widthOf));
   const side = Math.min(680, Math.max(170, 32 * classes.length));
   const slanted = longest > side / classes.length;
-  const margins = { marginLeft: longest + 36, marginBottom: slanted ? 0.6 * longest + 46 : 44 };
+  const margins = { marginLeft: longest + 36, marginBottom: slanted ? 0.55 * longest + 38 : 44 };
   const scale = { tickSize: 0, padding: 0.03, tickFormat: (label: number) => names[label] };
 
   const panels = variants.map(({ name, pooled }) => {
@@ -124,7 +125,13 @@ export function differencesFigure({ comparisons }: StudyResults): Markup {
         nice: true,
         grid: true,
       }),
-      y: { type: "point", domain: [...names.keys()], tickSize: 0, tickFormat: (at: number) => names[at] },
+      y: {
+        type: "point",
+        label: null,
+        domain: [...names.keys()],
+        tickSize: 0,
+        tickFormat: (at: number) => names[at],
+      },
       marks: [
         Plot.ruleX([0], { stroke: FAINT }),
         Plot.ruleY(rows, { y: "y", x1: "x1", x2: "x2", strokeWidth: 1.5 }),

@@ -16,6 +16,11 @@ export function estimatesOf({ pooled }: StudyResults["variants"][number], level:
   return level === "byImage" ? pooled : pooled.byGroup;
 }
 
+/** Where each group is one image, scores by group would repeat those by image. */
+export function groupsDiffer({ variants: [{ pooled }] }: StudyResults): boolean {
+  return pooled.byGroup.samples < pooled.samples;
+}
+
 export function metricsTable({ variants }: StudyResults, level: Level): Markup {
   const columns = variants.map((variant) => estimatesOf(variant, level));
   return table(

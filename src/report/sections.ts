@@ -4,18 +4,24 @@ import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { embeddingFigure, perplexityFor } from "./embedding.js";
 import type { Exhibits } from "./exhibits.js";
-import type { CloseUp, Findings, Scored } from "./findings.js";
+import type { Findings, Scored } from "./findings.js";
 import { html, type Content } from "./html.js";
 import { lossFigure, lossTermsFigure } from "./loss-figures.js";
 import { heatMapRows, heatScale, mistakeList } from "./pictures.js";
 import { calibrationFigure, confusionFigure, differencesFigure, rocFigure } from "./score-figures.js";
-import { classTable, differencesTable, foldTable, metricsTable, type Level } from "./score-tables.js";
+import {
+  classTable,
+  differencesTable,
+  foldTable,
+  groupsDiffer,
+  metricsTable,
+  type Level,
+} from "./score-tables.js";
 
-const INTERVALS = "Small figures are 95% intervals, by bootstrap over groups.";
+const INTERVALS = "Small print gives 95% intervals, by bootstrap over groups.";
 const BY_GROUP = "Each group is one case, with the mean of its images' probabilities.";
 
-export function scoresSection({ basis }: Findings, scored: Scored, show: Exhibits): Content {
-  const { results } = scored;
+export function scoresSection({ basis }: Findings, { results }: Scored, show: Exhibits): Content {
   const folds = (["accuracy", "auc"] as const).map((metric) => foldTable(results, metric));
   const metrics = (level: Level): Content => html`<div class="inline">${metricsTable(results, level)}</div>`;
   const undefinedOnes = results.variants.flatMap(({ name, pooled }) =>
@@ -32,13 +38,12 @@ export function scoresSection({ basis }: Findings, scored: Scored, show: Exhibit
         "folds",
       ),
     show.table(metrics("byImage"), [`By image. ${means} ${INTERVALS}`, undefinedOnes], "metrics"),
-    groupsDiffer(scored) && show.table(metrics("byGroup"), `By group. ${BY_GROUP}`, "metrics"),
+    groupsDiffer(results) && show.table(metrics("byGroup"), `By group. ${BY_GROUP}`, "metrics"),
     show.table(classTable(results), "Each class against the rest, by image.", "metrics"),
   ];
 }
 
-export function comparisonSection(scored: Scored, show: Exhibits): Content {
-  const { results } = scored;
+export function comparisonSection({ results }: Scored, show: Exhibits): Content {
   return [
     html`<p>
       The variants were scored on the same images, so their differences are paired. Where an interval includes
@@ -50,7 +55,7 @@ export function comparisonSection(scored: Scored, show: Exhibits): Content {
       `Paired differences, by image. ${INTERVALS}`,
       "differences",
     ),
-    groupsDiffer(scored) &&
+    groupsDiffer(results) &&
       show.table(differencesTable(results, "byGroup"), "Paired differences, by group.", "differences"),
     show.figure(
       "differences",
@@ -120,27 +125,18 @@ export function heatMapSection({ basis }: Findings, scored: Scored): Content {
       which need not be where the disease is.
     </p>`,
     heatScale(),
-    eachVariant(scored, ({ examples }) => heatMapRows(examples, scored.results.classes)),
+    heatMapRows(scored),
   ];
 }
 
-export function mistakesSection(scored: Scored): Content {
+export function mistakesSection({ closeUps, results }: Scored): Content {
   return [
     html`<p>
       The wrong answers given with most confidence. <code>tables/mistakes.csv</code> lists every mistake.
     </p>`,
-    eachVariant(scored, ({ mistakes }) => mistakeList(mistakes, scored.results.classes)),
+    closeUps.map(({ mistakes }, at) => [
+      closeUps.length > 1 && html`<h3>${results.variants[at].name}</h3>`,
+      mistakeList(mistakes, results.classes),
+    ]),
   ];
-}
-
-function eachVariant({ closeUps, results }: Scored, contentOf: (closeUp: CloseUp) => Content): Content {
-  return closeUps.map((closeUp, at) => [
-    closeUps.length > 1 && html`<h3>${results.variants[at].name}</h3>`,
-    contentOf(closeUp),
-  ]);
-}
-
-function groupsDiffer({ results }: Scored): boolean {
-  const { pooled } = results.variants[0];
-  return pooled.byGroup.samples < pooled.samples;
 }

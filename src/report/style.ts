@@ -20,12 +20,12 @@ footer { margin-top: 2.5rem; }
 
 figure { margin: 1.2rem 0 1.8rem; break-inside: avoid; }
 figure > svg { display: block; max-width: 100%; height: auto; }
-figcaption { margin-top: 0.4rem; }
+figcaption { margin-block: 0.4rem; }
 figcaption strong { color: #222; }
 
 .scrolls { overflow-x: auto; }
 .scrolls + .scrolls { margin-top: 1rem; }
-table { min-width: 45%; border-block: 1.5px solid #222; border-collapse: collapse; font-size: 0.9rem; line-height: 1.35;
+table { min-width: 60%; border-block: 1.5px solid #222; border-collapse: collapse; font-size: 0.9rem; line-height: 1.35;
   font-variant-numeric: tabular-nums; }
 thead { border-bottom: 1px solid #222; }
 tbody tr + tr { border-top: 1px solid #e8e8e8; }
@@ -33,10 +33,11 @@ th, td { padding: 0.3rem 0.7rem; text-align: right; vertical-align: top; }
 td { white-space: nowrap; }
 th.label { text-align: left; }
 tbody th { font-weight: normal; }
-.inline td small { display: inline-block; min-width: 6.3em; margin-left: 0.3em; }
+.inline td, .inline th { text-align: left; }
+.inline td small { display: inline; margin: 0 0.8em 0 0.3em; }
 
 img { display: block; width: 100%; max-height: 240px; object-fit: contain; }
-.example { margin-bottom: 0.7rem; break-inside: avoid; }
+.example { margin-bottom: 1.2rem; break-inside: avoid; }
 .example p { margin: 0; }
 .sides { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)); gap: 0.3rem 1.5rem; }
 .strip { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 4px; align-items: end; }

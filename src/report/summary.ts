@@ -5,10 +5,17 @@ import type { Difference, Estimates } from "../evaluate/assessment.js";
 import type { Comparison, StudyResults } from "../train/study-results.js";
 import type { Findings } from "./findings.js";
 import { html, table, type Markup } from "./html.js";
+import { COMPARED, groupsDiffer } from "./score-tables.js";
 import { differenceText, intervalText, listed, scoreText } from "./wording.js";
 
 /** Below this, a percentile bootstrap's intervals are known to be too narrow. */
 const FEW_GROUPS = 30;
+
+const ALIGNMENTS = {
+  none: "saw one image of each sample",
+  global: "aligned the overall features of paired images",
+  full: "aligned the overall and the local features of paired images",
+};
 
 export function whatWasScored({ basis, scored, variants }: Findings): string {
   if (!scored || basis.kind === "nothing") {
@@ -33,7 +40,15 @@ export function whatWasScored({ basis, scored, variants }: Findings): string {
   }
 }
 
-export function headlines({ variants, comparisons }: StudyResults): string[] {
+/** Says what the names of the alignments stand for. */
+export function aboutVariants({ variants }: Findings): string | undefined {
+  const known = variants.filter(({ name, recipe }) => name === recipe.alignment);
+  if (variants.length < 2 || known.length === 0) return undefined;
+  return `In training, ${listed(known.map(({ name, recipe }) => `“${name}” ${ALIGNMENTS[recipe.alignment]}`))}.`;
+}
+
+export function headlines(results: StudyResults): string[] {
+  const { variants, comparisons } = results;
   const scores = variants.map(({ name, pooled }) => {
     const [accuracy, auc] = (["accuracy", "auc"] as const).map((metric) => {
       const interval = pooled.intervals[metric];
@@ -48,19 +63,31 @@ export function headlines({ variants, comparisons }: StudyResults): string[] {
     ...scores,
     `Always answering with the commonest class would give an accuracy of ${baseline}.`,
     ...verdicts(comparisons),
+    ...otherSeparations(results),
   ];
 }
 
 function verdicts(comparisons: Comparison[]): string[] {
   if (comparisons.length > 1 && comparisons.every(({ byImage }) => !byImage.accuracy.separated))
-    return [
-      "The data cannot separate any two variants in accuracy: each difference's interval includes zero.",
-    ];
+    return ["The data cannot separate any two variants in accuracy by image."];
   return comparisons.map(({ variant, baseline, byImage: { accuracy } }) => {
     if (!accuracy.separated)
-      return `The data cannot separate ${variant} from ${baseline} in accuracy: ${gap(accuracy)}.`;
-    return `${variant} was ${accuracy.value! > 0 ? "more" : "less"} accurate than ${baseline}: ${gap(accuracy)}.`;
+      return `The data cannot separate ${variant} from ${baseline} in accuracy by image: ${gap(accuracy)}.`;
+    return `${variant} was ${accuracy.value! > 0 ? "more" : "less"} accurate than ${baseline} by image: ${gap(accuracy)}.`;
   });
+}
+
+/** So that the summary does not seem to contradict the tables of differences. */
+function otherSeparations(results: StudyResults): string[] {
+  const others = results.comparisons.flatMap(({ byImage, byGroup }) => [
+    ...COMPARED.filter((metric) => metric !== "accuracy").map((metric) => byImage[metric]),
+    ...(groupsDiffer(results) ? COMPARED.map((metric) => byGroup[metric]) : []),
+  ]);
+  const count = others.filter(({ separated }) => separated).length;
+  if (count === 0) return [];
+  return [
+    `Of the ${others.length} other differences under Comparison, the interval leaves out zero for ${count}.`,
+  ];
 }
 
 function gap({ value, interval }: Difference): string {

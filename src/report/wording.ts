@@ -22,7 +22,8 @@ export function scoreText(metric: MetricName, value: number | null): string {
 /** A difference of percentages is in points. */
 export function differenceText(metric: MetricName, value: number | null): string {
   if (value === null) return "n/a";
-  return `${value > 0 ? "+" : ""}${digitsOf(metric, value)}${isPercentage(metric) ? " points" : ""}`;
+  const digits = digitsOf(metric, value);
+  return `${Number(digits) > 0 ? "+" : ""}${digits}${isPercentage(metric) ? " points" : ""}`;
 }
 
 export function intervalText(metric: MetricName, interval: Interval): string {
