@@ -5,4 +5,6 @@ import { runCommand } from "./program.js";
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
+// So that a write past `ulimit -f` fails with a message. With no other listener, proper-lockfile's ends the process.
+process.on("SIGXFSZ", () => {});
 process.exitCode = await runCommand(process.argv.slice(2));

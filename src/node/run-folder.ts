@@ -91,7 +91,8 @@ export class RunFolder implements RunStore {
     );
   }
 
-  private saveLog(log: EpochLog[]): Promise<void> {
-    return replaceFile(join(this.path, LOG_FILE), log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""));
+  private async saveLog(log: EpochLog[]): Promise<void> {
+    if (log.length === 0) return;
+    await replaceFile(join(this.path, LOG_FILE), log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""));
   }
 }

@@ -1,44 +1,60 @@
 import { z } from "zod";
 import { InputError } from "../errors.js";
-import { decodeJson } from "../models/files/json.js";
+import { decodeJson, formatUpTo, validated } from "../models/files/json.js";
 import { decodeSafetensors, encodeSafetensors } from "../models/files/safetensors.js";
 import type { Weights } from "../models/stored.js";
 
-const FORMAT = 1;
+/** Format 1 was written only at an epoch's end, and had no `partial` or `partSize`. */
+const FORMAT = 2;
+
+const lossesSchema = z.object({
+  image: z.number(),
+  paired: z.number(),
+  global: z.number(),
+  local: z.number(),
+});
 
 const epochSchema = z.object({
   /** Counts from 1. */
   epoch: z.int(),
   lr: z.number(),
-  losses: z.object({ image: z.number(), paired: z.number(), global: z.number(), local: z.number() }),
+  losses: lossesSchema,
   validation: z.object({ loss: z.number(), accuracy: z.number(), auc: z.number().nullable() }).optional(),
   /** So far in the run, for an overflow under mixed precision. */
   skippedSteps: z.int(),
   seconds: z.number(),
 });
 
+const stateSchema = z.object({
+  format: formatUpTo(FORMAT),
+  log: z.array(epochSchema),
+  /** The steps done of the epoch after the log's last, their share of its mean losses, and their time. */
+  partial: z.object({ steps: z.int().nonnegative(), losses: lossesSchema, seconds: z.number() }).optional(),
+  /** How many samples ran at once, which decides how sums round. */
+  partSize: z.int().positive().optional(),
+});
+
 /** A line of log.jsonl. */
 export type EpochLog = z.infer<typeof epochSchema>;
 
-/** All that resuming needs. Random draws follow from the seed and the epoch, so they have no state. */
-export interface Checkpoint {
+/**
+ * All that resuming needs. Random draws follow from the seed and the epoch, and early stopping from the log, so
+ * neither has a state of its own.
+ */
+export interface Checkpoint extends Omit<z.infer<typeof stateSchema>, "format"> {
   /** Every weight under its own name, and the optimizer's state under `optimizer.`. */
   tensors: Weights;
-  log: EpochLog[];
 }
 
-export function encodeCheckpoint({ tensors, log }: Checkpoint): Uint8Array {
-  return encodeSafetensors(tensors, { lumengrad: JSON.stringify({ format: FORMAT, log }) });
+export function encodeCheckpoint({ tensors, ...state }: Checkpoint): Uint8Array {
+  return encodeSafetensors(tensors, { lumengrad: JSON.stringify({ format: FORMAT, ...state }) });
 }
 
 export function decodeCheckpoint(bytes: Uint8Array, file: string): Checkpoint {
   const { weights, metadata } = decodeSafetensors(bytes, file);
-  const json = decodeJson(new TextEncoder().encode(metadata.lumengrad ?? "{}"), file);
-  const state = z.object({ format: z.literal(FORMAT), log: z.array(epochSchema) }).safeParse(json);
-  if (!state.success) {
-    throw new InputError(
-      `${file} is not a checkpoint of format ${FORMAT}. If a newer lumengrad wrote it, use that.`,
-    );
-  }
-  return { tensors: weights, log: state.data.log };
+  if (!metadata.lumengrad)
+    throw new InputError(`${file} is not a lumengrad checkpoint. Put back the one that the run wrote.`);
+  const json = decodeJson(new TextEncoder().encode(metadata.lumengrad), file);
+  const { log, partial, partSize } = validated(stateSchema, json, file);
+  return { tensors: weights, log, partial, partSize };
 }

@@ -1,14 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import {
   FIXTURES,
   lumengrad,
-  MAIN,
   newFolder,
   readJson,
   readLog,
@@ -65,24 +61,6 @@ test("the same seed gives the same bits, from the run's own recipe.json too, and
     modelBytes(train(manifest, "--recipe", join(first.run, "recipe.json")).run).equals(modelBytes(first.run)),
   );
   assert.not(modelBytes(train(manifest, TINY, "--seed", 1).run).equals(modelBytes(first.run)));
-});
-
-test("a killed run resumes, and ends with the same bits as one left alone", async () => {
-  const [run, flags] = [newFolder(), [manifest, ...TINY, "--epochs", "40", "--validation", "0.2"]];
-  const child = spawn(process.execPath, [MAIN, "train", "--out", run, ...flags]);
-  for await (const line of createInterface({ input: child.stderr }))
-    if (/^epoch 3\/40 +image/.test(line)) break;
-  child.kill("SIGKILL");
-  await once(child, "exit");
-  assert.match(succeed("train", "--out", run, flags).stderr, /Resuming after epoch \d/);
-
-  const alone = train(flags).run;
-  assert.equal(...[run, alone].map((folder) => readTensors(join(folder, "checkpoint.safetensors"))));
-  assert.ok(modelBytes(run).equals(modelBytes(alone)));
-  assert.equal(
-    readLog(run).map(({ losses }) => losses),
-    readLog(alone).map(({ losses }) => losses),
-  );
 });
 
 test("a finished run is left as it is, by the same command and by a different one", () => {

@@ -1,0 +1,70 @@
+// What can happen to a run in a night.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { withLock } from "#dist/node/lock.js";
+import { MAIN, newFolder, readJson, succeed } from "../support/command.js";
+import { resultsOf, underWay } from "../support/runs.js";
+import { manifest, manifestOf, rows, TINY } from "./tiny.js";
+
+const FLAGS = [manifest, ...TINY, "--epochs", "60", "--validation", "0.2"];
+const FILES = ["checkpoint.safetensors", "log.jsonl", "model", "recipe.json"];
+const onLinux = process.platform === "linux" ? test : test.skip;
+
+onLinux("Ctrl-C, SIGTERM, a full disk and SIGKILL in turn leave the bits of a run left alone", async () => {
+  const run = newFolder();
+  for (const [signal, exitCode] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
+    const { child, ended } = await underWay(run, FLAGS);
+    child.kill(signal);
+    const { status, stderr } = await ended;
+    assert.is(status, exitCode, stderr);
+    assert.match(stderr, `Stopped by ${signal}. The same command resumes`);
+    assert.equal(readdirSync(run).sort(), FILES);
+  }
+
+  // Set once it is running, since lavapipe keeps its memory in a file too. The limit cuts the next save short.
+  const limited = await underWay(run, FLAGS);
+  execFileSync("prlimit", [`--pid=${limited.child.pid}`, "--fsize=4096"]);
+  const full = await limited.ended;
+  assert.is(full.status, 1, full.stderr);
+  assert.match(full.stderr, /cannot be written: .*What was saved before is whole/);
+  assert.equal(readdirSync(run).sort(), FILES);
+
+  const { child, ended } = await underWay(run, FLAGS);
+  child.kill("SIGKILL");
+  await ended;
+  assert.ok(existsSync(join(run, ".lock")));
+  for (const folder of [run, join(run, "model")])
+    writeFileSync(join(folder, ".lumengrad-draft-0"), "cut short");
+  assert.match(succeed("train", "--out", run, FLAGS).stderr, /Resuming after .*epoch \d/);
+  assert.equal([readdirSync(run).sort(), readdirSync(join(run, "model")).length], [FILES, 2]);
+
+  const alone = newFolder();
+  succeed("train", "--out", alone, FLAGS);
+  assert.equal(resultsOf(run), resultsOf(alone));
+});
+
+test("a second process is refused, even while the first one's main thread is blocked", async () => {
+  const run = newFolder();
+  await withLock(run, async (lost) => {
+    // spawnSync blocks this thread for longer than a lock takes to go stale, as compiling a shader can.
+    const second = spawnSync(process.execPath, [MAIN, "train", "--out", run, ...FLAGS], { encoding: "utf8" });
+    assert.is(second.status, 2, second.stderr);
+    assert.match(second.stderr, "is in use by another lumengrad process");
+    assert.equal([lost.aborted, readdirSync(run)], [false, [".lock"]]);
+  });
+  assert.equal(readdirSync(run), []);
+});
+
+test("the record follows the data when it moves", () => {
+  const [run, moved] = [newFolder(), manifestOf(rows, "Photo,paired,label,group")];
+  const source = () => readJson(join(run, "recipe.json")).run.source;
+  succeed("train", manifest, TINY, "--out", run);
+  assert.equal(source(), { paths: [manifest] });
+  succeed("train", moved, TINY, "--column", "image=Photo", "--out", run);
+  assert.equal(source(), { paths: [moved], columns: { image: "Photo" } });
+});
+
+test.run();
