@@ -101,7 +101,7 @@ export function checkPairs({ compare = [] }: StudyFlags, hasPairs: boolean): voi
   );
 }
 
-/** The command's arguments, less those that submit it. */
+/** The command's arguments, less those that are only about submitting it. */
 export function withoutSlurm(args: string[]): string[] {
-  return args.filter((arg, at) => !/^--(slurm$|sbatch(=|$))/.test(arg) && args[at - 1] !== "--sbatch");
+  return args.filter((arg, at) => !/^--(slurm$|json$|sbatch(=|$))/.test(arg) && args[at - 1] !== "--sbatch");
 }

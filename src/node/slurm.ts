@@ -18,6 +18,8 @@ export interface Submission {
   options: string[];
 }
 
+type Job = "task" | "report";
+
 /** Slurm's ids. There is no array if no run is left. */
 export interface Jobs {
   array?: string;
@@ -26,65 +28,55 @@ export interface Jobs {
 
 export function submitStudy({ folder, command, tasks, options }: Submission): Promise<Jobs> {
   const { throttle, others } = splitThrottle(options);
-  const idsFile = join(folder, "jobs.txt");
-  const submit = async (
-    name: string,
-    extra: string,
-    defaults: string[],
-    needed: string[],
-  ): Promise<string> => {
-    const script = resolve(folder, `${name}.sh`);
-    await replaceFile(script, scriptOf(command, extra));
-    // Of two options, sbatch takes the later. A log's path is relative, since Slurm reads % and \ in it.
-    const shared = [
-      `--job-name=lumengrad-${name}`,
-      `--chdir=${resolve(folder)}`,
-      "--requeue",
+  const submit = async (job: Job, needed: string[]): Promise<string> => {
+    const script = resolve(folder, `${job}.sh`);
+    await replaceFile(script, scriptOf(job, command));
+    // Of two options sbatch takes the later, so the user's beat these defaults.
+    const defaults = [
+      `--job-name=lumengrad-${job}`,
+      `--output=${logOf(job, folder)}`,
       "--open-mode=append",
+      "--requeue",
     ];
-    const printed = await slurm("sbatch", [
-      ...shared,
-      ...defaults,
-      ...others,
-      ...needed,
-      "--parsable",
-      script,
-    ]);
+    const printed = await slurm("sbatch", [...defaults, ...others, ...needed, "--parsable", script]);
     const id = /^\d+(?=;|$)/m.exec(printed)?.[0];
     if (!id) throw new InputError("sbatch gave no job id, so nothing is queued. Check the --sbatch options.");
     return id;
   };
 
   return withLock(folder, async () => {
-    if (existsSync(idsFile)) await refuseIfQueued((await readFile(idsFile, "utf8")).split(/\s+/));
-    const array =
-      tasks.length === 0
-        ? undefined
-        : await submit(
-            "task",
-            ' --task "$SLURM_ARRAY_TASK_ID"',
-            ["--output=task-%a.log"],
-            [`--array=${tasks.join()}${throttle}`],
-          );
-    // Noted at once, in case the second submission is refused.
-    await replaceFile(idsFile, `${array ?? ""}\n`);
-    const after = array ? [`--dependency=afterok:${array}`, "--kill-on-invalid-dep=yes"] : [];
-    const report = await submit("report", "", ["--output=report.log"], after).catch((cause: Error) => {
-      if (!array) throw cause;
+    const idsFile = join(folder, "jobs.txt");
+    if (existsSync(idsFile)) await refuseIfQueued((await readFile(idsFile, "utf8")).trim().split(/\s+/));
+    const jobs: Partial<Jobs> = {};
+    try {
+      if (tasks.length > 0) jobs.array = await submit("task", [`--array=${tasks.join()}${throttle}`]);
+      const after = jobs.array ? [`--dependency=afterok:${jobs.array}`, "--kill-on-invalid-dep=yes"] : [];
+      jobs.report = await submit("report", after);
+      return { ...jobs, report: jobs.report };
+    } catch (cause) {
+      if (!jobs.array) throw cause;
       throw new Error(
-        `The runs are queued as job ${array}, but not the report: ${cause.message}\nRepeat the command when they have finished.`,
+        `${(cause as Error).message}\nThe runs are queued as job ${jobs.array}, but the report is not. Repeat the command when they have ended.`,
         { cause },
       );
-    });
-    await replaceFile(idsFile, `${array ?? ""}\n${report}\n`);
-    return { array, report };
+    } finally {
+      await replaceFile(idsFile, `${Object.values(jobs).join("\n")}\n`);
+    }
   });
 }
 
-function scriptOf({ program, args }: Submission["command"], extra: string): string {
-  const words = (list: string[]): string =>
-    list.map((word) => ` '${word.replaceAll("'", "'\\''")}'`).join("");
-  return `#!/bin/sh\ncd${words([process.cwd()])} || exit 1\nexec${words(program)}${extra}${words(args)}\n`;
+function scriptOf(job: Job, { program, args }: Submission["command"]): string {
+  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+  const task = job === "task" ? ["--task", '"$SLURM_ARRAY_TASK_ID"'] : [];
+  const words = [...program.map(quoted), ...task, ...args.map(quoted)];
+  return `#!/bin/sh\ncd ${quoted(process.cwd())} || exit 1\nexec ${words.join(" ")}\n`;
+}
+
+/** Slurm expands % in a log's path, unless the path has a backslash. Then the tasks must share one log. */
+function logOf(job: Job, folder: string): string {
+  const path = resolve(folder, job);
+  if (path.includes("\\")) return `${path.replaceAll("\\", "\\\\")}.log`;
+  return `${path.replaceAll("%", "%%")}${job === "task" ? "-%a" : ""}.log`;
 }
 
 /** The tasks are ours to list, so a user's --array may only limit how many run at once. */

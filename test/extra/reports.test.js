@@ -17,7 +17,7 @@ function run(script, ...flags) {
 
 test("the quick start learns its synthetic classes", () => {
   const output = run("dist/cli/quickstart.js");
-  assert.ok(Number(/^accuracy +(.*)/m.exec(output)[1]) >= 0.875, output);
+  assert.ok(Number(/^accuracy +(\S+)/m.exec(output)[1]) >= 0.875, output);
   assert.is(parse(output.slice(output.indexOf("image,label")), { columns: true }).length, 8);
 });
 

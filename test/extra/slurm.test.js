@@ -1,0 +1,102 @@
+// A study through real Slurm.
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { dataFolder, manifest, recipeOf } from "../cli/tiny.js";
+import { newFolder, refuse, succeed } from "../support/command.js";
+import { slurm, startCluster, until, untilQueueIsEmpty } from "../support/slurm.js";
+
+const AWKWARD = `it's "a" $(touch made) %a ;b`;
+// Enough epochs that a task is still training when Slurm's signal reaches it.
+const RECIPE = recipeOf({ epochs: 100, validation: 0.2 });
+const studyIn = (out) => [
+  "study",
+  join(AWKWARD, basename(manifest)),
+  ...RECIPE,
+  "--folds",
+  2,
+  "--compare",
+  "none,full",
+  "--out",
+  out,
+];
+const submit = (...args) => JSON.parse(succeed(...args, "--slurm", "--json").stdout);
+const text = (...path) => readFileSync(join(...path), "utf8");
+
+let cluster;
+test.before(async () => {
+  const home = join(newFolder(), `home of ${AWKWARD}`);
+  cpSync(dataFolder, join(home, AWKWARD), { recursive: true });
+  process.chdir(home);
+  cluster = await startCluster();
+});
+test.after(() => cluster?.stop());
+
+test("the cluster listens on loopback alone", () => {
+  const listening = ["tcp", "tcp6"]
+    .flatMap((table) => text("/proc/net", table).trim().split("\n"))
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([, , , state]) => state === "0A")
+    .map(([, local]) => local.split(":"))
+    .filter(([, port]) => cluster.ports.includes(parseInt(port, 16)));
+  assert.equal(
+    listening.map(([address]) => /^[0-9A-F]{6}7F$/.test(address)),
+    [true, true],
+  );
+});
+
+test("with one task pre-empted and one killed, the predictions are those of a local study", async () => {
+  const out = `study ${AWKWARD}`;
+  const whenTraining = (...run) =>
+    until("a task trains", () => existsSync(join(out, ...run, "log.jsonl")), 5);
+
+  const { tasks, jobs } = submit(
+    studyIn(out),
+    "--sbatch=--hold",
+    "--sbatch",
+    "--partition=chosen",
+    "--sbatch=--array=%1",
+  );
+  assert.equal(tasks, [1, 2, 3, 4]);
+  assert.equal(slurm("squeue", "--noheader", "--sort=i", "--format=%F %K %P %E").split("\n"), [
+    `${jobs.array} 1-4%1 chosen (null)`,
+    `${jobs.report} N/A chosen afterok:${jobs.array}_*(unfulfilled)`,
+  ]);
+  refuse([...studyIn(out), "--slurm"], new RegExp(`scancel ${jobs.array} ${jobs.report}`));
+
+  slurm("scontrol", "release", `${jobs.array},${jobs.report}`);
+  await whenTraining("none", "fold-1");
+  slurm("scontrol", "requeue", `${jobs.array}_1`);
+  await whenTraining("full", "fold-1");
+  slurm("scancel", "--signal=KILL", `${jobs.array}_3`);
+  await untilQueueIsEmpty();
+  assert.match(text(out, "slurm", "task-1.log"), /Stopped by SIGTERM[^]*Resuming[^]*Task 1 is finished/);
+  assert.not.ok(existsSync(join(out, "predictions.csv")));
+
+  assert.equal(submit(studyIn(out)).tasks, [3]);
+  await untilQueueIsEmpty();
+  assert.match(text(out, "slurm", "task-3.log"), /Resuming[^]*Task 3 is finished/);
+
+  succeed(studyIn("local"));
+  for (const file of ["predictions.csv", "metrics.json"]) assert.is(text(out, file), text("local", file));
+  assert.not.ok(existsSync("made"));
+});
+
+test("a backslash in the folder's name, which Slurm reads its own way, is safe too", async () => {
+  const out = "back\\slash %a";
+  cpSync("local", out, { recursive: true });
+  assert.equal(submit(studyIn(out)).tasks, []);
+  await untilQueueIsEmpty();
+  assert.match(text(out, "slurm", "report.log"), /paired difference/);
+});
+
+test("what Slurm refuses is passed on, and nothing is queued", () => {
+  refuse(
+    [...studyIn("refused"), "--slurm", "--sbatch=--partition=absent"],
+    /Slurm refused: .*invalid partition/,
+  );
+  assert.is(slurm("squeue", "--noheader"), "");
+});
+
+test.run();
