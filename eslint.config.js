@@ -24,7 +24,7 @@ export default ts.config(
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, GPUBufferUsage: "readonly", GPUMapMode: "readonly" } } },
   {
-    files: ["src/**/*.ts"],
+    files: ["{src,demo}/**/*.ts"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -32,4 +32,6 @@ export default ts.config(
     },
   },
   ...layerRules,
+  // These hand functions to a browser.
+  { files: ["test/extra/browser/**"], languageOptions: { globals: globals.browser } },
 );

@@ -1,8 +1,9 @@
-// Builds dist/: a module for each file of src/, and one for each .wgsl file with its reflected layout.
+// Builds dist/: a module for each file of src/, one for each .wgsl file with its reflected layout, and the pages.
 import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { buildPages } from "./build-pages.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -57,6 +58,7 @@ await buildSources();
 await emitKernels(/^include.+\.wgsl$/, (_, source) => source);
 const { reflectKernel } = await import(pathToFileURL(join(dist, "gpu", "reflect.js")).href);
 await emitKernels(/^\w+\.wgsl$/, reflectKernel);
-for (const name of await filesIn(dist, /\.js$/)) {
+for (const [path, html] of await buildPages()) await emit(join(dist, path), html);
+for (const name of await filesIn(dist, /\.(js|html)$/)) {
   if (!written.has(join(dist, name))) await rm(join(dist, name), { force: true });
 }

@@ -1,6 +1,40 @@
-import type { Command } from "commander";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { InvalidArgumentError, type Command } from "commander";
+import { InputError } from "../errors.js";
+import { say } from "./progress.js";
 
-/** Not built yet. */
+const LOOPBACK = "127.0.0.1";
+/** A browser keeps a run under the page's address, so by default that is always the same. */
+const USUAL_PORT = 7355;
+
 export function demoCommand(program: Command): void {
-  void program;
+  program
+    .command("demo")
+    .description("serve the page that trains, predicts and benchmarks in a browser")
+    .option("--port <port>", "on loopback; 0 takes any that is free", portNumber, USUAL_PORT)
+    .action(serve);
+}
+
+function portNumber(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError("Write a whole number from 0 to 65535.");
+}
+
+/** The page is one file, so no request's path ever reaches the disk. */
+async function serve({ port }: { port: number }): Promise<void> {
+  const page = await readFile(new URL("../demo/index.html", import.meta.url));
+  const server = createServer(({ method, url = "" }, response) => {
+    if (!/^\/(index\.html)?(\?|$)/.test(url)) response.writeHead(404).end();
+    else if (method !== "GET" && method !== "HEAD") response.writeHead(405, { allow: "GET, HEAD" }).end();
+    else response.writeHead(200, { "content-type": "text/html; charset=utf-8" }).end(page);
+  });
+  await once(server.listen(port, LOOPBACK), "listening").catch((cause: NodeJS.ErrnoException) => {
+    const reason = cause.code === "EADDRINUSE" ? "is in use" : `cannot be opened (${cause.code})`;
+    throw new InputError(`Port ${port} ${reason}. Choose another with --port.`, { cause });
+  });
+  console.log(`http://${LOOPBACK}:${(server.address() as AddressInfo).port}/`);
+  say("Open that address in a browser with WebGPU. Ctrl-C stops the server.");
 }

@@ -13,7 +13,7 @@ import {
   softmax,
   sum,
 } from "../autograd/ops/index.js";
-import type { Tensor } from "../autograd/tensor.js";
+import { Tensor } from "../autograd/tensor.js";
 import { classTokenOf, patchTokensOf, type ViT } from "./vit.js";
 
 export const LOSS_NAMES = ["image", "paired", "global", "local"] as const;
@@ -77,6 +77,13 @@ export function crossModalLoss(
     responseMap(vit, tokens, options, batch.keys, level),
   );
   return { total: add(image, paired, global, local), terms: { image, paired, global, local } };
+}
+
+/** The last aligned block's response maps with no dropout, to be looked at. */
+export function responseMapsOf(vit: ViT, images: Tensor, options: Alignment): Tensor {
+  const tokens = vit.finalNorm(vit.blockOutputs(images).at(options.alignedBlocks.at(-1)!)!);
+  const keys = Tensor.zeros(images.device, [images.shape[0]], "u32");
+  return responseMap(vit, tokens, { ...options, samDropout: 0 }, keys, 0);
 }
 
 /** Eq. 4: how strongly each patch answers the class token, as [images, patches]. */

@@ -1,0 +1,71 @@
+import UTIF, { type IFD } from "utif2";
+import type { Picture } from "../../src/data/dataset.js";
+import { damaged, refuseIfHuge, unsupported } from "../../src/node/image-refusals.js";
+import { commandLineOnly } from "./native.js";
+import { upright } from "./orientation.js";
+
+const TAGS = {
+  width: 256,
+  height: 257,
+  bits: 258,
+  compression: 259,
+  colours: 262,
+  stripStarts: 273,
+  orientation: 274,
+  channels: 277,
+  stripBytes: 279,
+  planes: 284,
+  tileStarts: 324,
+  tileBytes: 325,
+  numberFormat: 339,
+};
+/** None, LZW, Deflate under both of its numbers, and PackBits. */
+const LOSSLESS = [1, 5, 8, 32946, 32773];
+const [GREY, RGB] = [1, 2];
+
+function tagOf(page: IFD, name: keyof typeof TAGS): number[] {
+  return Array.from((page[`t${TAGS[name]}`] ?? []) as number[]);
+}
+
+export function decodeTiff(bytes: Buffer): Picture {
+  const file = new Uint8Array(bytes).buffer;
+  const pages = UTIF.decode(file);
+  checkPages(pages, bytes.length);
+  const [page] = pages;
+  const [[bits = 1], [colours], [channels = 1]] = (["bits", "colours", "channels"] as const).map((name) =>
+    tagOf(page, name),
+  );
+  if (bits > 16 || (tagOf(page, "numberFormat")[0] ?? 1) !== 1)
+    throw unsupported("an image of signed, 32-bit or floating-point values");
+  if (!LOSSLESS.includes(tagOf(page, "compression")[0] ?? 1))
+    throw commandLineOnly("a TIFF with JPEG or another uncommon compression");
+  if (![8, 16].includes(bits) || ![GREY, RGB].includes(colours))
+    throw commandLineOnly("a TIFF that is not 8-bit or 16-bit grey or RGB");
+  if (channels > 1 && tagOf(page, "planes")[0] === 2) throw commandLineOnly("a TIFF in separate planes");
+
+  UTIF.decodeImage(file, page);
+  const { width, height, data } = page;
+  if (data.length < (width * height * channels * bits) / 8) throw damaged("its pixels are cut short");
+  const [levels, scale] = bits === 16 ? [new Uint16Array(data.buffer), 257] : [data, 1];
+  const pixels = new Uint8Array(width * height * 4).fill(255);
+  for (let pixel = 0; pixel < width * height; pixel++) {
+    for (let channel = 0; channel < 3; channel++) {
+      const level = levels[pixel * channels + (colours === RGB ? channel : 0)];
+      pixels[pixel * 4 + channel] = Math.round(level / scale);
+    }
+  }
+  return upright({ width, height, pixels }, tagOf(page, "orientation")[0]);
+}
+
+function checkPages(pages: IFD[], fileBytes: number): void {
+  const [page, next] = pages;
+  const starts = page ? [...tagOf(page, "stripStarts"), ...tagOf(page, "tileStarts")] : [];
+  const lengths = page ? [...tagOf(page, "stripBytes"), ...tagOf(page, "tileBytes")] : [];
+  if (starts.length === 0 || !starts.every((start, at) => start > 0 && start + lengths[at] <= fileBytes))
+    throw damaged("it is cut short");
+  const [width] = tagOf(page, "width");
+  refuseIfHuge(width, tagOf(page, "height")[0]);
+  // Smaller pages are a thumbnail or a pyramid of the first.
+  if (next && tagOf(next, "width")[0] >= width)
+    throw unsupported(`a series of ${pages.length} pages or frames`);
+}

@@ -1,0 +1,162 @@
+import { counted } from "../../src/data/phrases.js";
+import { LOSS_NAMES } from "../../src/models/cross-modal.js";
+import { bestEpoch } from "../../src/train/run.js";
+import type { Progress } from "../worker/pace.js";
+import type { SavedRun } from "../worker/saved-run.js";
+import type { RunEvent } from "../worker/training.js";
+import { drawCurves } from "./curves.js";
+import { byId, element, percent } from "./dom.js";
+import { inPageTerms } from "./messages.js";
+import { ResponsesPanel } from "./responses-panel.js";
+
+type State = "idle" | "preparing" | "training" | "paused" | "stopping";
+
+const LOSSES_OF = { none: 1, global: 3, full: 4 };
+const NOT_STORED = "This browser would not store the run, so a reload loses it. Download the model first.";
+
+/** Shows a run: its state, the buttons that apply, its figures and its curves. */
+export class RunPanel {
+  run?: SavedRun;
+  private state: State = "idle";
+  private activity = "";
+  private lasting = true;
+  private readonly responses = new ResponsesPanel();
+  private readonly bar = byId<HTMLProgressElement>("run-progress");
+
+  constructor() {
+    new ResizeObserver(() => requestAnimationFrame(() => this.drawCurves())).observe(byId("train"));
+  }
+
+  showRun(run: SavedRun | undefined): void {
+    this.run = run;
+    if (!run?.log.length) this.responses.clear();
+    for (const id of ["batch-loss", "speed"]) byId(id).textContent = "";
+    this.render();
+    this.drawCurves();
+  }
+
+  setState(state: State): void {
+    this.state = state;
+    if (state === "preparing") this.activity = "Preparing";
+    this.render();
+  }
+
+  /** Says whether the run is now paused. */
+  togglePause(): boolean {
+    this.setState(this.state === "paused" ? "training" : "paused");
+    return this.state === "paused";
+  }
+
+  show(event: RunEvent): void {
+    switch (event.kind) {
+      case "reading":
+        this.activity = "Reading images";
+        this.bar.value = event.done / event.total;
+        break;
+      case "planned":
+        this.activity = "Compiling kernels";
+        if (this.state === "preparing") this.state = "training";
+        this.bar.value = event.run.log.length / event.run.recipe.epochs;
+        return this.showRun(event.run);
+      case "step":
+        this.showProgress(event.progress);
+        break;
+      case "epoch":
+        this.run!.log.push(event.epoch);
+        this.lasting = event.lasting;
+        this.drawCurves();
+        break;
+      case "responses":
+        return this.responses.add(event.responses);
+    }
+    this.render();
+  }
+
+  private showProgress({ epoch, step, steps, loss, imagesPerSecond, secondsLeft }: Progress): void {
+    const { epochs } = this.run!.recipe;
+    this.activity = `Epoch ${epoch} of ${epochs}`;
+    this.bar.value = (epoch - 1 + step / steps) / epochs;
+    byId("batch-loss").textContent = loss.toFixed(3);
+    byId("speed").textContent = imagesPerSecond?.toFixed(imagesPerSecond < 100 ? 1 : 0) ?? "";
+    byId("time-left").textContent = secondsLeft === undefined ? "" : clock(secondsLeft);
+  }
+
+  private render(): void {
+    const { run, state } = this;
+    const [idle, underWay] = [state === "idle", state === "training" || state === "paused"];
+    const done = run?.log.length ?? 0;
+    const visible = {
+      welcome: idle && !run,
+      run: !idle || run,
+      pause: underWay,
+      stop: underWay || state === "preparing",
+      resume: idle && run && done < run.recipe.epochs,
+      "download-model": done > 0,
+      "try-model": done > 0,
+      discard: idle,
+    };
+    const focused = document.activeElement as HTMLElement;
+    for (const [id, shows] of Object.entries(visible)) byId(id).hidden = !shows;
+    byId<HTMLFieldSetElement>("setup-fields").disabled = !idle;
+    // The keyboard's place would be lost with the button that was just pressed.
+    if (focused.matches("#train :is(button[hidden], :disabled)")) byId("run-status").focus();
+
+    setText("run-status", this.headline());
+    setText("pause", state === "paused" ? "Continue" : "Pause");
+    setText("resume", run?.path ? `Resume on ${run.path.split("/")[0]}` : "Resume");
+    if (idle) [this.bar.value, byId("time-left").textContent] = [done / (run?.recipe.epochs ?? 1), ""];
+    const validation = run?.log.at(-1)?.validation;
+    setText("accuracy", validation ? percent(validation.accuracy) : "");
+    byId("run-notes").replaceChildren(...this.notes().map((note) => element("li", {}, note)));
+  }
+
+  private headline(): string {
+    const { run, state } = this;
+    if (state === "paused") return "Paused";
+    if (state === "stopping") return "Stopping";
+    if (state !== "idle" || !run) return this.activity;
+    const [done, total] = [run.log.length, run.recipe.epochs];
+    return done < total
+      ? `Stopped after ${done} of ${counted(total, "epoch")}`
+      : `Trained for ${counted(done, "epoch")}`;
+  }
+
+  private notes(): string[] {
+    if (!this.run) return [];
+    const { summary, notes, log, recipe } = this.run;
+    const kept = log.at(-1)?.validation
+      ? [
+          `The model kept is that of epoch ${bestEpoch(log, recipe).epoch}, which had the lowest validation loss.`,
+        ]
+      : [];
+    return [summary, ...notes.map(inPageTerms), ...kept, ...(this.lasting ? [] : [NOT_STORED])];
+  }
+
+  private drawCurves(): void {
+    byId("curves").hidden = !this.run;
+    if (!this.run) return;
+    const { log, recipe } = this.run;
+    const losses = LOSS_NAMES.slice(0, LOSSES_OF[recipe.alignment]).map((name) => ({
+      name,
+      values: log.map(({ losses }) => losses[name]),
+    }));
+    const scores = (["accuracy", "auc", "loss"] as const).map((name) => ({
+      name: name === "auc" ? "AUC" : name,
+      values: log.map(({ validation }) => validation?.[name] ?? NaN),
+    }));
+    byId("validation-card").hidden = log.length > 0 && !log[0].validation;
+    drawCurves(byId("loss-curves"), losses, recipe.epochs);
+    drawCurves(byId("validation-curves"), scores, recipe.epochs);
+  }
+}
+
+/** A screen reader announces every write to a status, even of the same words. */
+function setText(id: string, text: string): void {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+function clock(seconds: number): string {
+  const parts = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const [first, ...others] = seconds < 3600 ? parts.slice(1) : parts;
+  return [first, ...others.map((part) => String(part).padStart(2, "0"))].join(":");
+}

@@ -1,0 +1,32 @@
+// All work on images and on the GPU happens here. Each view starts a worker of its own.
+import "./no-eval.js";
+import { expose } from "comlink";
+import { runBenchmark } from "./benchmark.js";
+import { describeAdapter } from "./device.js";
+import { imagesAmong, sheetsIn } from "./picked-files.js";
+import { fromBase64, openModel, openPackedModel, predict, preview } from "./predicting.js";
+import { discardRun, readSavedRun, trainedModel } from "./saved-run.js";
+import { resumeRun, setPaused, startRun, stopRun } from "./training.js";
+
+const engine = {
+  describeAdapter,
+  sheetsIn,
+  imagesAmong,
+  startRun,
+  resumeRun,
+  setPaused,
+  stopRun,
+  readSavedRun,
+  discardRun,
+  trainedModel,
+  openModel,
+  fromBase64,
+  openPackedModel,
+  predict,
+  preview,
+  runBenchmark,
+};
+
+export type Engine = typeof engine;
+
+expose(engine);

@@ -1,0 +1,70 @@
+// Makes each page of demo/ one file, by putting its parts in place of its `<!-- include NAME -->` comments.
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const WORKER = "worker/main.ts";
+const SCRIPTS = [WORKER, "page/main.ts", "page/exported.ts"];
+const INCLUDE = /<!-- include (\S+) -->/g;
+
+/** Bundles a module of demo/ as a classic script, and names the packages that are in it. */
+export async function bundle(path, options = {}) {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: [join("demo", path)],
+    bundle: true,
+    minify: true,
+    legalComments: "none",
+    alias: { pngjs: "pngjs/browser.js" },
+    inject: ["demo/node-globals.js"],
+    metafile: true,
+    write: false,
+    ...options,
+  });
+  const [{ inputs }] = Object.values(metafile.outputs);
+  const packages = Object.keys(inputs).flatMap(
+    (input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
+  );
+  return { code: outputFiles[0].text, packages };
+}
+
+async function licencesOf(packages) {
+  const holders = new Map();
+  for (const folder of [".", ...new Set(packages.sort())]) {
+    const { name, license } = JSON.parse(await readFile(join(root, folder, "package.json"), "utf8"));
+    const file = (await readdir(join(root, folder))).find((each) => /^licen[cs]e/i.test(each));
+    const text = file ? (await readFile(join(root, folder, file), "utf8")).trim() : license;
+    holders.set(text, [...(holders.get(text) ?? []), name]);
+  }
+  const sections = Array.from(holders, ([text, names]) => `== ${names.join(", ")} ==\n\n${text}`);
+  return sections.join("\n\n").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+}
+
+function scriptElement(path, code) {
+  if (path === WORKER)
+    return `<script type="application/json" id="worker">${JSON.stringify(code).replaceAll("<", "\\u003c")}</script>`;
+  // esbuild escapes the closing tag, but this too would change where a browser ends the script.
+  if (code.includes("<!--")) throw new Error(`demo/${path} cannot go in a page: its bundle holds "<!--".`);
+  return `<script>${code}</script>`;
+}
+
+/** The pages' text, by their paths in dist/. */
+export async function buildPages() {
+  const bundles = new Map(await Promise.all(SCRIPTS.map(async (path) => [path, await bundle(path)])));
+  const licences = await licencesOf([...bundles.values()].flatMap(({ packages }) => packages));
+
+  async function expand(path) {
+    if (path === "licences") return licences;
+    if (bundles.has(path)) return scriptElement(path, bundles.get(path).code);
+    const text = await readFile(join(root, "demo", path), "utf8");
+    if (path.endsWith(".css")) return `<style>\n${text}</style>`;
+    const parts = await Promise.all(Array.from(text.matchAll(INCLUDE), ([, name]) => expand(name)));
+    return text.replace(INCLUDE, () => parts.shift());
+  }
+  return [
+    ["demo/index.html", await expand("index.html")],
+    ["export/template.html", await expand("exported.html")],
+  ];
+}
