@@ -18,7 +18,13 @@ export function variantOf(name, changes = {}) {
     name,
     recipe,
     architecture: { ...recipe.architecture, family: "vit", imageSize: recipe.imageSize },
-    preprocessing: { interpolation: "bilinear", cropFraction: 0.875, cropMode: "center", mean: [0.5], std: [0.5] },
+    preprocessing: {
+      interpolation: "bilinear",
+      cropFraction: 0.875,
+      cropMode: "center",
+      mean: [0.5],
+      std: [0.5],
+    },
     runs: [run, run],
   };
 }

@@ -9,7 +9,10 @@ const textFor = (changes, variant) =>
 
 /** For each field of a recipe, a value and how the methods then read. */
 const READINGS = {
-  architecture: [{ patchSize: 7, width: 8, depth: 5, heads: 1, mlpWidth: 9 }, "7 px patches, width 8, 5 blocks"],
+  architecture: [
+    { patchSize: 7, width: 8, depth: 5, heads: 1, mlpWidth: 9 },
+    "7 px patches, width 8, 5 blocks",
+  ],
   imageSize: [100, "a short side of 114 px, cropped to the central 100 × 100 px"],
   init: ["hf:a/b", "started from hf:a/b"],
   freeze: [2, "the first 2 blocks were frozen"],
@@ -39,7 +42,9 @@ const ELSEWHERE = ["format", "precision", "test", "modality"];
 
 test("every field of a recipe shows in the methods", () => {
   assert.equal(
-    Object.keys(study.variants[0].recipe).filter((field) => !(field in READINGS) && !ELSEWHERE.includes(field)),
+    Object.keys(study.variants[0].recipe).filter(
+      (field) => !(field in READINGS) && !ELSEWHERE.includes(field),
+    ),
     [],
   );
   for (const [field, [value, reading]] of Object.entries(READINGS)) {

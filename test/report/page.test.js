@@ -43,7 +43,9 @@ test("no text in a table is a formula, and numbers stay numbers", () => {
   }
   const loss = tableOf("differences").find((row) => row.metric === "loss");
   assert.ok(Number(loss.difference) < 0);
-  const sensitivity = tableOf("metrics").findLast((row) => row.by === "image" && row.metric === "sensitivity");
+  const sensitivity = tableOf("metrics").findLast(
+    (row) => row.by === "image" && row.metric === "sensitivity",
+  );
   assert.equal([sensitivity.variant, sensitivity.class, sensitivity.value], ["full", "red", "0.95"]);
   assert.equal(
     tableOf("mistakes").flatMap(({ variant, image }) => (variant === "full" ? image : [])),
@@ -59,7 +61,9 @@ test("t-SNE keeps clusters apart, and gives the same picture again", () => {
   const points = embed(features);
   assert.equal(embed(features), points);
   for (const [at, { x, y }] of points.entries()) {
-    const gaps = points.map((other, place) => (place === at ? Infinity : distance([x, y], [other.x, other.y])));
+    const gaps = points.map((other, place) =>
+      place === at ? Infinity : distance([x, y], [other.x, other.y]),
+    );
     assert.is(gaps.indexOf(Math.min(...gaps)) % 3, at % 3);
   }
   for (const count of [1, 2, 5]) {
