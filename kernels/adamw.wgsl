@@ -5,6 +5,7 @@
 
 struct Params {
   count: u32,
+  clip: f32,
   // 1 − β, which f32 holds far more exactly than β.
   mean_rate: f32,
   square_rate: f32,

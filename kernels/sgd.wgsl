@@ -5,6 +5,7 @@
 
 struct Params {
   count: u32,
+  clip: f32,
   momentum: f32,
   weight_decay: f32,
 }

@@ -4,12 +4,13 @@ import type { ColumnNames } from "../data/columns.js";
 import { InputError } from "../errors.js";
 import { framingOf } from "../evaluate/classifier.js";
 import type { Choice } from "../gpu/tuning.js";
-import { architectureNamed } from "../models/files/architectures.js";
 import { decodeJson } from "../models/files/json.js";
-import type { StoredModel } from "../models/stored.js";
+import { isEnsemble } from "../models/stored.js";
 import type { DataOptions } from "../node/datasets.js";
+import { architectureOf, isViT, parseArchitecture } from "../train/architecture.js";
 import { dataNeeds, designModel, type Design } from "../train/design.js";
 import { amendRecipe, parseRecipe, RECIPES, type Recipe } from "../train/recipe.js";
+import { gatherStart, type Start } from "../train/start.js";
 import { fetchModel, withDataFlags, withDeviceFlags } from "./common.js";
 import { counting } from "./progress.js";
 
@@ -23,20 +24,30 @@ export interface RecipeFlags extends Choice {
 export function withRecipeFlags(command: Command): Command {
   return withDeviceFlags(withDataFlags(command))
     .option("--recipe <name|file>", `${[...RECIPES.keys()].join(", ")}, or a JSON file`, "cpc-trans")
-    .option("--arch <name>", "a ViT, by timm's name")
-    .option("--init <model>", "the starting model: a folder, hf:OWNER/NAME or none")
+    .option("--arch <name>", "a ViT or a CNN by timm's name, ensemble, hybrid, or hybrid:CNN+CNN")
+    .option(
+      "--init <model>",
+      "a folder, hf:OWNER/NAME, pretrained or none; repeat it for several backbones",
+      (text: string, earlier?: string | string[]) => (earlier === undefined ? text : [earlier, text].flat()),
+    )
     .option("--freeze <part>", "backbone, a number of leading blocks, or none", (text) =>
       /^\d+$/.test(text) ? Number(text) : text,
     )
     .option("--epochs <n>", "passes over the data", number)
+    .option(
+      "--patience <n>",
+      "stop after this many epochs with no better validation loss; 0 never does",
+      number,
+    )
     .option("--warmup-epochs <n>", "epochs over which the learning rate rises", number)
     .option("--batch <n>", "samples in a step", number)
     .option("--lr <rate>", "the highest learning rate", number)
     .option("--weight-decay <rate>", "on every trained parameter", number)
     .option("--class-weights <kind>", "none or balanced")
     .option("--image-size <pixels>", "the side of the network's input", number)
+    .option("--clahe <limit>", "equalise every image with CLAHE, at this clip limit", number)
     .option("--seed <n>", "for new weights, splits, order, crops and dropout", number)
-    .option("--augment <kind>", "crop, or none for the evaluation transform")
+    .option("--augment <kind>", "crop, copies, or none for the evaluation transform")
     .option("--validation <fraction>", "groups held out to choose the epoch; 0 keeps the last", number)
     .option("--test <fraction>", "groups held out and scored once, at the end", number)
     .option("--alignment <kind>", "none, global or full")
@@ -55,14 +66,14 @@ export async function readDesign(
   onMissingStart?: (error: Error) => void,
 ): Promise<Design> {
   const { recipe, insisted } = await readRecipe(flags);
-  let start: StoredModel | undefined;
+  let start: Start | undefined;
   try {
-    if (recipe.init !== "none") start = await fetchModel(recipe.init);
+    start = await gatherStart(recipe, insisted, fetchModel);
   } catch (error) {
     if (!onMissingStart || insisted.init || !(error instanceof InputError)) throw error;
     onMissingStart(error);
   }
-  return designModel(recipe, insisted, start);
+  return designModel({ ...recipe, init: start?.init ?? recipe.init }, insisted, start?.model);
 }
 
 /** The recipe with the flags applied, and the fields that the flags set. */
@@ -74,10 +85,18 @@ async function readRecipe(flags: RecipeFlags): Promise<{ recipe: Recipe; insiste
   );
   // A run's recipe holds the size that it really used, which may not be its starting model's.
   if (ofRun) insisted.imageSize ??= base.imageSize;
-  if (flags.arch !== undefined) insisted.architecture = { name: architectureNamed(flags.arch).name };
+  if (flags.arch !== undefined) insisted.architecture = parseArchitecture(flags.arch);
   const flagOf = (field: string): string =>
     `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  return { recipe: amendRecipe(base, insisted, flagOf), insisted };
+  const recipe = amendRecipe(base, insisted, flagOf);
+  const { architecture } = recipe;
+  if (isEnsemble(architecture.name)) architecture.backbones ??= base.architecture.backbones;
+  // A recipe's pretrained ViT is of no use to the CNN that --arch puts in its place.
+  if (isViT(base.architecture) && !isViT(architecture) && !insisted.init && base.init !== "none")
+    recipe.init = "pretrained";
+  // Refuses a bad name before anything is downloaded.
+  architectureOf(recipe);
+  return { recipe, insisted };
 }
 
 async function readRecipeFile(file: string): Promise<{ base: Recipe; ofRun: boolean }> {

@@ -1,15 +1,15 @@
 import { counted } from "../data/phrases.js";
 import { LOSS_NAMES } from "../models/cross-modal.js";
+import { describeArchitecture } from "../models/layout.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Plan } from "../train/plan.js";
 import type { RunObserver } from "../train/run.js";
 import { formatDuration, say, showProgress } from "./progress.js";
 
 export function describePlan({ recipe, architecture, dataset, splits, notes }: Plan): string[] {
-  const { depth, width, patchSize, imageSize } = architecture;
-  const start = recipe.init === "none" ? "random weights" : recipe.init;
+  const start = recipe.init === "none" ? "random weights" : [recipe.init].flat().join(" and ");
   return [
-    `Model: a ViT of ${counted(depth, "block")}, ${width} wide, patch ${patchSize}, at ${imageSize} px, from ${start}`,
+    `Model: ${describeArchitecture(architecture)}, from ${start}`,
     `Samples: ${splits.train.length} for training, ${splits.validation.length} for validation, ${splits.test.length} for the test`,
     ...[...dataset.warnings, ...notes].map((note) => `Note: ${note}`),
   ];

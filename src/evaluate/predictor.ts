@@ -2,7 +2,7 @@ import { softmax } from "../autograd/ops/index.js";
 import { Tensor } from "../autograd/tensor.js";
 import { wholePicture } from "../data/crops.js";
 import type { Picture } from "../data/dataset.js";
-import { ImageFeed } from "../data/image-feed.js";
+import { createFeed, type Feed, type Input, type InputOptions } from "../data/feeds.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import type { Network } from "../models/network.js";
 import type { Preprocessing } from "../models/stored.js";
@@ -18,44 +18,38 @@ const BATCH = 32;
 
 /** Runs a network forward, with whatever its weights are at the time. */
 export class Predictor {
-  private readonly programs: ProgramCache<[images: number], { feed: ImageFeed; results: Tensor[] }>;
+  private readonly programs: ProgramCache<[images: number], { feed: Feed; results: Tensor[] }>;
 
-  constructor(network: Network, preprocessing: Preprocessing, hasHead: boolean) {
+  constructor(network: Network, input: Preprocessing | InputOptions, hasHead: boolean) {
     const { device } = network.parameters;
     const { imageSize } = network.architecture;
     this.programs = new ProgramCache(device, (count) => {
-      const feed = new ImageFeed(device, count, {
-        ...preprocessing,
-        imageSize,
-        largestPicture: imageSize ** 2,
-      });
+      const feed = createFeed(device, count, { imageSize, largestPicture: imageSize ** 2, ...input });
       const features = network.features(feed.images).keep();
       return { feed, results: hasHead ? [features, softmax(network.logits(features)).keep()] : [features] };
     });
   }
 
-  /** `pictureOf` gives each item's evaluation view. */
+  /** `inputOf` gives each item's evaluation view, or whatever else the feed was made for. */
   async predict<Item>(
     items: Item[],
-    pictureOf: (item: Item) => Picture | Promise<Picture>,
+    inputOf: (item: Item) => Picture | Input | Promise<Picture | Input>,
     onProgress?: (done: number, total: number) => void,
   ): Promise<Prediction[]> {
     if (items.length === 0) return [];
     const batch = await this.programs.largestPart(Math.min(BATCH, items.length), (images) => [images]);
     const predictions: Prediction[] = [];
     for (let start = 0; start < items.length; start += batch) {
-      const pictures = await Promise.all(
-        items.slice(start, start + batch).map(async (item) => pictureOf(item)),
-      );
-      const program = this.programs.get(pictures.length);
-      program.outputs.feed.write(pictures.map(wholePicture));
+      const inputs = await Promise.all(items.slice(start, start + batch).map(async (item) => inputOf(item)));
+      const program = this.programs.get(inputs.length);
+      program.outputs.feed.write(inputs.map((input) => ("pixels" in input ? wholePicture(input) : input)));
       program.run();
       const [features, probabilities = []] = await Tensor.readAll(program.outputs.results);
       const row = (values: Float32Array | number[], index: number): number[] => {
-        const length = values.length / pictures.length;
+        const length = values.length / inputs.length;
         return [...values.slice(index * length, (index + 1) * length)];
       };
-      for (const index of pictures.keys()) {
+      for (const index of inputs.keys()) {
         predictions.push({ features: row(features, index), probabilities: row(probabilities, index) });
       }
       onProgress?.(predictions.length, items.length);

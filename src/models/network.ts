@@ -1,4 +1,5 @@
 import type { Tensor } from "../autograd/tensor.js";
+import { ConvolutionalNetwork } from "./convolutional.js";
 import type { Parameters } from "./parameters.js";
 import type { Architecture } from "./stored.js";
 import { ViT } from "./vit.js";
@@ -7,6 +8,9 @@ import { ViT } from "./vit.js";
 export interface Pass {
   /** Set in training: each image's random bits for dropout. Batch norm then uses the batch's statistics. */
   keys?: Tensor;
+  /** The hybrid's rates, in training. */
+  encoderDropout?: number;
+  headDropout?: number;
   /**
    * Sees each backbone's activations that Grad-CAM reads, before they are used: a CNN's last feature map,
    * [images, height, width, channels], or the last `norm1` output of a ViT, [images, tokens, width].
@@ -26,5 +30,7 @@ export interface Network {
 }
 
 export function createNetwork(architecture: Architecture, parameters: Parameters): Network {
-  return new ViT(architecture, parameters);
+  return architecture.family === "vit"
+    ? new ViT(architecture, parameters)
+    : new ConvolutionalNetwork(architecture, parameters);
 }

@@ -1,3 +1,4 @@
+import type { NormLayer } from "../autograd/ops/batch-norm.js";
 import type { Affine } from "../autograd/ops/linear.js";
 import { bytesOf, formatShape, Tensor, type Shape } from "../autograd/tensor.js";
 import type { Device } from "../gpu/device.js";
@@ -79,10 +80,14 @@ export class Bank {
 
 /** Turns each filter from channels first, as files have it, to channels last, or back. */
 function transposeEach(values: Float32Array, rows: number, columns: number): Float32Array {
-  return values.map((_, at) => {
-    const place = at % (rows * columns);
-    return values[at - place + (place % rows) * columns + Math.floor(place / rows)];
-  });
+  if (rows === 1 || columns === 1) return values;
+  const turned = new Float32Array(values.length);
+  for (let start = 0, at = 0; start < values.length; start += rows * columns) {
+    for (let column = 0; column < columns; column++) {
+      for (let row = 0; row < rows; row++) turned[at++] = values[start + row * columns + column];
+    }
+  }
+  return turned;
 }
 
 /** A model's weights on a device. A convolution's [out, in, h, w] is held as [out, h, w, in]. */
@@ -93,14 +98,16 @@ export class Parameters {
   readonly gradients: Bank;
   private readonly frozen: Bank;
 
-  /** Frozen parameters get no gradient, no optimizer state and no backward work. */
+  /** Frozen parameters get no gradient, no optimizer state and no backward work. Nor do running statistics. */
   constructor(
     readonly device: Device,
     weights: Weights,
     { frozen = () => false }: { frozen?: (name: string) => boolean } = {},
   ) {
     const bankOf = (wanted: boolean): Bank => {
-      const members = [...weights].filter(([name]) => frozen(name) === wanted);
+      const members = [...weights].filter(
+        ([name]) => (frozen(name) || /\.running_(mean|var)$/.test(name)) === wanted,
+      );
       return new Bank(device, new Map(members.map(([name, { shape }]) => [name, shape])));
     };
     this.trainable = bankOf(false);
@@ -119,6 +126,12 @@ export class Parameters {
   /** `NAME.weight` and `NAME.bias`. */
   layer(name: string): Required<Affine> {
     return { weight: this.get(`${name}.weight`), bias: this.get(`${name}.bias`) };
+  }
+
+  /** Those, with `NAME.running_mean` and `NAME.running_var`. */
+  normLayer(name: string): NormLayer {
+    const [runningMean, runningVariance] = ["mean", "var"].map((kind) => this.get(`${name}.running_${kind}`));
+    return { ...this.layer(name), runningMean, runningVariance };
   }
 
   write(weights: Weights): void {

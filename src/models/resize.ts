@@ -11,6 +11,7 @@ export async function resizeModel(
   imageSize: number,
 ): Promise<StoredModel> {
   const architecture = { ...model.architecture, imageSize };
+  if (architecture.family !== "vit") return { ...model, architecture };
   const stored = model.weights.get("pos_embed")!;
   const [from, to] = [Math.sqrt(stored.shape[1] - 1), Math.floor(imageSize / architecture.patchSize)];
   if (from === to) return { ...model, architecture };

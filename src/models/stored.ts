@@ -10,7 +10,27 @@ export interface StoredModel {
   antialiasPositions?: boolean;
 }
 
-export type Architecture = ViTArchitecture;
+export type Architecture = ViTArchitecture | CnnArchitecture | EnsembleArchitecture;
+
+export interface CnnArchitecture {
+  family: "cnn";
+  /** timm's name, such as `resnet18`. */
+  name: string;
+  imageSize: number;
+}
+
+/** CNNs whose pooled features are concatenated: for a linear head, or for the hybrid's encoder. */
+export interface EnsembleArchitecture {
+  family: "ensemble";
+  name: "ensemble" | "hybrid";
+  imageSize: number;
+  /** Each normalises the images for itself, after the model's own preprocessing. */
+  backbones: ({ name: string } & Normalisation)[];
+}
+
+export function isEnsemble(name: string | undefined): name is EnsembleArchitecture["name"] {
+  return name === "ensemble" || name === "hybrid";
+}
 
 export interface ViTArchitecture {
   family: "vit";
@@ -27,7 +47,7 @@ export interface ViTArchitecture {
   layerScale: boolean;
 }
 
-export interface Preprocessing {
+export interface Preprocessing extends Normalisation {
   interpolation: "bilinear" | "bicubic";
   /** timm's `crop_pct`: evaluation resizes to floor(size / cropFraction), then crops the centre. */
   cropFraction: number;
@@ -40,9 +60,15 @@ export interface Preprocessing {
   cropRounding?: "even" | "down";
   /** The clip limit of CLAHE, for a model that sees every image through it. */
   clahe?: number;
+}
+
+/** Of red, green and blue, on a scale of 0 to 1. */
+export interface Normalisation {
   mean: [number, number, number];
   std: [number, number, number];
 }
+
+export const UNNORMALISED: Normalisation = { mean: [0, 0, 0], std: [1, 1, 1] };
 
 export interface HostTensor {
   shape: number[];

@@ -4,16 +4,29 @@ import type { Modality, View } from "../data/dataset.js";
 import { sameClasses } from "../data/labels.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
-import { architectureNamed, backboneShapes } from "../models/files/architectures.js";
+import { BACKBONES } from "../models/cnn/backbones.js";
+import { membersOf } from "../models/cnn/members.js";
+import { layerShapes } from "../models/encoder-block.js";
+import { checkArchitecture } from "../models/files/checks.js";
 import { initialTensor } from "../models/initial-weights.js";
+import { headOf, modelShapes } from "../models/layout.js";
 import { resizeModel } from "../models/resize.js";
-import type { Preprocessing, StoredModel, ViTArchitecture, Weights } from "../models/stored.js";
+import {
+  UNNORMALISED,
+  type Architecture,
+  type Preprocessing,
+  type StoredModel,
+  type ViTArchitecture,
+  type Weights,
+} from "../models/stored.js";
+import { architectureOf, formatArchitecture, namedOf } from "./architecture.js";
+import { blockCountOf, normalisesBatches } from "./freezing.js";
 import type { Recipe } from "./recipe.js";
 
 /** What is settled before the data is read. */
 export interface Design {
   recipe: Recipe;
-  architecture: ViTArchitecture;
+  architecture: Architecture;
   preprocessing: Preprocessing;
   start?: StoredModel;
 }
@@ -30,33 +43,69 @@ const PREPROCESSING: Preprocessing = {
 export function designModel(recipe: Recipe, insisted: Partial<Recipe>, start?: StoredModel): Design {
   const imageSize = insisted.imageSize ?? start?.architecture.imageSize ?? recipe.imageSize;
   const architecture = { ...(start?.architecture ?? architectureOf(recipe)), imageSize };
-  const { name, patchSize, width, depth, heads, mlpWidth } = architecture;
-  if (insisted.architecture && insisted.architecture.name !== name) {
-    throw new InputError(
-      `--arch ${insisted.architecture.name} does not match the starting model ${recipe.init}, a ${name}. ` +
+  const [named, asked] = [namedOf(architecture), insisted.architecture];
+  if (asked && formatArchitecture({ ...named, ...asked }) !== formatArchitecture(named)) {
+    refuse(
+      `--arch ${formatArchitecture(asked)} does not match the starting model ${String(recipe.init)}, a ${formatArchitecture(named)}. ` +
         "Pass --init with a model of that architecture, or --init none.",
     );
   }
-  checkFit(recipe, architecture);
-  return {
-    recipe: { ...recipe, imageSize, architecture: { name, patchSize, width, depth, heads, mlpWidth } },
+  const settled = { ...recipe, imageSize, architecture: named };
+  if (start && recipe.freeze === "none" && insisted.freeze === undefined)
+    settled.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
+  if (architecture.family !== "vit" && insisted.alignment === undefined) settled.alignment = "none";
+
+  const design = {
+    recipe: settled,
     architecture,
-    // What is saved is a timm model, so it is trained and scored with timm's crop.
-    preprocessing: { ...(start?.preprocessing ?? PREPROCESSING), cropRounding: undefined },
+    preprocessing: preprocessingOf(recipe, architecture, start),
     start,
   };
+  checkFit(design);
+  return design;
 }
 
-function architectureOf({ architecture: changes }: Recipe): ViTArchitecture {
-  const named = architectureNamed(changes.name);
-  const mlpWidth = Math.round(((changes.width ?? named.width) * named.mlpWidth) / named.width);
-  return { ...named, mlpWidth, ...changes };
-}
-
-function checkFit(recipe: Recipe, { imageSize, patchSize, width, heads, depth }: ViTArchitecture): void {
-  const refuse = (message: string): never => {
-    throw new InputError(message);
+function preprocessingOf(recipe: Recipe, { family, name }: Architecture, start?: StoredModel): Preprocessing {
+  const normalisation = family === "ensemble" ? UNNORMALISED : BACKBONES.get(name)?.normalisation;
+  return {
+    ...(start?.preprocessing ?? { ...PREPROCESSING, ...normalisation }),
+    // What is saved is a timm model, so it is trained and scored with timm's crop.
+    cropRounding: undefined,
+    ...(recipe.wholeImage && { cropMode: "squash", cropFraction: 1 }),
+    ...(recipe.clahe > 0 && { clahe: recipe.clahe }),
   };
+}
+
+function refuse(message: string): never {
+  throw new InputError(message);
+}
+
+function checkFit(design: Design): void {
+  const { recipe, architecture } = design;
+  const blocks = blockCountOf(architecture);
+  if (typeof recipe.freeze === "number" && recipe.freeze > blocks) {
+    refuse(
+      `--freeze ${recipe.freeze} is more than the model's ${blocks} blocks. Use fewer, or --freeze backbone.`,
+    );
+  }
+  if (recipe.modality === "paired" && recipe.alignment !== "none") {
+    refuse("--modality paired trains on the paired images alone, so it needs --alignment none.");
+  }
+  if (architecture.family === "vit") return checkViT(recipe, architecture);
+
+  checkArchitecture(architecture, "--image-size");
+  if (recipe.alignment !== "none") {
+    refuse(
+      `--alignment ${recipe.alignment} compares a ViT's tokens, which ${architecture.name} lacks. Use --alignment none.`,
+    );
+  }
+  const onePixel = architecture.name === "hybrid" || membersOf(architecture).some(({ side }) => side === 1);
+  if (recipe.batch === 1 && onePixel && normalisesBatches(design)) {
+    refuse("With --batch 1, this model's batch norm would see one value. Use 2 or more.");
+  }
+}
+
+function checkViT(recipe: Recipe, { imageSize, patchSize, width, heads, depth }: ViTArchitecture): void {
   if (imageSize < patchSize)
     refuse(`--image-size ${imageSize} is less than one patch. Use ${patchSize} or more.`);
   if (width % heads !== 0 || width / heads > LARGEST_HEAD) {
@@ -64,16 +113,8 @@ function checkFit(recipe: Recipe, { imageSize, patchSize, width, heads, depth }:
       `The width, ${width}, must be the number of heads, ${heads}, times a size of up to ${LARGEST_HEAD}.`,
     );
   }
-  if (typeof recipe.freeze === "number" && recipe.freeze > depth) {
-    refuse(
-      `--freeze ${recipe.freeze} is more than the model's ${depth} blocks. Use fewer, or --freeze backbone.`,
-    );
-  }
   if (recipe.alignedBlocks.some((block) => block < -depth || block >= depth)) {
     refuse(`The recipe's "alignedBlocks" must be from 0 to ${depth - 1}, or negative to count from the end.`);
-  }
-  if (recipe.modality === "paired" && recipe.alignment !== "none") {
-    refuse("--modality paired trains on the paired images alone, so it needs --alignment none.");
   }
 }
 
@@ -84,7 +125,7 @@ export function dataNeeds({ alignment, modality, augment }: Recipe): {
 } {
   return {
     modalities: alignment === "none" ? [modality] : ["image", "paired"],
-    views: augment === "none" ? ["evaluation"] : ["training", "evaluation"],
+    views: augment === "crop" ? ["training", "evaluation"] : ["evaluation"],
   };
 }
 
@@ -95,34 +136,25 @@ export async function startingModel(
   dataClasses: string[],
 ): Promise<StoredModel> {
   const { recipe, architecture, preprocessing } = design;
-  const { width, imageSize } = architecture;
-  const start = design.start && (await resizeModel(device, design.start, imageSize));
+  const start = design.start && (await resizeModel(device, design.start, architecture.imageSize));
   const keepsHead = start !== undefined && sameClasses(start.classes, dataClasses);
   const classes = keepsHead ? start.classes : dataClasses;
 
-  const shapes = backboneShapes(architecture)
-    .set("head.weight", [classes.length, width])
-    .set("head.bias", [classes.length]);
-  for (const layer of recipe.alignment === "full" ? ["sam.q", "sam.k"] : []) {
-    shapes.set(`${layer}.weight`, [width, width]).set(`${layer}.bias`, [width]);
+  const shapes = [...modelShapes(architecture, classes.length)];
+  if (architecture.family === "vit" && recipe.alignment === "full") {
+    const { width } = architecture;
+    shapes.push(...layerShapes("sam.q", width, width), ...layerShapes("sam.k", width, width));
   }
   const weights: Weights = new Map();
   for (const [name, shape] of shapes) {
-    const stored = keepsHead || !name.startsWith("head.") ? start?.weights.get(name) : undefined;
+    const stored =
+      keepsHead || !name.startsWith(`${headOf(architecture)}.`) ? start?.weights.get(name) : undefined;
     if (stored && stored.shape.join() !== shape.join()) {
       throw new InputError(
-        `${recipe.init}: ${name} must be [${shape.join(", ")}], not [${stored.shape.join(", ")}].`,
+        `${String(recipe.init)}: ${name} must be [${shape.join(", ")}], not [${stored.shape.join(", ")}].`,
       );
     }
-    weights.set(name, stored ?? initialTensor(name, shape, architecture, recipe.seed));
+    weights.set(name, stored ?? initialTensor(name, shape, recipe.seed));
   }
   return { architecture, preprocessing, classes, weights };
-}
-
-/** A number of blocks freezes those and the embeddings before them. */
-export function isFrozen(name: string, freeze: Recipe["freeze"]): boolean {
-  if (freeze === "none" || /^(head|sam)\./.test(name)) return false;
-  if (freeze === "backbone") return true;
-  const block = /^blocks\.(\d+)\./.exec(name);
-  return block ? Number(block[1]) < freeze : !name.startsWith("norm.");
 }

@@ -1,12 +1,14 @@
 import type { Device } from "../gpu/device.js";
 import { startingModel } from "./design.js";
-import { batchesOf } from "./examples.js";
+import { batchesOf, exampleCount } from "./examples.js";
+import { hasFixedFeatures, normalisesBatches } from "./freezing.js";
 import type { Plan } from "./plan.js";
 import { Trainer } from "./trainer.js";
 
 export interface Estimate {
   /** Of training alone, scaled up from one timed step. */
   secondsPerEpoch: number;
+  /** Of all the epochs, and of computing frozen backbones' features once. */
   seconds: number;
   gpuBytes: number;
   /** How many parts each batch runs in. */
@@ -20,21 +22,33 @@ const SOFTWARE_FLOPS = 5e10;
 export async function estimateRun(device: Device, plan: Plan): Promise<Estimate> {
   const before = device.memory.liveBytes;
   const trainer = new Trainer(device, plan, await startingModel(device, plan, plan.dataset.classes));
+  const secondsForAll = async (places: number[], work: () => Promise<unknown>): Promise<number> => {
+    const started = performance.now();
+    await work();
+    return ((performance.now() - started) / 1000 / places.length) * exampleCount(plan);
+  };
   try {
-    await trainer.fit();
+    await trainer.fitBatch();
     const gpuBytes = device.memory.liveBytes - before;
-    const [batch] = batchesOf(plan, 0);
+    const [batch, next = []] = batchesOf(plan, 0);
     const { partSize, programs } = trainer.step;
-    const sampleFlops = programs.get(1, plan.recipe.alignment === "none" ? 0 : 1, 1).flops;
-    const timed = device.adapter.software ? batch.slice(0, Math.ceil(SOFTWARE_FLOPS / sampleFlops)) : batch;
+    // Batch norm needs two samples.
+    const fewest = normalisesBatches(plan) ? 2 : 1;
+    const sampleFlops =
+      programs.get(fewest, plan.recipe.alignment === "none" ? 0 : fewest, fewest).flops / fewest;
+    const timed = device.adapter.software
+      ? batch.slice(0, Math.max(fewest, Math.ceil(SOFTWARE_FLOPS / sampleFlops)))
+      : batch;
     const examples = await trainer.examples(timed, 0);
 
     // The first run compiles the kernels.
     await trainer.step.run(examples, 0);
-    const started = performance.now();
-    await trainer.step.run(examples, 0);
-    const secondsPerEpoch = ((performance.now() - started) / 1000 / timed.length) * plan.splits.train.length;
-    const seconds = secondsPerEpoch * plan.recipe.epochs;
+    const secondsPerEpoch = await secondsForAll(timed, () => trainer.step.run(examples, 0));
+    const once =
+      hasFixedFeatures(plan) && next.length > 0
+        ? await secondsForAll(next, () => trainer.examples(next, 0))
+        : 0;
+    const seconds = once + secondsPerEpoch * plan.recipe.epochs;
     return { secondsPerEpoch, seconds, gpuBytes, parts: Math.ceil(batch.length / partSize) };
   } finally {
     trainer.dispose();

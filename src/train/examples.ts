@@ -1,30 +1,56 @@
 import { matchingCrop, randomCrop, wholePicture, type Crop } from "../data/crops.js";
 import type { Modality } from "../data/dataset.js";
+import { drawEffect, EFFECT_KINDS } from "../data/effects.js";
+import type { FeedOptions } from "../data/image-feed.js";
 import { Random } from "../random.js";
+import { normalisesBatches } from "./freezing.js";
 import type { Plan } from "./plan.js";
+import type { Recipe } from "./recipe.js";
 import type { Example } from "./step.js";
 
-/** An epoch's batches, as places in the training split. The last may be smaller. */
-export function batchesOf({ recipe, splits }: Plan, epoch: number): number[][] {
-  const order = new Random("order", recipe.seed, epoch).shuffled([...splits.train.keys()]);
-  const starts = Array.from(
-    { length: Math.ceil(order.length / recipe.batch) },
-    (_, index) => index * recipe.batch,
-  );
-  return starts.map((start) => order.slice(start, start + recipe.batch));
+/** An example as an image, before any backbone has seen it. */
+export type Pictured = Omit<Example, "label"> & { image: Crop };
+
+/** How many examples an epoch has. Their places run through the training split once for each copy. */
+export function exampleCount({ recipe, splits }: Plan): number {
+  return splits.train.length * (recipe.augment === "copies" ? 1 + EFFECT_KINDS.length : 1);
 }
 
-/** What the network sees of a training sample in an epoch. It depends on nothing else but the seed. */
+/** An epoch's batches, as places. The last may be smaller, but batch norm is never left a last batch of one. */
+export function batchesOf(plan: Plan, epoch: number): number[][] {
+  const { seed, batch } = plan.recipe;
+  const order = new Random("order", seed, epoch).shuffled([...Array(exampleCount(plan)).keys()]);
+  const batches = Array.from({ length: Math.ceil(order.length / batch) }, (_, index) =>
+    order.slice(index * batch, (index + 1) * batch),
+  );
+  if (normalisesBatches(plan) && batches.length > 1 && order.length % batch === 1)
+    batches.at(-2)!.push(...batches.pop()!);
+  return batches;
+}
+
+/** Random bits for an example's dropout. */
+export function keyOf({ recipe }: Plan, place: number, epoch: number): number {
+  return drawsFor(recipe, place, epoch).bits();
+}
+
+function drawsFor({ seed }: Recipe, place: number, epoch: number): Random {
+  return new Random("example", seed, epoch, place);
+}
+
+/** What the network sees at a place in an epoch. It depends on nothing else but the seed. */
 export async function exampleOf(
   { recipe, dataset, splits }: Plan,
   place: number,
   epoch: number,
-): Promise<Omit<Example, "label">> {
-  const sample = splits.train[place];
-  const random = new Random("example", recipe.seed, epoch, place);
+): Promise<Pictured> {
+  const sample = splits.train[place % splits.train.length];
+  const kind = EFFECT_KINDS[Math.floor(place / splits.train.length) - 1];
+  const effect = kind && drawEffect(kind, new Random("copy", recipe.seed, place));
+  const random = drawsFor(recipe, place, epoch);
   const ranges = { area: recipe.cropArea, ratio: recipe.cropRatio, flip: recipe.flip };
   const cropOf = async (modality: Modality, first?: Crop): Promise<Crop> => {
-    if (recipe.augment === "none") return wholePicture(await dataset.picture(sample, modality, "evaluation"));
+    if (recipe.augment !== "crop")
+      return { ...wholePicture(await dataset.picture(sample, modality, "evaluation")), effect };
     const picture = await dataset.picture(sample, modality, "training");
     return first && recipe.sharedCrop ? matchingCrop(first, picture) : randomCrop(picture, ranges, random);
   };
@@ -33,4 +59,14 @@ export async function exampleOf(
   const image = await cropOf(recipe.modality);
   const paired = sample.paired && recipe.alignment !== "none" ? await cropOf("paired", image) : undefined;
   return { image, paired, key };
+}
+
+export function feedOptionsOf({ recipe, preprocessing, dataset }: Plan): FeedOptions {
+  const { imageSize, augment } = recipe;
+  return {
+    ...preprocessing,
+    imageSize,
+    largestPicture: dataset.largestPicture,
+    effects: augment === "copies",
+  };
 }

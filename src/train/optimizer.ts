@@ -13,6 +13,8 @@ export interface OptimizerOptions {
   momentum?: number;
   /** On every parameter: L2 for SGD, decoupled for AdamW. */
   weightDecay?: number;
+  /** Each element of the gradient is first clipped to ± this, unless it is 0. */
+  clip?: number;
 }
 
 const ADAM_SQUARE_DECAY = 0.999;
@@ -87,12 +89,13 @@ export class Optimizer {
   }
 
   private launchUpdate({ device, trainable, gradients }: Parameters, options: OptimizerOptions): void {
-    const { kind, momentum = 0.9, weightDecay = 0 } = options;
+    const { kind, momentum = 0.9, weightDecay = 0, clip = 0 } = options;
     const { precision } = device.tuning;
     const { overflowed, progress } = this;
     const bind = { overflowed, progress, loss_scale: this.lossScale, learning_rate: this.learningRate };
     const params = {
       momentum,
+      clip,
       weight_decay: weightDecay,
       mean_rate: 1 - momentum,
       square_rate: 1 - ADAM_SQUARE_DECAY,

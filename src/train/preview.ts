@@ -2,7 +2,7 @@ import { wholePicture, type Crop } from "../data/crops.js";
 import type { Picture } from "../data/dataset.js";
 import { ImageFeed } from "../data/image-feed.js";
 import type { Device } from "../gpu/device.js";
-import { exampleOf } from "./examples.js";
+import { exampleCount, exampleOf, feedOptionsOf } from "./examples.js";
 import type { Plan } from "./plan.js";
 
 const EPOCHS_SHOWN = 3;
@@ -10,7 +10,7 @@ const MOST_ROWS = 24;
 
 /**
  * What the network will see, out of the kernel that feeds it. A row is a training sample, class by class:
- * its evaluation view, then its crops in the first epochs, each beside its pair's.
+ * its evaluation view, then its crops in the first epochs or its copies, each beside its pair's.
  */
 export async function previewRows(device: Device, plan: Plan): Promise<Picture[][]> {
   const { dataset, splits, recipe } = plan;
@@ -24,8 +24,10 @@ export async function previewRows(device: Device, plan: Plan): Promise<Picture[]
   const rows: Picture[][] = [];
   for (const place of places) {
     const crops = [wholePicture(await dataset.picture(splits.train[place], recipe.modality, "evaluation"))];
-    for (let epoch = 0; epoch < (recipe.augment === "none" ? 1 : EPOCHS_SHOWN); epoch++) {
-      const { image, paired } = await exampleOf(plan, place, epoch);
+    const shown = recipe.augment === "crop" ? EPOCHS_SHOWN : exampleCount(plan) / splits.train.length;
+    for (let index = 0; index < shown; index++) {
+      const [copy, epoch] = recipe.augment === "crop" ? [0, index] : [index, 0];
+      const { image, paired } = await exampleOf(plan, place + copy * splits.train.length, epoch);
       crops.push(image, ...(paired ? [paired] : []));
     }
     rows.push(await render(device, plan, crops));
@@ -33,13 +35,9 @@ export async function previewRows(device: Device, plan: Plan): Promise<Picture[]
   return rows;
 }
 
-async function render(
-  device: Device,
-  { preprocessing, recipe, dataset }: Plan,
-  crops: Crop[],
-): Promise<Picture[]> {
-  const { imageSize } = recipe;
-  const options = { ...preprocessing, imageSize, largestPicture: dataset.largestPicture };
+async function render(device: Device, plan: Plan, crops: Crop[]): Promise<Picture[]> {
+  const options = feedOptionsOf(plan);
+  const { imageSize, mean, std } = options;
   const program = device.compile(() => {
     const feed = new ImageFeed(device, crops.length, options);
     return { feed, images: feed.images.keep() };
@@ -48,7 +46,6 @@ async function render(
   program.run();
   const values = await program.outputs.images.read().finally(() => program.dispose());
 
-  const { mean, std } = preprocessing;
   return crops.map((_, index) => {
     const pixels = Uint8ClampedArray.from({ length: 4 * imageSize ** 2 }, (_, at) => {
       const [pixel, channel] = [index * imageSize ** 2 + (at >> 2), at % 4];

@@ -10,9 +10,10 @@ const range = (bound: z.ZodNumber): z.ZodType<[number, number]> =>
 
 const recipeSchema = z.strictObject({
   format: z.literal(FORMAT, `must be ${FORMAT}; a higher one needs a newer lumengrad`),
-  /** timm's name, and whatever differs from it. */
+  /** timm's name and whatever differs from it, or `ensemble` or `hybrid` and their backbones. */
   architecture: z.strictObject({
     name: z.string(),
+    backbones: z.array(z.string()).min(1).optional(),
     patchSize: count.optional(),
     width: count.optional(),
     depth: count.optional(),
@@ -20,17 +21,26 @@ const recipeSchema = z.strictObject({
     mlpWidth: count.optional(),
   }),
   imageSize: count.max(4096),
-  init: z.string().min(1),
+  wholeImage: z.boolean(),
+  clahe: z.number().min(0).max(256),
+  init: z.union(
+    [z.string().min(1), z.array(z.string().min(1)).min(1)],
+    "must be a model, a list of models, pretrained or none",
+  ),
   freeze: z.union(
     [z.enum(["none", "backbone"]), z.int().min(0)],
     "must be none, backbone or a number of blocks",
   ),
+  freezeByArchitecture: z.record(z.string(), z.int().min(0)),
 
   optimizer: z.enum(["sgd", "adamw"]),
   lr: z.number().min(0),
+  schedule: z.enum(["cosine", "constant"]),
   momentum: fraction,
   weightDecay: z.number().min(0),
+  clip: z.number().min(0),
   epochs: count,
+  patience: z.int().min(0),
   warmupEpochs: z.number().min(0),
   batch: count,
   classWeights: z.union(
@@ -40,7 +50,7 @@ const recipeSchema = z.strictObject({
   seed: z.int().min(0).max(0xffffffff),
   precision: z.enum(["auto", "f32", "mixed"]),
 
-  augment: z.enum(["crop", "none"]),
+  augment: z.enum(["crop", "copies", "none"]),
   cropArea: range(z.number().positive().max(1)),
   cropRatio: range(z.number().positive()),
   flip: z.boolean(),
@@ -54,6 +64,8 @@ const recipeSchema = z.strictObject({
   localWeight: z.number().min(0),
   samAsPrinted: z.boolean(),
   samDropout: fraction,
+  encoderDropout: fraction,
+  headDropout: fraction,
 });
 
 /** Everything that defines a run, apart from its data. docs/training.md explains each field. */
@@ -63,13 +75,19 @@ const CPC_TRANS: Recipe = {
   format: FORMAT,
   architecture: { name: "vit_small_patch16_224" },
   imageSize: 224,
+  wholeImage: false,
+  clahe: 0,
   init: "hf:timm/vit_small_patch16_224.augreg_in21k",
   freeze: "none",
+  freezeByArchitecture: {},
   optimizer: "sgd",
   lr: 1e-3,
+  schedule: "cosine",
   momentum: 0.9,
   weightDecay: 5e-5,
+  clip: 0,
   epochs: 500,
+  patience: 0,
   warmupEpochs: 0,
   batch: 16,
   classWeights: "none",
@@ -88,6 +106,8 @@ const CPC_TRANS: Recipe = {
   localWeight: 0.3,
   samAsPrinted: false,
   samDropout: 0.1,
+  encoderDropout: 0.01,
+  headDropout: 0.5,
 };
 
 const SMALL: Recipe = {
@@ -103,9 +123,29 @@ const SMALL: Recipe = {
   cropArea: [0.5, 1],
 };
 
+const CERVICAL_HYBRID: Recipe = {
+  ...CPC_TRANS,
+  architecture: { name: "hybrid", backbones: ["densenet201", "inception_resnet_v2"] },
+  imageSize: 256,
+  wholeImage: true,
+  init: "pretrained",
+  freezeByArchitecture: { legacy_xception: 10 },
+  optimizer: "adamw",
+  schedule: "constant",
+  weightDecay: 0,
+  clip: 0.2,
+  epochs: 100,
+  patience: 30,
+  augment: "copies",
+  validation: 0.1,
+  test: 0.1,
+  alignment: "none",
+};
+
 export const RECIPES: ReadonlyMap<string, Recipe> = new Map([
   ["cpc-trans", CPC_TRANS],
   ["small", SMALL],
+  ["cervical-hybrid", CERVICAL_HYBRID],
 ]);
 
 /** A recipe file: changes to its `base`, which is cpc-trans unless it names another. */
@@ -129,9 +169,9 @@ export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: str
   );
 }
 
-/** A cosine from the full rate down to a hundredth of it, stepped each epoch, after a linear warm-up. */
+/** After a linear warm-up, constant or a cosine down to a hundredth of the full rate, stepped each epoch. */
 export function learningRateAt(recipe: Recipe, epoch: number, step: number, stepsPerEpoch: number): number {
   const cosine = 0.01 + (0.99 * (1 + Math.cos((Math.PI * epoch) / recipe.epochs))) / 2;
   const warmth = (epoch * stepsPerEpoch + step + 1) / (recipe.warmupEpochs * stepsPerEpoch);
-  return recipe.lr * cosine * Math.min(1, warmth);
+  return recipe.lr * (recipe.schedule === "cosine" ? cosine : 1) * Math.min(1, warmth);
 }

@@ -1,16 +1,25 @@
+import { crossEntropy, sum } from "../autograd/ops/index.js";
 import { Tape } from "../autograd/tape.js";
 import { Tensor } from "../autograd/tensor.js";
 import type { Crop } from "../data/crops.js";
-import { ImageFeed, type FeedOptions } from "../data/image-feed.js";
+import { createFeed, type Feed, type Input, type InputOptions } from "../data/feeds.js";
+import { TooLargeError } from "../gpu/memory.js";
 import { ProgramCache } from "../gpu/program-cache.js";
-import { crossModalLoss, LOSS_NAMES, type Alignment, type Losses } from "../models/cross-modal.js";
-import type { ViT } from "../models/vit.js";
+import {
+  crossModalLoss,
+  LOSS_NAMES,
+  type Alignment,
+  type Losses,
+  type PairedBatch,
+} from "../models/cross-modal.js";
+import type { Network, Pass } from "../models/network.js";
+import { ViT } from "../models/vit.js";
 import { hash } from "../random.js";
 import type { Optimizer } from "./optimizer.js";
 
 /** A sample as one step sees it. */
 export interface Example {
-  image: Crop;
+  image: Input;
   paired?: Crop;
   label: number;
   /** Random bits for its dropout. */
@@ -18,13 +27,14 @@ export interface Example {
 }
 
 export interface StepOptions {
-  feed: FeedOptions;
+  feed: InputOptions;
   alignment: Alignment;
+  dropout?: Pick<Pass, "encoderDropout" | "headDropout">;
   classWeights?: number[];
 }
 
 interface Part {
-  feed: ImageFeed;
+  feed: Feed;
   labels: Tensor;
   keys: Tensor;
   terms: Partial<Losses<Tensor>>;
@@ -43,14 +53,14 @@ export class TrainingStep {
   readonly programs: ProgramCache<[samples: number, pairs: number, batch: number], Part>;
 
   constructor(
-    vit: ViT,
+    private readonly network: Network,
     private readonly optimizer: Optimizer,
     options: StepOptions,
   ) {
-    const { device } = vit.parameters;
+    const { device } = network.parameters;
     this.programs = new ProgramCache(device, (samples, pairs, batch) => {
       const count = samples + pairs;
-      const feed = new ImageFeed(device, count, options.feed);
+      const feed = createFeed(device, count, options.feed);
       const labels = Tensor.zeros(device, [count], "u32");
       const keys = Tensor.zeros(device, [count], "u32");
       const classWeights =
@@ -58,7 +68,7 @@ export class TrainingStep {
 
       const tape = new Tape(device);
       const inputs = { images: feed.images, labels, keys, pairs, divisor: batch, classWeights };
-      const { total, terms } = tape.record(() => crossModalLoss(vit, inputs, options.alignment));
+      const { total, terms } = tape.record(() => lossOf(network, inputs, options));
       tape.backward(total, optimizer.lossScale);
       for (const term of Object.values(terms)) term.keep();
       return { feed, labels, keys, terms };
@@ -72,6 +82,19 @@ export class TrainingStep {
       paired ? samples : 0,
       batch,
     ]);
+  }
+
+  /** Takes the memory for a batch that cannot run in parts, because of batch norm. */
+  async fitWhole(batch: number): Promise<void> {
+    try {
+      await this.network.parameters.device.reserve(this.programs.get(batch, 0, batch));
+    } catch (cause) {
+      if (!(cause instanceof TooLargeError)) throw cause;
+      throw new TooLargeError(
+        `${cause.message} Batch norm needs a whole batch at once, so a smaller --batch would help.`,
+        { cause },
+      );
+    }
   }
 
   /** Submits the whole step before it returns. The promise resolves once the GPU has done it. */
@@ -100,6 +123,18 @@ export class TrainingStep {
     program.run();
     return terms;
   }
+}
+
+function lossOf(
+  network: Network,
+  batch: PairedBatch,
+  options: StepOptions,
+): ReturnType<typeof crossModalLoss> {
+  if (network instanceof ViT) return crossModalLoss(network, batch, options.alignment);
+  const pass = { ...options.dropout, keys: batch.keys };
+  const logits = network.logits(network.features(batch.images, pass), pass);
+  const image = sum(crossEntropy(logits, batch.labels, batch.classWeights), 0, 1 / batch.divisor);
+  return { total: image, terms: { image } };
 }
 
 async function readLosses(terms: Part["terms"]): Promise<Losses<number>> {

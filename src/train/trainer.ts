@@ -1,14 +1,17 @@
+import type { Sample } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
 import { evaluate } from "../evaluate/classifier.js";
-import type { Metrics } from "../evaluate/metrics.js";
+import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
 import { Predictor } from "../evaluate/predictor.js";
 import type { Device } from "../gpu/device.js";
+import { ConvolutionalNetwork } from "../models/convolutional.js";
 import type { Losses } from "../models/cross-modal.js";
+import { createNetwork } from "../models/network.js";
 import { Parameters } from "../models/parameters.js";
 import type { StoredModel } from "../models/stored.js";
-import { ViT } from "../models/vit.js";
-import { isFrozen } from "./design.js";
-import { batchesOf, exampleOf } from "./examples.js";
+import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
+import { FixedFeatures } from "./fixed-features.js";
+import { frozenTest, hasFixedFeatures, normalisesBatches } from "./freezing.js";
 import { Optimizer } from "./optimizer.js";
 import { classWeightsOf, type Plan } from "./plan.js";
 import { learningRateAt } from "./recipe.js";
@@ -30,6 +33,7 @@ export class Trainer {
   readonly optimizer: Optimizer;
   readonly step: TrainingStep;
   private readonly predictor: Predictor;
+  private readonly fixed?: FixedFeatures;
   private readonly labels: number[];
 
   constructor(
@@ -37,34 +41,43 @@ export class Trainer {
     private readonly plan: Plan,
     private readonly model: StoredModel,
   ) {
-    const { recipe, dataset, splits } = plan;
-    this.parameters = new Parameters(device, model.weights, {
-      frozen: (name) => isFrozen(name, recipe.freeze),
-    });
+    const { recipe, splits } = plan;
+    this.parameters = new Parameters(device, model.weights, { frozen: frozenTest(plan) });
     this.optimizer = new Optimizer(this.parameters, { ...recipe, kind: recipe.optimizer });
-    const vit = new ViT(model.architecture, this.parameters);
-    this.step = new TrainingStep(vit, this.optimizer, {
-      feed: { ...model.preprocessing, imageSize: recipe.imageSize, largestPicture: dataset.largestPicture },
+    const whole = createNetwork(model.architecture, this.parameters);
+    if (whole instanceof ConvolutionalNetwork && hasFixedFeatures(plan))
+      this.fixed = new FixedFeatures(whole, plan);
+    const network = this.fixed?.rest ?? whole;
+    this.step = new TrainingStep(network, this.optimizer, {
+      feed: this.fixed?.feed ?? feedOptionsOf(plan),
       alignment: recipe,
+      dropout: recipe,
       classWeights: classWeightsOf(recipe, splits.train, model.classes),
     });
-    this.predictor = new Predictor(vit, model.preprocessing, true);
-    this.labels = classIndices(
-      splits.train.map(({ label }) => label),
-      model.classes,
-    );
+    this.predictor = new Predictor(network, this.fixed?.feed ?? model.preprocessing, true);
+    this.labels = this.labelsOf(splits.train);
+  }
+
+  /** Gets ready to train. With frozen backbones, that computes all their features, and so takes a while. */
+  async fit(onProgress?: (done: number, total: number) => void): Promise<void> {
+    await this.fitBatch();
+    await this.fixed?.computeAll(onProgress);
   }
 
   /** Finds how much of a batch the device can take at once. */
-  fit(): Promise<void> {
-    const { recipe, splits } = this.plan;
-    return this.step.fit(Math.min(recipe.batch, splits.train.length), recipe.alignment !== "none");
+  fitBatch(): Promise<void> {
+    const largest = batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
+    if (normalisesBatches(this.plan)) return this.step.fitWhole(largest);
+    return this.step.fit(largest, this.plan.recipe.alignment !== "none");
   }
 
-  examples(places: number[], epoch: number): Promise<Example[]> {
-    const withLabel = async (place: number): Promise<Example> => ({
-      ...(await exampleOf(this.plan, place, epoch)),
-      label: this.labels[place],
+  async examples(places: number[], epoch: number): Promise<Example[]> {
+    const features = await this.fixed?.at(places);
+    const withLabel = async (place: number, index: number): Promise<Example> => ({
+      ...(features
+        ? { image: features[index], key: keyOf(this.plan, place, epoch) }
+        : await exampleOf(this.plan, place, epoch)),
+      label: this.labels[place % this.labels.length],
     });
     return Promise.all(places.map(withLabel));
   }
@@ -106,18 +119,36 @@ export class Trainer {
       lr,
       losses: sumLosses(
         results,
-        batches.map(({ length }) => length / this.labels.length),
+        batches.map(({ length }) => length / exampleCount(this.plan)),
       ),
     };
   }
 
-  score(split: "validation" | "test"): Promise<Metrics> {
+  async score(split: "validation" | "test"): Promise<Metrics> {
     const { dataset, splits, recipe } = this.plan;
-    const subset = { dataset, samples: splits[split], modality: recipe.modality };
-    return evaluate({ predictor: this.predictor, classes: this.model.classes }, subset);
+    const [samples, { classes }] = [splits[split], this.model];
+    if (!this.fixed)
+      return evaluate(
+        { predictor: this.predictor, classes },
+        { dataset, samples, modality: recipe.modality },
+      );
+    const labels = this.labelsOf(samples);
+    const predictions = await this.predictor.predict(await this.fixed.at(samples), (features) => features);
+    return computeMetrics(
+      predictions.map(({ probabilities }, at) => ({ probabilities, label: labels[at] })),
+      classes,
+    );
   }
 
   dispose(): void {
-    for (const owned of [this.predictor, this.step, this.optimizer, this.parameters]) owned.dispose();
+    for (const owned of [this.fixed, this.predictor, this.step, this.optimizer, this.parameters])
+      owned?.dispose();
+  }
+
+  private labelsOf(samples: Sample[]): number[] {
+    return classIndices(
+      samples.map(({ label }) => label),
+      this.model.classes,
+    );
   }
 }

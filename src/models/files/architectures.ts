@@ -1,4 +1,5 @@
 import { InputError } from "../../errors.js";
+import { encoderShapes, layerShapes } from "../encoder-block.js";
 import type { ViTArchitecture } from "../stored.js";
 
 /** The LayerNorm epsilon of every ViT that timm builds from a config.json. */
@@ -78,27 +79,11 @@ export function nearestName(architecture: Omit<ViTArchitecture, "name">): string
 
 /** Every tensor but the head's, under timm's names and in its order. */
 export function backboneShapes(architecture: ViTArchitecture): Map<string, number[]> {
-  const { imageSize, patchSize, width, depth, mlpWidth, layerScale } = architecture;
-  const shapes = new Map([
+  const { imageSize, patchSize, width } = architecture;
+  return new Map([
     ["cls_token", [1, 1, width]],
     ["pos_embed", [1, 1 + Math.floor(imageSize / patchSize) ** 2, width]],
+    ...layerShapes("patch_embed.proj", width, 3, patchSize, patchSize),
+    ...encoderShapes(architecture),
   ]);
-  const addLayer = (name: string, outputs: number, ...inputs: number[]): void => {
-    shapes.set(`${name}.weight`, [outputs, ...inputs]).set(`${name}.bias`, [outputs]);
-  };
-
-  addLayer("patch_embed.proj", width, 3, patchSize, patchSize);
-  for (let index = 0; index < depth; index++) {
-    const block = `blocks.${index}`;
-    addLayer(`${block}.norm1`, width);
-    addLayer(`${block}.attn.qkv`, 3 * width, width);
-    addLayer(`${block}.attn.proj`, width, width);
-    if (layerScale) shapes.set(`${block}.ls1.gamma`, [width]);
-    addLayer(`${block}.norm2`, width);
-    addLayer(`${block}.mlp.fc1`, mlpWidth, width);
-    addLayer(`${block}.mlp.fc2`, width, mlpWidth);
-    if (layerScale) shapes.set(`${block}.ls2.gamma`, [width]);
-  }
-  addLayer("norm", width);
-  return shapes;
 }

@@ -1,12 +1,21 @@
 // What a model must satisfy, whichever layout it was read from.
 import { InputError } from "../../errors.js";
-import type { HostTensor, ViTArchitecture, Weights } from "../stored.js";
-import { backboneShapes } from "./architectures.js";
+import { membersOf } from "../cnn/members.js";
+import { outline } from "../cnn/outline.js";
+import { modelShapes } from "../layout.js";
+import type { Architecture, HostTensor, Weights } from "../stored.js";
 
-export function checkArchitecture(
-  { width, heads, imageSize, patchSize }: ViTArchitecture,
-  source: string,
-): void {
+export function checkArchitecture(architecture: Architecture, source: string): void {
+  if (architecture.family !== "vit") {
+    const starved = membersOf(architecture).find(({ side }) => side === 0);
+    if (!starved) return;
+    let enough = architecture.imageSize;
+    while (outline(starved.define, enough).side === 0) enough++;
+    throw new InputError(
+      `${source}: ${architecture.imageSize} px images are too small for ${starved.name}. Use ${enough} or more.`,
+    );
+  }
+  const { width, heads, imageSize, patchSize } = architecture;
   if (width % heads !== 0) {
     throw new InputError(
       `${source}: a width of ${width} does not divide into ${heads} heads. Correct one of them.`,
@@ -19,20 +28,16 @@ export function checkArchitecture(
   }
 }
 
-/** The backbone's shapes, with whichever square grid the stored position embedding has. */
-export function storedShapes(architecture: ViTArchitecture, positions?: HostTensor): Map<string, number[]> {
-  const shapes = backboneShapes(architecture);
+/** The model's shapes. A ViT's position embedding may have whichever square grid it is stored with. */
+export function storedShapes(
+  architecture: Architecture,
+  classCount: number,
+  positions?: HostTensor,
+): Map<string, number[]> {
+  const shapes = modelShapes(architecture, classCount);
   const tokens = positions?.shape[1] ?? 0;
-  const isSquareGrid = tokens > 1 && Number.isInteger(Math.sqrt(tokens - 1));
+  const isSquareGrid = architecture.family === "vit" && tokens > 1 && Number.isInteger(Math.sqrt(tokens - 1));
   return isSquareGrid ? shapes.set("pos_embed", [1, tokens, architecture.width]) : shapes;
-}
-
-export function headShapes(classCount: number, width: number): [string, number[]][] {
-  if (classCount === 0) return [];
-  return [
-    ["head.weight", [classCount, width]],
-    ["head.bias", [classCount]],
-  ];
 }
 
 /** Requires exactly these tensors, with these shapes and finite values. */
@@ -58,7 +63,7 @@ export function checkTensors(weights: Weights, shapes: Map<string, number[]>, so
     const listed = extra.slice(0, 4).join(", ") + (extra.length > 4 ? ` and ${extra.length - 4} more` : "");
     throw new InputError(
       `${source} has tensors that are not supported, or that config.json does not describe: ${listed}. ` +
-        "Use a plain ViT or DINOv2, with the config.json that was saved with it.",
+        "Use a model with no changes to its architecture, and the config.json that was saved with it.",
     );
   }
 }

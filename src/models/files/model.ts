@@ -1,8 +1,8 @@
 // A model's files as bytes, to and from a StoredModel. Where the bytes live is the caller's business.
 import { InputError } from "../../errors.js";
+import { headOf, modelShapes } from "../layout.js";
 import type { StoredModel, Weights } from "../stored.js";
-import { backboneShapes } from "./architectures.js";
-import { checkArchitecture, checkTensors, classNames, headShapes, storedShapes } from "./checks.js";
+import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
 import { decodeJson } from "./json.js";
 import { decodeSafetensors, encodeSafetensors } from "./safetensors.js";
 import { parseTimmConfig, timmConfigOf, type TimmConfig } from "./timm-config.js";
@@ -35,11 +35,7 @@ export async function decodeModel(read: FileReader, source: string): Promise<Sto
 export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
   const { architecture, classes } = model;
   const weights = withoutTrainingModules(model.weights);
-  const shapes = new Map([
-    ...backboneShapes(architecture),
-    ...headShapes(classes.length, architecture.width),
-  ]);
-  checkTensors(weights, shapes, "The model to save");
+  checkTensors(weights, modelShapes(architecture, classes.length), "The model to save");
   return new Map([
     [WEIGHTS_FILE, encodeSafetensors(weights, { format: "pt" })],
     [CONFIG_FILE, new TextEncoder().encode(`${JSON.stringify(timmConfigOf(model), null, 2)}\n`)],
@@ -61,12 +57,11 @@ async function decodeTimm(config: TimmConfig, read: FileReader, source: string):
   const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
   checkArchitecture(architecture, configFile);
   const { weights } = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile);
-  const head = weights.get("head.weight");
+  // PyTorch counts each batch norm's steps, and does without the count when it loads.
+  for (const name of weights.keys()) if (name.endsWith(".num_batches_tracked")) weights.delete(name);
+  const head = weights.get(`${headOf(architecture)}.weight`);
   const classCount = head ? (config.classCount ?? head.shape[0]) : 0;
-  const shapes = new Map([
-    ...storedShapes(architecture, weights.get("pos_embed")),
-    ...headShapes(classCount, architecture.width),
-  ]);
+  const shapes = storedShapes(architecture, classCount, weights.get("pos_embed"));
   checkTensors(withoutTrainingModules(weights), shapes, weightsFile);
   return {
     architecture,

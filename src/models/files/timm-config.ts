@@ -1,79 +1,14 @@
 // config.json in timm's Hub layout, which is also the layout of the models that lumengrad saves.
 import { z } from "zod";
-import { InputError } from "../../errors.js";
-import type { Preprocessing, StoredModel, ViTArchitecture } from "../stored.js";
-import { architectureNamed, architectureNames, nearestName, TIMM_NORM_EPSILON } from "./architectures.js";
-import {
-  blockCount,
-  dimension,
-  labelList,
-  NOT_SQUARE,
-  oneOf,
-  perChannel,
-  squareSide,
-  validated,
-} from "./json.js";
+import { BACKBONES } from "../cnn/backbones.js";
+import { headOf } from "../layout.js";
+import { isEnsemble, type Architecture, type Preprocessing, type StoredModel } from "../stored.js";
+import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "./architectures.js";
+import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
+import { parseViT, vitArguments } from "./timm-vit.js";
 
 const FORMAT = 1;
-
-/** Arguments of timm's VisionTransformer that matter only while it initialises or trains. */
-const trainingArguments = {
-  drop_rate: z.unknown(),
-  pos_drop_rate: z.unknown(),
-  patch_drop_rate: z.unknown(),
-  proj_drop_rate: z.unknown(),
-  attn_drop_rate: z.unknown(),
-  drop_path_rate: z.unknown(),
-  weight_init: z.unknown(),
-  fix_init: z.unknown(),
-};
-
-/** Arguments that may be spelled out, as long as they describe the plain ViT. */
-const fixedArguments = {
-  in_chans: oneOf(3),
-  global_pool: oneOf("token"),
-  class_token: oneOf(true),
-  no_embed_class: oneOf(false),
-  reg_tokens: oneOf(0),
-  pos_embed: oneOf("learn"),
-  qkv_bias: oneOf(true),
-  proj_bias: oneOf(true),
-  qk_norm: oneOf(false),
-  scale_attn_norm: oneOf(false),
-  scale_mlp_norm: oneOf(false),
-  pre_norm: oneOf(false),
-  final_norm: oneOf(true),
-  fc_norm: oneOf(false, null),
-  pool_include_prefix: oneOf(false),
-  dynamic_img_pad: oneOf(false),
-  embed_norm_layer: oneOf(null),
-  norm_layer: oneOf("layernorm", null),
-  act_layer: oneOf("gelu", null),
-};
-
-const modelArguments = z
-  .strictObject(
-    {
-      img_size: squareSide,
-      dynamic_img_size: z.boolean(),
-      patch_size: squareSide,
-      embed_dim: dimension,
-      depth: blockCount,
-      num_heads: dimension,
-      mlp_ratio: z.number().positive(),
-      init_values: z.number().nullable(),
-      num_classes: z.int().nonnegative(),
-      ...fixedArguments,
-      ...trainingArguments,
-    },
-    {
-      error: (issue) =>
-        issue.code === "unrecognized_keys"
-          ? `${issue.keys.join(", ")} is not supported. Use a plain ViT or DINOv2.`
-          : undefined,
-    },
-  )
-  .partial();
+const NAMES = [...architectureNames, ...BACKBONES.keys(), "ensemble", "hybrid"];
 
 /** The defaults are timm's. */
 const pretrainedConfig = z.object({
@@ -94,25 +29,43 @@ const configSchema = z.object({
   // First, because nothing else can be trusted to mean the same in a newer format.
   lumengrad: z
     .object({
-      format: dimension.max(FORMAT, {
-        error: ({ input }) =>
-          `format ${String(input)} is newer than format ${FORMAT}. Update lumengrad to read it.`,
-      }),
+      format: formatUpTo(FORMAT),
       norm_epsilon: z.number().positive().optional(),
+      clahe: z.number().positive().optional(),
     })
     .optional(),
-  architecture: z.string().refine((name) => architectureNames.includes(name), {
-    error: ({ input }) => `"${String(input)}" is not supported. Use one of ${architectureNames.join(", ")}.`,
+  architecture: z.string().refine((name) => NAMES.includes(name), {
+    error: ({ input }) => `"${String(input)}" is not supported. Use one of ${NAMES.join(", ")}.`,
   }),
-  global_pool: oneOf("token").optional(),
   num_classes: z.int().nonnegative().optional(),
   label_names: labelList.nullish(),
-  model_args: modelArguments.nullish(),
+  model_args: z.object({ num_classes: z.int().nonnegative().optional() }).nullish(),
   pretrained_cfg: pretrainedConfig,
 });
 
+const cnnSchema = z.object({
+  global_pool: oneOf("avg").optional(),
+  model_args: z
+    .partialRecord(
+      z.enum(["num_classes", "drop_rate", "drop_path_rate"]),
+      z.unknown(),
+      "changes to a CNN are not supported",
+    )
+    .nullish(),
+  pretrained_cfg: pretrainedConfig.required({ input_size: true }),
+});
+
+const memberSchema = z.object({
+  name: oneOf(...BACKBONES.keys()),
+  mean: perChannel(z.number()),
+  std: perChannel(z.number().positive()),
+});
+const ensembleSchema = z.object({
+  lumengrad: z.object({ backbones: z.array(memberSchema).min(1).max(BACKBONES.size) }),
+});
+
 export interface TimmConfig {
-  architecture: ViTArchitecture;
+  architecture: Architecture;
   preprocessing: Preprocessing;
   classCount?: number;
   labels?: string[];
@@ -120,70 +73,65 @@ export interface TimmConfig {
 
 export function parseTimmConfig(json: unknown, source: string): TimmConfig {
   const config = validated(configSchema, json, source);
-  const { pretrained_cfg: pretrained } = config;
-  const overrides = config.model_args ?? {};
-  const named = architectureNamed(config.architecture);
-  const width = overrides.embed_dim ?? named.width;
-  const [builtSize, fedSize] = [overrides.img_size, pretrained.input_size?.[1]];
-  const mlpWidth = Math.floor(width * (overrides.mlp_ratio ?? named.mlpWidth / named.width));
-  if (mlpWidth === 0)
-    throw new InputError(`${source}: model_args.mlp_ratio leaves the MLP no units. Raise it.`);
+  const { pretrained_cfg: pretrained, lumengrad: own } = config;
   return {
-    architecture: {
-      family: "vit",
-      name: named.name,
-      imageSize:
-        (overrides.dynamic_img_size ? fedSize : undefined) ?? builtSize ?? fedSize ?? named.imageSize,
-      patchSize: overrides.patch_size ?? named.patchSize,
-      width,
-      depth: overrides.depth ?? named.depth,
-      heads: overrides.num_heads ?? named.heads,
-      mlpWidth,
-      normEpsilon: config.lumengrad?.norm_epsilon ?? TIMM_NORM_EPSILON,
-      layerScale: overrides.init_values === undefined ? named.layerScale : Boolean(overrides.init_values),
-    },
+    architecture: parseArchitecture(json, config, source),
     preprocessing: {
       interpolation: pretrained.interpolation,
       cropFraction: pretrained.crop_pct,
       cropMode: pretrained.crop_mode,
       mean: pretrained.mean,
       std: pretrained.std,
+      ...(own?.clahe && { clahe: own.clahe }),
     },
-    classCount: overrides.num_classes ?? config.num_classes,
+    classCount: config.model_args?.num_classes ?? config.num_classes,
     labels: config.label_names ?? pretrained.label_names ?? undefined,
   };
 }
 
+function parseArchitecture(
+  json: unknown,
+  config: z.infer<typeof configSchema>,
+  source: string,
+): Architecture {
+  const { architecture: name, pretrained_cfg: pretrained, lumengrad: own } = config;
+  if (architectureNames.includes(name)) {
+    return parseViT(
+      json,
+      { name, fedSize: pretrained.input_size?.[1], normEpsilon: own?.norm_epsilon },
+      source,
+    );
+  }
+  const [, imageSize] = validated(cnnSchema, json, source).pretrained_cfg.input_size;
+  if (!isEnsemble(name)) return { family: "cnn", name, imageSize };
+  return { family: "ensemble", name, imageSize, ...validated(ensembleSchema, json, source).lumengrad };
+}
+
 export function timmConfigOf({ architecture, preprocessing, classes }: StoredModel): object {
-  const { name, imageSize, width, mlpWidth, normEpsilon } = architecture;
-  // timm truncates width × ratio, which the rounded quotient can leave just short.
-  const ratio = mlpWidth / width;
-  const mlpRatio = width * ratio < mlpWidth ? ratio * (1 + Number.EPSILON) : ratio;
+  const { name, imageSize } = architecture;
+  const vit = architecture.family === "vit" ? architecture : undefined;
   return {
-    architecture: architectureNames.includes(name) ? name : nearestName(architecture),
+    architecture: vit && !architectureNames.includes(name) ? nearestName(vit) : name,
     num_classes: classes.length,
     ...(classes.length > 0 && { label_names: classes }),
-    model_args: {
-      img_size: imageSize,
-      patch_size: architecture.patchSize,
-      embed_dim: width,
-      depth: architecture.depth,
-      num_heads: architecture.heads,
-      mlp_ratio: mlpRatio,
-      init_values: architecture.layerScale ? 1 : null,
-    },
+    ...(vit && { model_args: vitArguments(vit) }),
     pretrained_cfg: {
       input_size: [3, imageSize, imageSize],
-      fixed_input_size: true,
+      fixed_input_size: !!vit,
       interpolation: preprocessing.interpolation,
       crop_pct: preprocessing.cropFraction,
       crop_mode: preprocessing.cropMode,
       mean: preprocessing.mean,
       std: preprocessing.std,
       num_classes: classes.length,
-      first_conv: "patch_embed.proj",
-      classifier: "head",
+      ...(vit && { first_conv: "patch_embed.proj" }),
+      classifier: headOf(architecture),
     },
-    lumengrad: { format: FORMAT, ...(normEpsilon !== TIMM_NORM_EPSILON && { norm_epsilon: normEpsilon }) },
+    lumengrad: {
+      format: FORMAT,
+      ...(vit && vit.normEpsilon !== TIMM_NORM_EPSILON && { norm_epsilon: vit.normEpsilon }),
+      ...(preprocessing.clahe && { clahe: preprocessing.clahe }),
+      ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
+    },
   };
 }

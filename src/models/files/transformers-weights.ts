@@ -1,6 +1,6 @@
 // From the tensor names that Transformers saves for ViT and DINOv2 to timm's.
 import type { HostTensor, ViTArchitecture, Weights } from "../stored.js";
-import { checkTensors, headShapes, storedShapes } from "./checks.js";
+import { checkTensors, storedShapes } from "./checks.js";
 import type { TransformersConfig } from "./transformers-config.js";
 
 type Renames = Record<string, string>;
@@ -53,10 +53,11 @@ export function convertTransformersWeights(
   const kept = new Map(
     [...stored].filter(([name]) => !unused.test(name) && (usableHead || !name.startsWith("classifier."))),
   );
-  const shapes = new Map([
-    ...storedShapes(architecture, kept.get(storedNames("pos_embed")[0])),
-    ...headShapes(kept.get("classifier.weight")?.shape[0] ?? 0, architecture.width),
-  ]);
+  const shapes = storedShapes(
+    architecture,
+    kept.get("classifier.weight")?.shape[0] ?? 0,
+    kept.get(storedNames("pos_embed")[0]),
+  );
 
   // Checked before they are renamed, so that an error names a tensor as the file does.
   const partShapes = [...shapes].flatMap(([name, [rows, ...rest]]) =>
