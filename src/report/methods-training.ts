@@ -1,5 +1,6 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
 import { counted } from "../data/phrases.js";
+import { describeArchitecture } from "../models/layout.js";
 import type { Architecture } from "../models/stored.js";
 import type { Variant } from "./findings.js";
 import { listed, percent } from "./wording.js";
@@ -19,6 +20,7 @@ export const TRAINING_CLAUSES: Clause[] = [
 ];
 
 function describe(architecture: Architecture): string {
+  if (architecture.family !== "vit") return describeArchitecture(architecture);
   const { patchSize, width, depth, heads, mlpWidth } = architecture;
   const sizes = [
     `${patchSize} px patches`,
@@ -30,7 +32,7 @@ function describe(architecture: Architecture): string {
 }
 
 function start({ recipe: { init, freeze } }: Variant): string {
-  const origin = init === "none" ? "at random" : `from ${init}`;
+  const origin = init === "none" ? "at random" : `from ${listed([init].flat())}`;
   if (freeze === "none") return `the weights started ${origin}, and all were trained`;
   const frozen =
     freeze === "backbone"
@@ -68,7 +70,7 @@ function augmentation({ recipe }: Variant): string {
 
 function objective({ recipe, architecture }: Variant): string {
   const { alignment, alignedBlocks, localWeight, samAsPrinted, samDropout } = recipe;
-  if (alignment === "none")
+  if (alignment === "none" || architecture.family !== "vit")
     return `the loss was the cross-entropy on the ${recipe.modality === "paired" ? "paired" : "ordinary"} image alone`;
   const maps = samAsPrinted ? "one head, unscaled" : `averaged over heads, dropout ${samDropout}`;
   const terms = listed([

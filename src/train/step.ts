@@ -87,7 +87,7 @@ export class TrainingStep {
   /** Takes the memory for a batch that cannot run in parts, because of batch norm. */
   async fitWhole(batch: number): Promise<void> {
     try {
-      await this.network.parameters.device.reserve(this.programs.get(batch, 0, batch));
+      await this.network.parameters.device.reserve(() => this.programs.get(batch, 0, batch).commands());
     } catch (cause) {
       if (!(cause instanceof TooLargeError)) throw cause;
       throw new TooLargeError(
