@@ -39,6 +39,11 @@ export class StudyData {
     return this.open.dataset;
   }
 
+  /** For work that needs the samples, and no variant's pictures. */
+  async any(): Promise<Dataset> {
+    return this.open?.dataset ?? this.of(0);
+  }
+
   async close(): Promise<void> {
     await this.open?.dataset.close();
     this.open = undefined;

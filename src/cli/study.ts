@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
+import type { Dataset } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
 import { counted } from "../data/phrases.js";
 import { InputError } from "../errors.js";
@@ -9,7 +10,7 @@ import { readModel } from "../node/model-folder.js";
 import { submitStudy } from "../node/slurm.js";
 import { metricsFile, readStudyRecord, StudyFolder } from "../node/study-folder.js";
 import { planFold, taskOf, type Task } from "../train/study.js";
-import { printJson } from "./common.js";
+import { forInference, onDevice, printJson } from "./common.js";
 import { counting, say } from "./progress.js";
 import {
   checkStudyFlags,
@@ -55,7 +56,7 @@ async function study(paths: string[], flags: StudyFlags, args: string[]): Promis
       if (!folder.isFinished(task)) await trainAndTest(task, folder, data, flags);
     }
     if (chosen) printTask(chosen, folder, flags);
-    else await conclude(folder, data, flags);
+    else await conclude(folder, await data.any(), flags);
   } finally {
     await data.close();
   }
@@ -113,10 +114,16 @@ async function submit(folder: StudyFolder, { sbatch = [], json }: StudyFlags, ar
   console.log(`Submitted ${runs}the report as job ${jobs.report}. Their logs will be in ${logs}`);
 }
 
-async function conclude(folder: StudyFolder, data: StudyData, flags: StudyFlags): Promise<void> {
+async function conclude(folder: StudyFolder, dataset: Dataset, flags: StudyFlags): Promise<void> {
   const study = await folder.read();
   await folder.saveResults(study);
+  // Loaded here, so that other commands need not wait for the plotting library.
+  const { writeReport } = await import("../node/report.js");
+  say("\nWriting the report");
+  const options = { images: flags.images, onProgress: counting("Predicting") };
+  const report = await onDevice(forInference(flags), (device) =>
+    writeReport(folder.path, dataset, device, options),
+  );
   if (flags.json) printJson(metricsFile(study.results));
-  else console.log(formatStudy(study.results));
-  void data;
+  else console.log(`${formatStudy(study.results)}\n\nThe report is ${report}`);
 }

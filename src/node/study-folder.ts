@@ -6,18 +6,12 @@ import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
 import { InputError } from "../errors.js";
 import { mostLikely } from "../evaluate/cases.js";
-import { decodeJson, validated } from "../models/files/json.js";
+import { decodeJson, formatUpTo, validated } from "../models/files/json.js";
 import { studyResults, type OutOfFold, type StudyResults } from "../train/study-results.js";
 import { taskOf, type Task } from "../train/study.js";
 import { replaceFile, replaceJson } from "./files.js";
 import { withLock } from "./lock.js";
-import {
-  decodeStudy,
-  formatSchema,
-  STUDY_FORMAT,
-  studyDifferences,
-  type StudyRecord,
-} from "./study-record.js";
+import { decodeStudy, STUDY_FORMAT, studyDifferences, type StudyRecord } from "./study-record.js";
 
 const STUDY_FILE = "study.json";
 /** A run is finished once it has this. */
@@ -165,7 +159,7 @@ export class StudyFolder {
     const damaged =
       "does not fit this study. Delete the file, and repeat the study command to score that fold again.";
     const schema = z.object({
-      format: formatSchema,
+      format: formatUpTo(STUDY_FORMAT),
       samples: z.array(z.int(damaged), damaged).refine((found) => found.join() === samples.join(), damaged),
       probabilities: z
         .array(z.array(z.number(damaged), damaged).length(classes.length, damaged), damaged)

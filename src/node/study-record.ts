@@ -2,19 +2,14 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { COLUMNS } from "../data/columns.js";
-import { validated } from "../models/files/json.js";
+import { formatUpTo, validated } from "../models/files/json.js";
 import type { StoredModel } from "../models/stored.js";
 import { parseRecipe, type Recipe } from "../train/recipe.js";
 
 export const STUDY_FORMAT = 1;
 
-export const formatSchema = z.literal(
-  STUDY_FORMAT,
-  `must be ${STUDY_FORMAT}; a higher one needs a newer lumengrad`,
-);
-
 const recordSchema = z.object({
-  format: formatSchema,
+  format: formatUpTo(STUDY_FORMAT),
   /** Where the data was last read from, as absolute paths. With `modalities`, it gives the same samples again. */
   source: z.object({
     paths: z.array(z.string()),

@@ -9,7 +9,7 @@ import { slurm, startCluster, until, untilQueueIsEmpty } from "../support/slurm.
 
 const AWKWARD = `it's "a" $(touch made) %a ;b`;
 // Enough epochs that a task is still training when Slurm's signal reaches it.
-const RECIPE = recipeOf({ epochs: 100, validation: 0.2 });
+const RECIPE = recipeOf({ epochs: 60, validation: 0.2 });
 const studyIn = (out) => [
   "study",
   join(AWKWARD, basename(manifest)),
@@ -80,6 +80,7 @@ test("with one task pre-empted and one killed, the predictions are those of a lo
 
   succeed(studyIn("local"));
   for (const file of ["predictions.csv", "metrics.json"]) assert.is(text(out, file), text("local", file));
+  assert.ok(existsSync(join(out, "report.html")));
   assert.not.ok(existsSync("made"));
 });
 
