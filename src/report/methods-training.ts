@@ -1,14 +1,25 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
+import { EFFECT_KINDS, type EffectKind } from "../data/effects.js";
 import { counted } from "../data/phrases.js";
 import { describeArchitecture } from "../models/layout.js";
-import type { Architecture } from "../models/stored.js";
+import { HIDDEN_WIDTH } from "../models/hybrid.js";
+import type { Normalisation } from "../models/stored.js";
 import type { Variant } from "./findings.js";
 import { listed, percent } from "./wording.js";
 
 type Clause = (variant: Variant) => string | undefined;
 
+const EFFECTS: Record<EffectKind, string> = {
+  affine: "an affine transform",
+  clahe: "CLAHE",
+  sobel: "blended Sobel edges",
+  canny: "blended Canny edges",
+  photometric: "colour jitter",
+  contrast: "a change of gamma",
+};
+
 export const TRAINING_CLAUSES: Clause[] = [
-  ({ architecture }) => `the network was ${describe(architecture)}`,
+  network,
   start,
   preprocessing,
   augmentation,
@@ -19,44 +30,68 @@ export const TRAINING_CLAUSES: Clause[] = [
   keptEpoch,
 ];
 
-function describe(architecture: Architecture): string {
-  if (architecture.family !== "vit") return describeArchitecture(architecture);
-  const { patchSize, width, depth, heads, mlpWidth } = architecture;
-  const sizes = [
-    `${patchSize} px patches`,
-    `width ${width}`,
-    counted(depth, "block"),
-    counted(heads, "head"),
-  ];
-  return `a Vision Transformer (${sizes.join(", ")}, MLP width ${mlpWidth})`;
+function network({ architecture, recipe }: Variant): string {
+  if (architecture.family === "cnn") return `the network was ${architecture.name}, as timm defines it`;
+  if (architecture.family === "vit") {
+    const { patchSize, width, depth, heads, mlpWidth } = architecture;
+    const sizes = [
+      `${patchSize} px patches`,
+      `width ${width}`,
+      counted(depth, "block"),
+      counted(heads, "head"),
+    ];
+    return `the network was a Vision Transformer (${sizes.join(", ")}, MLP width ${mlpWidth})`;
+  }
+  const pooled = `the pooled features of ${listed(architecture.backbones.map(({ name }) => name))} were concatenated`;
+  if (architecture.name === "ensemble") return `${pooled} for a linear classifier`;
+  return (
+    `${pooled}, projected to a grid of tokens, and passed through a Transformer encoder ` +
+    `(dropout ${recipe.encoderDropout}) and a head of ${HIDDEN_WIDTH} hidden units (dropout ${recipe.headDropout})`
+  );
 }
 
-function start({ recipe: { init, freeze } }: Variant): string {
-  const origin = init === "none" ? "at random" : `from ${listed([init].flat())}`;
-  if (freeze === "none") return `the weights started ${origin}, and all were trained`;
-  const frozen =
-    freeze === "backbone"
-      ? "the backbone was"
-      : `the embeddings and the first ${counted(freeze, "block")} were`;
-  return `the weights started ${origin}, and ${frozen} frozen`;
+function start({ architecture: { family }, recipe: { init, freeze } }: Variant): string {
+  const origin =
+    init === "none"
+      ? "the weights started at random"
+      : `the ${family === "ensemble" ? "backbones" : "weights"} started from ${listed([init].flat())}`;
+  if (freeze === "none") return `${origin}, and nothing was frozen`;
+  const backbone = family === "ensemble" ? "each backbone" : "the backbone";
+  if (freeze === "backbone") return `${origin}, and ${backbone} was frozen`;
+  const first = family === "vit" ? "embeddings" : "stem";
+  return `${origin}, and ${backbone}'s ${first} and first ${counted(freeze, "block")} were frozen`;
 }
 
-function preprocessing({ architecture: { imageSize }, preprocessing }: Variant): string {
-  const { interpolation, cropFraction, cropMode, clahe, mean, std } = preprocessing;
+function preprocessing({ architecture, preprocessing }: Variant): string {
+  const { imageSize } = architecture;
+  const { interpolation, cropFraction, cropMode, clahe } = preprocessing;
   const side = Math.floor(imageSize / cropFraction);
   const size = cropMode === "squash" ? `${side} × ${side} px` : `a short side of ${side} px`;
-  const levels = (values: number[]): string =>
-    new Set(values).size > 1 ? values.join("/") : String(values[0]);
+  const normalisation =
+    architecture.family === "ensemble"
+      ? architecture.backbones.map((backbone) => `${backbone.name}: ${levelsOf(backbone)}`).join("; ")
+      : levelsOf(preprocessing);
   const steps = listed([
     `resized (${interpolation}) to ${size}`,
     (cropMode === "center" || side > imageSize) && `cropped to the central ${imageSize} × ${imageSize} px`,
     clahe !== undefined && `equalised by CLAHE (clip limit ${clahe})`,
-    `normalised (mean ${levels(mean)}, SD ${levels(std)})`,
+    `normalised (${normalisation})`,
   ]);
   return `images for evaluation were ${steps}`;
 }
 
+function levelsOf({ mean, std }: Normalisation): string {
+  const [means, deviations] = [mean, std].map((levels) =>
+    new Set(levels).size > 1 ? levels.join("/") : levels[0],
+  );
+  return `mean ${means}, SD ${deviations}`;
+}
+
 function augmentation({ recipe }: Variant): string {
+  if (recipe.augment === "copies") {
+    const kinds = listed(EFFECT_KINDS.map((kind) => EFFECTS[kind]));
+    return `training used each image, prepared in the same way, and ${EFFECT_KINDS.length} fixed copies of it: ${kinds}`;
+  }
   if (recipe.augment === "none") return "training images were prepared in the same way, with no augmentation";
   const [area, ratio] = [
     recipe.cropArea.map(percent),
@@ -71,7 +106,7 @@ function augmentation({ recipe }: Variant): string {
 function objective({ recipe, architecture }: Variant): string {
   const { alignment, alignedBlocks, localWeight, samAsPrinted, samDropout } = recipe;
   if (alignment === "none" || architecture.family !== "vit")
-    return `the loss was the cross-entropy on the ${recipe.modality === "paired" ? "paired" : "ordinary"} image alone`;
+    return `the loss was plain cross-entropy${recipe.modality === "paired" ? ", and only the paired images were used" : ""}`;
   const maps = samAsPrinted ? "one head, unscaled" : `averaged over heads, dropout ${samDropout}`;
   const terms = listed([
     "the cross-entropy on both images of a pair",
@@ -97,22 +132,33 @@ function classWeights({ recipe: { classWeights } }: Variant): string | undefined
 }
 
 function optimizer({ recipe }: Variant): string {
-  const { momentum, weightDecay, batch, lr, warmupEpochs } = recipe;
-  const kinds = { sgd: `SGD (momentum ${momentum}`, adamw: `AdamW (β₁ ${momentum}` };
-  const warmup = warmupEpochs > 0 ? `, with a linear warm-up over ${counted(warmupEpochs, "epoch")}` : "";
-  return (
-    `the optimizer was ${kinds[recipe.optimizer]}, weight decay ${weightDecay}), on batches of ${batch}, ` +
-    `with a learning rate that fell from ${lr} along a cosine towards a hundredth of that${warmup}`
-  );
+  const { momentum, weightDecay, batch, lr, clip, warmupEpochs } = recipe;
+  const kinds = {
+    sgd: `SGD (momentum ${momentum}`,
+    adamw: `${weightDecay > 0 ? "AdamW" : "Adam"} (β₁ ${momentum}`,
+  };
+  const rates = {
+    cosine: `a learning rate that fell from ${lr} along a cosine towards a hundredth of that`,
+    constant: `a constant learning rate of ${lr}`,
+  };
+  const details = listed([
+    `batches of ${batch}`,
+    warmupEpochs > 0 && `a linear warm-up over ${counted(warmupEpochs, "epoch")}`,
+    rates[recipe.schedule],
+    clip > 0 && `each gradient element clipped to ±${clip}`,
+  ]);
+  return `the optimizer was ${kinds[recipe.optimizer]}, weight decay ${weightDecay}), with ${details}`;
 }
 
 function duration({ recipe, runs }: Variant): string {
   const lengths = runs.map(({ log }) => log.length);
   const planned = counted(recipe.epochs, "epoch");
-  const done = lengths.every((length) => length === recipe.epochs)
-    ? planned
-    : `${span(lengths)} of a planned ${planned}`;
-  return `training ran for ${done}, with seed ${recipe.seed}`;
+  const whole = lengths.every((length) => length === recipe.epochs);
+  const stopping =
+    recipe.patience > 0 && recipe.validation > 0
+      ? ` and early stopping at a patience of ${recipe.patience}`
+      : "";
+  return `training ran for ${whole ? planned : `${span(lengths)} of a planned ${planned}`}, with seed ${recipe.seed}${stopping}`;
 }
 
 function keptEpoch({ recipe, runs }: Variant): string {

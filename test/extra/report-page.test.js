@@ -3,18 +3,19 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { stringify } from "csv-stringify/sync";
-import { chromium } from "playwright-core";
+
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { manifestOf, recipeOf, rows } from "../cli/tiny.js";
 import { newFolder, refuse, succeed } from "../support/command.js";
+import { launch } from "./browser/chromium.js";
 
 const NAMES = ["</text></svg><script>alert(1)</script>", '=1+1 & "red"\u0001'];
 const lines = rows.map(([image, paired, , group], at) => [image, paired, NAMES[at % 2], `<b>${group}`]);
 const data = manifestOf([stringify(lines)]);
 
 test.before(async (context) => {
-  context.browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+  context.browser = await launch([]);
 });
 test.after(({ browser }) => browser.close());
 

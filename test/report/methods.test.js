@@ -1,6 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { methods } from "#dist/report/methods.js";
+import { designModel } from "#dist/train/design.js";
+import { RECIPES } from "#dist/train/recipe.js";
 import { studyOf, variantOf } from "./findings.js";
 
 const study = studyOf({ none: 1, full: 2 });
@@ -15,9 +17,12 @@ const READINGS = {
   ],
   imageSize: [100, "a short side of 114 px, cropped to the central 100 × 100 px"],
   init: ["hf:a/b", "started from hf:a/b"],
-  freeze: [2, "the first 2 blocks were frozen"],
+  freeze: [2, "embeddings and first 2 blocks were frozen"],
   optimizer: ["sgd", "SGD (momentum 0.9"],
   lr: [0.25, "from 0.25 along a cosine"],
+  schedule: ["constant", "a constant learning rate of 0.0005"],
+  clip: [0.2, "clipped to ±0.2"],
+  patience: [4, "patience of 4"],
   momentum: [0.75, "β₁ 0.75"],
   weightDecay: [0.125, "weight decay 0.125"],
   epochs: [9, "2 of a planned 9 epochs"],
@@ -37,8 +42,14 @@ const READINGS = {
   samAsPrinted: [true, "one head, unscaled"],
   samDropout: [0.2, "dropout 0.2"],
 };
-/** The precision and the test groups are given as they came out, and not as they were asked for. */
-const ELSEWHERE = ["format", "precision", "test", "modality"];
+/** The next test has those of other models. The rest show in what they led to, as the records give it. */
+const ELSEWHERE = ["encoderDropout", "headDropout", "wholeImage", "clahe"].concat([
+  "format",
+  "precision",
+  "test",
+  "modality",
+  "freezeByArchitecture",
+]);
 
 test("every field of a recipe shows in the methods", () => {
   assert.equal(
@@ -51,14 +62,36 @@ test("every field of a recipe shows in the methods", () => {
     assert.match(textFor({ [field]: value }), reading);
     assert.not.match(textFor({}), reading);
   }
-  assert.match(textFor({ alignment: "none", modality: "paired" }), "on the paired image alone");
+  assert.match(textFor({ alignment: "none", modality: "paired" }), "only the paired images were used");
   assert.match(textFor({}), "on <adapter> in single precision");
+});
+
+test("the methods describe a CNN, an ensemble and the hybrid", () => {
+  const textOf = (changes) => {
+    const recipe = { ...RECIPES.get("cervical-hybrid"), ...changes };
+    return textFor({}, designModel(recipe, {}));
+  };
+  const hybrid = textOf({ init: ["hf:a/b", "hf:c/d"], clahe: 3, freeze: "backbone" });
+  for (const reading of [
+    "features of densenet201 and inception_resnet_v2 were concatenated, projected",
+    "encoder (dropout 0.01) and a head of 1024 hidden units (dropout 0.5)",
+    "backbones started from hf:a/b and hf:c/d, and each backbone was frozen",
+    "to 256 × 256 px, equalised by CLAHE (clip limit 3) and normalised (densenet201: mean 0.485/0.456/0.406",
+    "6 fixed copies of it: an affine transform",
+    "was Adam (",
+  ])
+    assert.match(hybrid, reading);
+  assert.match(textOf({ architecture: { name: "ensemble" } }), "concatenated for a linear classifier");
+  assert.match(
+    textOf({ architecture: { name: "resnet18" }, freeze: 3 }),
+    /was resnet18.*stem and first 3 blocks/,
+  );
 });
 
 test("what variants share is said once, and what differs is said of each", () => {
   const text = methods(study).join(" ");
   assert.is(text.match(/optimizer/g).length, 1);
-  assert.match(text, "In variant “none”, the loss was the cross-entropy on the ordinary image alone.");
+  assert.match(text, "In variant “none”, the loss was plain cross-entropy.");
   assert.match(text, "In variant “full”, the loss was the sum of");
 });
 
