@@ -4,7 +4,7 @@ import { describeArchitecture } from "../models/layout.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Plan } from "../train/plan.js";
 import type { RunObserver } from "../train/run.js";
-import { formatDuration, say, showProgress } from "./progress.js";
+import { counting, formatDuration, say, showProgress } from "./progress.js";
 
 export function describePlan({ recipe, architecture, dataset, splits, notes }: Plan): string[] {
   const start = recipe.init === "none" ? "random weights" : [recipe.init].flat().join(" and ");
@@ -20,8 +20,10 @@ export function narrate({ recipe, splits }: Plan): RunObserver {
   // The clock starts after the first step, which compiles the kernels.
   let since: { time: number; steps: number; images: number } | undefined;
   return {
-    onStart({ epochsDone, partSize }) {
-      if (epochsDone > 0) say(`Resuming after epoch ${epochsDone}.`);
+    onFeatures: counting("Computing the frozen backbones' features"),
+    onStart({ epochsDone, stepsDone, partSize }) {
+      if (stepsDone > 0) say(`Resuming after step ${stepsDone} of epoch ${epochsDone + 1}.`);
+      else if (epochsDone > 0) say(`Resuming after epoch ${epochsDone}.`);
       if (partSize < Math.min(recipe.batch, splits.train.length))
         say(`To fit the device, each batch runs in parts of ${partSize}.`);
       showProgress("Compiling kernels", 0, 1);
@@ -33,12 +35,14 @@ export function narrate({ recipe, splits }: Plan): RunObserver {
         const seconds = (performance.now() - since.time) / 1000;
         since = { time: since.time, steps: since.steps + 1, images: since.images + images };
         const left = formatDuration(((total - done) * seconds) / since.steps);
-        detail += `  ${(since.images / seconds).toFixed(1)} images/s  ${left} left`;
+        detail += `  ${(since.images / seconds).toFixed(1)} images/s  ${left} left${recipe.patience > 0 ? " at most" : ""}`;
       }
       since ??= { time: performance.now(), steps: 0, images: 0 };
       showProgress(`epoch ${epoch}/${recipe.epochs}`, done, total, detail);
     },
     onEpoch: (epoch) => say(describeEpoch(epoch, recipe.epochs)),
+    onEarlyStop: () =>
+      say(`Stopping early: the validation loss has not fallen for ${counted(recipe.patience, "epoch")}.`),
   };
 }
 

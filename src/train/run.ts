@@ -1,22 +1,31 @@
+import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
-import type { StoredModel } from "../models/stored.js";
+import type { StoredModel, Weights } from "../models/stored.js";
 import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
 import type { Plan } from "./plan.js";
 import type { Recipe } from "./recipe.js";
-import { Trainer, type StepReport } from "./trainer.js";
+import { diverged, EPOCH_START, Trainer, type StepReport } from "./trainer.js";
+
+const SECONDS_BETWEEN_CHECKPOINTS = 120;
 
 /** Where a run keeps its results. Each save replaces the last, whole or not at all. */
 export interface RunStore {
+  /** Within an epoch. There is also a checkpoint at the end of each. */
+  secondsBetweenCheckpoints?: number;
   loadCheckpoint(): Promise<Checkpoint | undefined>;
   saveCheckpoint(checkpoint: Checkpoint): Promise<void>;
   saveModel(model: StoredModel): Promise<void>;
 }
 
 export interface RunObserver {
-  onStart?(start: { epochsDone: number; partSize: number }): void;
+  /** Before the first step, as frozen backbones' features are computed. */
+  onFeatures?(done: number, total: number): void;
+  /** `stepsDone` are of the epoch after `epochsDone`. */
+  onStart?(start: { epochsDone: number; stepsDone: number; partSize: number }): void;
   onStep?(report: StepReport): void;
   onEpoch?(epoch: EpochLog): void;
+  onEarlyStop?(): void;
 }
 
 /** The epoch whose model is kept: that of the lowest validation loss, or with no validation the last. */
@@ -28,7 +37,17 @@ export function bestEpoch(log: EpochLog[], recipe: Recipe): EpochLog {
   );
 }
 
-/** Trains the epochs that the store's checkpoint lacks, and gives the whole log. */
+/** Whether all epochs are done, or `patience` of them have passed since the best. */
+export function isFinished(log: EpochLog[], recipe: Recipe): boolean {
+  if (log.length >= recipe.epochs) return true;
+  const { patience } = recipe;
+  return patience > 0 && log.length > 0 && log.length - bestEpoch(log, recipe).epoch >= patience;
+}
+
+/**
+ * Trains what the store's checkpoint lacks, and gives the whole log. Once `stop` is aborted, it finishes the
+ * steps that are under way, saves a checkpoint and throws the signal's reason.
+ */
 export async function runTraining(
   device: Device,
   plan: Plan,
@@ -36,48 +55,128 @@ export async function runTraining(
   observer: RunObserver = {},
   stop?: AbortSignal,
 ): Promise<EpochLog[]> {
-  const checkpoint = await store.loadCheckpoint();
-  const log = checkpoint?.log ?? [];
-  if (log.length >= plan.recipe.epochs) return log;
-
-  const model = await startingModel(device, plan, plan.dataset.classes);
-  const trainer = new Trainer(device, plan, model);
-  const { parameters, optimizer } = trainer;
+  let checkpoint = await store.loadCheckpoint();
+  if (checkpoint && isFinished(checkpoint.log, plan.recipe)) return checkpoint.log;
+  const run = new Run(
+    device,
+    plan,
+    await startingModel(device, plan, plan.dataset.classes),
+    store,
+    observer,
+    stop,
+  );
   try {
-    if (checkpoint) {
-      parameters.write(checkpoint.tensors);
-      optimizer.write(checkpoint.tensors);
-    }
-    await trainer.fit();
-    observer.onStart?.({ epochsDone: log.length, partSize: trainer.step.partSize });
-
-    while (log.length < plan.recipe.epochs) {
-      stop?.throwIfAborted();
-      const started = performance.now();
-      const trained = await trainer.trainEpoch(log.length, (report) => observer.onStep?.(report));
-      const weights = await parameters.read();
-      if (![...weights.values()].every(({ values }) => values.every(Number.isFinite))) {
-        throw new Error(
-          `The weights stopped being finite in epoch ${log.length + 1}. Train again with a lower --lr, into another --out.`,
-        );
-      }
-      const scores = plan.splits.validation.length > 0 ? await trainer.score("validation") : undefined;
-      const epoch: EpochLog = {
-        epoch: log.length + 1,
-        ...trained,
-        validation: scores && { loss: scores.loss, accuracy: scores.accuracy, auc: scores.auc },
-        skippedSteps: await optimizer.skippedSteps(),
-        seconds: Math.round(performance.now() - started) / 1000,
-      };
-      log.push(epoch);
-
-      // The model goes first: if the run dies between the two, this epoch is redone and saves it again.
-      if (bestEpoch(log, plan.recipe) === epoch) await store.saveModel({ ...model, weights });
-      await store.saveCheckpoint({ tensors: new Map([...weights, ...(await optimizer.read())]), log });
-      observer.onEpoch?.(epoch);
-    }
-    return log;
+    await run.start(checkpoint);
+    // It holds the model up to three times over, and this function lasts the night.
+    checkpoint = undefined;
+    while (!isFinished(run.log, plan.recipe)) await run.advance();
+    if (run.log.length < plan.recipe.epochs) observer.onEarlyStop?.();
+    return run.log;
   } finally {
-    trainer.dispose();
+    run.trainer.dispose();
+  }
+}
+
+/** A trainer, and how far it has come. */
+class Run {
+  readonly trainer: Trainer;
+  log: EpochLog[] = [];
+  private partial = { ...EPOCH_START, seconds: 0 };
+
+  constructor(
+    device: Device,
+    private readonly plan: Plan,
+    private readonly model: StoredModel,
+    private readonly store: RunStore,
+    private readonly observer: RunObserver,
+    private readonly stop?: AbortSignal,
+  ) {
+    this.trainer = new Trainer(device, plan, model);
+  }
+
+  async start(checkpoint?: Checkpoint): Promise<void> {
+    const { step } = this.trainer;
+    if (checkpoint) this.restore(checkpoint);
+    await this.trainer.fit((done, total) => {
+      this.stop?.throwIfAborted();
+      this.observer.onFeatures?.(done, total);
+    });
+    // More free memory than last time must not change how the sums round.
+    step.partSize = Math.min(step.partSize, checkpoint?.partSize ?? Infinity);
+    this.observer.onStart?.({
+      epochsDone: this.log.length,
+      stepsDone: this.partial.steps,
+      partSize: step.partSize,
+    });
+  }
+
+  /** Trains up to the next checkpoint, and saves it. */
+  async advance(): Promise<void> {
+    const { trainer, stop, partial } = this;
+    stop?.throwIfAborted();
+    const started = performance.now();
+    const elapsed = (): number => Math.round(performance.now() - started) / 1000;
+    const interval = this.store.secondsBetweenCheckpoints ?? SECONDS_BETWEEN_CHECKPOINTS;
+    const { lr, whole, ...progress } = await trainer.trainEpoch(this.log.length, partial, {
+      onStep: (report) => this.observer.onStep?.(report),
+      pause: () => stop?.aborted || elapsed() >= interval,
+    });
+    const weights = await trainer.parameters.read();
+    if (![...weights.values()].every(({ values }) => values.every(Number.isFinite)))
+      throw diverged("The weights", this.log.length);
+
+    const scores = whole ? await this.validate() : undefined;
+    const seconds = Math.round(1000 * (partial.seconds + elapsed())) / 1000;
+    if (scores) return this.endEpoch({ lr, losses: progress.losses, ...scores, seconds }, weights);
+    this.partial = { ...progress, seconds };
+    await this.save(weights);
+  }
+
+  private restore({ tensors, log, partial = this.partial }: Checkpoint): void {
+    try {
+      this.trainer.parameters.write(tensors);
+      this.trainer.optimizer.write(tensors);
+    } catch (cause) {
+      throw new InputError(
+        `The checkpoint is not this run's: ${(cause as Error).message} Put back the one that the run wrote.`,
+      );
+    }
+    [this.log, this.partial] = [[...log], partial];
+  }
+
+  /** Undefined if a stop cut it short. The epoch then resumes with no steps left, and is scored anew. */
+  private async validate(): Promise<Pick<EpochLog, "validation" | "skippedSteps"> | undefined> {
+    const skippedSteps = await this.trainer.optimizer.skippedSteps();
+    if (this.plan.splits.validation.length === 0) return { skippedSteps };
+    try {
+      const { loss, accuracy, auc } = await this.trainer.score("validation", () =>
+        this.stop?.throwIfAborted(),
+      );
+      if (!Number.isFinite(loss)) throw diverged("The validation loss", this.log.length);
+      return { validation: { loss, accuracy, auc }, skippedSteps };
+    } catch (error) {
+      if (this.stop?.aborted && error === this.stop.reason) return undefined;
+      throw error;
+    }
+  }
+
+  private async endEpoch(results: Omit<EpochLog, "epoch">, weights: Weights): Promise<void> {
+    const epoch = { epoch: this.log.length + 1, ...results };
+    [this.log, this.partial] = [[...this.log, epoch], { ...EPOCH_START, seconds: 0 }];
+    // The model goes first: if the run dies between the two, the epoch's end is redone and saves it again.
+    if (bestEpoch(this.log, this.plan.recipe) === epoch)
+      await this.store.saveModel({ ...this.model, weights });
+    await this.save(weights);
+    this.observer.onEpoch?.(epoch);
+  }
+
+  private async save(weights: Weights): Promise<void> {
+    const { optimizer, step } = this.trainer;
+    await this.store.saveCheckpoint({
+      tensors: new Map([...weights, ...(await optimizer.read())]),
+      log: this.log,
+      partial: this.partial.steps > 0 ? this.partial : undefined,
+      partSize: step.partSize < this.plan.recipe.batch ? step.partSize : undefined,
+    });
   }
 }

@@ -27,6 +27,22 @@ export interface StepReport {
   loss: number;
 }
 
+/** How far an epoch has come. */
+export interface EpochProgress {
+  steps: number;
+  /** Those steps' share of the epoch's mean losses. */
+  losses: Losses<number>;
+}
+
+export const EPOCH_START: EpochProgress = { steps: 0, losses: sumLosses([]) };
+
+/** Epochs count from 0. */
+export function diverged(what: string, epoch: number): Error {
+  return new Error(
+    `${what} stopped being finite in epoch ${epoch + 1}. Train again with a lower --lr or --precision f32, into another --out.`,
+  );
+}
+
 /** A model on a device with its optimizer, trained an epoch at a time. */
 export class Trainer {
   readonly parameters: Parameters;
@@ -82,58 +98,60 @@ export class Trainer {
     return Promise.all(places.map(withLabel));
   }
 
-  /** Gives the mean losses and the last learning rate. Epochs count from 0. */
+  /**
+   * Goes on with an epoch until it is `whole`, or until `pause`, which is asked after each step, says so.
+   * Epochs count from 0, and `lr` is the last step's.
+   */
   async trainEpoch(
     epoch: number,
-    onStep?: (report: StepReport) => void,
-  ): Promise<{ lr: number; losses: Losses<number> }> {
+    from: EpochProgress,
+    { onStep, pause }: { onStep(this: void, report: StepReport): void; pause(this: void): boolean },
+  ): Promise<EpochProgress & { lr: number; whole: boolean }> {
     const batches = batchesOf(this.plan, epoch);
-    const results: Losses<number>[] = [];
+    const rateAt = (step: number): number => learningRateAt(this.plan.recipe, epoch, step, batches.length);
+    let { steps, losses } = from;
     const finish = async (pending: Promise<Losses<number>>, examples: Example[]): Promise<void> => {
-      const losses = await pending;
-      const loss = losses.image + losses.paired + losses.global + losses.local;
-      if (!Number.isFinite(loss)) {
-        throw new Error(
-          `The loss stopped being finite in epoch ${epoch + 1}. Train again with a lower --lr or --precision f32, into another --out.`,
-        );
-      }
+      const terms = await pending;
+      const loss = terms.image + terms.paired + terms.global + terms.local;
+      if (!Number.isFinite(loss)) throw diverged("The loss", epoch);
+      losses = sumLosses([losses, terms], [1, examples.length / exampleCount(this.plan)]);
       const images = examples.length + examples.filter(({ paired }) => paired).length;
-      results.push(losses);
-      onStep?.({ epoch: epoch + 1, step: results.length, steps: batches.length, images, loss });
+      onStep({ epoch: epoch + 1, step: ++steps, steps: batches.length, images, loss });
     };
 
     // While the GPU runs one step, the next is cropped, uploaded and queued behind it.
     let finishPrevious: (() => Promise<void>) | undefined;
-    let lr = 0;
-    for (const [index, places] of batches.entries()) {
-      const examples = await this.examples(places, epoch);
-      lr = learningRateAt(this.plan.recipe, epoch, index, batches.length);
-      const pending = this.step.run(examples, lr);
+    for (let index = from.steps; index < batches.length; index++) {
+      const examples = await this.examples(batches[index], epoch);
+      const pending = this.step.run(examples, rateAt(index));
       // Its failure surfaces when it is awaited, unless an earlier step's comes first.
       pending.catch(() => {});
       await finishPrevious?.();
       finishPrevious = () => finish(pending, examples);
+      if (pause()) break;
     }
     await finishPrevious?.();
-    return {
-      lr,
-      losses: sumLosses(
-        results,
-        batches.map(({ length }) => length / exampleCount(this.plan)),
-      ),
-    };
+    return { steps, losses, lr: rateAt(steps - 1), whole: steps >= batches.length };
   }
 
-  async score(split: "validation" | "test"): Promise<Metrics> {
+  async score(
+    split: "validation" | "test",
+    onProgress?: (done: number, total: number) => void,
+  ): Promise<Metrics> {
     const { dataset, splits, recipe } = this.plan;
     const [samples, { classes }] = [splits[split], this.model];
     if (!this.fixed)
       return evaluate(
         { predictor: this.predictor, classes },
         { dataset, samples, modality: recipe.modality },
+        onProgress,
       );
     const labels = this.labelsOf(samples);
-    const predictions = await this.predictor.predict(await this.fixed.at(samples), (features) => features);
+    const predictions = await this.predictor.predict(
+      await this.fixed.at(samples),
+      (features) => features,
+      onProgress,
+    );
     return computeMetrics(
       predictions.map(({ probabilities }, at) => ({ probabilities, label: labels[at] })),
       classes,

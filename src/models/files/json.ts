@@ -35,7 +35,8 @@ export function formatUpTo(newest: number): z.ZodNumber {
 export const dimension = z.int().positive();
 
 /** Bounded, so that a damaged file cannot ask for billions of tensors. */
-export const blockCount = dimension.max(1024);
+export const MOST_BLOCKS = 1024;
+export const blockCount = dimension.max(MOST_BLOCKS);
 
 export const NOT_SQUARE = "only squares are supported. Use a model whose height and width are equal.";
 
