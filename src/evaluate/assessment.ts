@@ -30,14 +30,21 @@ export interface Difference {
 }
 
 export function assess(cases: GroupedCase[], classes: string[]): Assessment {
-  return {
-    ...new Bootstrap(cases, classes).estimates(),
-    byGroup: new Bootstrap(casesByGroup(cases), classes).estimates(),
-  };
+  const { byImage, byGroup } = bootstrapsOf(cases, classes);
+  return { ...byImage.estimates(), byGroup: byGroup.estimates() };
+}
+
+export function bootstrapsOf(
+  cases: GroupedCase[],
+  classes: string[],
+): Record<"byImage" | "byGroup", Bootstrap> {
+  const byImage = new Bootstrap(cases, classes);
+  const groups = casesByGroup(cases);
+  return { byImage, byGroup: groups.length === cases.length ? byImage : new Bootstrap(groups, classes) };
 }
 
 /** The scores of resamples of the groups. The draws depend only on the groups' names, so two are paired. */
-export class Bootstrap {
+class Bootstrap {
   private readonly metrics: Metrics;
   private readonly groups: number;
   private readonly draws: Scores<number>[];
@@ -52,11 +59,13 @@ export class Bootstrap {
     const score = scorerOf(cases, classes.length);
     this.metrics = computeMetrics(cases, classes);
     this.groups = names.length;
+    const [times, weights] = [new Int32Array(names.length), new Float64Array(cases.length)];
     this.draws = Array.from({ length: RESAMPLES }, (_, resample) => {
       const random = new Random("bootstrap", resample);
-      const times = names.map(() => 0);
+      times.fill(0);
       for (let drawn = 0; drawn < names.length; drawn++) times[random.below(names.length)]++;
-      return score(places.map((place) => times[place]));
+      for (let at = 0; at < places.length; at++) weights[at] = times[places[at]];
+      return score(weights);
     });
   }
 

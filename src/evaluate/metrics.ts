@@ -28,7 +28,7 @@ export interface Metrics extends Scores<number | null> {
 }
 
 export function computeMetrics(cases: Case[], classes: string[]): Metrics {
-  const scores = scorerOf(cases, classes.length)(cases.map(() => 1));
+  const scores = scorerOf(cases, classes.length)(new Float64Array(cases.length).fill(1));
   const confusion = classes.map(() => classes.map(() => 0));
   for (const { label, probabilities } of cases) confusion[label][mostLikely(probabilities)]++;
   const { accuracy, majorityBaseline, balancedAccuracy, calibrationError, loss } = scores;

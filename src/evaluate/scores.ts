@@ -1,4 +1,5 @@
 // The arithmetic of every metric. Cases are weighted, so that a bootstrap resample is only new weights.
+import { distinct } from "../data/collections.js";
 import { mean, mostLikely, sum, type Case } from "./cases.js";
 import { CALIBRATION_BINS, calibrationBin } from "./curves.js";
 
@@ -40,7 +41,7 @@ export interface Scores<Value> extends Record<MetricName, Value> {
 const SMALLEST_PROBABILITY = 2 ** -126;
 
 /** Gives a function from a weight for each case to the scores. One that is undefined comes out as NaN. */
-export function scorerOf(cases: Case[], classCount: number): (weights: number[]) => Scores<number> {
+export function scorerOf(cases: Case[], classCount: number): (weights: Float64Array) => Scores<number> {
   const zeros = (length: number): number[] => new Array<number>(length).fill(0);
   const outcomes = cases.map(({ label, probabilities }) => {
     const guess = mostLikely(probabilities);
@@ -53,6 +54,7 @@ export function scorerOf(cases: Case[], classCount: number): (weights: number[])
       loss: -Math.log(Math.max(probabilities[label], SMALLEST_PROBABILITY)),
     };
   });
+  const present = distinct(cases.map(({ label }) => label)).sort((a, b) => a - b);
   const areas = Array.from({ length: classCount }, (_, label) => areaUnderRoc(cases, label));
 
   return (weights) => {
@@ -81,7 +83,7 @@ export function scorerOf(cases: Case[], classCount: number): (weights: number[])
     return {
       accuracy: sum(hits) / total,
       majorityBaseline: actual.reduce((a, b) => Math.max(a, b), 0) / total,
-      balancedAccuracy: mean(perClass.flatMap((each, label) => (actual[label] > 0 ? each.sensitivity : []))),
+      balancedAccuracy: mean(present.map((label) => perClass[label].sensitivity)),
       ...tabulate(CLASS_METRICS, (name) => mean(perClass.map((each) => each[name]))),
       calibrationError: sum(gaps.map(Math.abs)) / total,
       loss: totalLoss / total,
@@ -91,29 +93,23 @@ export function scorerOf(cases: Case[], classCount: number): (weights: number[])
 }
 
 /** The chance that a positive scores above a negative, a tie counting half. It sorts only once. */
-function areaUnderRoc(cases: Case[], label: number): (weights: number[]) => number {
+function areaUnderRoc(cases: Case[], label: number): (weights: Float64Array) => number {
   if (!cases.some((each) => each.label === label)) return () => NaN;
-  const ranked = cases
-    .map((each, at) => ({ at, score: each.probabilities[label], positive: each.label === label }))
-    .sort((a, b) => a.score - b.score);
+  const scores = cases.map(({ probabilities }) => probabilities[label]);
+  const order = Int32Array.from(cases.keys()).sort((a, b) => scores[a] - scores[b]);
+  const isPositive = order.map((at) => Number(cases[at].label === label));
+  const endsTie = order.map((at, rank) => Number(scores[at] !== scores[order[rank + 1]]));
   return (weights) => {
-    let [wins, positives, negatives] = [0, 0, 0];
-    let [level, tiedPositives, tiedNegatives] = [NaN, 0, 0];
-    for (const { at, score, positive } of ranked) {
-      if (score !== level) {
-        level = score;
-        tiedPositives = tiedNegatives = 0;
-      }
-      const weight = weights[at];
-      if (positive) {
-        wins += weight * (negatives - tiedNegatives / 2);
-        positives += weight;
-        tiedPositives += weight;
-      } else {
-        wins += (weight * tiedPositives) / 2;
-        negatives += weight;
-        tiedNegatives += weight;
-      }
+    let [wins, positives, negatives, tiedPositives, tiedNegatives] = [0, 0, 0, 0, 0];
+    for (let rank = 0; rank < order.length; rank++) {
+      const weight = weights[order[rank]];
+      tiedPositives += weight * isPositive[rank];
+      tiedNegatives += weight * (1 - isPositive[rank]);
+      if (!endsTie[rank]) continue;
+      wins += tiedPositives * (negatives + tiedNegatives / 2);
+      positives += tiedPositives;
+      negatives += tiedNegatives;
+      tiedPositives = tiedNegatives = 0;
     }
     return wins / (positives * negatives);
   };

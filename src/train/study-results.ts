@@ -1,7 +1,7 @@
 // From a study's out-of-fold predictions to its tables and curves.
 import { distinct, groupBy } from "../data/collections.js";
-import { Bootstrap, type Assessment, type Difference } from "../evaluate/assessment.js";
-import { casesByGroup, mean, sum, type GroupedCase } from "../evaluate/cases.js";
+import { bootstrapsOf, type Assessment, type Difference } from "../evaluate/assessment.js";
+import { mean, sum, type GroupedCase } from "../evaluate/cases.js";
 import { curvesOf, type Curves } from "../evaluate/curves.js";
 import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
 import { combineScores, type Scores } from "../evaluate/scores.js";
@@ -48,8 +48,7 @@ export function studyResults(predictions: OutOfFold[], classes: string[]): Study
   const variants = [...groupBy(predictions, ({ variant }) => variant)].map(([name, cases]) => ({
     name,
     cases,
-    byImage: new Bootstrap(cases, classes),
-    byGroup: new Bootstrap(casesByGroup(cases), classes),
+    ...bootstrapsOf(cases, classes),
   }));
   return {
     classes,

@@ -17,9 +17,17 @@ const casesOf = (count, isRight) =>
   }));
 
 test("a weight counts as that many copies", () => {
-  const weighted = fc.record({ label: fc.nat(2), shares: fc.tuple(fc.nat(2), fc.nat(2), fc.nat(2)), weight: fc.nat(3) });
-  const property = fc.property(fc.array(weighted, { minLength: 1 }), (rows) => {
-    const cases = rows.map(({ label, shares }) => ({ label, probabilities: shares.map((share) => (share + 1) / 4) }));
+  const weighted = fc.record({
+    label: fc.nat(2),
+    shares: fc.tuple(fc.nat(2), fc.nat(2), fc.nat(2)),
+    weight: fc.nat(3),
+  });
+  const property = fc.property(fc.array(weighted), (drawn) => {
+    const rows = [...drawn, ...[0, 1, 2].map((label) => ({ label, shares: [1, 1, 1], weight: 1 }))];
+    const cases = rows.map(({ label, shares }) => ({
+      label,
+      probabilities: shares.map((share) => (share + 1) / 4),
+    }));
     const copies = cases.flatMap((each, at) => Array(rows[at].weight).fill(each));
     const rounded = (scores) => JSON.stringify(scores, (_, value) => value.toFixed?.(9) ?? value);
     assert.is(
@@ -31,7 +39,10 @@ test("a weight counts as that many copies", () => {
 });
 
 test("with independent cases, the interval of accuracy is the binomial's", () => {
-  const { accuracy, intervals } = assess(casesOf(400, (at) => at < 300), CLASSES);
+  const { accuracy, intervals } = assess(
+    casesOf(400, (at) => at < 300),
+    CLASSES,
+  );
   const margin = 1.96 * Math.sqrt((0.75 * 0.25) / 400);
   assert.is(accuracy, 0.75);
   expectClose(intervals.accuracy, [0.75 - margin, 0.75 + margin], 0.004);
@@ -39,17 +50,36 @@ test("with independent cases, the interval of accuracy is the binomial's", () =>
 
 test("copies within a group do not narrow an interval, and the cases' order does not move it", () => {
   const cases = casesOf(30, (at) => at < 20);
-  const [once, copied] = [cases, cases.toReversed().flatMap((each) => Array(8).fill(each))].map((all) => assess(all, CLASSES));
+  const [once, copied] = [cases, cases.toReversed().flatMap((each) => Array(8).fill(each))].map((all) =>
+    assess(all, CLASSES),
+  );
   assert.equal([copied.samples, copied.byGroup.samples, copied.groups], [240, 30, 30]);
   assert.equal(copied.intervals.accuracy, once.intervals.accuracy);
   assert.equal(copied.byGroup.intervals.auc, once.intervals.auc);
 });
 
+test("a resample that loses a class does not count toward balanced accuracy", () => {
+  const alwaysA = casesOf(4, (at) => at % 2 === 0);
+  assert.equal(assess(alwaysA, CLASSES).intervals.balancedAccuracy, [0.5, 0.5]);
+});
+
 test("what rests on one group has no interval", () => {
   const cases = casesOf(20, (at) => at < 14);
-  assert.is(assess(cases.map((each) => ({ ...each, group: "all" })), CLASSES).intervals.accuracy, null);
-  const { intervals } = assess(cases.map((each) => (each.label === 1 ? { ...each, group: "only" } : each)), CLASSES);
-  assert.equal(intervals.perClass.map(({ sensitivity }) => sensitivity === null), [false, true]);
+  assert.is(
+    assess(
+      cases.map((each) => ({ ...each, group: "all" })),
+      CLASSES,
+    ).intervals.accuracy,
+    null,
+  );
+  const { intervals } = assess(
+    cases.map((each) => (each.label === 1 ? { ...each, group: "only" } : each)),
+    CLASSES,
+  );
+  assert.equal(
+    intervals.perClass.map(({ sensitivity }) => sensitivity === null),
+    [false, true],
+  );
 });
 
 test("pairing finds a steady gain that the variants' own intervals hide, and no gain in a trade", () => {
@@ -61,10 +91,22 @@ test("pairing finds a steady gain that the variants' own intervals hide, and no 
   const [base, steady] = results.variants;
   assert.ok(steady.pooled.intervals.accuracy[0] < base.pooled.intervals.accuracy[1]);
   assert.equal(
-    results.comparisons.map(({ variant, baseline, byImage: { accuracy } }) => [variant, baseline, accuracy.value.toFixed(2), accuracy.separated]),
-    [["steady", "base", "0.08", true], ["trade", "base", "0.08", false], ["trade", "steady", "0.00", false]],
+    results.comparisons.map(({ variant, baseline, byImage: { accuracy } }) => [
+      variant,
+      baseline,
+      accuracy.value.toFixed(2),
+      accuracy.separated,
+    ]),
+    [
+      ["steady", "base", "0.08", true],
+      ["trade", "base", "0.08", false],
+      ["trade", "steady", "0.00", false],
+    ],
   );
-  assert.equal(base.folds.map(({ accuracy }) => accuracy), [1, 0.2]);
+  assert.equal(
+    base.folds.map(({ accuracy }) => accuracy),
+    [1, 0.2],
+  );
   expectClose(Object.values(base.acrossFolds.accuracy), [0.6, 0.8 / Math.SQRT2], 1e-12);
 });
 
