@@ -62,7 +62,7 @@ export function studyDifferences(there: StudyRecord, here: StudyRecord): string[
     for (const field of fields.filter((name) => name !== "init"))
       differences.push(...changed(field, before.recipe[field], now.recipe[field]));
     if (before.start !== now.start)
-      differences.push(`the starting model, ${before.recipe.init}, was another`);
+      differences.push(`the starting model, ${String(before.recipe.init)}, was another`);
   }
   if (there.data !== here.data)
     differences.push("the data has other images, labels, groups or boxes, or another order");
