@@ -6,6 +6,7 @@ import { counted } from "../data/phrases.js";
 import { Classifier, evaluate } from "../evaluate/classifier.js";
 import type { Metrics } from "../evaluate/metrics.js";
 import type { Device } from "../gpu/device.js";
+import { decodeJson } from "../models/files/json.js";
 import { openDataset } from "../node/datasets.js";
 import { replaceJson } from "../node/files.js";
 import { readModel } from "../node/model-folder.js";
@@ -69,7 +70,7 @@ async function scoreTestOnce(
   folder: RunFolder,
 ): Promise<Metrics> {
   const file = join(folder.path, "test.json");
-  if (existsSync(file)) return JSON.parse(await readFile(file, "utf8")) as Metrics;
+  if (existsSync(file)) return decodeJson(await readFile(file), file) as Metrics;
   const classifier = await Classifier.load(device, await readModel(folder.modelPath));
   const subset = { dataset, samples: splits.test, modality: recipe.modality };
   const metrics = await evaluate(classifier, subset, counting("Scoring the test groups"));

@@ -69,7 +69,8 @@ export function differencesBetween(there: RunRecord, here: RunRecord): string[] 
     .map(([field, was, is]) => `${field} was ${was}, and is now ${is}`);
   if (there.data !== here.data)
     differences.push("the data has other images, labels, groups or boxes, or another order");
-  if (there.start !== here.start) differences.push(`the starting model, ${there.recipe.init}, was another`);
+  if (there.start !== here.start)
+    differences.push(`the starting model, ${String(there.recipe.init)}, was another`);
   // A change above may move the splits too, and is then the cause to name.
   if (differences.length === 0 && there.splits && there.splits !== here.splits)
     differences.push("other samples are held out of training");
