@@ -2,14 +2,28 @@
 import { formatTable } from "../dist/cli/common.js";
 import { profile } from "../dist/gpu/profile.js";
 import { open } from "./engines/lumengrad.js";
+import { batchSize } from "./lib/conv-benchmark.js";
 import { median } from "./lib/measure.js";
+import { resnetSpec } from "./lib/resnet-benchmark.js";
 import { describeAdapter } from "./lib/table.js";
 
-export async function profileStep(spec, { core, precision, runs = 3 }) {
+export async function profileStep(spec, options) {
+  return { pairs: spec.pairs, ...(await profileCase((engine) => engine.step(spec), options)) };
+}
+
+export async function profileResnet(options) {
+  const result = await profileCase(
+    (engine) => engine.resnetStep(resnetSpec(options, engine.adapter)),
+    options,
+  );
+  return { images: batchSize(options, result.adapter), ...result };
+}
+
+async function profileCase(prepare, { core, precision, runs = 3 }) {
   const engine = await open({ core, precision });
   const { device, adapter } = engine;
   try {
-    const work = await engine.step(spec);
+    const work = await prepare(engine);
     await work.run();
     const [hostTimes, rounds] = [[], []];
     const { part, parts, update } = work.programs();
@@ -23,13 +37,13 @@ export async function profileStep(spec, { core, precision, runs = 3 }) {
     const kernels = rounds[0]
       .map((kernel, index) => ({ ...kernel, ms: median(rounds.map((round) => round[index].ms)) }))
       .sort((a, b) => b.ms - a.ms);
-    return { adapter, pairs: spec.pairs, parts, hostMs: median(hostTimes), peakBytes, kernels };
+    return { adapter, parts, hostMs: median(hostTimes), peakBytes, kernels };
   } finally {
     engine.close();
   }
 }
 
-export function printProfile({ adapter, pairs, parts, hostMs, peakBytes, kernels }) {
+export function printProfile({ adapter, pairs, images, parts, hostMs, peakBytes, kernels }) {
   const total = (field) => kernels.reduce((sum, kernel) => sum + kernel[field], 0);
   const row = ({ label, dispatches, ms, flops, bytes }) => [
     label,
@@ -40,11 +54,10 @@ export function printProfile({ adapter, pairs, parts, hostMs, peakBytes, kernels
     flops ? "" : (bytes / ms / 1e6).toFixed(1),
   ];
   const all = { label: "all", dispatches: total("dispatches"), ms: total("ms"), flops: total("flops") };
+  const batch = pairs ? `${pairs} pairs` : `${images} images`;
   console.log(describeAdapter(adapter));
   console.log(
-    parts > 1
-      ? `One of the ${parts} parts of a step of ${pairs} pairs, and the update:`
-      : `A step of ${pairs} pairs:`,
+    parts > 1 ? `One of the ${parts} parts of a step of ${batch}, and the update:` : `A step of ${batch}:`,
   );
   console.log(
     formatTable([["kernel", "dispatches", "ms", "share", "GFLOP/s", "GB/s"], ...[...kernels, all].map(row)]),

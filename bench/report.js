@@ -7,7 +7,9 @@ import { openDevice } from "../dist/node/device.js";
 import { isUpToDate } from "../scripts/dependencies.js";
 import { benchmarkAttention } from "./lib/attention-benchmark.js";
 import { runCommand, timingCommand } from "./lib/command.js";
+import { benchmarkLayers } from "./lib/conv-benchmark.js";
 import { benchmarkGemm, printGemm } from "./lib/gemm-benchmark.js";
+import { benchmarkResnet } from "./lib/resnet-benchmark.js";
 import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
 import { printTable } from "./lib/table.js";
 import { printProfile, profileStep } from "./profile.js";
@@ -50,7 +52,15 @@ function printChecks({ adapter, host, checks }) {
 }
 
 await runCommand(command, async (options) => {
-  const report = { ...(await checkCores(options)), gemm: [], attention: [], step: [], profile: [] };
+  const report = {
+    ...(await checkCores(options)),
+    gemm: [],
+    attention: [],
+    step: [],
+    layers: [],
+    resnet: [],
+    profile: [],
+  };
   const { adapter, checks } = report;
   report.host = `${cpus().length} × ${cpus()[0]?.model.trim()}; Node ${process.version}`;
   if (!options.json) printChecks(report);
@@ -65,7 +75,7 @@ await runCommand(command, async (options) => {
   const peers = isUpToDate(new URL(".", import.meta.url));
   if (!peers)
     console.error("TensorFlow.js and jax-js are left out. To include them, run `npm ci` in bench/ first.");
-  const smaller = adapter.software && !options.miniature ? { depth: 2, tokens: [197] } : {};
+  const smaller = adapter.software && !options.miniature ? { depth: 2, tokens: [197], images: 2 } : {};
   const precisions = options.precision
     ? [options.precision]
     : adapter.f16 && !adapter.software
@@ -78,6 +88,8 @@ await runCommand(command, async (options) => {
     add("gemm", await benchmarkGemm(settings), printGemm);
     add("attention", await benchmarkAttention(settings), printTable);
     add("step", await benchmarkStep(settings), printTable);
+    add("layers", await benchmarkLayers(settings), printTable);
+    add("resnet", await benchmarkResnet(settings), printTable);
     if (!adapter.timestamps) continue;
     add(
       "profile",

@@ -1,9 +1,9 @@
-import { benchmarkCommand, count, counts, printResult, runCommand } from "./lib/command.js";
+import { count, counts, printResult, runCommand, transformerCommand } from "./lib/command.js";
 import { closeEngines, openEngines } from "./lib/engines.js";
 import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
 import { printProfile, profileStep } from "./profile.js";
 
-const command = benchmarkCommand("Times a whole ViT-S/16 training step at 224 px, with the four losses.")
+const command = transformerCommand("Times a whole ViT-S/16 training step at 224 px, with the four losses.")
   .option(
     "--pairs <counts...>",
     "batch sizes, timed in turns (default: 16, or 2 on a software adapter)",

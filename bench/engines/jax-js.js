@@ -1,7 +1,9 @@
 // jax-js, with each case under one `jit`. Its ops consume their arguments; `.ref` keeps one for later.
 import "core-js/es/iterator/index.js"; // Node 20 has no iterator helpers.
-import { blockUntilReady, defaultDevice, grad, init, jit, nn, numpy as np, tree, vjp } from "@jax-js/jax";
+import { blockUntilReady, defaultDevice, init, jit, nn, numpy as np, tree, vjp } from "@jax-js/jax";
 import { inputsFirst, joinHeads, keyMask, padTokens, permute, splitHeads } from "../lib/layout.js";
+import { normalisedPixels, sgdCase, upload } from "./jax-js-common.js";
+import { convolutionCase, resnetCase } from "./jax-js-conv.js";
 import { openPeerDevice } from "./peer-device.js";
 
 export async function open({ onDevice, unpadded }) {
@@ -14,11 +16,11 @@ export async function open({ onDevice, unpadded }) {
     gpuDevice,
     attention: async (spec) => attentionCase(spec, gpuDevice, unpadded),
     step: async (spec) => stepCase(spec, gpuDevice, unpadded),
+    convolution: (spec) => convolutionCase(spec, gpuDevice),
+    resnetStep: (spec) => resnetCase(spec, gpuDevice),
     close,
   };
 }
-
-const upload = ({ values, shape }) => np.array(values, { shape });
 
 /** On [images, paddedTokens, heads, headSize]. */
 function attend(query, key, value, tokens) {
@@ -94,12 +96,7 @@ function losses(weights, pixels, labels, { architecture, classes, pairs }, unpad
       );
   }
 
-  const shifts = np.array([0, 8, 16], { dtype: np.uint32 });
-  const bytes = np.bitwiseAnd(np.rightShift(np.expandDims(pixels, -1), shifts), 255);
-  const patches = bytes
-    .astype(np.float32)
-    .mul(2 / 255)
-    .sub(1)
+  const patches = normalisedPixels(pixels)
     .reshape([images * grid, patchSize, grid, 3 * patchSize])
     .transpose([0, 2, 1, 3])
     .reshape([images * grid ** 2, -1]);
@@ -136,44 +133,13 @@ function losses(weights, pixels, labels, { architecture, classes, pairs }, unpad
 }
 
 function stepCase(spec, gpuDevice, unpadded) {
-  const { lr, momentum, weightDecay } = spec.optimizer;
-  const { imageSize } = spec.architecture;
-  let weights = Object.fromEntries(inputsFirst(spec.weights).map(([name, tensor]) => [name, upload(tensor)]));
-  let velocities = tree.map((weight) => np.zerosLike(weight.ref), weights);
-
-  const compiled = jit((weights, velocities, pixels, labels) => {
-    const total = (weights) => {
-      const terms = losses(weights, pixels, labels, spec, unpadded);
-      return [terms.ref.sum(), terms];
-    };
-    const [gradients, terms] = grad(total, { hasAux: true })(tree.ref(weights));
-    const accelerate = (velocity, gradient, weight) =>
-      velocity.mul(momentum).add(gradient).add(weight.ref.mul(weightDecay));
-    const newVelocities = tree.map(accelerate, velocities, gradients, weights);
-    const newWeights = tree.map(
-      (weight, velocity) => weight.sub(velocity.ref.mul(lr)),
-      weights,
-      newVelocities,
-    );
-    return [newWeights, newVelocities, terms];
-  });
-
+  const batch = { ...spec, imageSize: spec.architecture.imageSize, trained: inputsFirst(spec.weights) };
+  const sgd = sgdCase(batch, gpuDevice, (...inputs) => ({ terms: losses(...inputs, spec, unpadded) }));
   return {
+    ...sgd,
     async run() {
-      const pixels = upload({
-        values: new Uint32Array(spec.pixels.buffer),
-        shape: [2 * spec.pairs, imageSize, imageSize],
-      });
-      let terms;
-      const outputs = compiled(weights, velocities, pixels, np.array(Int32Array.from(spec.labels)));
-      [weights, velocities, terms] = await blockUntilReady(outputs);
-      const [image, paired, global, local] = await terms.data();
-      await gpuDevice.queue.onSubmittedWorkDone();
+      const [image, paired, global, local] = await sgd.run();
       return { image, paired, global, local };
-    },
-    dispose() {
-      tree.dispose([weights, velocities]);
-      compiled.dispose();
     },
   };
 }

@@ -12,5 +12,5 @@ export function hasTorch(python = "python3") {
 
 /** The engine also has `hardware`, `precision`, and the `otherVariants` that this hardware runs. */
 export function open({ python = "python3", variant = "eager f32" }) {
-  return openRemote(python, [SCRIPT], { variant });
+  return openRemote(python, ["-B", SCRIPT], { variant });
 }

@@ -1,45 +1,14 @@
 """PyTorch's side of the benchmarks. It answers the calls of lib/remote.js on stdin and stdout."""
 
 import base64
-import importlib.util
 import json
 import sys
 import time
 
 import torch
 import torch.nn.functional as F
-
-DEVICE = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-BACKEND = getattr(torch, DEVICE)
-torch.backends.cuda.matmul.allow_tf32 = False
-torch.backends.cudnn.allow_tf32 = False
-torch.backends.cudnn.benchmark = True
-
-
-class Variant:
-    """One of "eager f32", "eager autocast" and "compiled autocast"."""
-
-    def __init__(self, name):
-        self.name = name
-        self.mixed = "autocast" in name
-        has_bfloat16 = DEVICE != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
-        self.half = torch.bfloat16 if has_bfloat16 else torch.float16
-
-    def prepare(self, function):
-        cast = torch.autocast(DEVICE, dtype=self.half)(function) if self.mixed else function
-        return torch.compile(cast, dynamic=False) if "compiled" in self.name else cast
-
-    def describe(self):
-        on_cuda = DEVICE == "cuda"
-        hardware = f"CPU, {torch.get_num_threads()} threads" if DEVICE == "cpu" else "Apple GPU"
-        compiled = ["compiled autocast"] if importlib.util.find_spec("triton") else []
-        return {
-            "name": "pytorch",
-            "variant": self.name,
-            "precision": "mixed" if self.mixed else "f32",
-            "hardware": f"{torch.cuda.get_device_name() if on_cuda else hardware} (torch {torch.__version__})",
-            "otherVariants": ["eager autocast", *compiled] if on_cuda else [],
-        }
+from pytorch_common import BACKEND, DEVICE, SgdStep, Variant
+from pytorch_conv import Convolution, ResnetStep
 
 
 class Attention:
@@ -100,32 +69,16 @@ def four_losses(weights, pixels, labels, architecture):
     return torch.stack([*cross_entropies, cosine_distance(x[:, 0]), 0.3 * cosine_distance(maps)])
 
 
-class Step:
+class Step(SgdStep):
     def __init__(self, spec, variant):
-        architecture, settings = spec["architecture"], spec["optimizer"]
-        size = architecture["imageSize"]
-        weights = {
-            name: tensor["values"].view(tensor["shape"]).to(DEVICE).requires_grad_()
-            for name, tensor in spec["weights"].items()
-        }
-        self.batch = [spec["pixels"].view(-1, size, size, 4), torch.tensor(spec["labels"])]
-        if DEVICE == "cuda":
-            self.batch = [tensor.pin_memory() for tensor in self.batch]
-        self.losses = variant.prepare(lambda pixels, labels: four_losses(weights, pixels, labels, architecture))
-        self.optimizer = torch.optim.SGD(
-            weights.values(), settings["lr"], settings["momentum"], weight_decay=settings["weightDecay"], fused=True
-        )
-        # The default scale overflows at first, and those skipped steps would fail the comparison.
-        needs_scaling = variant.mixed and variant.half == torch.float16
-        self.scaler = torch.amp.GradScaler(DEVICE, init_scale=1024, enabled=needs_scaling)
+        architecture = spec["architecture"]
+        super().__init__(spec, variant, architecture["imageSize"], lambda *inputs: four_losses(*inputs, architecture))
 
     def run(self):
-        losses = self.losses(*(tensor.to(DEVICE, non_blocking=True) for tensor in self.batch))
-        self.scaler.scale(losses.sum()).backward()
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
-        self.optimizer.zero_grad()
-        return dict(zip(["image", "paired", "global", "local"], losses.tolist()))
+        return dict(zip(["image", "paired", "global", "local"], super().run()))
+
+
+CASES = {"attention": Attention, "step": Step, "convolution": Convolution, "resnetStep": ResnetStep}
 
 
 class Engine:
@@ -134,12 +87,8 @@ class Engine:
         self.cases = []
         return self.variant.describe()
 
-    def attention(self, spec):
-        self.cases.append(Attention(spec, self.variant))
-        return len(self.cases) - 1
-
-    def step(self, spec):
-        self.cases.append(Step(spec, self.variant))
+    def prepare(self, kind, spec):
+        self.cases.append(CASES[kind](spec, self.variant))
         return len(self.cases) - 1
 
     def run(self, index):
@@ -175,5 +124,6 @@ if __name__ == "__main__":
     engine = Engine()
     for line in sys.stdin:
         call = json.loads(line, object_hook=decode)
-        answer = getattr(engine, call["method"])(call["argument"])
+        method, argument = call["method"], call["argument"]
+        answer = engine.prepare(method, argument) if method in CASES else getattr(engine, method)(argument)
         print(json.dumps(answer, default=encode), file=answers, flush=True)

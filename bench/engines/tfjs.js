@@ -2,6 +2,8 @@
 import * as tf from "@tensorflow/tfjs";
 import { inputsFirst, joinHeads, keyMask, padTokens, splitHeads } from "../lib/layout.js";
 import { openPeerDevice } from "./peer-device.js";
+import { finish, normalisedPixels, sgdCase, upload, withGradient } from "./tfjs-common.js";
+import { convolutionCase, resnetCase } from "./tfjs-conv.js";
 
 export async function open({ onDevice, unpadded }) {
   // Its matrix products read past the ends of buffers, and gave NaN with the bounds checks off.
@@ -15,34 +17,16 @@ export async function open({ onDevice, unpadded }) {
     gpuDevice,
     attention: async (spec) => attentionCase(spec, unpadded),
     step: async (spec) => stepCase(spec, unpadded),
+    convolution: convolutionCase,
+    resnetStep: resnetCase,
     close,
   };
-}
-
-const upload = ({ values, shape }) => tf.tensor(values, shape);
-
-/** Submits what the backend has deferred, and waits for it. */
-async function finish() {
-  const backend = tf.backend();
-  backend.ensureCommandEncoderReady();
-  backend.endComputePassEncoder();
-  backend.submitQueue();
-  await backend.queue.onSubmittedWorkDone();
 }
 
 /** a × bᵀ + bias. Its vec4 product does not take `transposeB`, so a copy comes out ahead. */
 function timesTransposed(a, b, bias) {
   return tf.fused.matMul({ a, b: b.transpose(b.rank === 2 ? [1, 0] : [0, 1, 3, 2]), bias });
 }
-
-/** An op from a function that returns its value, the tensors to keep, and their map to the gradients. */
-const withGradient = (forward) =>
-  tf.customGrad((...inputs) => {
-    const save = inputs.pop();
-    const { value, kept, gradients } = forward(...inputs);
-    save(kept);
-    return { value, gradFunc: gradients };
-  });
 
 const dense = withGradient((x, weight, bias) => ({
   value: tf.fused.matMul({ a: x, b: weight, bias }),
@@ -137,11 +121,7 @@ function losses(weights, { architecture, classes, pairs, pixels, labels }, unpad
   const attend = attention(tf.tensor(keyMask(tokens, paddedTokens)));
   const swapMiddleAxes = (x, shape) => x.reshape(shape).transpose([0, 2, 1, 3]);
 
-  const bytes = tf.browser.fromPixels({ data: pixels, width: imageSize, height: images * imageSize }, 3);
-  const normalised = bytes
-    .toFloat()
-    .mul(2 / 255)
-    .sub(1);
+  const normalised = normalisedPixels({ pixels, imageSize }, images);
   const patches = swapMiddleAxes(normalised, [images * grid, patchSize, grid, -1]).reshape([
     images * grid ** 2,
     -1,
@@ -186,38 +166,14 @@ function losses(weights, { architecture, classes, pairs, pixels, labels }, unpad
 }
 
 function stepCase(spec, unpadded) {
-  const { lr, momentum, weightDecay } = spec.optimizer;
-  const weights = {};
-  const moves = {};
-  for (const [name, tensor] of inputsFirst(spec.weights)) {
-    weights[name] = tf.tidy(() => tf.variable(upload(tensor)));
-    moves[name] = tf.tidy(() => tf.variable(tf.zeros(tensor.shape), false));
-  }
-
-  // A move is −lr × the velocity. With −lr folded into the loss, an update takes 4 kernels; tf.train's takes 6.
-  function step() {
-    let terms;
-    const scaledLoss = () => (terms = tf.keep(losses(weights, spec, unpadded))).sum().mul(-lr);
-    const { grads } = tf.variableGrads(scaledLoss, Object.values(weights));
-    for (const [name, weight] of Object.entries(weights)) {
-      tf.tidy(() => {
-        moves[name].assign(
-          tf.addN([moves[name].mul(momentum), grads[weight.name], weight.mul(-lr * weightDecay)]),
-        );
-        weight.assign(weight.add(moves[name]));
-      });
-    }
-    return terms;
-  }
-
+  const sgd = sgdCase(inputsFirst(spec.weights), spec.optimizer, (weights) =>
+    losses(weights, spec, unpadded),
+  );
   return {
+    ...sgd,
     async run() {
-      const terms = tf.tidy(step);
-      const [image, paired, global, local] = await terms.data();
-      terms.dispose();
-      await finish();
+      const [image, paired, global, local] = await sgd.run();
       return { image, paired, global, local };
     },
-    dispose: () => tf.dispose([weights, moves]),
   };
 }

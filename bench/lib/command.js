@@ -15,12 +15,18 @@ export function counts(text, earlier = []) {
 
 /** For a benchmark that has peers. */
 export function benchmarkCommand(description) {
-  return timingCommand(description)
-    .option("--peers", "also run TensorFlow.js, jax-js and, where Python has it, PyTorch")
-    .option(
-      "--unpadded",
-      "do not pad the WebGPU peers' tokens to a multiple of 8, which they are faster with",
-    );
+  return timingCommand(description).option(
+    "--peers",
+    "also run TensorFlow.js, jax-js and, where Python has it, PyTorch",
+  );
+}
+
+/** For one whose peers work on tokens. */
+export function transformerCommand(description) {
+  return benchmarkCommand(description).option(
+    "--unpadded",
+    "do not pad the WebGPU peers' tokens to a multiple of 8, which they are faster with",
+  );
 }
 
 export function timingCommand(description) {

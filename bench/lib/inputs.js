@@ -1,5 +1,6 @@
 // The seeded inputs that every engine is given.
 import { Random } from "../../dist/random.js";
+import { LAYERS } from "./resnet.js";
 
 /** Uniform, with the given mean and standard deviation. */
 function noise(name, shape, deviation, mean = 0) {
@@ -47,13 +48,40 @@ export function vitWeights({ imageSize, patchSize, width, depth, mlpWidth }, cla
   return weights;
 }
 
-/** RGBA noise, with a brightness of its own in each channel of each image, and a label for each pair. */
-export function imagePairs(pairs, imageSize, classes) {
+/** Images are channels last, and the weight is in timm's layout. */
+export function convolutionInputs({ images, side, channels, outputs, size, stride, depthwise }) {
+  return {
+    x: noise("x", [images, side, side, channels], 1),
+    weight: noise("weight", [outputs, depthwise ? 1 : channels, ...size], 0.05),
+    dy: noise("dy", [images, side / stride, side / stride, outputs], 1),
+  };
+}
+
+/** ResNet-18 under timm's names, with its running statistics. */
+export function resnetWeights(classes) {
+  const weights = new Map();
+  const add = (name, ...settings) => weights.set(name, noise(name, ...settings));
+  for (const { name, norm, channels, outputs, size } of LAYERS) {
+    add(`${name}.weight`, [outputs, channels, ...size], Math.sqrt(2 / (channels * size[0] * size[1])));
+    for (const [part, mean] of Object.entries({ weight: 1, bias: 0, running_mean: 0, running_var: 1 }))
+      add(`${norm}.${part}`, [outputs], 0.02, mean);
+  }
+  add("fc.weight", [classes, LAYERS.at(-1).outputs], 0.02);
+  add("fc.bias", [classes], 0.02);
+  return weights;
+}
+
+/** RGBA noise, with a brightness of its own in each channel of each image. */
+export function noisyPixels(images, imageSize) {
   const random = new Random("pixels");
-  const levels = Array.from({ length: 2 * pairs * 4 }, () => random.below(64));
-  const pixels = new Uint8Array(2 * pairs * imageSize ** 2 * 4).map((_, index) => {
+  const levels = Array.from({ length: images * 4 }, () => random.below(64));
+  return new Uint8Array(images * imageSize ** 2 * 4).map((_, index) => {
     const image = Math.floor(index / (imageSize ** 2 * 4));
     return index % 4 === 3 ? 255 : levels[4 * image + (index % 4)] + random.below(192);
   });
-  return { pixels, labels: Array.from({ length: pairs }, (_, pair) => pair % classes) };
+}
+
+export function imagePairs(pairs, imageSize, classes) {
+  const labels = Array.from({ length: pairs }, (_, pair) => pair % classes);
+  return { pixels: noisyPixels(2 * pairs, imageSize), labels };
 }

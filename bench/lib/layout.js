@@ -16,6 +16,12 @@ export function permute({ values, shape }, order) {
   return result;
 }
 
+/** Undoes `permute` with the same order. */
+export function unpermute(tensor, order) {
+  const inverse = order.map((_, axis) => order.indexOf(axis));
+  return permute(tensor, inverse);
+}
+
 /** The tensor with its first axis cut short or filled out with zeros. */
 function resizeFirstAxis({ values, shape: [size, ...rest] }, newSize) {
   const resized = new Float32Array((values.length / size) * newSize);

@@ -1,8 +1,11 @@
 // An engine in a child process: one JSON line for each call, and one for its answer.
-// Such a process answers `open`, `attention`, `step`, `run`, `result` and `dispose`, and times `run` itself.
+// Such a process answers `open`, the CASES, `run`, `result` and `dispose`, and times `run` itself.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+
+/** The methods by which an engine prepares a case. */
+export const CASES = ["attention", "step", "convolution", "resnetStep"];
 
 const ARRAY_TYPES = { Float32Array, Uint8Array };
 
@@ -56,8 +59,7 @@ export async function openRemote(program, args, options) {
 
   return {
     ...(await call("open", options)),
-    attention: (spec) => prepare("attention", spec),
-    step: (spec) => prepare("step", spec),
+    ...Object.fromEntries(CASES.map((kind) => [kind, (spec) => prepare(kind, spec)])),
     peakBytes: () => peakBytes,
     async close() {
       child.stdin.end();

@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 import { napUntil } from "../../dist/node/waiting.js";
 import { BufferMeter } from "./memory.js";
-import { decode, encode } from "./remote.js";
+import { CASES, decode, encode } from "./remote.js";
 
 console.log = console.error; // stdout is for the answers.
 
@@ -19,8 +19,9 @@ const methods = {
     engine = await open({ ...options, onDevice: meter.watch });
     return { name: engine.name, variant: engine.variant };
   },
-  attention: async (spec) => cases.push(await engine.attention(spec)) - 1,
-  step: async (spec) => cases.push(await engine.step(spec)) - 1,
+  ...Object.fromEntries(
+    CASES.map((kind) => [kind, async (spec) => cases.push(await engine[kind](spec)) - 1]),
+  ),
   async run(id) {
     const start = performance.now();
     const value = await wait(cases[id].run());

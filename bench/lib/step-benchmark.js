@@ -5,6 +5,7 @@ import { imagePairs, vitWeights } from "./inputs.js";
 import { timeInterleaved } from "./measure.js";
 
 const VIT_S = {
+  family: "vit",
   name: "vit_small_patch16_224",
   imageSize: 224,
   patchSize: 16,

@@ -13,13 +13,14 @@ const COLUMNS = [
   ["ms", (row) => figure(row.ms)],
   ["time / ours", (row, ours) => row !== ours && times(row.ms, ours.ms)],
   ["ms an image", (row) => row.pairs && figure(row.ms / (2 * row.pairs))],
+  ["GFLOP/s", (row) => row.gflops && figure(row.gflops)],
   ["host ms", (row) => row.hostMs && figure(row.hostMs)],
   ["peak MiB", (row) => row.peakBytes && figure(row.peakBytes / 2 ** 20)],
   ["memory / ours", (row, ours) => row !== ours && times(row.peakBytes, ours.peakBytes)],
 ];
 const TEXT_COLUMNS = 2;
 
-/** Prints what `benchmarkAttention` or `benchmarkStep` returned. */
+/** Prints what a benchmark with peers returned. */
 export function printTable({ adapter, rows }, print = console.log) {
   const oursFor = (row) => rows.find((other) => other.case === row.case && other.engine === "lumengrad");
   const columns = COLUMNS.map(([title, cell]) => [title, ...rows.map((row) => cell(row, oursFor(row)) || "")])

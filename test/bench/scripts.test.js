@@ -39,6 +39,18 @@ test("step.js prints a table under the adapter's name", () => {
   assert.match(outputOf("step"), /^Adapter: .+\ncase +engine +ms .+\nstep .+ lumengrad +\d/);
 });
 
+test("conv.js has a row for each pass of each layer", () => {
+  const { rows } = JSON.parse(outputOf("conv", "--json", "--only", "layers"));
+  assert.equal(
+    rows.map((row) => row.case),
+    ["2x16x16x8 3x1 to 4", "2x6x6x4 3x3/2 to 8", "2x6x6x8 3x3 depthwise"].flatMap((layer) =>
+      ["forward", "input gradient", "weight gradient"].map((pass) => `miniature ${layer} ${pass}`),
+    ),
+  );
+  // 2 × 16 × 16 pixels of 4 outputs, each from 3 × 8 multiply-adds.
+  assert.is(Math.round(rows[0].gflops * rows[0].ms * 1e6), 2 * 2048 * 24);
+});
+
 test("a bad count is named, with exit status 2", () => {
   const { status, stderr } = bench("step", "--pairs", "0");
   assert.is(status, 2);

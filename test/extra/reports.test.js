@@ -25,10 +25,13 @@ test("the report checks the cores, and both peers agree with us", () => {
   const report = JSON.parse(run("bench/report.js", "--miniature", "--runs", "1", "--json"));
   assert.ok(report.checks.length > 0 && report.checks.every(({ passed }) => passed));
   assert.is(report.gemm[0].rows.length, 14);
-  assert.equal(
-    report.step[0].rows.slice(0, 3).map(({ engine }) => engine),
-    ["lumengrad", "tfjs", "jax-js"],
-  );
+  for (const section of ["step", "layers", "resnet"]) {
+    assert.equal(
+      report[section][0].rows.slice(0, 3).map(({ engine }) => engine),
+      ["lumengrad", "tfjs", "jax-js"],
+      section,
+    );
+  }
   assert.ok(report.profile[0].kernels.some(({ label, flops }) => label === "attention" && flops > 0));
 });
 
