@@ -7,6 +7,7 @@ import { splitSamples } from "../data/splits.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { Basis, CloseUp, Findings, Variant } from "../report/findings.js";
+import { isFinished } from "../train/run.js";
 import { studyResults } from "../train/study-results.js";
 import { localFiles } from "./local-files.js";
 import { closeUpOf, predictAll, type Bench } from "./report-close-ups.js";
@@ -57,7 +58,7 @@ export async function runFindings(
   const { variant, model } = await readVariant([folder]);
   const { recipe, runs } = variant;
   const warnings = [...dataset.warnings];
-  const finished = runs[0].log.length >= recipe.epochs;
+  const finished = isFinished(runs[0].log, recipe);
   if (!finished)
     warnings.push(
       `This run is unfinished: it has done ${runs[0].log.length} of its ${recipe.epochs} epochs.`,

@@ -48,11 +48,11 @@ export async function readVariant(
 async function readRun(path: string): Promise<Run & RunRecord> {
   const { record } = await RunFolder.open(path);
   const file = join(path, "log.jsonl");
-  if (!record || !existsSync(file))
+  const text = existsSync(file) ? (await readFile(file, "utf8")).trim() : "";
+  if (!record || text === "")
     throw new InputError(`${path} has not finished an epoch. Repeat the command that began it.`);
   try {
-    const lines = (await readFile(file, "utf8")).trim().split("\n");
-    const log = lines.map((line) => JSON.parse(line) as EpochLog);
+    const log = text.split("\n").map((line) => JSON.parse(line) as EpochLog);
     return { ...record, log, keptEpoch: bestEpoch(log, record.recipe).epoch };
   } catch (cause) {
     throw new InputError(`${file} is damaged. Put back the one that the run wrote.`, { cause });

@@ -1,13 +1,12 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
 import { EFFECT_KINDS, type EffectKind } from "../data/effects.js";
 import { counted } from "../data/phrases.js";
-import { describeArchitecture } from "../models/layout.js";
 import { HIDDEN_WIDTH } from "../models/hybrid.js";
 import type { Normalisation } from "../models/stored.js";
 import type { Variant } from "./findings.js";
 import { listed, percent } from "./wording.js";
 
-type Clause = (variant: Variant) => string | undefined;
+export type Clause = (variant: Variant) => string | undefined;
 
 const EFFECTS: Record<EffectKind, string> = {
   affine: "an affine transform",
@@ -90,9 +89,10 @@ function levelsOf({ mean, std }: Normalisation): string {
 function augmentation({ recipe }: Variant): string {
   if (recipe.augment === "copies") {
     const kinds = listed(EFFECT_KINDS.map((kind) => EFFECTS[kind]));
-    return `training used each image, prepared in the same way, and ${EFFECT_KINDS.length} fixed copies of it: ${kinds}`;
+    return `training used each image, prepared as for evaluation, and ${EFFECT_KINDS.length} fixed copies of it: ${kinds}`;
   }
-  if (recipe.augment === "none") return "training images were prepared in the same way, with no augmentation";
+  if (recipe.augment === "none")
+    return "training images were prepared as for evaluation, with no augmentation";
   const [area, ratio] = [
     recipe.cropArea.map(percent),
     recipe.cropRatio.map((each) => Number(each.toFixed(2))),

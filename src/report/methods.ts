@@ -1,19 +1,17 @@
 // The methods, from the records that the runs left.
-import { distinct, groupBy } from "../data/collections.js";
+import { distinct } from "../data/collections.js";
 import { counted } from "../data/phrases.js";
 import { RESAMPLES } from "../evaluate/assessment.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Findings, Variant } from "./findings.js";
 import { table, type Markup } from "./html.js";
-import { TRAINING_CLAUSES } from "./methods-training.js";
+import { TRAINING_CLAUSES, type Clause } from "./methods-training.js";
 import { capitalised, listed, percent } from "./wording.js";
 
 /** Paragraphs on the data, the training and the statistics. */
 export function methods(findings: Findings): string[] {
-  const { variants } = findings;
-  const training = TRAINING_CLAUSES.map((clause) => forEach(variants, clause));
-  const paragraphs = [design(findings), [...training, machinery(variants)], statistics(findings)];
+  const paragraphs = [design(findings), ...training(findings.variants), statistics(findings)];
   return paragraphs.map((sentences) => sentences.filter(Boolean).join(" ")).filter(Boolean);
 }
 
@@ -28,16 +26,18 @@ export function settingsTable(variants: Variant[]): Markup {
   );
 }
 
-/** One sentence if the variants agree, and otherwise one for each that differs. */
-function forEach(variants: Variant[], clause: (variant: Variant) => string | undefined): string {
-  return [...groupBy(variants, clause)]
-    .flatMap(([text, alike]) => {
-      if (!text) return [];
-      if (alike.length === variants.length) return `${capitalised(text)}.`;
-      const names = listed(alike.map(({ name }) => `“${name}”`));
-      return `In variant${alike.length > 1 ? "s" : ""} ${names}, ${text}.`;
-    })
-    .join(" ");
+/** A paragraph on what the variants share, and then one on each that differs. */
+function training(variants: Variant[]): string[][] {
+  const shared = TRAINING_CLAUSES.filter((clause) => distinct(variants.map(clause)).length === 1);
+  const own = TRAINING_CLAUSES.filter((clause) => !shared.includes(clause));
+  const paragraph = (opening: string, clauses: Clause[], variant: Variant): string[] =>
+    clauses
+      .flatMap((clause) => clause(variant) ?? [])
+      .map((text, at) => `${capitalised(at ? text : opening + text)}.`);
+  return [
+    [...paragraph(variants.length > 1 ? "in every variant, " : "", shared, variants[0]), machinery(variants)],
+    ...variants.map((variant) => paragraph(`in variant “${variant.name}”, `, own, variant)),
+  ];
 }
 
 function design({ basis, samples, variants }: Findings): string[] {
@@ -46,24 +46,24 @@ function design({ basis, samples, variants }: Findings): string[] {
   const sizeOf = (part: typeof samples): string => `${counted(part.length, "image")} in ${groupsOf(part)}`;
   const pairs = samples.filter(({ paired }) => paired).length;
   const classes = distinct(samples.map(({ label }) => label)).length;
+  const lone = distinct(samples.map(({ group }) => group)).length === samples.length;
   const data =
-    `${sizeOf(samples)} and ${classes === 1 ? "1 class" : `${classes} classes`}` +
+    `${sizeOf(samples)}${lone ? " of one image" : ""} and ${classes === 1 ? "1 class" : `${classes} classes`}` +
     (pairs > 0
       ? `, ${pairs === samples.length ? "each" : pairs} with a paired image of a second modality`
       : "");
 
   if (basis.kind === "other") return [`The trained model was scored on other data, which held ${data}.`];
   if (basis.kind === "folds") {
+    const { validation } = variants[0].recipe;
     return [
       `The data held ${data}.`,
       `It was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
       "Each fold was scored once, by a model trained on the others.",
       variants.length > 1 ? `The ${variants.length} variants had the same folds.` : "",
-      forEach(variants, ({ recipe }) =>
-        recipe.validation > 0
-          ? `about ${percent(recipe.validation)} of each model's training images were held out, in whole groups, for validation`
-          : undefined,
-      ),
+      validation > 0
+        ? `About ${percent(validation)} of each model's training images were held out, in whole groups, for validation.`
+        : "",
     ];
   }
   const uses = { train: "training", validation: "validation", test: "the test" };

@@ -66,7 +66,9 @@ export function drawPanels(panels: Panel[], { width = 320, height = 280, legend 
     const inner = width - options.marginLeft - options.marginRight;
     const centre = options.marginLeft + inner / 2;
     return html`<g transform="translate(${x} ${y})">
-      <text x="${centre}" y="${LINE}" text-anchor="middle" font-weight="bold">${fitted(title, inner)}</text>
+      <text x="${centre}" y="${LINE}" text-anchor="middle" font-weight="bold"
+        >${fitted(title, inner + 2 * options.marginRight)}</text
+      >
       <g transform="translate(0 ${LINE})">${draw(options)}</g>
     </g>`;
   });

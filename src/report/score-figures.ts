@@ -9,7 +9,7 @@ import { COMPARED } from "./score-tables.js";
 import { capitalised, isPercentage, scoreText } from "./wording.js";
 
 const UNIT = { domain: [0, 1], ticks: 5, grid: true };
-const LONGEST_LABEL = 150;
+const LONGEST_LABEL = 280;
 /** With more classes, a cell is too small for its count. */
 const MOST_COUNTED_CLASSES = 24;
 
@@ -25,30 +25,26 @@ export function rocFigure({ classes, variants }: StudyResults): Markup {
       y: axis("Sensitivity", UNIT),
       marks: [
         diagonal(),
-        variants.map(({ name, curves, pooled }, at) => [
+        variants.map(({ curves, pooled }, at) => [
           Plot.line(curves.roc[label], {
             x: "falsePositiveRate",
             y: "truePositiveRate",
             stroke: colourOf(at),
           }),
-          Plot.text(
-            [
-              `${variants.length > 1 ? `${fitted(name, LONGEST_LABEL)}: ` : ""}AUC ${scoreText("auc", pooled.perClass[label].auc)}`,
-            ],
-            {
-              frameAnchor: "bottom-right",
-              dx: -6,
-              dy: -6 - 15 * (variants.length - 1 - at),
-              fill: colourOf(at),
-              stroke: "white",
-              fontWeight: "bold",
-            },
-          ),
+          Plot.text([`AUC ${scoreText("auc", pooled.perClass[label].auc)}`], {
+            frameAnchor: "bottom-right",
+            dx: -6,
+            dy: -6 - 15 * (variants.length - 1 - at),
+            fill: colourOf(at),
+            stroke: "white",
+            fontWeight: "bold",
+          }),
         ]),
       ],
     },
   }));
-  return drawPanels(panels, { height: 304 });
+  const legend = variants.map(({ name }, at) => ({ label: name, colour: colourOf(at) }));
+  return drawPanels(panels, { height: 304, legend: legend.length > 1 ? legend : [] });
 }
 
 export function calibrationFigure({ variants }: StudyResults): Markup {
@@ -74,7 +70,7 @@ export function confusionFigure({ classes, variants }: StudyResults): Markup {
   const longest = Math.max(...names.map(widthOf));
   const side = Math.min(680, Math.max(170, 32 * classes.length));
   const slanted = longest > side / classes.length;
-  const margins = { marginLeft: longest + 36, marginBottom: slanted ? 0.55 * longest + 38 : 44 };
+  const margins = { marginLeft: longest + 36, marginBottom: slanted ? 0.52 * longest + 40 : 44 };
   const scale = { tickSize: 0, padding: 0.03, tickFormat: (label: number) => names[label] };
 
   const panels = variants.map(({ name, pooled }) => {
@@ -109,7 +105,7 @@ export function differencesFigure({ comparisons }: StudyResults): Markup {
   const names = comparisons.map(
     ({ variant, baseline }) => `${fitted(variant, LONGEST_LABEL)} − ${fitted(baseline, LONGEST_LABEL)}`,
   );
-  const marginLeft = Math.max(...names.map(widthOf)) + 12;
+  const marginLeft = Math.max(...names.map(widthOf)) + 4;
   const panels = COMPARED.map((metric) => {
     const scale = isPercentage(metric) ? 100 : 1;
     const rows = comparisons.flatMap(({ byImage }, y) => {

@@ -82,7 +82,9 @@ export function differencesTable({ comparisons }: StudyResults, level: Level): M
 }
 
 function estimate(metric: MetricName, value: number | null, interval: Interval | null): Markup {
-  return html`${scoreText(metric, value)} ${value !== null && range(metric, interval)}`;
+  // The baseline is a fact of the data. Resampled, it would only grow, as any maximum does.
+  const uncertain = value !== null && metric !== "majorityBaseline";
+  return html`${scoreText(metric, value)} ${uncertain && range(metric, interval)}`;
 }
 
 function range(metric: MetricName, interval: Interval | null): Markup {

@@ -39,7 +39,11 @@ export function scoresSection({ basis }: Findings, { results }: Scored, show: Ex
       ),
     show.table(metrics("byImage"), [`By image. ${means} ${INTERVALS}`, undefinedOnes], "metrics"),
     groupsDiffer(results) && show.table(metrics("byGroup"), `By group. ${BY_GROUP}`, "metrics"),
-    show.table(classTable(results), "Each class against the rest, by image.", "metrics"),
+    show.table(
+      classTable(results),
+      "Each class against the rest, by image. An interval of no width, as for a score of 0% or 100%, is a limit of the bootstrap and no sign of certainty.",
+      "metrics",
+    ),
   ];
 }
 
@@ -114,15 +118,16 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
   );
 }
 
-export function heatMapSection({ basis }: Findings, scored: Scored): Content {
+export function heatMapSection({ basis, variants }: Findings, scored: Scored): Content {
+  const attends = variants.some(({ architecture }) => architecture.family === "vit");
   const source =
     basis.kind === "folds" ? "fold 1's test images, and explained by that fold's model" : "those scored";
   return [
     html`<p>
-      These samples were drawn at random from ${source}, whether predicted well or not. Attention is the class
-      token's, in a Transformer's last block. Grad-CAM is for the predicted class. Each map has a scale of its
-      own, and grey margins lie outside the crop that the model sees. A map shows where a model responds,
-      which need not be where the disease is.
+      These samples were drawn at random from ${source}, whether predicted well or not.
+      ${attends && "Attention is the class token's, in the last block."} Grad-CAM is for the predicted class.
+      Each map has a scale of its own, and grey margins lie outside the crop that the model sees. A map shows
+      where a model responds, which need not be where the disease is.
     </p>`,
     heatScale(),
     heatMapRows(scored),

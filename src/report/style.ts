@@ -40,7 +40,7 @@ img { display: block; width: 100%; max-height: 240px; object-fit: contain; }
 .example { margin-bottom: 1.2rem; break-inside: avoid; }
 .example p { margin: 0; }
 .sides { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)); gap: 0.3rem 1.5rem; }
-.strip { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 4px; align-items: end; }
+.strip { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 4px; align-items: end; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(145px, 1fr)); gap: 0.8rem; break-inside: avoid; }
 .scale { color: #595959; font-size: 0.78rem; }
 .scale span { display: inline-block; width: 9rem; height: 0.7rem; margin: 0 0.3rem; print-color-adjust: exact; }

@@ -4,7 +4,7 @@ import { counted, quoted } from "../data/phrases.js";
 import type { Difference, Estimates } from "../evaluate/assessment.js";
 import type { Comparison, StudyResults } from "../train/study-results.js";
 import type { Findings } from "./findings.js";
-import { html, table, type Markup } from "./html.js";
+import { table, type Markup } from "./html.js";
 import { COMPARED, groupsDiffer } from "./score-tables.js";
 import { differenceText, intervalText, listed, scoreText } from "./wording.js";
 

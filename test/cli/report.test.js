@@ -4,7 +4,7 @@ import { parse } from "csv-parse/sync";
 import { parseHTML } from "linkedom";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { newFolder, readJson, refuse, succeed } from "../support/command.js";
+import { newFolder, readJson, readLog, refuse, succeed } from "../support/command.js";
 import { manifestOf, recipeOf, rows } from "./tiny.js";
 
 const data = manifestOf(rows);
@@ -46,11 +46,23 @@ test("other data is named, with what it shares with the run's, and images can be
   assert.is(images, 0);
 });
 
-test("an unfinished run keeps its test groups unseen", () => {
+test("an unfinished run keeps its test groups unseen, and one that stopped early does not", () => {
   const log = join(run, "log.jsonl");
-  writeFileSync(log, readFileSync(log, "utf8").split("\n")[0]);
+  const [first] = readLog(run);
+  writeFileSync(log, JSON.stringify(first));
   const { text } = report("--no-images");
   assert.match(text, /Scored on the validation groups.*likely to flatter.*has done 1 of its 2 epochs/);
+
+  const recipe = join(run, "recipe.json");
+  writeFileSync(log, "");
+  refuse(["report", run], /has not finished an epoch/);
+  // As if its patience had run out in epoch 2 of 5.
+  const lines = [0.5, 0.6].map((loss, at) =>
+    JSON.stringify({ ...first, epoch: at + 1, validation: { loss } }),
+  );
+  writeFileSync(log, lines.join("\n"));
+  writeFileSync(recipe, JSON.stringify({ ...readJson(recipe), epochs: 5, patience: 1 }));
+  assert.match(report("--no-images").text, /held-out test groups.*2 of a planned 5 epochs.*patience of 1/);
 });
 
 test("data that has changed or gone is refused, and the last report stays", () => {
