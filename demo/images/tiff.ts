@@ -22,6 +22,7 @@ const TAGS = {
 /** None, LZW, Deflate under both of its numbers, and PackBits. */
 const LOSSLESS = [1, 5, 8, 32946, 32773];
 const [GREY, RGB] = [1, 2];
+const TAG_BYTES = 12;
 
 function tagOf(page: IFD, name: keyof typeof TAGS): number[] {
   return Array.from((page[`t${TAGS[name]}`] ?? []) as number[]);
@@ -30,7 +31,7 @@ function tagOf(page: IFD, name: keyof typeof TAGS): number[] {
 export function decodeTiff(bytes: Buffer): Picture {
   const file = new Uint8Array(bytes).buffer;
   const pages = UTIF.decode(file);
-  checkPages(pages, bytes.length);
+  checkPages(pages, bytes);
   const [page] = pages;
   const [[bits = 1], [colours], [channels = 1]] = (["bits", "colours", "channels"] as const).map((name) =>
     tagOf(page, name),
@@ -57,12 +58,24 @@ export function decodeTiff(bytes: Buffer): Picture {
   return upright({ width, height, pixels }, tagOf(page, "orientation")[0]);
 }
 
-function checkPages(pages: IFD[], fileBytes: number): void {
+/** UTIF reads zeros past a file's end, where the tags, their values or the pixels should have been. */
+function isWhole(page: IFD, bytes: Buffer): boolean {
+  const [view, littleEndian] = [new DataView(bytes.buffer, bytes.byteOffset), bytes[0] === 0x49];
+  const tagsStart = view.getUint32(4, littleEndian) + 2;
+  if (tagsStart > bytes.length) return false;
+  if (tagsStart + TAG_BYTES * view.getUint16(tagsStart - 2, littleEndian) > bytes.length) return false;
+  const starts = [...tagOf(page, "stripStarts"), ...tagOf(page, "tileStarts")];
+  const lengths = [...tagOf(page, "stripBytes"), ...tagOf(page, "tileBytes")];
+  return (
+    ![...starts, ...lengths, ...tagOf(page, "bits"), ...tagOf(page, "numberFormat")].includes(0) &&
+    starts.length > 0 &&
+    starts.every((start, at) => start + lengths[at] <= bytes.length)
+  );
+}
+
+function checkPages(pages: IFD[], bytes: Buffer): void {
   const [page, next] = pages;
-  const starts = page ? [...tagOf(page, "stripStarts"), ...tagOf(page, "tileStarts")] : [];
-  const lengths = page ? [...tagOf(page, "stripBytes"), ...tagOf(page, "tileBytes")] : [];
-  if (starts.length === 0 || !starts.every((start, at) => start > 0 && start + lengths[at] <= fileBytes))
-    throw damaged("it is cut short");
+  if (!page || !isWhole(page, bytes)) throw damaged("it is cut short");
   const [width] = tagOf(page, "width");
   refuseIfHuge(width, tagOf(page, "height")[0]);
   // Smaller pages are a thumbnail or a pyramid of the first.

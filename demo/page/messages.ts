@@ -7,7 +7,7 @@ const IN_THE_PAGE: [RegExp, string][] = [
   [/Train again with a lower --lr.*/g, "Start again with a lower learning rate."],
   [/ If it (ran|was made) in mixed precision.*/g, " Its weights may be damaged."],
 ];
-const OUT_OF_MEMORY = /allocation failed|out[ _]?of[ _]?(device[ _])?memory|Invalid (typed )?array length/i;
+const OUT_OF_MEMORY = /allocation failed|out[ _]?of[ _]?(device[ _])?memory|Invalid (typed )?array (buffer )?length/i;
 const DEVICE_LOST = /GPU was lost|device (is|was) (lost|destroyed)|Instance reference no longer/i;
 
 export function inPageTerms(text: string): string {

@@ -48,6 +48,7 @@ export class PredictView {
     this.mapKind.onchange = () => this.redrawCards();
     byId("download-csv").onclick = () =>
       download("predictions.csv", new Blob([this.csv()], { type: "text/csv" }));
+    byId("retry").onclick = guarded(() => this.add([]));
     byId("clear-results").onclick = guarded(() => this.clear());
     byId("show-more").onclick = guarded(() => this.inTurn(() => void (this.cardLimit += CARDS_AT_ONCE)));
     const colours = HEAT_COLOURS.map((colour) => `rgb(${colour.join()})`);
@@ -136,7 +137,7 @@ export class PredictView {
 
   private showStatus(busy: boolean): void {
     const { results, problems, waiting } = this;
-    const state = busy ? "to go" : this.model ? "to be tried again with the next" : "waiting for a model";
+    const state = busy ? "to go" : this.model ? "not predicted" : "waiting for a model";
     byId("predict-status").textContent = [
       results.length > 0 && `${counted(results.length, "image")} predicted`,
       problems.length > 0 && `${counted(problems.length, "file")} refused`,
@@ -147,6 +148,7 @@ export class PredictView {
     byId("result-tools").hidden = results.length + problems.length + waiting.length === 0;
     byId("heat-legend").hidden = this.mapKind.parentElement!.hidden = results.length === 0;
     byId<HTMLButtonElement>("download-csv").disabled = busy || results.length === 0;
+    byId("retry").hidden = busy || !this.model || waiting.length === 0;
     byId("show-more").hidden = busy || results.length <= this.cardLimit;
   }
 

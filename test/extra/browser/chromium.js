@@ -1,27 +1,21 @@
 // Headless Chromium, whose WebGPU runs on SwiftShader, and the real `lumengrad demo` for it to visit.
-import { execSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { parse } from "csv-parse/sync";
 import { chromium } from "playwright-core";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
-import { MAIN } from "../../support/command.js";
+import { bundle } from "../../../scripts/build-pages.js";
+import { succeed } from "../../support/command.js";
+import { serveDemo } from "../../support/demo-server.js";
+import { expectClose } from "../../support/expect.js";
 
 /** Compiling kernels on a busy machine is slow. */
 const PATIENCE_MS = 300_000;
 
 export function launch(args = ["--enable-unsafe-webgpu"]) {
   return chromium.launch({ executablePath: execSync("command -v chromium").toString().trim(), args });
-}
-
-export async function serveDemo() {
-  const server = spawn(process.execPath, [MAIN, "demo", "--port", "0"], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  process.on("exit", () => server.kill());
-  const [line] = await once(server.stdout, "data");
-  return { url: line.toString().trim(), close: () => server.kill() };
 }
 
 /** Its tests get `visit` and `url`, and fail on a console error or on any request but for the page itself. */
@@ -79,4 +73,27 @@ export async function downloaded(page, button) {
 export async function predictions(page, count) {
   await textOf(page, "#predict-status", new RegExp(`^${count} images? predicted(, .* refused)?$`));
   return parse(await downloaded(page, "#download-csv"), { bom: true, columns: true });
+}
+
+/** The same files and columns as `lumengrad predict`, with PNG files within 1e-3 and JPEG within 1e-2. */
+export function assertAgreesWithCommandLine(rows, model, folder) {
+  const expected = parse(succeed("predict", model, folder).stdout, { columns: true });
+  const outline = (table) => table.map((row) => [basename(row.image), ...Object.keys(row)]);
+  assert.equal(outline(rows), outline(expected));
+  const probabilities = (row) => Object.values(row).slice(2).map(Number);
+  for (const [index, row] of rows.entries()) {
+    const tolerance = row.image.endsWith(".png") ? 1e-3 : 1e-2;
+    expectClose(probabilities(row), probabilities(expected[index]), tolerance, row.image);
+  }
+}
+
+/** The page's `decodeImage` in Chromium. It gives a picture, or `{ problem }`. */
+export async function decoderIn({ visit, url }) {
+  const page = await visit(url);
+  await page.addScriptTag({ content: (await bundle("images/decode.ts", { globalName: "images" })).code });
+  return (bytes) =>
+    page.evaluate(
+      (file) => window.images.decodeImage(file).catch(({ message }) => ({ problem: message })),
+      new Uint8Array(bytes),
+    );
 }

@@ -1,0 +1,54 @@
+import { existsSync, readFileSync } from "node:fs";
+import { get } from "node:http";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
+import { serveDemo } from "../support/demo-server.js";
+
+const MODEL = join(FIXTURES, "models/timm-layer-scale");
+
+test("the server gives out the page and nothing else, and a port in use is named", async () => {
+  const { url, close } = await serveDemo();
+  try {
+    const { hostname, port } = new URL(url);
+    assert.is(hostname, "127.0.0.1");
+    const page = readFileSync(new URL("../../dist/demo/index.html", import.meta.url), "utf8");
+    for (const path of ["", "index.html", "?core=portable"]) assert.ok((await (await fetch(url + path)).text()) === page);
+    // fetch would tidy these paths before sending them.
+    for (const path of ["/../index.js", "/%2e%2e/%2e%2e/package.json", "/..\\index.js", "//", "/index.html/"]) {
+      const response = await new Promise((resolve) => get({ hostname, port, path, agent: false }, resolve));
+      assert.is(response.resume().statusCode, 404, path);
+    }
+    refuse(["demo", "--port", port], `Port ${port} is in use`);
+  } finally {
+    close();
+  }
+});
+
+test("export writes one file that holds the model, and no path of this computer", () => {
+  const file = join(newFolder(), "new folder", "model.html");
+  succeed("export", MODEL, "--html", file);
+  const page = readFileSync(file, "utf8");
+  assert.match(page, /id="model">{.*"family":"vit"/);
+  assert.not.match(page, FIXTURES);
+});
+
+test("export refuses a name that is not a page's, and a model that is not there", () => {
+  const folder = newFolder();
+  refuse(["export", MODEL, "--html", join(folder, "model.safetensors")], "must end in .html");
+  refuse(["export", join(folder, "none"), "--html", join(folder, "model.html")], "does not exist");
+  assert.not.ok(existsSync(join(folder, "model.html")));
+});
+
+test("the library, bundled whole for a browser, is under 150 KB gzipped", async () => {
+  const entryPoints = [fileURLToPath(new URL("../../dist/index.js", import.meta.url))];
+  const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, format: "esm", write: false });
+  const { length } = gzipSync(outputFiles[0].contents);
+  assert.ok(length < 150_000, `it has ${length} bytes`);
+});
+
+test.run();

@@ -1,0 +1,109 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import sharp from "sharp";
+import * as assert from "uvu/assert";
+import { readModel, writeModel } from "#dist/node/model-folder.js";
+import { pictureOf, png } from "../../data/support.js";
+import { FIXTURES, newFolder, succeed } from "../../support/command.js";
+import { assertAgreesWithCommandLine, browserSuite, launch, predictions, textOf } from "./chromium.js";
+
+const test = browserSuite("predicting in the page and in an exported file");
+const MARKUP = ["<img src=x>", "</script><img src=x>", "=1+1"];
+
+const fixture = await readModel(join(FIXTURES, "models/timm-layer-scale"));
+const model = newFolder();
+await writeModel(model, { ...fixture, classes: fixture.classes.map((name, at) => MARKUP[at] ?? name) });
+
+const images = newFolder();
+const ramp = (width, height) =>
+  png(pictureOf(width, height, (x, y) => [(255 * x) / width, (255 * y) / height, (x * y) % 256, x % 256]));
+const files = {
+  "1x1.png": ramp(1, 1),
+  "1280x723.png": ramp(1280, 723),
+  "41x297.png": ramp(41, 297),
+  "plain.jpg": await sharp(ramp(200, 120)).jpeg().toBuffer(),
+  "turned.jpg": await sharp(ramp(200, 120)).withMetadata({ orientation: 6 }).jpeg().toBuffer(),
+};
+for (const [name, bytes] of Object.entries(files)) writeFileSync(join(images, name), bytes);
+
+const exported = join(newFolder(), "model.html");
+succeed("export", model, "--html", exported);
+
+async function assertPredicts(page) {
+  const rows = await predictions(page, 5);
+  assertAgreesWithCommandLine(rows, model, images);
+  const [plain, turned] = rows.slice(3).map((row) => Object.values(row).slice(2));
+  assert.ok(plain.some((value, at) => Math.abs(value - turned[at]) > 1e-2), "the model overlooks rotation");
+  for (const name of MARKUP.slice(0, 2)) assert.match(await page.textContent("#results"), name);
+  assert.is(await page.locator("img").count(), 0);
+}
+
+test("the page agrees with the command line, draws heat maps, and names a file it cannot read", async ({ visit, url }) => {
+  const page = await visit(`${url}#predict`);
+  await page.setInputFiles("#image-folder", images);
+  await textOf(page, "#predict-status", /5 images waiting for a model/);
+  await page.setInputFiles("#model-folder", model);
+  await assertPredicts(page);
+
+  const drawn = () => page.$$eval("#results canvas", (all) => all.slice(2, 4).map((each) => each.toDataURL()));
+  const [picture, attention] = await drawn();
+  await page.selectOption("#map-kind", "Grad-CAM");
+  assert.is(new Set([picture, attention, ...(await drawn())]).size, 3);
+
+  const dataTransfer = await page.evaluateHandle(() => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File(["not an image"], "notes.png"));
+    return transfer;
+  });
+  await page.dispatchEvent("#drop-zone", "drop", { dataTransfer });
+  await textOf(page, "#predict-error", /^notes.png is not a PNG/);
+  assert.is(await page.textContent("#predict-status"), "5 images predicted, 1 file refused");
+});
+
+test("an exported file agrees too, from disk and offline, even after its GPU is lost", async ({ visit }) => {
+  const page = await visit(`${pathToFileURL(exported)}?core=portable`, { offline: true });
+  await textOf(page, "#model-facts", /tells apart/);
+  await page.workers()[0].evaluate(() => {
+    const { requestDevice } = self.GPUAdapter.prototype;
+    self.GPUAdapter.prototype.requestDevice = async function (request) {
+      self.GPUAdapter.prototype.requestDevice = requestDevice;
+      const device = await this.requestDevice(request);
+      device.destroy();
+      return device;
+    };
+  });
+  await page.setInputFiles("#image-folder", images);
+  await textOf(page, "#predict-error", /^The browser lost its GPU/);
+  await page.click("#retry");
+  await assertPredicts(page);
+});
+
+test("running out of memory is explained", async ({ visit }) => {
+  const page = await visit(pathToFileURL(exported).href);
+  await textOf(page, "#model-facts", /tells apart/);
+  await page.workers()[0].evaluate(() => {
+    self.GPUDevice.prototype.createBuffer = () => new ArrayBuffer(2 ** 50);
+  });
+  await page.setInputFiles("#image-folder", images);
+  await textOf(page, "#predict-error", /^Memory ran out/);
+});
+
+test("an exported file that was cut short says so", async ({ visit }) => {
+  const [whole, cut] = [readFileSync(exported), join(newFolder(), "cut.html")];
+  writeFileSync(cut, whole.subarray(0, whole.lastIndexOf('class="weights"') + 100));
+  await textOf(await visit(pathToFileURL(cut).href), "#page-error", /cut short/);
+});
+
+test("without WebGPU, the page says what is missing", async ({ url }) => {
+  const browser = await launch(["--disable-gpu", "--disable-software-rasterizer"]);
+  try {
+    const page = await browser.newPage();
+    await page.goto(url);
+    await textOf(page, "#page-error", /offers no WebGPU adapter/);
+  } finally {
+    await browser.close();
+  }
+});
+
+test.run();
