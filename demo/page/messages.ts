@@ -5,9 +5,11 @@ const IN_THE_PAGE: [RegExp, string][] = [
   [/Say which to use with --column .*/g, "Rename the columns in the sheet."],
   [/pass --column group=NAME/g, 'rename it "group"'],
   [/Train again with a lower --lr.*/g, "Start again with a lower learning rate."],
+  [/(With|a smaller) --batch/g, "$1 batch"],
   [/ If it (ran|was made) in mixed precision.*/g, " Its weights may be damaged."],
 ];
-const OUT_OF_MEMORY = /allocation failed|out[ _]?of[ _]?(device[ _])?memory|Invalid (typed )?array (buffer )?length/i;
+const OUT_OF_MEMORY =
+  /allocation failed|out[ _]?of[ _]?(device[ _])?memory|Invalid (typed )?array (buffer )?length/i;
 const DEVICE_LOST = /GPU was lost|device (is|was) (lost|destroyed)|Instance reference no longer/i;
 
 export function inPageTerms(text: string): string {
@@ -20,7 +22,7 @@ export function explain(error: unknown): string {
   if (name === "TooLargeError" || OUT_OF_MEMORY.test(message))
     return `Memory ran out. Close other tabs, or use a smaller model or batch, or the command line.\n${message}`;
   if (DEVICE_LOST.test(message))
-    return `The browser lost its GPU, as it can after sleep or a driver's reset. What was saved is whole: try again.\n${message}`;
+    return "The browser lost its GPU, as it can after sleep or a driver's reset. What was saved is whole: resume, or try again.";
   return inPageTerms(message);
 }
 

@@ -59,10 +59,10 @@ export class PredictView {
   useModel(open: () => Promise<ModelFacts>): Promise<void> {
     return this.inTurn(async () => {
       byId("predict-status").textContent = "Opening the model…";
-      const { architecture, parameters, framing, classes } = (this.model = await open());
+      const { architecture, parameters, classes } = (this.model = await open());
       const size = parameters.toLocaleString("en", { notation: "compact" });
       byId("model-facts").textContent =
-        `${architecture} at ${framing.imageSize} px, with ${size} weights. It tells apart ${someOf(classes.map(quoted))}.`;
+        `The model is ${architecture}, with ${size} weights. It tells apart ${someOf(classes.map(quoted))}.`;
       this.waiting = [...this.results.map(({ file }) => file), ...this.waiting];
       this.forgetResults();
     });

@@ -49,8 +49,8 @@ export class RunPanel {
 
   show(event: RunEvent): void {
     switch (event.kind) {
-      case "reading":
-        this.activity = "Reading images";
+      case "busy":
+        this.activity = event.activity;
         this.bar.value = event.done / event.total;
         break;
       case "planned":

@@ -1,6 +1,6 @@
 import { openDevice } from "../../src/autograd/open-device.js";
 import { InputError } from "../../src/errors.js";
-import type { Device } from "../../src/gpu/device.js";
+import type { Device, Host } from "../../src/gpu/device.js";
 import { CORES, type Choice } from "../../src/gpu/tuning.js";
 
 /** The page names its workers after the core that its address asks for. */
@@ -11,7 +11,7 @@ function chosenCore(): Choice["core"] {
 }
 
 /** Each job opens a device of its own, so one that was lost is never used again. */
-export async function openGpu(precision: Choice["precision"] = "auto"): Promise<Device> {
+export async function openGpu(precision: Choice["precision"], host?: Host): Promise<Device> {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) {
     throw new Error(
@@ -20,14 +20,15 @@ export async function openGpu(precision: Choice["precision"] = "auto"): Promise<
   }
   const core = chosenCore();
   // The matrix core may exist only for f16.
-  return openDevice(adapter, { core, precision: core === "matrix" ? "auto" : precision });
+  return openDevice(adapter, { core, precision: core === "matrix" ? "auto" : precision }, host);
 }
 
 export async function onGpu<T>(
   precision: Choice["precision"],
   work: (device: Device) => T | Promise<T>,
+  host?: Host,
 ): Promise<T> {
-  const device = await openGpu(precision);
+  const device = await openGpu(precision, host);
   try {
     return await work(device);
   } finally {

@@ -1,3 +1,4 @@
+import type { Host } from "../../src/gpu/device.js";
 import type { StepReport } from "../../src/train/trainer.js";
 
 export interface Progress extends StepReport {
@@ -7,7 +8,7 @@ export interface Progress extends StepReport {
 }
 
 /** Pauses and stops a run, and times it without its pauses. */
-export class Pace {
+export class Pace implements Host {
   private readonly stopper = new AbortController();
   private pause?: { over: Promise<void>; end: () => void };
   private lastStepAt?: number;
@@ -31,8 +32,9 @@ export class Pace {
     this.setPaused(false);
   }
 
-  async whenRunning(): Promise<void> {
-    await this.pause?.over;
+  /** As the device's host, it pauses a run by holding back the GPU's answers. */
+  wait<T>(result: Promise<T>): Promise<T> {
+    return result.finally(() => this.pause?.over);
   }
 
   note(report: StepReport, epochs: number): Progress {

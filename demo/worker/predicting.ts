@@ -6,6 +6,7 @@ import { framingOf } from "../../src/evaluate/classifier.js";
 import { Explainer, type Explanation } from "../../src/evaluate/heat-maps.js";
 import type { Device } from "../../src/gpu/device.js";
 import { decodeSafetensors } from "../../src/models/files/safetensors.js";
+import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import { decodeImage } from "../images/decode.js";
 import { openGpu } from "./device.js";
@@ -51,7 +52,7 @@ function adopt(next: StoredModel): ModelFacts {
   closeSession();
   model = next;
   const parameters = [...weights.values()].reduce((sum, { values }) => sum + values.length, 0);
-  return { architecture: architecture.name, parameters, classes, framing: framingOf(next) };
+  return { architecture: describeArchitecture(architecture), parameters, classes, framing: framingOf(next) };
 }
 
 /** An outcome for each file, in order. One that cannot be read does not hold up the others. */

@@ -1,12 +1,13 @@
-import type { Dataset } from "../../src/data/dataset.js";
 import { counted, quoted, someOf } from "../../src/data/phrases.js";
 import { InputError } from "../../src/errors.js";
 import { framingOf } from "../../src/evaluate/classifier.js";
+import type { Device } from "../../src/gpu/device.js";
+import { describeArchitecture } from "../../src/models/layout.js";
 import type { EpochLog } from "../../src/train/checkpoint.js";
 import { dataNeeds, type Design, designModel } from "../../src/train/design.js";
 import { type Plan, planRun } from "../../src/train/plan.js";
 import { amendRecipe, parseRecipe, type Recipe } from "../../src/train/recipe.js";
-import { runTraining, type RunStore } from "../../src/train/run.js";
+import { type RunObserver, type RunStore, runTraining } from "../../src/train/run.js";
 import { openDataset, syntheticDataset } from "./datasets.js";
 import { onGpu } from "./device.js";
 import { readModel } from "./model-files.js";
@@ -24,7 +25,7 @@ export interface RunRequest {
 }
 
 export type RunEvent =
-  | { kind: "reading"; done: number; total: number }
+  | { kind: "busy"; activity: string; done: number; total: number }
   | { kind: "planned"; run: saved.SavedRun }
   | { kind: "step"; progress: Progress }
   | { kind: "epoch"; epoch: EpochLog; lasting: boolean }
@@ -86,7 +87,7 @@ function movedInto([{ path: chosen }]: PickedFile[], path: string): string {
 async function planOn(data: RunRequest["data"], design: Design, tell: Listener): Promise<Plan> {
   const onProgress = (done: number, total: number): void => {
     pace.signal.throwIfAborted();
-    tell({ kind: "reading", done, total });
+    tell({ kind: "busy", activity: "Reading images", done, total });
   };
   const options = { ...dataNeeds(design.recipe), framing: framingOf(design), onProgress };
   const dataset = data
@@ -95,14 +96,15 @@ async function planOn(data: RunRequest["data"], design: Design, tell: Listener):
   return planRun(design, dataset);
 }
 
-function summaryOf({ splits, dataset }: Plan): string {
+function summaryOf({ architecture, splits, dataset }: Plan): string {
   const heldOut = splits.validation.length > 0 ? ` and ${splits.validation.length} for validation` : "";
-  return `${counted(splits.train.length, "sample")} for training${heldOut}, of ${someOf(dataset.classes.map(quoted))}.`;
+  const samples = `${counted(splits.train.length, "sample")} for training${heldOut}`;
+  return `Model: ${describeArchitecture(architecture)}. Data: ${samples}, of ${someOf(dataset.classes.map(quoted))}.`;
 }
 
 function train(plan: Plan, run: saved.SavedRun, tell: Listener): Promise<void> {
   tell({ kind: "planned", run });
-  return onGpu(plan.recipe.precision, async (device) => {
+  const work = async (device: Device): Promise<void> => {
     const showResponses = await watchResponses(device, plan, (responses) =>
       tell({ kind: "responses", responses }),
     );
@@ -113,23 +115,16 @@ function train(plan: Plan, run: saved.SavedRun, tell: Listener): Promise<void> {
       ...saved.runStore,
       async saveCheckpoint(checkpoint) {
         lasting = await saved.saveCheckpoint(checkpoint);
-        await showResponses?.(checkpoint.log.length, checkpoint.tensors);
+        if (!checkpoint.partial) await showResponses?.(checkpoint.log.length, checkpoint.tensors);
       },
     };
-    // A paused run waits for its next batch's pictures.
-    const dataset: Dataset = {
-      ...plan.dataset,
-      picture: (...wanted) => pace.whenRunning().then(() => plan.dataset.picture(...wanted)),
+    const observer: RunObserver = {
+      onFeatures: (done, total) =>
+        tell({ kind: "busy", activity: "Running the frozen backbones", done, total }),
+      onStep: (report) => tell({ kind: "step", progress: pace.note(report, plan.recipe.epochs) }),
+      onEpoch: (epoch) => tell({ kind: "epoch", epoch, lasting }),
     };
-    await runTraining(
-      device,
-      { ...plan, dataset },
-      store,
-      {
-        onStep: (report) => tell({ kind: "step", progress: pace.note(report, plan.recipe.epochs) }),
-        onEpoch: (epoch) => tell({ kind: "epoch", epoch, lasting }),
-      },
-      pace.signal,
-    );
-  });
+    await runTraining(device, plan, store, observer, pace.signal);
+  };
+  return onGpu(plan.recipe.precision, work, pace);
 }

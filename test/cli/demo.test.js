@@ -17,9 +17,16 @@ test("the server gives out the page and nothing else, and a port in use is named
     const { hostname, port } = new URL(url);
     assert.is(hostname, "127.0.0.1");
     const page = readFileSync(new URL("../../dist/demo/index.html", import.meta.url), "utf8");
-    for (const path of ["", "index.html", "?core=portable"]) assert.ok((await (await fetch(url + path)).text()) === page);
+    for (const path of ["", "index.html", "?core=portable"])
+      assert.ok((await (await fetch(url + path)).text()) === page);
     // fetch would tidy these paths before sending them.
-    for (const path of ["/../index.js", "/%2e%2e/%2e%2e/package.json", "/..\\index.js", "//", "/index.html/"]) {
+    for (const path of [
+      "/../index.js",
+      "/%2e%2e/%2e%2e/package.json",
+      "/..\\index.js",
+      "//",
+      "/index.html/",
+    ]) {
       const response = await new Promise((resolve) => get({ hostname, port, path, agent: false }, resolve));
       assert.is(response.resume().statusCode, 404, path);
     }
@@ -46,7 +53,13 @@ test("export refuses a name that is not a page's, and a model that is not there"
 
 test("the library, bundled whole for a browser, is under 150 KB gzipped", async () => {
   const entryPoints = [fileURLToPath(new URL("../../dist/index.js", import.meta.url))];
-  const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, format: "esm", write: false });
+  const { outputFiles } = await build({
+    entryPoints,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    write: false,
+  });
   const { length } = gzipSync(outputFiles[0].contents);
   assert.ok(length < 150_000, `it has ${length} bytes`);
 });

@@ -88,7 +88,8 @@ test("what cannot be read as the command line reads it is refused by name", asyn
   const decode = await decoderIn(context);
   const huge = await encoder().jpeg().toBuffer();
   huge.writeUInt32BE(0x7530_9c40, huge.indexOf(Buffer.from([0xff, 0xc0])) + 5);
-  const frames = () => sharp([png(picture), png(pictureOf(37, 22, () => [0, 0, 0]))], { join: { animated: true } });
+  const frames = () =>
+    sharp([png(picture), png(pictureOf(37, 22, () => [0, 0, 0]))], { join: { animated: true } });
   const refusals = [
     [Buffer.alloc(0), "is empty"],
     [Buffer.from("BMI,age\n22.5,61\n24.0,58\n"), "is not a PNG, JPEG"],
@@ -100,9 +101,15 @@ test("what cannot be read as the command line reads it is refused by name", asyn
     [sharp(seeThrough).webp(), "a WebP with transparent pixels"],
     [encoder().withIccProfile("cmyk").toColourspace("cmyk").jpeg(), "a CMYK JPEG with a colour profile"],
   ];
-  for (const whole of [encoder().png(), encoder().jpeg(), encoder().webp(), encoder().tiff({ compression: "lzw" })]) {
+  for (const whole of [
+    encoder().png(),
+    encoder().jpeg(),
+    encoder().webp(),
+    encoder().tiff({ compression: "lzw" }),
+  ]) {
     const bytes = await whole.toBuffer();
-    for (const share of [0.1, 0.6, 0.95]) refusals.push([bytes.subarray(0, bytes.length * share), "truncated or damaged"]);
+    for (const share of [0.1, 0.6, 0.95])
+      refusals.push([bytes.subarray(0, bytes.length * share), "truncated or damaged"]);
   }
   for (const [file, reason] of refusals) {
     const { problem = "it was read" } = await decode(file.toBuffer ? await file.toBuffer() : file);

@@ -34,19 +34,26 @@ async function assertPredicts(page) {
   const rows = await predictions(page, 5);
   assertAgreesWithCommandLine(rows, model, images);
   const [plain, turned] = rows.slice(3).map((row) => Object.values(row).slice(2));
-  assert.ok(plain.some((value, at) => Math.abs(value - turned[at]) > 1e-2), "the model overlooks rotation");
+  assert.ok(
+    plain.some((value, at) => Math.abs(value - turned[at]) > 1e-2),
+    "the model overlooks rotation",
+  );
   for (const name of MARKUP.slice(0, 2)) assert.match(await page.textContent("#results"), name);
   assert.is(await page.locator("img").count(), 0);
 }
 
-test("the page agrees with the command line, draws heat maps, and names a file it cannot read", async ({ visit, url }) => {
+test("the page agrees with the command line, draws heat maps, and names a file it cannot read", async ({
+  visit,
+  url,
+}) => {
   const page = await visit(`${url}#predict`);
   await page.setInputFiles("#image-folder", images);
   await textOf(page, "#predict-status", /5 images waiting for a model/);
   await page.setInputFiles("#model-folder", model);
   await assertPredicts(page);
 
-  const drawn = () => page.$$eval("#results canvas", (all) => all.slice(2, 4).map((each) => each.toDataURL()));
+  const drawn = () =>
+    page.$$eval("#results canvas", (all) => all.slice(2, 4).map((each) => each.toDataURL()));
   const [picture, attention] = await drawn();
   await page.selectOption("#map-kind", "Grad-CAM");
   assert.is(new Set([picture, attention, ...(await drawn())]).size, 3);
