@@ -33,6 +33,8 @@ const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 12;
 /** Generous, since text cannot be measured without a browser. */
 const LETTER_WIDTH = 6.6;
+/** Chinese, Japanese and Korean letters take about twice that. */
+const WIDE_LETTER = /[\u2e80-\ud7af]/g;
 
 export function colourOf(index: number): string {
   return COLOURS[index % COLOURS.length];
@@ -40,19 +42,20 @@ export function colourOf(index: number): string {
 
 /** The text, cut to about that many pixels. Tables give it whole. */
 export function fitted(text: string, width: number): string {
-  const letters = [...printable(text)];
-  const most = Math.floor(width / LETTER_WIDTH);
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+  const whole = printable(text);
+  const letters = [...whole];
+  const kept = Math.floor((letters.length * width) / widthOf(whole)) - 1;
+  return widthOf(whole) > width ? `${letters.slice(0, kept).join("")}…` : whole;
 }
 
 export function widthOf(text: string): number {
-  return Math.ceil([...text].length * LETTER_WIDTH);
+  return Math.ceil(([...text].length + (text.match(WIDE_LETTER)?.length ?? 0)) * LETTER_WIDTH);
 }
 
 /** Markup that serves both inside a page and as a file. */
 export function drawPanels(panels: Panel[], { width = 320, height = 280, legend = [] }: Layout): Markup {
   // A row may be a little too wide, since the page scales it down.
-  const most = Math.max(1, Math.floor((1.15 * PAGE_WIDTH) / width));
+  const most = Math.max(1, Math.floor((1.25 * PAGE_WIDTH) / width));
   const rows = Math.ceil(panels.length / most);
   const columns = Math.ceil(panels.length / rows);
   const keys = placeKeys(legend);
