@@ -1,6 +1,6 @@
 // The package as its users get it, outside the checkout. The git URL installs the last commit.
 import { spawnSync } from "node:child_process";
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { test } from "uvu";
@@ -54,6 +54,10 @@ for (const [source, specifier, major] of [
     lumengrad("train", manifest, TINY, "--out", "run");
     const [{ label }] = JSON.parse(lumengrad("predict", "run", join(dataFolder, rows[0][0]), "--json"));
     assert.ok(rows.some((row) => row[2] === label));
+    // These need the bundled page and the libraries that draw figures.
+    lumengrad("export", "run", "--html", "model.html");
+    lumengrad("report", "run");
+    for (const page of ["model.html", "run/report.html"]) assert.ok(existsSync(join(project, page)), page);
 
     cpSync(new URL("consumer.ts", import.meta.url), join(project, "consumer.ts"));
     run(
