@@ -1,4 +1,4 @@
-"""PyTorch's convolutions and ResNet-18, channels last, which is its faster layout."""
+"""PyTorch's convolutions and ResNet-18, channels last, which is the layout that cuDNN's tensor cores want."""
 
 import torch
 import torch.nn.functional as F
