@@ -5,7 +5,7 @@ import type { Fragment } from "../gpu/adapter.js";
 import type { Device } from "../gpu/device.js";
 import type { Variant } from "../gpu/kernel.js";
 import { roundUp } from "../gpu/memory.js";
-import { fragmentFor, type Tiles } from "../gpu/tuning.js";
+import { fragmentFor, type Tiles, type Tuning } from "../gpu/tuning.js";
 import type { Tensor } from "./tensor.js";
 
 /** The output's rows, its quads in a row, and the length of each sum. */
@@ -26,7 +26,7 @@ export interface GemmCore extends Variant {
 
 export function gemmCore(device: Device, size: GemmSize, operands: Tensor[]): GemmCore {
   const { core, tiles } = device.tuning;
-  if (core === "wide") return wide(tiles.wide, size);
+  if (core === "wide") return wide(device.tuning, size);
   const fragment = fragmentOver(device, operands);
   return fragment ? matrix(tiles.matrix, fragment, device.adapter.subgroupSize!) : portable(tiles.portable);
 }
@@ -88,14 +88,23 @@ function matrix(
 }
 
 export const WIDE_LANES: number = 8;
+/** Fewer would not repay loading B. */
+const FEWEST_WIDE_ROWS = 512;
 
 /** Shrinks each side of the tile so that the tiles come out even: on a CPU, overhang is paid in full. */
-function wide(most: Tiles["wide"], size: GemmSize): GemmCore {
+function wide({ tiles: { wide: most }, busyGroups }: Tuning, size: GemmSize): GemmCore {
   const even = (length: number, limit: number): number => Math.ceil(length / Math.ceil(length / limit));
   const threadQuads = even(Math.ceil(size.quads / WIDE_LANES), most.quads);
   // In steps of 16, because each distinct depth is a pipeline to compile.
   const depth = roundUp(even(size.depth, most.depth), 16);
-  const tile = { rows: even(size.rows, most.rows), quads: WIDE_LANES * threadQuads, depth };
+  const quads = WIDE_LANES * threadQuads;
+  // With a few tall tiles, a core would be left idle.
+  const share = Math.ceil(size.rows / Math.ceil(busyGroups / Math.ceil(size.quads / quads)));
+  const tile = {
+    rows: even(size.rows, Math.min(most.rows, Math.max(share, FEWEST_WIDE_ROWS))),
+    quads,
+    depth,
+  };
   return {
     include: [wideCore],
     workgroup: WIDE_LANES,
