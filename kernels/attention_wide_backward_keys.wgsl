@@ -1,4 +1,5 @@
-// attention_backward_keys.wgsl, for software adapters. A thread owns key tokens.
+// attention_backward_keys.wgsl, for software adapters. A thread owns key tokens of one chunk, and leaves
+// their dS for the queries' kernel.
 
 #include "attention_wide.wgsl"
 
@@ -6,13 +7,14 @@ var<storage, read> output_gradient: array<vec4<output_gradient_t>>;
 var<storage, read> logsumexp: array<vec4f>;
 var<storage, read> deltas: array<vec4f>;
 var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
+var<storage, read_write> chunk_slopes: array<vec4f>;
 
 fn load_output_gradient(index: u32) -> vec4f { return vec4f(output_gradient[index]); }
 
 fn store(index: u32, value: vec4f) { qkv_gradient[index] = vec4<qkv_gradient_t>(value); }
 
 fn run(group: u32, lane: u32) {
-  locate(group, lane);
+  locate_among(params.chunk_start, chunk_end(), group, lane);
   var keys = hold(KEY);
   var values = hold(VALUE);
   var key_sums: Heads;
@@ -27,6 +29,7 @@ fn run(group: u32, lane: u32) {
     for (var r = 0u; r < ROWS; r++) { // unroll
       weights[r] = masked(probability(weights[r] * params.scale, normalisers), visit, params.tokens);
       slopes[r] = weights[r] * (slopes[r] - visit_deltas);
+      if own_token(r) < params.tokens { chunk_slopes[slopes_start(own_token(r)) + visit] = slopes[r]; }
     }
     accumulate(&key_sums, slopes, QUERY, first);
     accumulate(&value_sums, weights, OUTPUT_GRADIENT, first);

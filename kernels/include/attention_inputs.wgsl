@@ -7,6 +7,9 @@ struct Params {
   tokens: u32,
   heads: u32,
   scale: f32,
+  // The wide core's backward pass takes the keys a chunk at a time.
+  chunk: u32,
+  chunk_start: u32,
 }
 
 var<uniform> params: Params;
@@ -27,10 +30,12 @@ struct Place {
 
 var<private> here: Place;
 
-fn locate(group: u32, lane: u32) {
-  let tiles = (params.tokens + OWN_ROWS - 1u) / OWN_ROWS;
+fn locate(group: u32, lane: u32) { locate_among(0u, params.tokens, group, lane); }
+
+fn locate_among(start: u32, end: u32, group: u32, lane: u32) {
+  let tiles = (end - start + OWN_ROWS - 1u) / OWN_ROWS;
   let head = group / tiles;
-  here = Place(head / params.heads, head % params.heads, group % tiles * OWN_ROWS, lane);
+  here = Place(head / params.heads, head % params.heads, start + group % tiles * OWN_ROWS, lane);
 }
 
 // Tokens past the end read as the last one. They get no weight, and are never stored.

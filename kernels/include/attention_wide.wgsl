@@ -16,6 +16,13 @@ fn rows_in_use() -> u32 { return (min(here.first + OWN_ROWS, params.tokens) - he
 
 fn own_statistic(row: u32) -> u32 { return 4u * statistic_index(own_token(row) / 4u) + own_token(row) % 4u; }
 
+fn chunk_end() -> u32 { return min(params.chunk_start + params.chunk, params.tokens); }
+
+// The first quad of a key's row of dS, which is [images, heads, chunk, tokens].
+fn slopes_start(key: u32) -> u32 {
+  return ((here.image * params.heads + here.head) * params.chunk + key - params.chunk_start) * quads_in(params.tokens);
+}
+
 fn hold(part: u32) -> Heads {
   var held: Heads;
   for (var row = 0u; row < rows_in_use(); row++) {

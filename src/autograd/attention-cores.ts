@@ -1,18 +1,16 @@
 import backwardKeys from "#kernels/attention_backward_keys.wgsl";
 import backwardQueries from "#kernels/attention_backward_queries.wgsl";
 import forward from "#kernels/attention_forward.wgsl";
-import wideBackwardKeys from "#kernels/attention_wide_backward_keys.wgsl";
-import wideBackwardQueries from "#kernels/attention_wide_backward_queries.wgsl";
-import wideForward from "#kernels/attention_wide_forward.wgsl";
 import matrixCore from "#kernels/include/attention_matrix.wgsl";
 import portableCore from "#kernels/include/attention_portable.wgsl";
 import type { Fragment } from "../gpu/adapter.js";
-import type { Kernel, Variant } from "../gpu/kernel.js";
-import { fragmentConstants, fragmentOver, WIDE_LANES } from "./gemm-cores.js";
+import type { Variant } from "../gpu/kernel.js";
+import { attentionLaunch, type AttentionCore } from "./attention-launch.js";
+import { wideAttention } from "./attention-wide.js";
+import { fragmentConstants, fragmentOver } from "./gemm-cores.js";
 import type { Tensor } from "./tensor.js";
 
-export interface AttentionCore extends Variant {
-  kernels: Record<"forward" | "backwardQueries" | "backwardKeys", Kernel>;
+interface Tiling extends Variant {
   workgroup: number;
   /** The tokens that one workgroup owns. */
   ownRows: number;
@@ -22,16 +20,37 @@ export interface AttentionCore extends Variant {
 export function attentionCore(qkv: Tensor): AttentionCore {
   // A head over 64 takes minutes to compile unrolled, and in f32 fragments passes 32 KiB of workgroup memory.
   const narrow = qkv.columns <= 64;
-  if (qkv.device.tuning.core === "wide" && narrow) return wide(qkv);
+  if (qkv.device.tuning.core === "wide" && narrow) return wideAttention(qkv);
   const fragment = fragmentOver(qkv.device, [qkv]);
-  return fragment && (fragment.operand === "f16" || narrow)
-    ? matrix(qkv, fragment)
-    : tiled(qkv, portableCore, 128, 8);
+  const { ownRows, ...tiling } =
+    fragment && (fragment.operand === "f16" || narrow)
+      ? matrix(qkv, fragment)
+      : tiled(qkv, portableCore, 128, 8);
+  const { flops, ...grid } = attentionLaunch(qkv, ownRows);
+  const launch = { ...tiling, ...grid };
+  return {
+    forward(bind) {
+      qkv.device.launch(forward, { ...launch, label: "attention", flops: 2 * flops, bind });
+    },
+    backward(bind) {
+      qkv.device.launch(backwardQueries, {
+        ...launch,
+        label: "attention backward, queries",
+        flops: 3 * flops,
+        bind,
+      });
+      qkv.device.launch(backwardKeys, {
+        ...launch,
+        label: "attention backward, keys",
+        flops: 4 * flops,
+        bind,
+      });
+    },
+  };
 }
 
-function tiled({ quads }: Tensor, core: string, workgroup: number, across: number): AttentionCore {
+function tiled({ quads }: Tensor, core: string, workgroup: number, across: number): Tiling {
   return {
-    kernels: { forward, backwardQueries, backwardKeys },
     include: [core],
     workgroup,
     ownRows: (4 * workgroup) / across,
@@ -39,7 +58,7 @@ function tiled({ quads }: Tensor, core: string, workgroup: number, across: numbe
   };
 }
 
-function matrix(qkv: Tensor, fragment: Fragment): AttentionCore {
+function matrix(qkv: Tensor, fragment: Fragment): Tiling {
   const { tuning, adapter } = qkv.device;
   // A visit is as long as a stage of the matrix core's GEMM.
   const { depth } = tuning.tiles.matrix;
@@ -52,19 +71,4 @@ function matrix(qkv: Tensor, fragment: Fragment): AttentionCore {
     WIDTHS: depth / fragment.N,
   });
   return core;
-}
-
-/** More rows a thread share each load more widely. Past 9 they only take longer to compile. */
-const MOST_WIDE_ROWS = 9;
-
-function wide({ shape: [, tokens], quads }: Tensor): AttentionCore {
-  const lines = Math.ceil(tokens / WIDE_LANES);
-  const rows = Math.ceil(lines / Math.ceil(lines / MOST_WIDE_ROWS));
-  return {
-    kernels: { forward: wideForward, backwardQueries: wideBackwardQueries, backwardKeys: wideBackwardKeys },
-    include: [],
-    workgroup: WIDE_LANES,
-    ownRows: rows * WIDE_LANES,
-    constants: { ROWS: rows, HEAD_QUADS: quads },
-  };
 }

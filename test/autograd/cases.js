@@ -155,6 +155,8 @@ export const cases = [
   unary("gelu", activation([197, 7], 8)),
   attention(1, 1, 1, 8),
   attention(3, 67, 2, 8, 6),
+  // More keys than the wide core takes at once.
+  attention(1, 331, 1, 8),
   attention(2, 13, 3, 7),
   attention(1, 197, 2, 64),
   attention(1, 37, 1, 128),

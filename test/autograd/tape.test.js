@@ -44,7 +44,7 @@ test("parameters' gradients add up over passes, and a frozen layer costs no back
 });
 
 test("attention's memory grows with the tokens, not with their square", ({ device }) => {
-  const [short, long] = [256, 4096].map(
+  const [short, long] = [288, 16 * 288].map(
     (tokens) =>
       device.compile(() => {
         const tape = new Tape(device);

@@ -12,27 +12,37 @@ const [CLASSES, IMAGES] = [5, 4];
 
 function draw(purpose, shape, centre = 0, spread = 1) {
   const random = new Random(purpose);
-  return { shape, values: new Float32Array(product(shape)).map(() => centre + spread * random.uniform(-1, 1)) };
+  return {
+    shape,
+    values: new Float32Array(product(shape)).map(() => centre + spread * random.uniform(-1, 1)),
+  };
 }
 
 function seeded(name, shape) {
   if (name.endsWith("running_var")) return draw(name, shape, 1, 0.5);
-  if (shape.length > 1) return draw(name, shape, 0, Math.sqrt(6 / product(shape.slice(1))));
-  return name.endsWith("weight") ? draw(name, shape, 0.75, 0.25) : draw(name, shape, 0, 0.1);
+  if (shape.length > 1) return draw(name, shape, 0, Math.sqrt((shape[1] === 1 ? 3 : 6) / product(shape.slice(1))));
+  return name.endsWith("weight")
+    ? draw(name, shape, 0.75, 0.25)
+    : draw(name, shape, name.endsWith("bias") ? 0.5 : 0, 0.1);
 }
 
 export function seededWeights(architecture, classCount) {
-  return new Map([...modelShapes(architecture, classCount)].map(([name, shape]) => [name, seeded(name, shape)]));
+  return new Map(
+    [...modelShapes(architecture, classCount)].map(([name, shape]) => [name, seeded(name, shape)]),
+  );
 }
 
 /** The relative error of all the tensors together, and of the worst. An error moves a projection by its norm. */
 function errorsOf(tensors, fingerprints) {
   const names = [...tensors.keys()].sort();
-  if (names.length !== fingerprints.length) throw new Error(`${names.length} tensors, not ${fingerprints.length}`);
+  if (names.length !== fingerprints.length)
+    throw new Error(`${names.length} tensors, not ${fingerprints.length}`);
   const errors = names.map((name, index) => {
     const misses = fingerprints[index].slice(1).map((expected, turn) => {
       const random = new Random(`${turn}${name}`);
-      return tensors.get(name).values.reduce((sum, value) => sum + value * Math.sqrt(3) * random.uniform(-1, 1), -expected);
+      return tensors
+        .get(name)
+        .values.reduce((sum, value) => sum + value * Math.sqrt(3) * random.uniform(-1, 1), -expected);
     });
     return Math.hypot(...misses) / Math.SQRT2;
   });
@@ -42,7 +52,11 @@ function errorsOf(tensors, fingerprints) {
   return { whole: Math.hypot(...errors) / size, worst: Math.max(...relative) };
 }
 
-export async function compareWithTimm(device, name, file = new URL(`../fixtures/cnns/${name}.json`, import.meta.url)) {
+export async function compareWithTimm(
+  device,
+  name,
+  file = new URL(`../fixtures/cnns/${name}.json`, import.meta.url),
+) {
   const expected = JSON.parse(readFileSync(file));
   const architecture = { ...expected.architecture, family: name === "hybrid" ? "ensemble" : "cnn" };
   const shape = [IMAGES, architecture.imageSize, architecture.imageSize, 3];
@@ -66,7 +80,9 @@ export async function compareWithTimm(device, name, file = new URL(`../fixtures/
   try {
     program.run();
     const [evaluation, training] = (await Tensor.readAll(program.outputs)).map((logits, mode) =>
-      Math.max(...logits.map((value, at) => Math.abs(value - expected[mode ? "training" : "evaluation"][at]))),
+      Math.max(
+        ...logits.map((value, at) => Math.abs(value - expected[mode ? "training" : "evaluation"][at])),
+      ),
     );
     const running = new Map([...(await parameters.read())].filter(([name]) => name.includes(".running_")));
     const gradients = errorsOf(await parameters.gradients.read(), expected.gradients);

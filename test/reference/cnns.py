@@ -42,8 +42,9 @@ def seeded(name, shape):
     if name.endswith("running_var"):
         return draw(name, shape, 1, 0.5)
     if len(shape) > 1:
-        return draw(name, shape, 0, (6 / np.prod(shape[1:])) ** 0.5)
-    return draw(name, shape, 0.75, 0.25) if name.endswith("weight") else draw(name, shape, 0, 0.1)
+        # A depthwise filter has no ReLU after it to halve the variance.
+        return draw(name, shape, 0, ((3 if shape[1] == 1 else 6) / np.prod(shape[1:])) ** 0.5)
+    return draw(name, shape, 0.75, 0.25) if name.endswith("weight") else draw(name, shape, 0.5 if name.endswith("bias") else 0, 0.1)
 
 
 def fingerprint(name, tensor):

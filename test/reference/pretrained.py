@@ -26,8 +26,9 @@ def run_timm(source, images, size=None):
         model.set_input_size((size, size))
     transform = timm.data.create_transform(**timm.data.resolve_data_config({"img_size": size}, model=model))
     pixels = torch.stack([transform(image) for image in images]).double()
-    tokens = model.forward_features(pixels)
-    return pixels, tokens[:, 0], model.forward_head(tokens).softmax(-1) if model.num_classes else None
+    encoded = model.forward_features(pixels)
+    features = model.forward_head(encoded, pre_logits=True)
+    return pixels, features, model.forward_head(encoded).softmax(-1) if model.num_classes else None
 
 
 def run_transformers(source, images, size=None):

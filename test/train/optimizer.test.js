@@ -26,18 +26,19 @@ const FLOAT64 = {
   },
 };
 
-function setUp(device, kind) {
+function setUp(device, kind, clip) {
   const parameters = new Parameters(device, new Map([["w", { shape: [LENGTH], values: draws(0) }]]));
-  const optimizer = new Optimizer(parameters, { kind, weightDecay: DECAY });
+  const optimizer = new Optimizer(parameters, { kind, weightDecay: DECAY, clip });
   const weight = parameters.get("w");
   let expected = Array.from(draws(0), (value) => ({ weight: value }));
+  const clipped = (value) => (clip ? Math.max(-clip, Math.min(clip, value)) : value);
   const scale = async () => (await optimizer.lossScale.read())[0];
   async function step(gradient) {
     const factor = await scale();
     weight.gradient.write(gradient.map((value) => value * factor));
     optimizer.step(RATE);
     if (gradient.every(Number.isFinite))
-      expected = expected.map((state, at) => FLOAT64[kind](state, gradient[at]));
+      expected = expected.map((state, at) => FLOAT64[kind](state, clipped(gradient[at])));
     expectClose(
       await weight.read(),
       expected.map((state) => state.weight),
@@ -52,6 +53,11 @@ const f32 = deviceSuite("optimizers");
 const mixed = deviceSuite("loss scaling", { precision: "mixed" });
 
 for (const kind of ["sgd", "adamw"]) {
+  mixed(`${kind} clips each element of the gradient, after taking out the loss scale`, async ({ device }) => {
+    const { step } = setUp(device, kind, 0.2);
+    for (let seed = 1; seed <= 3; seed++) await step(draws(seed));
+  });
+
   f32(`${kind} follows float64 on a folded grid, and clears the gradients`, async ({ device }) => {
     device.gridLimit = 2;
     const { step } = setUp(device, kind);

@@ -10,7 +10,8 @@ import { refusal } from "../data/support.js";
 const CLASSES = ["a", "b", "c"];
 const check = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 200 });
 const valuesOf = (samples, field) => [...new Set(samples.map((sample) => sample[field]))].sort();
-const groupsOf = (label, sizes) => sizes.flatMap((size, at) => Array(size).fill({ label, group: `${label}-${at}` }));
+const groupsOf = (label, sizes) =>
+  sizes.flatMap((size, at) => Array(size).fill({ label, group: `${label}-${at}` }));
 
 /** Six groups of each class make any study possible. The others mix classes, and bring splits of their own. */
 const anySamples = fc
@@ -44,7 +45,10 @@ test("no group is on two sides of any split, each sample is tested once, and var
       assert.ok(splits.validation.length > 0);
       tested.push(...splits.test.map(({ id }) => id));
     }
-    assert.equal(tested.sort((a, b) => a - b), [...samples.keys()]);
+    assert.equal(
+      tested.sort((a, b) => a - b),
+      [...samples.keys()],
+    );
   });
 });
 
@@ -61,7 +65,8 @@ test("the folds' shares of a class differ by no more than its largest group", ()
     const folds = assignFolds(samples, count, seed);
     for (const [label, each] of classes.entries()) {
       const shares = Array(count).fill(0);
-      for (const [at, sample] of samples.entries()) if (sample.label === String(label)) shares[folds[at] - 1]++;
+      for (const [at, sample] of samples.entries())
+        if (sample.label === String(label)) shares[folds[at] - 1]++;
       assert.ok(Math.max(...shares) - Math.min(...shares) <= Math.max(...each), String(shares));
     }
   });
@@ -73,7 +78,8 @@ test("the seed chooses the folds", () => {
 });
 
 test("a class with too few groups is named, with what would work", async () => {
-  const refused = (sizes) => refusal(() => assignFolds([...groupsOf("common", Array(9).fill(2)), ...groupsOf("rare", sizes)], 5, 0));
+  const refused = (sizes) =>
+    refusal(() => assignFolds([...groupsOf("common", Array(9).fill(2)), ...groupsOf("rare", sizes)], 5, 0));
   assert.match(await refused([20, 20, 20, 20]), /but "rare" has 4 groups\. Pass --folds 4/);
   assert.match(await refused([20]), /but "rare" has 1 group\. Add images from more groups/);
 });

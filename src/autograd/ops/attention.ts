@@ -20,46 +20,22 @@ export function attention(qkv: Tensor, heads: number): Tensor {
 }
 
 function attendByHead(qkv: Tensor): Tensor {
-  const { device } = qkv;
   const [images, tokens, , heads, headSize] = qkv.shape;
-  const { ownRows, kernels, ...core } = attentionCore(qkv);
-  const launch = {
-    ...core,
-    groups: images * heads * Math.ceil(tokens / ownRows),
-    params: { tokens, heads, scale: headSize ** -0.5 },
-  };
-  const product = 2 * images * heads * tokens * tokens * headSize;
-
+  const core = attentionCore(qkv);
   const output = qkv.like({ shape: [images, tokens, heads, headSize] });
   const logsumexp = qkv.like({ shape: [images, heads, tokens], dtype: "f32" });
-  device.launch(kernels.forward, {
-    ...launch,
-    label: "attention",
-    flops: 2 * product,
-    bind: { qkv, output, logsumexp },
-  });
+  core.forward({ qkv, output, logsumexp });
 
   return differentiate(output, [qkv], (dy, gradients) => {
-    const bind = {
+    const dQkv = qkv.like();
+    core.backward({
       qkv,
       output,
       logsumexp,
       output_gradient: dy,
       deltas: logsumexp.like(),
-      qkv_gradient: qkv.like(),
-    };
-    device.launch(kernels.backwardQueries, {
-      ...launch,
-      label: "attention backward, queries",
-      flops: 3 * product,
-      bind,
+      qkv_gradient: dQkv,
     });
-    device.launch(kernels.backwardKeys, {
-      ...launch,
-      label: "attention backward, keys",
-      flops: 4 * product,
-      bind,
-    });
-    gradients.add(qkv, bind.qkv_gradient);
+    gradients.add(qkv, dQkv);
   });
 }

@@ -12,7 +12,7 @@ test("knows exactly the plain ViTs that timm has", () => {
 test("describes each as timm builds it, down to the number of parameters", () => {
   for (const [name, { backboneParameters, ...fields }] of Object.entries(fromTimm)) {
     const architecture = architectureNamed(name);
-    assert.equal(architecture, { name, ...fields });
+    assert.equal(architecture, { family: "vit", ...{ name, ...fields } });
     const counts = [...backboneShapes(architecture).values()].map((shape) => shape.reduce((a, b) => a * b));
     const total = counts.reduce((a, b) => a + b);
     assert.is(total, backboneParameters, name);

@@ -1,0 +1,55 @@
+import * as assert from "uvu/assert";
+import { modelShapes } from "#dist/models/layout.js";
+import { createNetwork } from "#dist/models/network.js";
+import { Parameters } from "#dist/models/parameters.js";
+import { designModel } from "#dist/train/design.js";
+import { Optimizer } from "#dist/train/optimizer.js";
+import { RECIPES } from "#dist/train/recipe.js";
+import { TrainingStep } from "#dist/train/step.js";
+import { compareWithTimm } from "../models/cnn-reference.js";
+import { deviceSuite } from "../support/devices.js";
+
+// The portable core's kernels do not depend on the layers' sizes, so it has far fewer to compile.
+const test = deviceSuite("CNNs", { core: "portable", precision: "f32", unchecked: true });
+
+for (const name of [
+  "resnet18",
+  "resnet50",
+  "densenet121",
+  "densenet201",
+  "inception_resnet_v2",
+  "legacy_xception",
+  "hybrid",
+]) {
+  test(`${name} computes what PyTorch does`, async ({ device }) => {
+    const errors = await compareWithTimm(device, name);
+    const report = JSON.stringify(errors);
+    assert.ok(errors.evaluation < 1e-3 && errors.training < 1e-3, report);
+    assert.ok(errors.statistics.worst < 1e-4, report);
+    // Rounding puts a few ReLUs on the other side of zero. PyTorch in f32 is as far from float64 for that.
+    assert.ok(errors.gradients.whole < 2e-2 && errors.gradients.worst < 1e-1, report);
+  });
+}
+
+test("a step of the full-size hybrid at batch 16 needs under 6 GB", ({ device }) => {
+  const { recipe, architecture, preprocessing } = designModel(RECIPES.get("cervical-hybrid"), {});
+  const zeros = (shape) => ({ shape, values: new Float32Array(shape.reduce((a, b) => a * b)) });
+  device.memory.releaseScratch();
+  const parameters = new Parameters(
+    device,
+    new Map([...modelShapes(architecture, 5)].map(([name, shape]) => [name, zeros(shape)])),
+  );
+  const step = new TrainingStep(
+    createNetwork(architecture, parameters),
+    new Optimizer(parameters, { kind: "adamw" }),
+    {
+      feed: { ...preprocessing, imageSize: 256, largestPicture: 256 ** 2, effects: true },
+      alignment: recipe,
+      dropout: recipe,
+    },
+  );
+  const bytes = step.programs.get(16, 0, 16).scratchBytes + device.memory.liveBytes;
+  assert.ok(bytes < 6e9, `${bytes} bytes`);
+});
+
+test.run();
