@@ -1,14 +1,13 @@
 import type { Remote } from "comlink";
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { counted, quoted, someOf } from "../../src/data/phrases.js";
-import { InputError } from "../../src/errors.js";
 import { HEAT_COLOURS } from "../../src/evaluate/heat-map-overlay.js";
 import { type Explanation, titleOf } from "../../src/evaluate/heat-maps.js";
 import { mostLikely } from "../../src/evaluate/metrics.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
 import type { ModelFacts } from "../worker/predicting.js";
-import { byId, download } from "./dom.js";
+import { byId, download, setText } from "./dom.js";
 import { reportingTo } from "./messages.js";
 import { onDrop, onPick } from "./picking.js";
 import { predictionCard, type Shown } from "./prediction-card.js";
@@ -91,7 +90,6 @@ export class PredictView {
       } finally {
         this.showStatus(false);
       }
-      if (this.problems.length > 0) throw new InputError(this.problems.join("\n"));
     });
     this.queue = turn.catch(() => {});
     return turn;
@@ -145,6 +143,7 @@ export class PredictView {
     ]
       .filter(Boolean)
       .join(", ");
+    setText("refused-files", problems.join("\n"));
     byId("result-tools").hidden = results.length + problems.length + waiting.length === 0;
     byId("heat-legend").hidden = this.mapKind.parentElement!.hidden = results.length === 0;
     byId<HTMLButtonElement>("download-csv").disabled = busy || results.length === 0;

@@ -5,7 +5,7 @@ import type { Progress } from "../worker/pace.js";
 import type { SavedRun } from "../worker/saved-run.js";
 import type { RunEvent } from "../worker/training.js";
 import { drawCurves } from "./curves.js";
-import { byId, element, percent } from "./dom.js";
+import { byId, element, percent, setText } from "./dom.js";
 import { inPageTerms } from "./messages.js";
 import { ResponsesPanel } from "./responses-panel.js";
 
@@ -148,11 +148,6 @@ export class RunPanel {
     drawCurves(byId("loss-curves"), losses, recipe.epochs);
     drawCurves(byId("validation-curves"), scores, recipe.epochs);
   }
-}
-
-/** A screen reader announces every write to a status, even of the same words. */
-function setText(id: string, text: string): void {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
 function clock(seconds: number): string {

@@ -3,7 +3,6 @@ import { zipSync } from "fflate";
 import { counted } from "../../src/data/phrases.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
-import type { SavedRun } from "../worker/saved-run.js";
 import type { RunEvent } from "../worker/training.js";
 import { byId, download } from "./dom.js";
 import { reportingTo } from "./messages.js";
@@ -44,7 +43,7 @@ export class TrainView {
       );
     });
     byId("discard").onclick = guarded(async () => {
-      if (!mayReplace(this.panel.run)) return;
+      if (!(await this.mayReplace())) return;
       await engine.discardRun();
       this.panel.showRun(undefined);
     });
@@ -59,7 +58,7 @@ export class TrainView {
 
   private async start(): Promise<void> {
     const request = this.form.request();
-    if (!mayReplace(this.panel.run)) return;
+    if (!(await this.mayReplace())) return;
     await this.follow(request.data?.files, (tell) => this.engine.startRun(request, tell));
   }
 
@@ -92,11 +91,13 @@ export class TrainView {
     // Weights hardly compress.
     download("model.zip", new Blob([zipSync({ model }, { level: 0 })], { type: "application/zip" }));
   }
-}
 
-function mayReplace(run: SavedRun | undefined): boolean {
-  if (!run?.log.length) return true;
-  return confirm(
-    `This discards the saved run of ${counted(run.log.length, "epoch")}. If you want its model, cancel and download that first.`,
-  );
+  /** Asks about what is stored, which another tab may have changed. */
+  private async mayReplace(): Promise<boolean> {
+    const epochs = (await this.engine.readSavedRun())?.log.length;
+    if (!epochs) return true;
+    return confirm(
+      `This discards the saved run of ${counted(epochs, "epoch")}. If you want its model, cancel and download that first.`,
+    );
+  }
 }

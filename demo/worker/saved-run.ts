@@ -66,7 +66,7 @@ export async function readSavedRun(): Promise<SavedRun | undefined> {
   const record = await read("record");
   if (record && record.format !== FORMAT) {
     throw new InputError(
-      `The run saved in this browser has format ${record.format}, and this page reads ${FORMAT}. Use a newer lumengrad to resume it.`,
+      `The run saved in this browser has format ${record.format}, and this page reads ${FORMAT}. Resume it with a newer lumengrad, or clear this site's data in the browser's settings.`,
     );
   }
   return record && { ...record, log: (await read("log")) ?? [] };

@@ -64,7 +64,7 @@ test("the page agrees with the command line, draws heat maps, and names a file i
     return transfer;
   });
   await page.dispatchEvent("#drop-zone", "drop", { dataTransfer });
-  await textOf(page, "#predict-error", /^notes.png is not a PNG/);
+  await textOf(page, "#refused-files", /^notes.png is not a PNG/);
   assert.is(await page.textContent("#predict-status"), "5 images predicted, 1 file refused");
 });
 
@@ -102,12 +102,16 @@ test("an exported file that was cut short says so", async ({ visit }) => {
   await textOf(await visit(pathToFileURL(cut).href), "#page-error", /cut short/);
 });
 
-test("without WebGPU, the page says what is missing", async ({ url }) => {
+test("without WebGPU the page says what is missing, and its workers may not even reach its own server", async ({
+  url,
+}) => {
   const browser = await launch(["--disable-gpu", "--disable-software-rasterizer"]);
   try {
     const page = await browser.newPage();
     await page.goto(url);
     await textOf(page, "#page-error", /offers no WebGPU adapter/);
+    const attempt = (address) => fetch(address, { mode: "no-cors" }).catch(({ name }) => name);
+    assert.is(await page.workers()[0].evaluate(attempt, url), "TypeError");
   } finally {
     await browser.close();
   }
