@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { zipSync } from "fflate";
 import sharp from "sharp";
 import * as assert from "uvu/assert";
 import { readModel, writeModel } from "#dist/node/model-folder.js";
@@ -84,6 +85,16 @@ test("an exported file agrees too, from disk and offline, even after its GPU is 
   await textOf(page, "#predict-error", /^The browser lost its GPU/);
   await page.click("#retry");
   await assertPredicts(page);
+});
+
+test("a model opens from a zip, and one that is incomplete is named", async ({ visit, url }) => {
+  const page = await visit(`${url}#predict`);
+  await page.setInputFiles("#model-files", join(model, "config.json"));
+  await textOf(page, "#predict-error", /has no model.safetensors/);
+  const entries = readdirSync(model).map((name) => [`model/${name}`, readFileSync(join(model, name))]);
+  const buffer = Buffer.from(zipSync(Object.fromEntries(entries)));
+  await page.setInputFiles("#model-files", { name: "model.zip", mimeType: "application/zip", buffer });
+  await textOf(page, "#model-facts", /tells apart "<img src=x>"/);
 });
 
 test("running out of memory is explained", async ({ visit }) => {
