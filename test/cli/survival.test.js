@@ -1,5 +1,5 @@
 // What can happen to a run in a night.
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
@@ -24,12 +24,16 @@ onLinux("Ctrl-C, SIGTERM, a full disk and SIGKILL in turn leave the bits of a ru
     assert.equal(readdirSync(run).sort(), FILES);
   }
 
-  // Set once it is running, since lavapipe keeps its memory in a file too. The limit cuts the next save short.
-  const limited = await underWay(run, FLAGS);
-  execFileSync("prlimit", [`--pid=${limited.child.pid}`, "--fsize=4096"]);
-  const full = await limited.ended;
-  assert.is(full.status, 1, full.stderr);
-  assert.match(full.stderr, /cannot be written: .*What was saved before is whole/);
+  // A limit on file sizes stands in for the disk. lavapipe keeps its memory in a file, so this process has no GPU.
+  const saveAgain = `
+    import { RunFolder } from "${import.meta.resolve("#dist/node/run-folder.js")}";
+    const folder = await RunFolder.open(process.argv[1]);
+    await folder.saveCheckpoint(await folder.loadCheckpoint());`;
+  const limited = ["--fsize=30000", process.execPath, "--input-type=module", "--eval", saveAgain, run];
+  assert.match(
+    spawnSync("prlimit", limited, { encoding: "utf8" }).stderr,
+    /checkpoint.safetensors cannot be written: it is larger than a file may be there/,
+  );
   assert.equal(readdirSync(run).sort(), FILES);
 
   const { child, ended } = await underWay(run, FLAGS);

@@ -89,8 +89,13 @@ test("a run's recipe.json repeats it at its own image size, not its starting mod
 
 test("--validation 0 keeps the last epoch even when the data brings a validation part", () => {
   const data = newFolder();
-  for (const [at, [image]] of rows.entries()) {
-    cpSync(join(dataFolder, image), join(data, at < 18 ? "train" : "val", at % 3 ? "a" : "b", `${at}.png`));
+  // The validation part has its labels swapped, so its loss rises as the model learns.
+  for (const [at, [image, , label]] of rows.entries()) {
+    const [part, swapped] = at < 18 ? ["train", false] : ["val", true];
+    cpSync(
+      join(dataFolder, image),
+      join(data, part, (label === rows[0][2]) === swapped ? "a" : "b", `${at}.png`),
+    );
   }
   const { run, stdout } = train(data, TINY, "--epochs", 12, "--lr", 0.03, "--json");
   const losses = readLog(run).map(({ validation }) => validation.loss);
