@@ -50,7 +50,7 @@ function design({ basis, samples, variants }: Findings): string[] {
   const data =
     `${sizeOf(samples)}${lone ? " of one image" : ""} and ${classes === 1 ? "1 class" : `${classes} classes`}` +
     (pairs > 0
-      ? `, ${pairs === samples.length ? "each" : pairs} with a paired image of a second modality`
+      ? `, with a paired image of a second modality for ${pairs === samples.length ? "every image" : `${pairs} of the images`}`
       : "");
 
   if (basis.kind === "other") return [`The trained model was scored on other data, which held ${data}.`];

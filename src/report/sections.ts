@@ -125,9 +125,10 @@ export function heatMapSection({ basis, variants }: Findings, scored: Scored): C
   return [
     html`<p>
       These samples were drawn at random from ${source}, whether predicted well or not.
-      ${attends && "Attention is the class token's, in the last block."} Grad-CAM is for the predicted class.
-      Each map has a scale of its own, and grey margins lie outside the crop that the model sees. A map shows
-      where a model responds, which need not be where the disease is.
+      ${attends && "Attention is the class token's, in the last block."} Grad-CAM is for the predicted class,
+      and is flat where it finds no place that speaks for it. Each map has a scale of its own, and grey
+      margins lie outside the crop that the model sees. A map shows where a model responds, which need not be
+      where the disease is.
     </p>`,
     heatScale(),
     heatMapRows(scored),
