@@ -11,8 +11,8 @@ import { succeed } from "../../support/command.js";
 import { serveDemo } from "../../support/demo-server.js";
 import { expectClose } from "../../support/expect.js";
 
-/** Compiling kernels on a busy machine is slow. */
-const PATIENCE_MS = 300_000;
+/** Only a guard against a hang: compiling kernels on a busy machine takes minutes. */
+const PATIENCE_MS = 900_000;
 
 export function launch(args = ["--enable-unsafe-webgpu"]) {
   return chromium.launch({ executablePath: execSync("command -v chromium").toString().trim(), args });
