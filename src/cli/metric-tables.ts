@@ -7,7 +7,8 @@ import { formatTable } from "./common.js";
 
 export function formatEstimate(value: number | null, interval?: Interval | null): string {
   if (value === null) return "n/a";
-  return value.toFixed(3) + (interval ? ` (${interval.map((end) => end.toFixed(3)).join(" to ")})` : "");
+  const rounded = (number: number): string => number.toFixed(3).replace("-0.000", "0.000");
+  return rounded(value) + (interval ? ` (${interval.map(rounded).join(" to ")})` : "");
 }
 
 export function formatMetrics(metrics: Metrics | Assessment): string {
