@@ -8,7 +8,6 @@ import { withLock } from "../node/lock.js";
 import { RunFolder } from "../node/run-folder.js";
 import { recordOf, type DataSource, type RunRecord } from "../node/run-record.js";
 import type { EpochLog } from "../train/checkpoint.js";
-import { checkModelSize } from "../train/limits.js";
 import type { Plan } from "../train/plan.js";
 import { runTraining } from "../train/run.js";
 import { onDevice } from "./common.js";
@@ -50,7 +49,6 @@ export async function trainRun<T>(
     return finish({ device, folder, log });
   };
 
-  checkModelSize(plan, plan.dataset.classes.length);
   // A resumed run keeps the kernels that it began with.
   const { record } = await RunFolder.open(out);
   const { precision } = plan.recipe;

@@ -55,7 +55,7 @@ export interface Subset {
   modality: Modality;
 }
 
-type Model = Pick<Classifier, "predictor" | "classes">;
+type Model = { predictor: Predictor; classes: string[] };
 type OnProgress = (done: number, total: number) => void;
 
 /** The model's probabilities for each sample, beside its label and group. `assess` turns them into metrics. */

@@ -1,11 +1,11 @@
 // Equations 3 to 6 of Ma et al., "Toward Clinically Assisted Colorectal Polyp Recognition via Structured
 // Cross-modal Representation Consistency". Their white-light image is `image`, and their NBI one `paired`.
+import { headScores } from "../autograd/ops/head-scores.js";
 import {
   add,
   cosineDistance,
   crossEntropy,
   dropout,
-  headScores,
   linear,
   mean,
   reshape,

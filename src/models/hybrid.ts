@@ -1,6 +1,6 @@
 // What the cervical hybrid puts after its ensemble: a small Transformer, and a wide head.
+import { assembleTokens } from "../autograd/ops/assemble-tokens.js";
 import {
-  assembleTokens,
   batchNorm,
   dropout,
   gelu,

@@ -1,4 +1,5 @@
-import { assembleTokens, layerNorm, linear, patchEmbedding, reshape, slice } from "../autograd/ops/index.js";
+import { assembleTokens } from "../autograd/ops/assemble-tokens.js";
+import { layerNorm, linear, patchEmbedding, reshape, slice } from "../autograd/ops/index.js";
 import type { Tensor } from "../autograd/tensor.js";
 import { encoderBlock } from "./encoder-block.js";
 import type { Network, Pass } from "./network.js";

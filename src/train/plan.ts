@@ -4,6 +4,7 @@ import { counted, quoted } from "../data/phrases.js";
 import { splitSamples, type Splits } from "../data/splits.js";
 import { InputError } from "../errors.js";
 import type { Design } from "./design.js";
+import { checkModelSize } from "./limits.js";
 import type { Recipe } from "./recipe.js";
 
 /** A design, fitted to its data. */
@@ -20,6 +21,7 @@ export function planRun(design: Design, dataset: Dataset): Plan {
       dataset.classes.length === 0 ? "no samples" : `only the class ${quoted(dataset.classes[0])}`;
     throw new InputError(`The data has ${found}. A classifier needs samples of two classes or more.`);
   }
+  checkModelSize(design, dataset.classes.length);
   const recipe = { ...design.recipe };
   const splits = splitSamples(dataset.samples, recipe);
   // Refuses weights that do not fit the classes, before anything is written.

@@ -1,6 +1,6 @@
 // Checks one case's value against float64, and its gradients against float64 finite differences.
 import * as assert from "uvu/assert";
-import * as ops from "#dist/autograd/ops/index.js";
+import * as ops from "./all-ops.js";
 import { Tape } from "#dist/autograd/tape.js";
 import { Tensor } from "#dist/autograd/tensor.js";
 import { Random } from "#dist/random.js";

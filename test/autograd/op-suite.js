@@ -1,5 +1,5 @@
 import * as assert from "uvu/assert";
-import * as ops from "#dist/autograd/ops/index.js";
+import * as ops from "./all-ops.js";
 import { deviceSuite } from "../support/devices.js";
 import { cases } from "./cases.js";
 import { checkOp } from "./check-op.js";

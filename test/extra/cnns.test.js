@@ -9,8 +9,7 @@ import { TrainingStep } from "#dist/train/step.js";
 import { compareWithTimm } from "../models/cnn-reference.js";
 import { deviceSuite } from "../support/devices.js";
 
-// The portable core's kernels do not depend on the layers' sizes, so it has far fewer to compile.
-const test = deviceSuite("CNNs", { core: "portable", precision: "f32", unchecked: true });
+const test = deviceSuite("CNNs", { precision: "f32", unchecked: true });
 
 for (const name of [
   "resnet18",

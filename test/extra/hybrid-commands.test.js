@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { dataFolder, manifest, manifestOf, rows } from "../cli/tiny.js";
 import { newFolder, readJson, readLog, readTensors, succeed } from "../support/command.js";
 
-const SMALL = ["--recipe", "cervical-hybrid", "--image-size", 16, "--test", 0, "--core", "portable"];
+const SMALL = ["--recipe", "cervical-hybrid", "--image-size", 32, "--test", 0];
 
 function train(data, ...flags) {
   const run = newFolder();
@@ -54,9 +54,7 @@ test("features computed once give the run that computes them in each step", () =
       start.get(name).values.subarray(0, 64),
     );
   }
-  const predicted = JSON.parse(
-    succeed("predict", once, join(dataFolder, rows[0][0]), "--json", "--core", "portable").stdout,
-  );
+  const predicted = JSON.parse(succeed("predict", once, join(dataFolder, rows[0][0]), "--json").stdout);
   assert.ok(Math.abs(Object.values(predicted[0].probabilities).reduce((a, b) => a + b) - 1) < 1e-5);
 });
 

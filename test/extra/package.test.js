@@ -65,7 +65,6 @@ for (const [source, specifier, major] of [
       node,
       join(ROOT, "node_modules/typescript/bin/tsc"),
       "--strict",
-      "--skipLibCheck",
       "--module",
       "nodenext",
       "consumer.ts",

@@ -1,6 +1,5 @@
 export { gelu, relu } from "./activation.js";
 export { add } from "./add.js";
-export { assembleTokens } from "./assemble-tokens.js";
 export { attention } from "./attention.js";
 export { batchNorm } from "./batch-norm.js";
 export { cast } from "./cast.js";
@@ -10,7 +9,6 @@ export { cosineDistance } from "./cosine-distance.js";
 export { crossEntropy } from "./cross-entropy.js";
 export { depthwiseConvolution } from "./depthwise-convolution.js";
 export { dropout } from "./dropout.js";
-export { headScores } from "./head-scores.js";
 export { layerNorm } from "./layer-norm.js";
 export { linear } from "./linear.js";
 export { mlp } from "./mlp.js";

@@ -1,0 +1,4 @@
+// The exported ops, and those that only the models use.
+export * from "#dist/autograd/ops/index.js";
+export { assembleTokens } from "#dist/autograd/ops/assemble-tokens.js";
+export { headScores } from "#dist/autograd/ops/head-scores.js";
