@@ -16,8 +16,6 @@ import {
 import { formatMetrics } from "./metric-tables.js";
 import { counting, say } from "./progress.js";
 
-export { formatMetrics };
-
 interface EvaluateFlags extends Choice {
   modality?: Modality;
   column?: ColumnNames;

@@ -6,7 +6,8 @@ import { assignFolds } from "../data/folds.js";
 import { counted } from "../data/phrases.js";
 import { InputError } from "../errors.js";
 import { openDataset } from "../node/datasets.js";
-import { digestOfWeights, STUDY_FORMAT, type StudyRecord } from "../node/study-record.js";
+import { digestOfModel } from "../node/run-record.js";
+import { STUDY_FORMAT, type StudyRecord } from "../node/study-record.js";
 import type { Design } from "../train/design.js";
 import { modalitiesOf, planFold } from "../train/study.js";
 import { dataOptions } from "./recipe-flags.js";
@@ -76,7 +77,7 @@ export function recordOfStudy(
     folds: flags.folds,
     variants: designs.map((design, place) => ({
       name: flags.compare?.[place] ?? ownName(design),
-      start: digestOfWeights(design.start),
+      start: digestOfModel(design.start),
       recipe: { ...design.recipe, test: 0 },
     })),
     samples: samples.map((sample, at) => ({

@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { counted } from "../data/phrases.js";
-import { Classifier, evaluate } from "../evaluate/classifier.js";
-import type { Metrics } from "../evaluate/metrics.js";
+import { assess, type Assessment } from "../evaluate/assessment.js";
+import { Classifier, predictCases } from "../evaluate/classifier.js";
 import type { Device } from "../gpu/device.js";
 import { decodeJson } from "../models/files/json.js";
 import { openDataset } from "../node/datasets.js";
@@ -14,7 +14,7 @@ import { RunFolder } from "../node/run-folder.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch } from "../train/run.js";
 import { printJson } from "./common.js";
-import { formatMetrics } from "./evaluate.js";
+import { formatMetrics } from "./metric-tables.js";
 import { counting } from "./progress.js";
 import { dataOptions, readDesign, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
 import { trainRun, type TrainedRun } from "./train-run.js";
@@ -68,12 +68,13 @@ async function scoreTestOnce(
   device: Device,
   { dataset, splits, recipe }: Plan,
   folder: RunFolder,
-): Promise<Metrics> {
+): Promise<Assessment> {
   const file = join(folder.path, "test.json");
-  if (existsSync(file)) return decodeJson(await readFile(file), file) as Metrics;
+  if (existsSync(file)) return decodeJson(await readFile(file), file) as Assessment;
   const classifier = await Classifier.load(device, await readModel(folder.modelPath));
   const subset = { dataset, samples: splits.test, modality: recipe.modality };
-  const metrics = await evaluate(classifier, subset, counting("Scoring the test groups"));
+  const cases = await predictCases(classifier, subset, counting("Scoring the test groups"));
+  const metrics = assess(cases, classifier.classes);
   await replaceJson(file, metrics);
   return metrics;
 }

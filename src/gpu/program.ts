@@ -64,6 +64,7 @@ export class Program<Outputs = unknown> {
     this.device.flush();
     const { gpu } = this.device;
     const commands = this.commands();
+    const submissions: GPUCommandBuffer[] = [];
     for (let next = 0; next < commands.length;) {
       const encoder = gpu.createCommandEncoder();
       const pass = encoder.beginComputePass();
@@ -72,8 +73,10 @@ export class Program<Outputs = unknown> {
         flops += commands[next].dispatch.flops;
       }
       pass.end();
-      gpu.queue.submit([encoder.finish()]);
+      submissions.push(encoder.finish());
     }
+    // Only now, since a software adapter would take the cores from the encoding.
+    for (const submission of submissions) gpu.queue.submit([submission]);
   }
 
   /** Frees the tensors kept inside it. */

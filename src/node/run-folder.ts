@@ -15,7 +15,7 @@ const RECIPE_FILE = "recipe.json";
 const LOG_FILE = "log.jsonl";
 const CHECKPOINT_FILE = "checkpoint.safetensors";
 /** Hidden files, such as the lock and drafts, and the system's own. */
-const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
+export const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
 
 /** A RUN folder. It belongs to one run, and refuses any other. */
 export class RunFolder implements RunStore {

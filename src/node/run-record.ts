@@ -10,7 +10,7 @@ import type { Plan } from "../train/plan.js";
 import { parseRecipe, type Recipe } from "../train/recipe.js";
 import { tuningSchema } from "../train/tuning-schema.js";
 
-const sourceSchema = z.object({
+export const sourceSchema = z.object({
   paths: z.array(z.string()),
   columns: z.partialRecord(z.enum(COLUMNS), z.string()).optional(),
 });
@@ -77,7 +77,7 @@ export function differencesBetween(there: RunRecord, here: RunRecord): string[] 
   return differences;
 }
 
-function digestOfModel(start: StoredModel | undefined): string {
+export function digestOfModel(start: StoredModel | undefined): string {
   if (!start) return "none";
   const { interpolation, cropFraction, cropMode, mean, std } = start.preprocessing;
   const hash = createHash("sha256").update(

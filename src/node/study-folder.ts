@@ -11,12 +11,12 @@ import { studyResults, type OutOfFold, type StudyResults } from "../train/study-
 import { taskOf, type Task } from "../train/study.js";
 import { replaceFile, replaceJson } from "./files.js";
 import { withLock } from "./lock.js";
+import { IGNORED_FILE } from "./run-folder.js";
 import { decodeStudy, STUDY_FORMAT, studyDifferences, type StudyRecord } from "./study-record.js";
 
 const STUDY_FILE = "study.json";
 /** A run is finished once it has this. */
 const FOLD_FILE = "predictions.json";
-const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
 
 export interface FinishedStudy {
   record: StudyRecord;

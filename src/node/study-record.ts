@@ -1,26 +1,21 @@
 // What study.json holds, and what must stay the same for that study to go on.
-import { createHash } from "node:crypto";
 import { z } from "zod";
-import { COLUMNS } from "../data/columns.js";
 import { formatUpTo, validated } from "../models/files/json.js";
-import type { StoredModel } from "../models/stored.js";
 import { parseRecipe, type Recipe } from "../train/recipe.js";
+import { sourceSchema } from "./run-record.js";
 
 export const STUDY_FORMAT = 1;
 
 const recordSchema = z.object({
   format: formatUpTo(STUDY_FORMAT),
   /** Where the data was last read from, as absolute paths. With `modalities`, it gives the same samples again. */
-  source: z.object({
-    paths: z.array(z.string()),
-    columns: z.partialRecord(z.enum(COLUMNS), z.string()).optional(),
-  }),
+  source: sourceSchema,
   modalities: z.array(z.enum(["image", "paired"])),
   /** The data set's fingerprint. */
   data: z.string(),
   classes: z.array(z.string()),
   folds: z.int().min(2),
-  /** `start` is a digest of the starting weights. */
+  /** `start` is a digest of the starting model. */
   variants: z.array(z.object({ name: z.string(), start: z.string(), recipe: z.unknown() })).min(1),
   /** In the data set's order. `image` is the one that is classified. */
   samples: z.array(z.object({ image: z.string(), group: z.string(), label: z.string(), fold: z.int() })),
@@ -36,13 +31,6 @@ export function decodeStudy(json: unknown, file: string): StudyRecord {
     ...record,
     variants: record.variants.map((variant) => ({ ...variant, recipe: parseRecipe(variant.recipe, file) })),
   };
-}
-
-export function digestOfWeights(start: StoredModel | undefined): string {
-  if (!start) return "none";
-  const hash = createHash("sha256");
-  for (const name of [...start.weights.keys()].sort()) hash.update(start.weights.get(name)!.values);
-  return hash.digest("hex");
 }
 
 export function studyDifferences(there: StudyRecord, here: StudyRecord): string[] {
