@@ -86,6 +86,7 @@ export class TrainingStep {
 
   /** Takes the memory for a batch that cannot run in parts, because of batch norm. */
   async fitWhole(batch: number): Promise<void> {
+    this.partSize = batch;
     try {
       await this.network.parameters.device.reserve(() => this.programs.get(batch, 0, batch).commands());
     } catch (cause) {
