@@ -6,7 +6,7 @@ import { timeInterleaved } from "./measure.js";
 
 // The run that is checked comes first, and is warm-up enough where a run takes seconds.
 function defaults({ miniature }, { software }) {
-  const timing = software ? { warmUps: 0, runs: 5 } : { warmUps: 5, runs: 30 };
+  const timing = software ? { warmUps: 0, runs: miniature ? 5 : 11 } : { warmUps: 5, runs: 30 };
   return miniature
     ? { images: 2, tokens: [37], heads: 2, ...timing }
     : { images: software ? 4 : 32, tokens: [197, 577, 1025], heads: 6, ...timing };

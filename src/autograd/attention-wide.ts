@@ -7,10 +7,10 @@ import { attentionLaunch, type AttentionCore } from "./attention-launch.js";
 import { WIDE_LANES } from "./gemm-cores.js";
 import type { Tensor } from "./tensor.js";
 
-/** More rows a thread share each load more widely. Past 9 they only take longer to compile. */
-const MOST_ROWS = 9;
+/** More rows a thread share each load more widely. Past 5 they only take longer to compile. */
+const MOST_ROWS = 5;
 /** The backward pass keeps dS for this many workgroups' keys at a time, so its memory stays linear. */
-const TILES_PER_CHUNK = 4;
+const TILES_PER_CHUNK = 7;
 
 export function wideAttention(qkv: Tensor): AttentionCore {
   const { device, quads } = qkv;

@@ -44,7 +44,7 @@ test("parameters' gradients add up over passes, and a frozen layer costs no back
 });
 
 test("attention's memory grows with the tokens, not with their square", ({ device }) => {
-  const [short, long] = [288, 16 * 288].map(
+  const [short, long] = [280, 16 * 280].map(
     (tokens) =>
       device.compile(() => {
         const tape = new Tape(device);
