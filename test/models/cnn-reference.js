@@ -20,7 +20,8 @@ function draw(purpose, shape, centre = 0, spread = 1) {
 
 function seeded(name, shape) {
   if (name.endsWith("running_var")) return draw(name, shape, 1, 0.5);
-  if (shape.length > 1) return draw(name, shape, 0, Math.sqrt((shape[1] === 1 ? 3 : 6) / product(shape.slice(1))));
+  if (shape.length > 1)
+    return draw(name, shape, 0, Math.sqrt((shape[1] === 1 ? 3 : 6) / product(shape.slice(1))));
   return name.endsWith("weight")
     ? draw(name, shape, 0.75, 0.25)
     : draw(name, shape, name.endsWith("bias") ? 0.5 : 0, 0.1);
