@@ -2,6 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { readDesign } from "#dist/cli/recipe-flags.js";
 import { decodeModel, encodeModel } from "#dist/models/files/model.js";
+import { parseTimmConfig } from "#dist/models/files/timm-config.js";
 import { modelShapes } from "#dist/models/layout.js";
 import { architectureOf, parseArchitecture } from "#dist/train/architecture.js";
 import { designModel } from "#dist/train/design.js";
@@ -80,6 +81,22 @@ test("a hybrid's folder reads back as it was saved", async () => {
     clahe: 2,
   });
   assert.equal([...read.weights.keys()].sort(), [...weights.keys()].sort());
+});
+
+test("a CNN's config.json is read as timm's save_for_hf writes it, and a changed CNN is refused", async () => {
+  const parse = async (changes) =>
+    parseTimmConfig(
+      {
+        architecture: "legacy_xception",
+        global_pool: "avg",
+        model_args: { in_chans: 3, num_classes: 1000, global_pool: "avg", ...changes },
+        pretrained_cfg: { input_size: [3, 299, 299] },
+      },
+      "config.json",
+    );
+  assert.equal((await parse({})).architecture, { family: "cnn", name: "legacy_xception", imageSize: 299 });
+  await refuses(parse({ output_stride: 16 }), /output_stride is not supported/);
+  await refuses(parse({ global_pool: "max" }), /global_pool: "max" is not supported/);
 });
 
 test("pretrained backbones keep their own normalisation, lose their heads and take the recipe's size", async () => {

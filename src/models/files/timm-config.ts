@@ -46,11 +46,22 @@ const configSchema = z.object({
 const cnnSchema = z.object({
   global_pool: oneOf("avg").optional(),
   model_args: z
-    .partialRecord(
-      z.enum(["num_classes", "drop_rate", "drop_path_rate"]),
-      z.unknown(),
-      "changes to a CNN are not supported",
+    .strictObject(
+      {
+        in_chans: oneOf(3),
+        global_pool: oneOf("avg"),
+        num_classes: z.unknown(),
+        drop_rate: z.unknown(),
+        drop_path_rate: z.unknown(),
+      },
+      {
+        error: (issue) =>
+          issue.code === "unrecognized_keys"
+            ? `${issue.keys.join(", ")} is not supported. Use a CNN with timm's default architecture.`
+            : undefined,
+      },
     )
+    .partial()
     .nullish(),
   pretrained_cfg: pretrainedConfig.required({ input_size: true }),
 });
