@@ -38,12 +38,6 @@ export function planRun(design: Design, dataset: Dataset): Plan {
   if (recipe.freeze !== "none" && !design.start)
     notes.push("With --init none, what --freeze freezes stays random.");
   const { architecture } = design;
-  if (
-    architecture.family !== "vit" &&
-    recipe.modality === "image" &&
-    splits.train.some(({ paired }) => paired)
-  )
-    notes.push(`Only a ViT learns from pairs, so ${architecture.name} leaves the paired images unused.`);
   if (recipe.patience > 0 && recipe.validation === 0)
     notes.push("With --validation 0, training never stops early.");
   const spare = architecture.family === "vit" ? recipe.imageSize % architecture.patchSize : 0;

@@ -60,9 +60,8 @@ test("features computed once give the run that computes them in each step", () =
 
 test("check draws the copies and times a hybrid", () => {
   const flags = ["--arch", "hybrid", "--init", resnet, "--freeze", "backbone", "--json"];
-  const { estimate, warnings } = JSON.parse(succeed("check", manifest, SMALL, flags).stdout);
+  const { estimate } = JSON.parse(succeed("check", manifest, SMALL, flags).stdout);
   assert.ok(estimate.seconds > 0 && estimate.parts === 1);
-  assert.match(warnings.join(), /leaves the paired images unused/);
 });
 
 test.run();
