@@ -62,15 +62,11 @@ function addOption(option: string, earlier: string[] = []): string[] {
   return [...earlier, option];
 }
 
-export function checkStudyFlags({ compare = [], alignment, arch, test, slurm, sbatch }: StudyFlags): void {
+export function checkStudyFlags({ compare = [], alignment, arch, slurm, sbatch }: StudyFlags): void {
   const refuse = (message: string): never => {
     throw new InputError(message);
   };
   if (sbatch && !slurm) refuse("--sbatch is for --slurm. Add that, or leave --sbatch out.");
-  if (test)
-    refuse(
-      "A study takes no --test, since each fold is the test in turn. To keep data back, leave it out of DATA.",
-    );
   if (alignment && compare.some((name) => ALIGNMENTS.includes(name)))
     refuse("--compare lists alignments, so leave --alignment out.");
   if (arch && compare.some((name) => !ALIGNMENTS.includes(name)))

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { distinct } from "../data/collections.js";
 import type { Dataset } from "../data/dataset.js";
-import { assignFolds } from "../data/folds.js";
+import { foldsBesideTest, KEPT_BACK } from "../data/folds.js";
 import { counted } from "../data/phrases.js";
 import { InputError } from "../errors.js";
 import { openDataset } from "../node/datasets.js";
@@ -60,9 +60,12 @@ export function recordOfStudy(
   const { seed, modality } = designs[0].recipe;
   const hasPairs = samples.some(({ paired }) => paired);
   checkPairs(flags, hasPairs);
-  const folds = assignFolds(samples, flags.folds, seed);
+  // Only the flag counts: a recipe's own test fraction is for single runs.
+  const test = flags.test ?? 0;
+  const folds = foldsBesideTest(samples, { folds: flags.folds, test, seed });
   // A fold that cannot be planned is refused now, not hours from now.
-  for (const design of designs) for (const fold of distinct(folds)) planFold(design, dataset, folds, fold);
+  for (const design of designs)
+    for (let fold = 1; fold <= flags.folds; fold++) planFold(design, dataset, folds, fold);
 
   const ownName = ({ architecture, recipe }: Design): string => {
     if (architecture.family !== "vit") return architecture.name;
@@ -75,6 +78,7 @@ export function recordOfStudy(
     data: dataset.fingerprint,
     classes: dataset.classes,
     folds: flags.folds,
+    test,
     variants: designs.map((design, place) => ({
       name: flags.compare?.[place] ?? ownName(design),
       start: digestOfModel(design.start),
@@ -89,15 +93,19 @@ export function recordOfStudy(
   };
 }
 
-export function describeStudy({ variants, folds }: StudyRecord, { samples, warnings }: Dataset): string[] {
-  const groups = distinct(samples.map(({ group }) => group)).length;
+export function describeStudy(record: StudyRecord, { samples, warnings }: Dataset): string[] {
+  const sizeOf = (keptBack: boolean): string => {
+    const part = record.samples.filter(({ fold }) => (fold === KEPT_BACK) === keptBack);
+    return `${counted(part.length, "sample")} in ${counted(distinct(part.map(({ group }) => group)).length, "group")}`;
+  };
   const notes = [...warnings];
-  if (distinct(samples.map(({ split }) => split ?? "train")).length > 1)
+  if (record.test === 0 && distinct(samples.map(({ split }) => split ?? "train")).length > 1)
     notes.push(
-      "A study draws its own folds from all of the data's splits. To keep one back, name only the others.",
+      "A study draws its own folds from all of the data's splits. With --test, it keeps the test part back.",
     );
   return [
-    `Study: ${counted(variants.length, "variant")} on ${folds} folds of ${samples.length} samples in ${groups} groups`,
+    `Study: ${counted(record.variants.length, "variant")} on ${record.folds} folds of ${sizeOf(false)}`,
+    ...(record.test > 0 ? [`Kept back for a last test: ${sizeOf(true)}`] : []),
     ...notes.map((note) => `Note: ${note}`),
   ];
 }

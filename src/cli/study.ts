@@ -8,7 +8,8 @@ import { InputError } from "../errors.js";
 import { Classifier, predictCases } from "../evaluate/classifier.js";
 import { readModel } from "../node/model-folder.js";
 import { submitStudy } from "../node/slurm.js";
-import { metricsFile, readStudyRecord, StudyFolder } from "../node/study-folder.js";
+import { readStudyRecord, StudyFolder } from "../node/study-folder.js";
+import { metricsFile } from "../node/study-outcome.js";
 import { planFold, taskOf, type Task } from "../train/study.js";
 import { forInference, onDevice, printJson } from "./common.js";
 import { counting, say } from "./progress.js";
@@ -124,6 +125,11 @@ async function conclude(folder: StudyFolder, dataset: Dataset, flags: StudyFlags
   const report = await onDevice(forInference(flags), (device) =>
     writeReport(folder.path, dataset, device, options),
   );
-  if (flags.json) printJson(metricsFile(study.results));
-  else console.log(`${formatStudy(study.results)}\n\nThe report is ${report}`);
+  if (flags.json) return printJson(metricsFile(study));
+  console.log(`${formatStudy(study.results)}\n`);
+  if (study.test)
+    console.log(
+      `The groups kept back, by the mean of the folds' models:\n\n${formatStudy(study.test.results)}\n`,
+    );
+  console.log(`The report is ${report}`);
 }

@@ -5,7 +5,27 @@ import { countsOf } from "./collections.js";
 import type { Sample } from "./dataset.js";
 import { classesOf } from "./labels.js";
 import { counted, quoted } from "./phrases.js";
-import { shuffledGroups, type Group } from "./splits.js";
+import { shuffledGroups, splitSamples, type Group } from "./splits.js";
+
+/** The "fold" of samples that no model of a study trains on. */
+export const KEPT_BACK: number = 0;
+
+/** Keeps back whole groups, drawn as `train --test` draws them, and puts the rest in folds. */
+export function foldsBesideTest(
+  samples: Sample[],
+  { folds, test, seed }: { folds: number; test: number; seed: number },
+): number[] {
+  const drawn = test === 0 ? [] : splitSamples(samples, { validation: 0, test, seed }).test;
+  const keptBack = new Set(drawn.map(({ group }) => group));
+  const rest = samples.filter(({ group }) => !keptBack.has(group));
+  try {
+    const assigned = assignFolds(rest, folds, seed).values();
+    return samples.map(({ group }) => (keptBack.has(group) ? KEPT_BACK : assigned.next().value!));
+  } catch (cause) {
+    if (!(cause instanceof InputError) || test === 0) throw cause;
+    throw new InputError(`With --test ${test} kept back: ${cause.message}`, { cause });
+  }
+}
 
 /** Each sample's fold, from 1. It depends on the groups and the seed, and not on the samples' order. */
 export function assignFolds(

@@ -16,13 +16,15 @@ export function mostLikely(probabilities: number[]): number {
 
 /** A case for each group, with its images' mean probabilities. A group of several labels gives one for each. */
 export function casesByGroup(cases: GroupedCase[]): GroupedCase[] {
-  return [...groupBy(cases, ({ label, group }) => `${label} ${group}`).values()].map((members) => ({
-    label: members[0].label,
-    group: members[0].group,
-    probabilities: members[0].probabilities.map((_, index) =>
-      mean(members.map(({ probabilities }) => probabilities[index])),
-    ),
-  }));
+  return [...groupBy(cases, ({ label, group }) => `${label} ${group}`).values()].map(meanCase);
+}
+
+/** The first of the cases, with the mean probabilities of them all. */
+export function meanCase<Each extends Case>(members: Each[]): Each {
+  const probabilities = members[0].probabilities.map((_, index) =>
+    mean(members.map((member) => member.probabilities[index])),
+  );
+  return { ...members[0], probabilities };
 }
 
 export function sum(values: number[]): number {

@@ -31,7 +31,7 @@ export async function studyFindings(
   device: Device,
   options: ReportOptions,
 ): Promise<Found> {
-  const { record, runs, predictions, results } = await readStudy(folder);
+  const { record, runs, predictions, results, test } = await readStudy(folder);
   if (record.data !== dataset.fingerprint) throw dataChanged(folder);
 
   const variants: Variant[] = [];
@@ -45,7 +45,8 @@ export async function studyFindings(
     closeUps.push(await closeUpOf(bench, own, results.classes));
   }
   const basis: Basis = { kind: "folds", folds: record.folds };
-  return { basis, warnings: dataset.warnings, variants, scored: { results, predictions, closeUps } };
+  const scored = { results, predictions, closeUps, test: test?.results };
+  return { basis, warnings: dataset.warnings, variants, scored };
 }
 
 export async function runFindings(

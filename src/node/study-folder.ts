@@ -2,30 +2,21 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
+import { KEPT_BACK } from "../data/folds.js";
 import { InputError } from "../errors.js";
-import { mostLikely } from "../evaluate/cases.js";
 import { decodeJson, formatUpTo, validated } from "../models/files/json.js";
-import { studyResults, type OutOfFold, type StudyResults } from "../train/study-results.js";
-import { taskOf, type Task } from "../train/study.js";
+import { meanOverModels, studyResults, type OutOfFold } from "../train/study-results.js";
+import { isTestedIn, taskOf, type Task } from "../train/study.js";
 import { replaceFile, replaceJson } from "./files.js";
 import { withLock } from "./lock.js";
 import { IGNORED_FILE } from "./run-folder.js";
+import { metricsFile, predictionsFile, type FinishedStudy, type Outcome } from "./study-outcome.js";
 import { decodeStudy, STUDY_FORMAT, studyDifferences, type StudyRecord } from "./study-record.js";
 
 const STUDY_FILE = "study.json";
 /** A run is finished once it has this. */
 const FOLD_FILE = "predictions.json";
-
-export interface FinishedStudy {
-  record: StudyRecord;
-  /** Variant by variant. Each `path` is a run's folder, with its recipe.json, log.jsonl and model. */
-  runs: { variant: string; fold: number; path: string }[];
-  /** Variant by variant, and then in the data set's order. */
-  predictions: OutOfFold[];
-  results: StudyResults;
-}
 
 export function isStudy(path: string): boolean {
   return existsSync(join(path, STUDY_FILE));
@@ -100,7 +91,7 @@ export class StudyFolder {
     return this.tasks.filter((task) => !this.isFinished(task));
   }
 
-  /** A row for each sample of the fold, in the order of the record's samples and classes. */
+  /** A row for each sample of the fold or kept back, in the order of the record's samples and classes. */
   saveFold(task: Task, probabilities: number[][]): Promise<void> {
     const samples = this.samplesOf(task);
     const text = JSON.stringify({ format: STUDY_FORMAT, samples, probabilities });
@@ -122,34 +113,31 @@ export class StudyFolder {
         .flat()
         .sort((a, b) => a.sample - b.sample),
     );
+    const outcomeOf = (predictions: OutOfFold[]): Outcome => ({
+      predictions,
+      results: studyResults(predictions, record.classes),
+    });
+    const keptBack = meanOverModels(predictions.filter(({ fold }) => fold === KEPT_BACK));
     return {
+      ...outcomeOf(predictions.filter(({ fold }) => fold !== KEPT_BACK)),
+      test: keptBack.length > 0 ? outcomeOf(keptBack) : undefined,
       record,
       runs: tasks.map((task) => ({
         variant: record.variants[task.variant].name,
         fold: task.fold,
         path: this.runPath(task),
       })),
-      predictions,
-      results: studyResults(predictions, record.classes),
     };
   }
 
-  async saveResults({ predictions, results }: FinishedStudy): Promise<void> {
-    const { classes } = results;
-    const header = ["variant", "fold", "image", "group", "label", "predicted"];
-    const rows = predictions.map(({ variant, fold, image, group, label, probabilities }) => [
-      ...[variant, fold, image, group, classes[label], classes[mostLikely(probabilities)]],
-      ...probabilities,
-    ]);
-    await replaceFile(
-      join(this.path, "predictions.csv"),
-      stringify([[...header, ...classes.map((name) => `p_${name}`)], ...rows], { escape_formulas: true }),
-    );
-    await replaceJson(join(this.path, "metrics.json"), metricsFile(results));
+  async saveResults(study: FinishedStudy): Promise<void> {
+    await replaceFile(join(this.path, "predictions.csv"), predictionsFile(study));
+    if (study.test) await replaceFile(join(this.path, "test-predictions.csv"), predictionsFile(study.test));
+    await replaceJson(join(this.path, "metrics.json"), metricsFile(study));
   }
 
   private samplesOf({ fold }: Task): number[] {
-    return this.record.samples.flatMap((sample, at) => (sample.fold === fold ? at : []));
+    return this.record.samples.flatMap((sample, at) => (isTestedIn(fold, sample.fold) ? at : []));
   }
 
   private async readFold(task: Task): Promise<OutOfFold[]> {
@@ -172,10 +160,4 @@ export class StudyFolder {
       return { ...facts, variant, sample, label: classes.indexOf(label), probabilities: probabilities[at] };
     });
   }
-}
-
-/** What metrics.json holds. The curves are left to the report, since they follow from predictions.csv. */
-export function metricsFile(results: StudyResults): object {
-  const variants = results.variants.map((variant) => ({ ...variant, curves: undefined }));
-  return { format: STUDY_FORMAT, ...results, variants };
 }

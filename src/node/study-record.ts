@@ -15,6 +15,8 @@ const recordSchema = z.object({
   data: z.string(),
   classes: z.array(z.string()),
   folds: z.int().min(2),
+  /** The fraction kept back, whose samples have the fold 0. */
+  test: z.number().default(0),
   /** `start` is a digest of the starting model. */
   variants: z.array(z.object({ name: z.string(), start: z.string(), recipe: z.unknown() })).min(1),
   /** In the data set's order. `image` is the one that is classified. */
@@ -42,7 +44,10 @@ export function studyDifferences(there: StudyRecord, here: StudyRecord): string[
   const variants = changed("the list of variants", namesOf(there), namesOf(here));
   if (variants.length > 0) return variants;
 
-  const differences = changed("folds", there.folds, here.folds);
+  const differences = [
+    ...changed("folds", there.folds, here.folds),
+    ...changed("test", there.test, here.test),
+  ];
   for (const [place, before] of there.variants.entries()) {
     const now = here.variants[place];
     const fields = Object.keys({ ...before.recipe, ...now.recipe }) as (keyof Recipe)[];

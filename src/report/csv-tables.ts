@@ -3,7 +3,7 @@ import { stringify } from "csv-stringify/browser/esm/sync";
 import { mostLikely } from "../evaluate/cases.js";
 import { CLASS_METRICS, METRICS, type Scores } from "../evaluate/scores.js";
 import { LOSS_NAMES } from "../models/cross-modal.js";
-import type { OutOfFold } from "../train/study-results.js";
+import type { OutOfFold, StudyResults } from "../train/study-results.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
 
@@ -16,11 +16,13 @@ const LEVELS = [
 
 /** By name. A table that this report lacks is undefined. */
 export function csvTables({ variants, scored, basis }: Findings): Record<string, string | undefined> {
-  const compared = scored?.results.comparisons.length ? scored : undefined;
+  const { results, test } = scored ?? {};
   return {
-    metrics: scored && metrics(scored),
+    metrics: results && metrics(results),
     folds: scored && basis.kind === "folds" ? folds(scored) : undefined,
-    differences: compared && differences(compared),
+    differences: results && differences(results),
+    "test-metrics": test && metrics(test),
+    "test-differences": test && differences(test),
     confusion: scored && confusion(scored),
     mistakes: scored && mistakes(scored),
     training: training(variants),
@@ -42,7 +44,7 @@ function flatten<Value>(scores: Scores<Value>, classes: string[]): [string | nul
   ];
 }
 
-function metrics({ results: { variants, classes } }: Scored): string {
+function metrics({ variants, classes }: StudyResults): string {
   const rows = variants.flatMap((variant) =>
     LEVELS.flatMap(([level, by]) => {
       const estimates = estimatesOf(variant, level);
@@ -65,7 +67,8 @@ function folds({ results: { variants, classes } }: Scored): string {
   return csv("variant,fold,samples,class,metric,value", rows);
 }
 
-function differences({ results: { comparisons, classes } }: Scored): string {
+function differences({ comparisons, classes }: StudyResults): string | undefined {
+  if (comparisons.length === 0) return undefined;
   const rows = comparisons.flatMap((comparison) =>
     LEVELS.flatMap(([level, by]) =>
       flatten(comparison[level], classes).map(([name, metric, { value, interval, separated }]) => [

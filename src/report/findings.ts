@@ -48,6 +48,8 @@ export interface Scored {
   predictions: OutOfFold[];
   /** For each variant. */
   closeUps: CloseUp[];
+  /** Of the groups that a study kept back. */
+  test?: StudyResults;
 }
 
 /** What lies behind a variant's scores. */

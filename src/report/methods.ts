@@ -7,6 +7,7 @@ import type { Recipe } from "../train/recipe.js";
 import type { Findings, Variant } from "./findings.js";
 import { table, type Markup } from "./html.js";
 import { TRAINING_CLAUSES, type Clause } from "./methods-training.js";
+import { sizeOf as scoredSize } from "./score-tables.js";
 import { capitalised, listed, percent } from "./wording.js";
 
 /** Paragraphs on the data, the training and the statistics. */
@@ -40,7 +41,7 @@ function training(variants: Variant[]): string[][] {
   ];
 }
 
-function design({ basis, samples, variants }: Findings): string[] {
+function design({ basis, samples, variants, scored }: Findings): string[] {
   const groupsOf = (part: typeof samples): string =>
     counted(distinct(part.map(({ group }) => group)).length, "group");
   const sizeOf = (part: typeof samples): string => `${counted(part.length, "image")} in ${groupsOf(part)}`;
@@ -58,7 +59,10 @@ function design({ basis, samples, variants }: Findings): string[] {
     const { validation } = variants[0].recipe;
     return [
       `The data held ${data}.`,
-      `It was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
+      scored?.test
+        ? `Of these, ${scoredSize(scored.test)} were kept back, and scored once at the end by the mean probabilities of the folds' models.`
+        : "",
+      `${scored?.test ? "The rest" : "It"} was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
       "Each fold was scored once, by a model trained on the others.",
       variants.length > 1 ? `The ${variants.length} variants had the same folds.` : "",
       validation > 0

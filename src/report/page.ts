@@ -11,6 +11,7 @@ import {
   heatMapSection,
   mistakesSection,
   scoresSection,
+  testSection,
   trainingSection,
 } from "./sections.js";
 import { STYLE } from "./style.js";
@@ -40,6 +41,7 @@ function page(findings: Findings, show: Exhibits): Markup {
     Summary: summary(findings),
     Scores: scored && scoresSection(findings, scored, show),
     Comparison: scored && scored.results.comparisons.length > 0 && comparisonSection(scored, show),
+    Test: scored?.test && testSection(scored.test, show),
     Curves: scored && curvesSection(findings, scored, show),
     Training: trainingSection(findings, show),
     Features: scored && embeddingSection(findings, scored, show),

@@ -1,3 +1,4 @@
+import { counted } from "../data/phrases.js";
 import type { Difference, Estimates, Interval } from "../evaluate/assessment.js";
 import { sum } from "../evaluate/cases.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
@@ -19,6 +20,10 @@ export function estimatesOf({ pooled }: StudyResults["variants"][number], level:
 /** Where each group is one image, scores by group would repeat those by image. */
 export function groupsDiffer({ variants: [{ pooled }] }: StudyResults): boolean {
   return pooled.byGroup.samples < pooled.samples;
+}
+
+export function sizeOf({ variants: [{ pooled }] }: StudyResults): string {
+  return `${counted(pooled.samples, "image")} in ${counted(pooled.groups, "group")}`;
 }
 
 export function metricsTable({ variants }: StudyResults, level: Level): Markup {

@@ -2,6 +2,7 @@
 import { counted } from "../data/phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
+import type { StudyResults } from "../train/study-results.js";
 import { embeddingFigure, perplexityFor } from "./embedding.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings, Scored } from "./findings.js";
@@ -15,6 +16,7 @@ import {
   foldTable,
   groupsDiffer,
   metricsTable,
+  sizeOf,
   type Level,
 } from "./score-tables.js";
 
@@ -66,6 +68,25 @@ export function comparisonSection({ results }: Scored, show: Exhibits): Content 
       differencesFigure(results),
       "Paired differences by image, with 95% intervals.",
     ),
+  ];
+}
+
+export function testSection(test: StudyResults, show: Exhibits): Content {
+  const metrics = (level: Level): Content => html`<div class="inline">${metricsTable(test, level)}</div>`;
+  return [
+    html`<p>
+      No model trained on these ${sizeOf(test)}, or chose its epoch by them. Each was predicted by the mean of
+      a variant's models from all folds, which often does a little better than one model. The rest of this
+      page is about the folds.
+    </p>`,
+    show.table(metrics("byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),
+    groupsDiffer(test) && show.table(metrics("byGroup"), `The test, by group. ${BY_GROUP}`, "test-metrics"),
+    test.comparisons.length > 0 &&
+      show.table(
+        differencesTable(test, "byImage"),
+        "Paired differences in the test, by image.",
+        "test-differences",
+      ),
   ];
 }
 

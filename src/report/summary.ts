@@ -5,7 +5,7 @@ import type { Difference, Estimates } from "../evaluate/assessment.js";
 import type { Comparison, StudyResults } from "../train/study-results.js";
 import type { Findings } from "./findings.js";
 import { table, type Markup } from "./html.js";
-import { COMPARED, groupsDiffer } from "./score-tables.js";
+import { COMPARED, groupsDiffer, sizeOf } from "./score-tables.js";
 import { differenceText, intervalText, listed, scoreText } from "./wording.js";
 
 /** Below this, a percentile bootstrap's intervals are known to be too narrow. */
@@ -21,11 +21,13 @@ export function whatWasScored({ basis, scored, variants }: Findings): string {
   if (!scored || basis.kind === "nothing") {
     return "Nothing is scored, since this run held no groups out. Give lumengrad report other labelled data to score it on.";
   }
-  const { samples, groups } = scored.results.variants[0].pooled;
-  const size = `${counted(samples, "image")} in ${counted(groups, "group")}`;
+  const size = sizeOf(scored.results);
   switch (basis.kind) {
     case "folds":
-      return `Scored by ${basis.folds}-fold cross-validation on ${size}. Each image was predicted once, by a model that saw none of its group.`;
+      return (
+        `Scored by ${basis.folds}-fold cross-validation on ${size}. Each image was predicted once, by a model that saw none of its group.` +
+        (scored.test ? ` Another ${sizeOf(scored.test)} were kept back, and are scored under Test.` : "")
+      );
     case "test":
       return `Scored on the held-out test groups: ${size}, used neither to train nor to choose the epoch.`;
     case "validation":

@@ -1,7 +1,7 @@
 // From a study's out-of-fold predictions to its tables and curves.
 import { distinct, groupBy } from "../data/collections.js";
 import { bootstrapsOf, type Assessment, type Difference } from "../evaluate/assessment.js";
-import { mean, sum, type GroupedCase } from "../evaluate/cases.js";
+import { mean, meanCase, sum, type GroupedCase } from "../evaluate/cases.js";
 import { curvesOf, type Curves } from "../evaluate/curves.js";
 import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
 import { combineScores, type Scores } from "../evaluate/scores.js";
@@ -9,7 +9,7 @@ import { combineScores, type Scores } from "../evaluate/scores.js";
 /** What a variant made of a sample, having trained on the other folds. Its classes are the study's. */
 export interface OutOfFold extends GroupedCase {
   variant: string;
-  /** Counts from 1. */
+  /** Counts from 1, or is 0 for a sample that was kept back. */
   fold: number;
   /** Its place in the data set's samples. */
   sample: number;
@@ -78,6 +78,11 @@ export function studyResults(predictions: OutOfFold[], classes: string[]): Study
       })),
     ),
   };
+}
+
+/** One prediction for each variant and sample, with the mean of the probabilities that its models gave. */
+export function meanOverModels(predictions: OutOfFold[]): OutOfFold[] {
+  return [...groupBy(predictions, ({ variant, sample }) => `${sample} ${variant}`).values()].map(meanCase);
 }
 
 function spreadOf(values: (number | null)[]): { mean: number; deviation: number } | null {

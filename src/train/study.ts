@@ -1,5 +1,6 @@
 // A study is a run for each variant and fold. Every variant gets the same folds and validation groups.
 import type { Dataset, Modality } from "../data/dataset.js";
+import { KEPT_BACK } from "../data/folds.js";
 import { InputError } from "../errors.js";
 import { dataNeeds, type Design } from "./design.js";
 import { planRun, type Plan } from "./plan.js";
@@ -23,11 +24,16 @@ export function modalitiesOf(designs: Design[]): Modality[] {
   return (["image", "paired"] as const).filter((modality) => needed.includes(modality));
 }
 
+/** Whether the run for `fold` predicts a sample of the fold `own`, and so must not learn from it. */
+export function isTestedIn(fold: number, own: number): boolean {
+  return own === fold || own === KEPT_BACK;
+}
+
 /** Tests on one fold, and draws the validation groups from the others. `folds` has each sample's. */
 export function planFold(design: Design, dataset: Dataset, folds: number[], fold: number): Plan {
   const samples = dataset.samples.map((sample, at) => ({
     ...sample,
-    split: folds[at] === fold ? ("test" as const) : undefined,
+    split: isTestedIn(fold, folds[at]) ? ("test" as const) : undefined,
   }));
   try {
     return planRun(

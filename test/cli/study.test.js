@@ -75,6 +75,34 @@ test("a fold's predictions are those of its own run's model, whose epoch was cho
   assert.ok(readLog(run).every(({ validation }) => validation.loss !== printed.variants[1].folds[1].loss));
 });
 
+test("--test keeps whole groups out of every fold, and scores them by the mean of the folds' models", () => {
+  const study = newFolder();
+  const command = ["study", data, ...RECIPE, "--folds", 2, "--no-images", "--out", study];
+  const { test, variants } = JSON.parse(succeed(command, "--test", 0.2, "--json").stdout);
+  const [folded, kept] = [
+    predictionsIn(study),
+    parse(text(study, "test-predictions.csv"), { columns: true }),
+  ];
+  assert.equal([variants[0].pooled.samples, test.variants[0].pooled.samples], [20, 4]);
+  assert.equal([folded.length, kept.length], [20, 4]);
+  assert.not.ok(kept.some(({ group }) => folded.some((row) => row.group === group)));
+
+  const images = kept.map(({ image }) => image);
+  const [first, second] = ["fold-1", "fold-2"].map((fold) =>
+    JSON.parse(succeed("predict", join(study, "full", fold), images, "--json").stdout).map(
+      ({ probabilities }) => probabilities["=1+1"],
+    ),
+  );
+  expectClose(
+    kept.map((row) => Number(row["p_=1+1"])),
+    first.map((value, at) => (value + second[at]) / 2),
+    1e-6,
+  );
+  assert.match(text(study, "report.html"), "Of these, 4 images in 2 groups were kept back");
+  assert.match(text(study, "tables", "test-metrics.csv"), '"full","image",,"accuracy"');
+  refuse(command, /test was 0.2, and is now 0/);
+});
+
 test("the same command does only what is left, and --task processes share a study", async () => {
   const copy = copyOfStudy();
   rmSync(join(copy, "full"), { recursive: true });
@@ -143,7 +171,7 @@ test("what cannot work is refused before anything is written", () => {
     [[manifest, "--compare", "none,ful"], /--compare ful, read as --arch ful/],
     [[manifest, "--compare", "none, None"], /names none twice/],
     [[manifest, "--compare", "none,full", "--task", 11], /they are 1 to 10/],
-    [[manifest, "--test", 0.2], /each fold is the test in turn/],
+    [[data, "--test", 0.5], /With --test 0.5 kept back: .*has 3 groups.*Pass --folds 3/],
   ]) {
     refuse(["study", ...args, ...RECIPE, "--out", fresh], message);
     assert.not.ok(existsSync(fresh));
