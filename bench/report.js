@@ -14,6 +14,9 @@ import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
 import { printTable } from "./lib/table.js";
 import { printProfile, profileStep } from "./profile.js";
 
+/** Small enough for 8 minutes on two slow cores, with every engine's kernels still to compile. */
+const SOFTWARE_SHAPES = { depth: 2, pairs: [1], tokens: [197], images: 2, resnetSize: 96 };
+
 const command = timingCommand("Checks every core, then prints all the benchmarks with their hardware.");
 
 async function checkCores(options) {
@@ -75,7 +78,7 @@ await runCommand(command, async (options) => {
   const peers = isUpToDate(new URL(".", import.meta.url));
   if (!peers)
     console.error("TensorFlow.js and jax-js are left out. To include them, run `npm ci` in bench/ first.");
-  const smaller = adapter.software && !options.miniature ? { depth: 2, tokens: [197], images: 2 } : {};
+  const smaller = adapter.software && !options.miniature ? SOFTWARE_SHAPES : {};
   const precisions = options.precision
     ? [options.precision]
     : adapter.f16 && !adapter.software
@@ -88,14 +91,13 @@ await runCommand(command, async (options) => {
     add("gemm", await benchmarkGemm(settings), printGemm);
     add("attention", await benchmarkAttention(settings), printTable);
     add("step", await benchmarkStep(settings), printTable);
-    add("layers", await benchmarkLayers(settings), printTable);
+    // A software adapter takes minutes to compile the peers' kernels for every layer.
+    const webgpuPeers = settings.webgpuPeers && (options.miniature || !adapter.software);
+    add("layers", await benchmarkLayers({ ...settings, webgpuPeers }), printTable);
     add("resnet", await benchmarkResnet(settings), printTable);
     if (!adapter.timestamps) continue;
-    add(
-      "profile",
-      await profileStep(stepSpec(defaultPairs(settings, adapter), settings), settings),
-      printProfile,
-    );
+    const [pairs] = settings.pairs ?? [defaultPairs(settings, adapter)];
+    add("profile", await profileStep(stepSpec(pairs, settings), settings), printProfile);
   }
   if (options.json) console.log(JSON.stringify(report, null, 2));
   if (!checks.every(({ passed }) => passed)) throw new Error("A core gave wrong results on this adapter.");

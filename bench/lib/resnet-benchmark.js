@@ -10,7 +10,7 @@ const CLASSES = 5;
 /** What an engine's `resnetStep` takes. */
 export function resnetSpec(options, adapter) {
   const images = batchSize(options, adapter);
-  const imageSize = options.miniature ? 64 : 224;
+  const imageSize = options.resnetSize ?? (options.miniature ? 64 : 224);
   return {
     images,
     imageSize,

@@ -64,7 +64,6 @@ export class Program<Outputs = unknown> {
     this.device.flush();
     const { gpu } = this.device;
     const commands = this.commands();
-    const submissions: GPUCommandBuffer[] = [];
     for (let next = 0; next < commands.length;) {
       const encoder = gpu.createCommandEncoder();
       const pass = encoder.beginComputePass();
@@ -73,10 +72,8 @@ export class Program<Outputs = unknown> {
         flops += commands[next].dispatch.flops;
       }
       pass.end();
-      submissions.push(encoder.finish());
+      gpu.queue.submit([encoder.finish()]);
     }
-    // Only now, since a software adapter would take the cores from the encoding.
-    for (const submission of submissions) gpu.queue.submit([submission]);
   }
 
   /** Frees the tensors kept inside it. */
