@@ -14,7 +14,7 @@ import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
 import { printTable } from "./lib/table.js";
 import { printProfile, profileStep } from "./profile.js";
 
-/** Small enough for 8 minutes on two slow cores, with every engine's kernels still to compile. */
+/** A software adapter would take far longer than the report's 8 minutes at full size. */
 const SOFTWARE_SHAPES = { depth: 2, pairs: [1], tokens: [197], images: 2, resnetSize: 96 };
 
 const command = timingCommand("Checks every core, then prints all the benchmarks with their hardware.");

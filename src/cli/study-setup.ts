@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { distinct } from "../data/collections.js";
 import type { Dataset } from "../data/dataset.js";
 import { foldsBesideTest, KEPT_BACK } from "../data/folds.js";
-import { counted } from "../data/phrases.js";
+import { counted, countedInGroups } from "../data/phrases.js";
 import { InputError } from "../errors.js";
 import { openDataset } from "../node/datasets.js";
 import { digestOfModel } from "../node/run-record.js";
@@ -96,7 +96,7 @@ export function recordOfStudy(
 export function describeStudy(record: StudyRecord, { samples, warnings }: Dataset): string[] {
   const sizeOf = (keptBack: boolean): string => {
     const part = record.samples.filter(({ fold }) => (fold === KEPT_BACK) === keptBack);
-    return `${counted(part.length, "sample")} in ${counted(distinct(part.map(({ group }) => group)).length, "group")}`;
+    return countedInGroups(part, "sample");
   };
   const notes = [...warnings];
   if (record.test === 0 && distinct(samples.map(({ split }) => split ?? "train")).length > 1)

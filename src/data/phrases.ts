@@ -7,6 +7,11 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** `6 images in 2 groups`. */
+export function countedInGroups(members: readonly { group: string }[], noun: string): string {
+  return `${counted(members.length, noun)} in ${counted(new Set(members.map(({ group }) => group)).size, "group")}`;
+}
+
 /** The first few items, and how many more there are. */
 export function someOf(items: readonly string[]): string {
   const shown = 5;

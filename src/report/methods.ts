@@ -1,6 +1,6 @@
 // The methods, from the records that the runs left.
 import { distinct } from "../data/collections.js";
-import { counted } from "../data/phrases.js";
+import { countedInGroups } from "../data/phrases.js";
 import { RESAMPLES } from "../evaluate/assessment.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
@@ -42,9 +42,7 @@ function training(variants: Variant[]): string[][] {
 }
 
 function design({ basis, samples, variants, scored }: Findings): string[] {
-  const groupsOf = (part: typeof samples): string =>
-    counted(distinct(part.map(({ group }) => group)).length, "group");
-  const sizeOf = (part: typeof samples): string => `${counted(part.length, "image")} in ${groupsOf(part)}`;
+  const sizeOf = (part: typeof samples): string => countedInGroups(part, "image");
   const pairs = samples.filter(({ paired }) => paired).length;
   const classes = distinct(samples.map(({ label }) => label)).length;
   const lone = distinct(samples.map(({ group }) => group)).length === samples.length;
