@@ -3,7 +3,20 @@ import globals from "globals";
 import ts from "typescript-eslint";
 
 // A folder of src/ imports only from those before it. Those before node/ also run in a browser.
-const layers = ["gpu", "autograd", "models", "data", "evaluate", "train", "report", "node", "cli"];
+const layers = [
+  "gpu",
+  "autograd",
+  "nn",
+  "models",
+  "data",
+  "evaluate",
+  "train",
+  "study",
+  "report",
+  "workflows",
+  "node",
+  "cli",
+];
 const nodeOnly = ["node:*", "webgpu", "sharp", "pngjs", "@huggingface/hub"];
 
 const layerRules = layers.map((layer, index) => {

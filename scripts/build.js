@@ -1,6 +1,6 @@
 // Builds dist/: a module for each file of src/, one for each .wgsl file with its reflected layout, and the pages.
 import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { buildPages } from "./build-pages.js";
@@ -49,7 +49,7 @@ async function withIncludes(path, included = new Set()) {
 async function emitKernels(pattern, valueOf) {
   for (const path of await filesIn(join(root, "kernels"), pattern)) {
     const name = path.replace(/\.wgsl$/, "");
-    const value = valueOf(name, await withIncludes(path));
+    const value = valueOf(basename(name), await withIncludes(path));
     await emit(join(dist, "kernels", `${name}.js`), `export default ${JSON.stringify(value)};\n`);
   }
 }
@@ -57,7 +57,7 @@ async function emitKernels(pattern, valueOf) {
 await buildSources();
 await emitKernels(/^include.+\.wgsl$/, (_, source) => source);
 const { reflectKernel } = await import(pathToFileURL(join(dist, "gpu", "reflect.js")).href);
-await emitKernels(/^\w+\.wgsl$/, reflectKernel);
+await emitKernels(/^(?!include).+\.wgsl$/, reflectKernel);
 for (const [path, html] of await buildPages()) await emit(join(dist, path), html);
 for (const name of await filesIn(dist, /\.(js|html)$/)) {
   if (!written.has(join(dist, name))) await rm(join(dist, name), { force: true });

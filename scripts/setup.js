@@ -4,7 +4,7 @@ import { installDependencies } from "./dependencies.js";
 try {
   installDependencies(new URL("..", import.meta.url), console.error);
   await import("./build.js");
-  const { setUpDriver } = await import("../dist/node/driver-setup.js");
+  const { setUpDriver } = await import("../dist/node/drivers/setup.js");
   await setUpDriver(console.error);
 } catch (error) {
   console.error(error.message);

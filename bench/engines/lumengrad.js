@@ -2,7 +2,7 @@
 import { attention, convolution, depthwiseConvolution } from "../../dist/autograd/ops/index.js";
 import { Tape } from "../../dist/autograd/tape.js";
 import { Tensor } from "../../dist/autograd/tensor.js";
-import { wholePicture } from "../../dist/data/crops.js";
+import { wholePicture } from "../../dist/data/augment/crops.js";
 import { createNetwork } from "../../dist/models/network.js";
 import { Parameters } from "../../dist/models/parameters.js";
 import { openDevice } from "../../dist/node/device.js";

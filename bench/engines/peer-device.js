@@ -1,6 +1,6 @@
 // What a WebGPU peer runs on: our adapter, with every limit and feature, and a browser's globals.
 import { globals } from "webgpu";
-import { openAdapter } from "../../dist/node/dawn.js";
+import { openAdapter } from "../../dist/node/drivers/dawn.js";
 
 /** Changes globals, so a peer has a process to itself. `navigator.gpu` hands out the one device. */
 export async function openPeerDevice({ unchecked, onDevice }) {

@@ -1,6 +1,6 @@
 // The other end of remote.js for a WebGPU peer: `node serve.js tfjs`.
 import { createInterface } from "node:readline";
-import { napUntil } from "../../dist/node/waiting.js";
+import { napUntil } from "../../dist/node/drivers/waiting.js";
 import { BufferMeter } from "./memory.js";
 import { CASES, decode, encode } from "./remote.js";
 

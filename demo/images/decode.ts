@@ -1,8 +1,8 @@
 // The command line's decoding rules, in a browser. A file gives the same pixels, or is refused by name.
 import type { Picture } from "../../src/data/dataset.js";
 import { InputError } from "../../src/errors.js";
-import { decodeBmp, isBmp } from "../../src/node/decode-bmp.js";
-import { damaged } from "../../src/node/image-refusals.js";
+import { decodeBmp, isBmp } from "../../src/node/images/decode-bmp.js";
+import { damaged } from "../../src/node/images/refusals.js";
 import { decodeJpeg } from "./jpeg.js";
 import { commandLineOnly } from "./native.js";
 import { decodePng } from "./png.js";

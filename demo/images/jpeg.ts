@@ -1,5 +1,5 @@
 import type { Picture } from "../../src/data/dataset.js";
-import { damaged, refuseIfHuge } from "../../src/node/image-refusals.js";
+import { damaged, refuseIfHuge } from "../../src/node/images/refusals.js";
 import { commandLineOnly, decodeNatively } from "./native.js";
 
 const MARK = 0xff;

@@ -1,6 +1,6 @@
 import UTIF, { type IFD } from "utif2";
 import type { Picture } from "../../src/data/dataset.js";
-import { damaged, refuseIfHuge, unsupported } from "../../src/node/image-refusals.js";
+import { damaged, refuseIfHuge, unsupported } from "../../src/node/images/refusals.js";
 import { commandLineOnly } from "./native.js";
 import { upright } from "./orientation.js";
 

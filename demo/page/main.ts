@@ -1,4 +1,4 @@
-import { splitPath } from "../../src/data/files.js";
+import { splitPath } from "../../src/data/sources/files.js";
 import type { PickedFile } from "../worker/picked-files.js";
 import { setUpBenchmark } from "./benchmark-view.js";
 import { byId } from "./dom.js";

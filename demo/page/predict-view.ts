@@ -1,6 +1,6 @@
 import type { Remote } from "comlink";
 import { stringify } from "csv-stringify/browser/esm/sync";
-import { counted, quoted, someOf } from "../../src/data/phrases.js";
+import { counted, quoted, someOf } from "../../src/phrases.js";
 import { HEAT_COLOURS } from "../../src/evaluate/heat-map-overlay.js";
 import { type Explanation, titleOf } from "../../src/evaluate/heat-maps.js";
 import { mostLikely } from "../../src/evaluate/metrics.js";

@@ -1,5 +1,5 @@
 import type { Framing } from "../../src/data/dataset.js";
-import { resample } from "../../src/data/resample.js";
+import { resample } from "../../src/data/images/resample.js";
 import { drawHeatMap } from "../../src/evaluate/heat-map-overlay.js";
 import type { Responses } from "../worker/responses.js";
 import { byId, canvasOf, figureOf } from "./dom.js";

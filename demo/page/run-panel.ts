@@ -1,4 +1,4 @@
-import { counted } from "../../src/data/phrases.js";
+import { counted } from "../../src/phrases.js";
 import { LOSS_NAMES } from "../../src/models/cross-modal.js";
 import { bestEpoch } from "../../src/train/run.js";
 import type { Progress } from "../worker/pace.js";

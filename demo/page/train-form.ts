@@ -1,5 +1,5 @@
 import type { Remote } from "comlink";
-import { counted } from "../../src/data/phrases.js";
+import { counted } from "../../src/phrases.js";
 import { InputError } from "../../src/errors.js";
 import { type Recipe, RECIPES } from "../../src/train/recipe.js";
 import { TINY } from "../tiny-recipe.js";

@@ -1,6 +1,6 @@
 import { proxy, type Remote } from "comlink";
 import { zipSync } from "fflate";
-import { counted } from "../../src/data/phrases.js";
+import { counted } from "../../src/phrases.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
 import type { RunEvent } from "../worker/training.js";

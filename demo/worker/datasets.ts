@@ -1,10 +1,10 @@
 import type { Dataset, Modality, Picture, Sample } from "../../src/data/dataset.js";
-import type { PictureCache, Platform } from "../../src/data/gallery.js";
+import type { PictureCache, Platform } from "../../src/data/images/image-cache.js";
 import { inspect, type InspectOptions, refuseIfAny } from "../../src/data/inspect.js";
 import { classesOf } from "../../src/data/labels.js";
-import { prepareImage } from "../../src/data/prepare.js";
+import { prepareImage } from "../../src/data/images/prepare.js";
 import { syntheticPair } from "../../src/data/synthetic.js";
-import { viewOf } from "../../src/data/views.js";
+import { viewOf } from "../../src/data/images/views.js";
 import { decodeImage } from "../images/decode.js";
 import { type PickedFile, PickedFiles } from "./picked-files.js";
 

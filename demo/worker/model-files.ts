@@ -1,8 +1,8 @@
 import { unzipSync } from "fflate";
-import { splitPath } from "../../src/data/files.js";
-import { someOf } from "../../src/data/phrases.js";
+import { splitPath } from "../../src/data/sources/files.js";
+import { someOf } from "../../src/phrases.js";
 import { InputError } from "../../src/errors.js";
-import { CONFIG_FILE, decodeModel, encodeModel } from "../../src/models/files/model.js";
+import { CONFIG_FILE, decodeModel, encodeModel } from "../../src/models/io/model.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import { type PickedFile, readPicked } from "./picked-files.js";
 

@@ -1,7 +1,7 @@
-import { groupBy } from "../../src/data/collections.js";
-import { readTable } from "../../src/data/columns.js";
-import { type FileKind, type Files, walk } from "../../src/data/files.js";
-import { listImages } from "../../src/data/sources.js";
+import { groupBy } from "../../src/collections.js";
+import { readTable } from "../../src/data/tables/columns.js";
+import { type FileKind, type Files, walk } from "../../src/data/sources/files.js";
+import { listImages } from "../../src/data/sources/sources.js";
 import { InputError } from "../../src/errors.js";
 
 /** A file that the user chose or dropped. Its path starts with the name of the folder that they chose. */

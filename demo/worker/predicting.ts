@@ -1,11 +1,11 @@
 import type { Framing, Picture } from "../../src/data/dataset.js";
-import { prepareImage } from "../../src/data/prepare.js";
-import { resample } from "../../src/data/resample.js";
+import { prepareImage } from "../../src/data/images/prepare.js";
+import { resample } from "../../src/data/images/resample.js";
 import { InputError } from "../../src/errors.js";
 import { framingOf } from "../../src/evaluate/classifier.js";
 import { Explainer, type Explanation } from "../../src/evaluate/heat-maps.js";
 import type { Device } from "../../src/gpu/device.js";
-import { decodeSafetensors } from "../../src/models/files/safetensors.js";
+import { decodeSafetensors } from "../../src/models/io/safetensors.js";
 import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import { decodeImage } from "../images/decode.js";

@@ -1,7 +1,7 @@
 // The response maps that the local loss aligns, for a few pairs, as training changes them.
-import { wholePicture } from "../../src/data/crops.js";
+import { wholePicture } from "../../src/data/augment/crops.js";
 import type { Picture } from "../../src/data/dataset.js";
-import { ImageFeed } from "../../src/data/image-feed.js";
+import { ImageFeed } from "../../src/data/augment/image-feed.js";
 import type { Device } from "../../src/gpu/device.js";
 import { responseMapsOf } from "../../src/models/cross-modal.js";
 import { Parameters } from "../../src/models/parameters.js";

@@ -1,4 +1,4 @@
-import { counted, quoted, someOf } from "../../src/data/phrases.js";
+import { counted, quoted, someOf } from "../../src/phrases.js";
 import { InputError } from "../../src/errors.js";
 import { framingOf } from "../../src/evaluate/classifier.js";
 import type { Device } from "../../src/gpu/device.js";

@@ -1,5 +1,5 @@
-import clearKernel from "#kernels/clear.wgsl";
-import copyKernel from "#kernels/copy.wgsl";
+import clearKernel from "#kernels/tensor/clear.wgsl";
+import copyKernel from "#kernels/tensor/copy.wgsl";
 import type { Device } from "../gpu/device.js";
 import type { DType } from "../gpu/kernel.js";
 import type { Storage } from "../gpu/memory.js";

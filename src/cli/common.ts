@@ -1,12 +1,12 @@
 // The flags and steps that several commands share.
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { COLUMNS, type ColumnNames } from "../data/columns.js";
+import { COLUMNS, type ColumnNames } from "../data/tables/columns.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { CORES, PRECISIONS, type Choice } from "../gpu/tuning.js";
 import type { StoredModel } from "../models/stored.js";
 import { openDevice } from "../node/device.js";
-import { readModel } from "../node/model-folder.js";
+import { readModel } from "../node/storage/model-folder.js";
 import { formatBytes, say, showProgress, stopProgress } from "./progress.js";
 
 export function withDeviceFlags(command: Command): Command {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { AGREEMENT, disagreement } from "../autograd/self-test.js";
 import type { Device } from "../gpu/device.js";
 import type { Choice } from "../gpu/tuning.js";
-import { setUpDriver } from "../node/driver-setup.js";
+import { setUpDriver } from "../node/drivers/setup.js";
 import { formatBytes, say } from "./progress.js";
 import { onDevice, printJson, withDeviceFlags } from "./common.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ColumnNames } from "../data/columns.js";
+import type { ColumnNames } from "../data/tables/columns.js";
 import type { Modality } from "../data/dataset.js";
 import { assess } from "../evaluate/assessment.js";
 import { Classifier, framingOf, predictCases } from "../evaluate/classifier.js";

@@ -2,9 +2,9 @@ import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Command } from "commander";
 import { InputError } from "../errors.js";
-import { encodeSafetensors } from "../models/files/safetensors.js";
+import { encodeSafetensors } from "../models/io/safetensors.js";
 import type { StoredModel } from "../models/stored.js";
-import { replaceFile, writeFailure } from "../node/files.js";
+import { replaceFile, writeFailure } from "../node/storage/files.js";
 import { fetchClassifier } from "./common.js";
 import { formatBytes } from "./progress.js";
 

@@ -1,5 +1,5 @@
 // Metrics as plain text.
-import { counted } from "../data/phrases.js";
+import { counted } from "../phrases.js";
 import type { Assessment, Estimates, Interval } from "../evaluate/assessment.js";
 import type { Metrics } from "../evaluate/metrics.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, type Command } from "commander";
-import type { ColumnNames } from "../data/columns.js";
+import type { ColumnNames } from "../data/tables/columns.js";
 import { InputError } from "../errors.js";
 import { framingOf } from "../evaluate/classifier.js";
 import type { Choice } from "../gpu/tuning.js";
-import { decodeJson } from "../models/files/json.js";
+import { decodeJson } from "../models/io/json.js";
 import { isEnsemble } from "../models/stored.js";
 import type { DataOptions } from "../node/datasets.js";
 import { architectureOf, isViT, parseArchitecture } from "../train/architecture.js";

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { ColumnNames } from "../data/columns.js";
+import type { ColumnNames } from "../data/tables/columns.js";
 import type { Framing, Modality } from "../data/dataset.js";
 import { InputError } from "../errors.js";
 import type { Choice } from "../gpu/tuning.js";

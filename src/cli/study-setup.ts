@@ -1,15 +1,15 @@
 // All that a study settles and checks before any training.
 import { resolve } from "node:path";
-import { distinct } from "../data/collections.js";
+import { distinct } from "../collections.js";
 import type { Dataset } from "../data/dataset.js";
-import { foldsBesideTest, KEPT_BACK } from "../data/folds.js";
-import { counted, countedInGroups } from "../data/phrases.js";
+import { foldsBesideTest, KEPT_BACK } from "../data/splits/folds.js";
+import { counted, countedInGroups } from "../phrases.js";
 import { InputError } from "../errors.js";
 import { openDataset } from "../node/datasets.js";
 import { digestOfModel } from "../node/run-record.js";
 import { STUDY_FORMAT, type StudyRecord } from "../node/study-record.js";
 import type { Design } from "../train/design.js";
-import { modalitiesOf, planFold } from "../train/study.js";
+import { modalitiesOf, planFold } from "../study/tasks.js";
 import { dataOptions } from "./recipe-flags.js";
 import { checkPairs, type StudyFlags } from "./study-flags.js";
 

@@ -1,6 +1,6 @@
 // A study's results as plain text.
 import { METRIC_TITLES } from "../evaluate/scores.js";
-import type { Comparison, StudyResults } from "../train/study-results.js";
+import type { Comparison, StudyResults } from "../study/results.js";
 import { formatTable } from "./common.js";
 import { describeIntervals, formatEstimate, formatMetrics } from "./metric-tables.js";
 

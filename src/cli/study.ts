@@ -3,14 +3,14 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import type { Dataset } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
-import { counted } from "../data/phrases.js";
+import { counted } from "../phrases.js";
 import { InputError } from "../errors.js";
 import { Classifier, predictCases } from "../evaluate/classifier.js";
-import { readModel } from "../node/model-folder.js";
+import { readModel } from "../node/storage/model-folder.js";
 import { submitStudy } from "../node/slurm.js";
 import { readStudyRecord, StudyFolder } from "../node/study-folder.js";
 import { metricsFile } from "../node/study-outcome.js";
-import { planFold, taskOf, type Task } from "../train/study.js";
+import { planFold, taskOf, type Task } from "../study/tasks.js";
 import { forInference, onDevice, printJson } from "./common.js";
 import { counting, say } from "./progress.js";
 import {

@@ -4,7 +4,7 @@ import { kernelsWork } from "../autograd/open-device.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { Choice } from "../gpu/tuning.js";
-import { withLock } from "../node/lock.js";
+import { withLock } from "../node/storage/lock.js";
 import { RunFolder } from "../node/run-folder.js";
 import { recordOf, type DataSource, type RunRecord } from "../node/run-record.js";
 import type { EpochLog } from "../train/checkpoint.js";

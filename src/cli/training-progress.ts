@@ -1,4 +1,4 @@
-import { counted } from "../data/phrases.js";
+import { counted } from "../phrases.js";
 import { LOSS_NAMES } from "../models/cross-modal.js";
 import { describeArchitecture } from "../models/layout.js";
 import type { EpochLog } from "../train/checkpoint.js";

@@ -3,8 +3,8 @@ import { kernelsWork } from "../autograd/open-device.js";
 import { withTuning } from "../autograd/self-test.js";
 import type { Device } from "../gpu/device.js";
 import type { Choice, Tuning } from "../gpu/tuning.js";
-import { cacheTuning } from "../node/tuning-cache.js";
-import { candidatesFor, DIRECTIONS, tryCandidates, type Trial } from "../train/tune.js";
+import { cacheTuning } from "../node/storage/tuning-cache.js";
+import { candidatesFor, DIRECTIONS, tryCandidates, type Trial } from "../autograd/tuner/tune.js";
 import { onDevice, printJson, withDeviceFlags } from "./common.js";
 import { say } from "./progress.js";
 

@@ -1,9 +1,9 @@
-import { boxText } from "./boxes.js";
-import { distinct, groupBy } from "./collections.js";
+import { boxText } from "./images/boxes.js";
+import { distinct, groupBy } from "../collections.js";
 import type { ImageSource, Sample } from "./dataset.js";
 import { byCodePoint } from "./labels.js";
-import type { Entry } from "./listing.js";
-import { quoted } from "./phrases.js";
+import type { Entry } from "./sources/listing.js";
+import { quoted } from "../phrases.js";
 
 /** One sample's use of an image file. */
 export interface Use {

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
-import { boxText } from "./boxes.js";
-import { distinct, groupBy } from "./collections.js";
-import type { ColumnNames } from "./columns.js";
+import { boxText } from "./images/boxes.js";
+import { distinct, groupBy } from "../collections.js";
+import type { ColumnNames } from "./tables/columns.js";
 import type { Dataset, ImageSource, Modality, Sample } from "./dataset.js";
 import {
   findDuplicates,
@@ -11,12 +11,12 @@ import {
   type Use,
   whereUsed,
 } from "./duplicates.js";
-import { Gallery, type GalleryOptions, type Platform } from "./gallery.js";
+import { Gallery, type GalleryOptions, type Platform } from "./images/image-cache.js";
 import { classesOf } from "./labels.js";
-import type { Entry } from "./listing.js";
-import { counted, quoted, someOf } from "./phrases.js";
-import { digestOf } from "./prepare.js";
-import { listSamples } from "./sources.js";
+import type { Entry } from "./sources/listing.js";
+import { counted, quoted, someOf } from "../phrases.js";
+import { digestOf } from "./images/prepare.js";
+import { listSamples } from "./sources/sources.js";
 
 export interface InspectOptions extends GalleryOptions {
   /** Both by default. One that is left out is neither decoded nor checked. */

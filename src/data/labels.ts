@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import { quoted } from "./phrases.js";
+import { quoted } from "../phrases.js";
 
 /** The text as it looks: accents composed, invisible marks gone, single spaces and none at the ends. */
 export function tidy(text: string): string {

@@ -1,5 +1,5 @@
 // Metrics with their uncertainty. Images of one group are not independent, so whole groups are resampled.
-import { distinct } from "../data/collections.js";
+import { distinct } from "../collections.js";
 import { byCodePoint } from "../data/labels.js";
 import { Random } from "../random.js";
 import { casesByGroup, type GroupedCase } from "./cases.js";

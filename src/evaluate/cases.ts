@@ -1,4 +1,4 @@
-import { groupBy } from "../data/collections.js";
+import { groupBy } from "../collections.js";
 
 /** A prediction beside the truth. `label` and `probabilities` follow one list of classes. */
 export interface Case {

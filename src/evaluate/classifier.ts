@@ -1,6 +1,6 @@
 import type { Dataset, Framing, Modality, Picture, Sample } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
-import { evaluationView } from "../data/views.js";
+import { evaluationView } from "../data/images/views.js";
 import type { Device } from "../gpu/device.js";
 import { createNetwork } from "../models/network.js";
 import { Parameters } from "../models/parameters.js";

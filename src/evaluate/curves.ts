@@ -1,5 +1,5 @@
 // The points of ROC and calibration plots.
-import { groupBy } from "../data/collections.js";
+import { groupBy } from "../collections.js";
 import { mean, mostLikely, type Case } from "./cases.js";
 
 export interface RocPoint {

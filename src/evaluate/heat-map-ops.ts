@@ -1,8 +1,8 @@
-import classTokenScores from "#kernels/class_token_scores.wgsl";
-import gradCamKernel from "#kernels/grad_cam.wgsl";
-import seedKernel from "#kernels/grad_cam_seed.wgsl";
+import classTokenScores from "#kernels/explain/class_token_scores.wgsl";
+import gradCamKernel from "#kernels/explain/grad_cam.wgsl";
+import seedKernel from "#kernels/explain/grad_cam_seed.wgsl";
 import { mean, reshape, softmax } from "../autograd/ops/index.js";
-import { sumInto } from "../autograd/reductions.js";
+import { sumInto } from "../autograd/launchers/reductions.js";
 import type { Tensor } from "../autograd/tensor.js";
 
 /** Keeps small gradients from vanishing in f16. A power of two, so it is undone exactly. */

@@ -1,9 +1,9 @@
 import { reshape, softmax } from "../autograd/ops/index.js";
 import { Tape } from "../autograd/tape.js";
 import { Tensor } from "../autograd/tensor.js";
-import { wholePicture } from "../data/crops.js";
+import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
-import { ImageFeed } from "../data/image-feed.js";
+import { ImageFeed } from "../data/augment/image-feed.js";
 import type { Device } from "../gpu/device.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import { createNetwork, type Network } from "../models/network.js";

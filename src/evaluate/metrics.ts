@@ -1,4 +1,4 @@
-import { quoted } from "../data/phrases.js";
+import { quoted } from "../phrases.js";
 import { mostLikely, type Case } from "./cases.js";
 import {
   CLASS_METRICS,

@@ -1,8 +1,8 @@
 import { softmax } from "../autograd/ops/index.js";
 import { Tensor } from "../autograd/tensor.js";
-import { wholePicture } from "../data/crops.js";
+import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
-import { createFeed, type Feed, type Input, type InputOptions } from "../data/feeds.js";
+import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import type { Network } from "../models/network.js";
 import type { Preprocessing } from "../models/stored.js";

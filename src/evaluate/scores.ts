@@ -1,5 +1,5 @@
 // The arithmetic of every metric. Cases are weighted, so that a bootstrap resample is only new weights.
-import { distinct } from "../data/collections.js";
+import { distinct } from "../collections.js";
 import { mean, mostLikely, sum, type Case } from "./cases.js";
 import { CALIBRATION_BINS, calibrationBin } from "./curves.js";
 

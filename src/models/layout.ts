@@ -2,7 +2,7 @@
 import { BACKBONES } from "./cnn/backbones.js";
 import { membersOf } from "./cnn/members.js";
 import { layerShapes } from "./encoder-block.js";
-import { backboneShapes } from "./files/architectures.js";
+import { backboneShapes } from "./io/architectures.js";
 import { HIDDEN_WIDTH, hybridShapes } from "./hybrid.js";
 import type { Architecture } from "./stored.js";
 

@@ -1,7 +1,7 @@
-import { gemm, matrixOf } from "../autograd/gemm.js";
+import { gemm, matrixOf } from "../autograd/launchers/gemm.js";
 import { Tensor } from "../autograd/tensor.js";
 import type { Device } from "../gpu/device.js";
-import { gridResampling } from "./files/positions.js";
+import { gridResampling } from "./io/positions.js";
 import type { StoredModel } from "./stored.js";
 
 /** The model for images of a given size, with its position embeddings resampled if their grid differs. */

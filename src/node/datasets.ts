@@ -1,10 +1,10 @@
 import type { Dataset } from "../data/dataset.js";
-import type { Platform } from "../data/gallery.js";
+import type { Platform } from "../data/images/image-cache.js";
 import { inspect, type Inspection, type InspectOptions, loadImages, refuseIfAny } from "../data/inspect.js";
-import { listImages } from "../data/sources.js";
-import { prepareAll } from "./decode-pool.js";
-import { localFiles } from "./local-files.js";
-import { SpillingCache } from "./picture-cache.js";
+import { listImages } from "../data/sources/sources.js";
+import { prepareAll } from "./images/decode-pool.js";
+import { localFiles } from "./storage/local-files.js";
+import { SpillingCache } from "./images/picture-cache.js";
 
 const DEFAULT_MEMORY_BUDGET = 512 * 2 ** 20;
 

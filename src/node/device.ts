@@ -1,8 +1,8 @@
 import { openDevice as openOnAdapter, type DeviceOptions } from "../autograd/open-device.js";
 import type { Device } from "../gpu/device.js";
-import { openAdapter } from "./dawn.js";
-import { cachedTuning } from "./tuning-cache.js";
-import { napUntil } from "./waiting.js";
+import { openAdapter } from "./drivers/dawn.js";
+import { cachedTuning } from "./storage/tuning-cache.js";
+import { napUntil } from "./drivers/waiting.js";
 
 export interface NodeDeviceOptions extends DeviceOptions {
   /** Drops Dawn's bounds checks. Faster, but a faulty kernel of your own can then corrupt memory. */

@@ -1,8 +1,8 @@
 import { dirname, join, parse, relative, resolve, sep } from "node:path";
 import type { Picture } from "../data/dataset.js";
 import type { HeatMap } from "../evaluate/heat-maps.js";
-import { decodeImage } from "./decode.js";
-import { localFiles } from "./local-files.js";
+import { decodeImage } from "./images/decode.js";
+import { localFiles } from "./storage/local-files.js";
 
 const MAP_FILE = /\.(attention|grad-cam(\.[\w-]+)?)\.png$/;
 /** Leaves room for the rest of a map's name, within the 255 bytes that most disks allow. */

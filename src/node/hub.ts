@@ -19,8 +19,8 @@ import {
   type ListFileEntry,
 } from "@huggingface/hub";
 import { InputError } from "../errors.js";
-import { companionFiles, CONFIG_FILE } from "../models/files/model.js";
-import { replaceFile } from "./files.js";
+import { companionFiles, CONFIG_FILE } from "../models/io/model.js";
+import { replaceFile } from "./storage/files.js";
 
 /** Called as a file arrives, with its bytes so far and in all. */
 export type DownloadProgress = (file: string, done: number, total: number) => void;

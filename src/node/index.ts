@@ -1,4 +1,4 @@
 // What only Node has. Each export is kept working in later releases, so add with care.
-export { decodeImage } from "./decode.js";
+export { decodeImage } from "./images/decode.js";
 export { openDevice, type NodeDeviceOptions } from "./device.js";
-export { readModel } from "./model-folder.js";
+export { readModel } from "./storage/model-folder.js";

@@ -1,11 +1,11 @@
 // What a report needs a model or the images for: predictions, features, heat maps and small pictures.
 import sharp from "sharp";
-import { groupBy } from "../data/collections.js";
+import { groupBy } from "../collections.js";
 import type { ImageSource, Modality, Picture, Sample } from "../data/dataset.js";
-import { Gallery } from "../data/gallery.js";
+import { Gallery } from "../data/images/image-cache.js";
 import { classIndices } from "../data/labels.js";
-import { crop, resample } from "../data/resample.js";
-import { evaluationView } from "../data/views.js";
+import { crop, resample } from "../data/images/resample.js";
+import { evaluationView } from "../data/images/views.js";
 import { InputError } from "../errors.js";
 import { Classifier, framingOf } from "../evaluate/classifier.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
@@ -17,11 +17,11 @@ import { Random } from "../random.js";
 import { mistakesAmong } from "../report/csv-tables.js";
 import { embed, MOST_POINTS } from "../report/embedding.js";
 import type { CloseUp, Example } from "../report/findings.js";
-import type { OutOfFold } from "../train/study-results.js";
-import { prepareAll } from "./decode-pool.js";
+import type { OutOfFold } from "../study/results.js";
+import { prepareAll } from "./images/decode-pool.js";
 import { readOriginal } from "./heat-map-files.js";
-import { localFiles } from "./local-files.js";
-import { SpillingCache } from "./picture-cache.js";
+import { localFiles } from "./storage/local-files.js";
+import { SpillingCache } from "./images/picture-cache.js";
 
 /** A model, and the samples that predictions refer to by place. */
 export interface Bench {

@@ -1,15 +1,15 @@
 // From a study's or a run's folder to what its report shows.
 import { resolve } from "node:path";
 import type { Dataset, Sample } from "../data/dataset.js";
-import { counted } from "../data/phrases.js";
-import { listSamples } from "../data/sources.js";
-import { splitSamples } from "../data/splits.js";
+import { counted } from "../phrases.js";
+import { listSamples } from "../data/sources/sources.js";
+import { splitSamples } from "../data/splits/splits.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { Basis, CloseUp, Findings, Variant } from "../report/findings.js";
 import { isFinished } from "../train/run.js";
-import { studyResults } from "../train/study-results.js";
-import { localFiles } from "./local-files.js";
+import { studyResults } from "../study/results.js";
+import { localFiles } from "./storage/local-files.js";
 import { closeUpOf, predictAll, type Bench } from "./report-close-ups.js";
 import { dataChanged, readRunRecord, readVariant } from "./report-records.js";
 import { recordOf, type RunRecord } from "./run-record.js";

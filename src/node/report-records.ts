@@ -7,7 +7,7 @@ import type { StoredModel } from "../models/stored.js";
 import type { Run, Variant } from "../report/findings.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import { bestEpoch } from "../train/run.js";
-import { readModel } from "./model-folder.js";
+import { readModel } from "./storage/model-folder.js";
 import { RunFolder } from "./run-folder.js";
 import type { RunRecord } from "./run-record.js";
 import { isStudy } from "./study-folder.js";

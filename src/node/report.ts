@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Dataset } from "../data/dataset.js";
 import type { Device } from "../gpu/device.js";
 import { renderReport, REPORT_FILE } from "../report/page.js";
-import { replaceFile, writeFailure } from "./files.js";
+import { replaceFile, writeFailure } from "./storage/files.js";
 import { runFindings, studyFindings, type ReportOptions } from "./report-findings.js";
 import { isStudy } from "./study-folder.js";
 

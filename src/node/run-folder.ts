@@ -3,12 +3,12 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { InputError } from "../errors.js";
-import { decodeJson } from "../models/files/json.js";
+import { decodeJson } from "../models/io/json.js";
 import type { StoredModel } from "../models/stored.js";
 import { decodeCheckpoint, encodeCheckpoint, type Checkpoint, type EpochLog } from "../train/checkpoint.js";
 import type { RunStore } from "../train/run.js";
-import { removeDrafts, replaceFile, replaceJson } from "./files.js";
-import { writeModel } from "./model-folder.js";
+import { removeDrafts, replaceFile, replaceJson } from "./storage/files.js";
+import { writeModel } from "./storage/model-folder.js";
 import { decodeRecord, differencesBetween, encodeRecord, type RunRecord } from "./run-record.js";
 
 const RECIPE_FILE = "recipe.json";

@@ -1,14 +1,14 @@
 // What a run's recipe.json holds, and what must stay the same for that run to resume.
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { COLUMNS } from "../data/columns.js";
+import { COLUMNS } from "../data/tables/columns.js";
 import type { Sample } from "../data/dataset.js";
 import type { Device } from "../gpu/device.js";
-import { validated } from "../models/files/json.js";
+import { validated } from "../models/io/json.js";
 import type { StoredModel } from "../models/stored.js";
 import type { Plan } from "../train/plan.js";
 import { parseRecipe, type Recipe } from "../train/recipe.js";
-import { tuningSchema } from "../train/tuning-schema.js";
+import { tuningSchema } from "../gpu/tuning-schema.js";
 
 export const sourceSchema = z.object({
   paths: z.array(z.string()),

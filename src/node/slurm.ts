@@ -5,8 +5,8 @@ import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { InputError } from "../errors.js";
-import { replaceFile } from "./files.js";
-import { withLock } from "./lock.js";
+import { replaceFile } from "./storage/files.js";
+import { withLock } from "./storage/lock.js";
 
 export interface Submission {
   /** Where the scripts and the jobs' logs go. */

@@ -1,7 +1,7 @@
 // A finished study, and the files that give its results.
 import { stringify } from "csv-stringify/sync";
 import { mostLikely } from "../evaluate/cases.js";
-import type { OutOfFold, StudyResults } from "../train/study-results.js";
+import type { OutOfFold, StudyResults } from "../study/results.js";
 import { STUDY_FORMAT, type StudyRecord } from "./study-record.js";
 
 export interface Outcome {

@@ -1,6 +1,6 @@
 // What study.json holds, and what must stay the same for that study to go on.
 import { z } from "zod";
-import { formatUpTo, validated } from "../models/files/json.js";
+import { formatUpTo, validated } from "../models/io/json.js";
 import { parseRecipe, type Recipe } from "../train/recipe.js";
 import { sourceSchema } from "./run-record.js";
 

@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { syntheticPair } from "../data/synthetic.js";
-import { writePng } from "./png.js";
+import { writePng } from "./images/png.js";
 
 /** Writes generated pairs as PNG files with their manifest, and returns the manifest's path. */
 export async function writeSyntheticData(

@@ -3,7 +3,7 @@ import { stringify } from "csv-stringify/browser/esm/sync";
 import { mostLikely } from "../evaluate/cases.js";
 import { CLASS_METRICS, METRICS, type Scores } from "../evaluate/scores.js";
 import { LOSS_NAMES } from "../models/cross-modal.js";
-import type { OutOfFold, StudyResults } from "../train/study-results.js";
+import type { OutOfFold, StudyResults } from "../study/results.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
 

@@ -1,11 +1,11 @@
 // Everything that a report shows, as plain data. A single run is a study of one variant and one fold.
 import type { Modality, Sample } from "../data/dataset.js";
-import type { Splits } from "../data/splits.js";
+import type { Splits } from "../data/splits/splits.js";
 import type { Tuning } from "../gpu/tuning.js";
 import type { Architecture, Preprocessing } from "../models/stored.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
-import type { OutOfFold, StudyResults } from "../train/study-results.js";
+import type { OutOfFold, StudyResults } from "../study/results.js";
 
 export interface Findings {
   /** The folder's. */

@@ -1,6 +1,6 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
-import { EFFECT_KINDS, type EffectKind } from "../data/effects.js";
-import { counted } from "../data/phrases.js";
+import { EFFECT_KINDS, type EffectKind } from "../data/augment/augmentations.js";
+import { counted } from "../phrases.js";
 import { HIDDEN_WIDTH } from "../models/hybrid.js";
 import type { Normalisation } from "../models/stored.js";
 import type { Variant } from "./findings.js";

@@ -1,6 +1,6 @@
 // The methods, from the records that the runs left.
-import { distinct } from "../data/collections.js";
-import { countedInGroups } from "../data/phrases.js";
+import { distinct } from "../collections.js";
+import { countedInGroups } from "../phrases.js";
 import { RESAMPLES } from "../evaluate/assessment.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";

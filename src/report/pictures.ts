@@ -1,7 +1,7 @@
 // The parts of the page that show single samples.
 import { mostLikely } from "../evaluate/cases.js";
 import { HEAT_COLOURS } from "../evaluate/heat-map-overlay.js";
-import type { OutOfFold } from "../train/study-results.js";
+import type { OutOfFold } from "../study/results.js";
 import type { CloseUp, Example, Scored } from "./findings.js";
 import { html, table, type Markup } from "./html.js";
 import { percent } from "./wording.js";

@@ -2,7 +2,7 @@
 import * as Plot from "@observablehq/plot";
 import { sum } from "../evaluate/cases.js";
 import { METRIC_TITLES } from "../evaluate/scores.js";
-import type { StudyResults } from "../train/study-results.js";
+import type { StudyResults } from "../study/results.js";
 import type { Markup } from "./html.js";
 import { axis, colourOf, drawPanels, FAINT, fitted, INK, widthOf } from "./panels.js";
 import { COMPARED } from "./score-tables.js";

@@ -1,8 +1,8 @@
-import { counted } from "../data/phrases.js";
+import { counted } from "../phrases.js";
 import type { Difference, Estimates, Interval } from "../evaluate/assessment.js";
 import { sum } from "../evaluate/cases.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
-import type { StudyResults } from "../train/study-results.js";
+import type { StudyResults } from "../study/results.js";
 import { html, table, type Markup } from "./html.js";
 import { capitalised, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
 

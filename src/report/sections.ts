@@ -1,8 +1,8 @@
 // The body of the report, section by section.
-import { counted } from "../data/phrases.js";
+import { counted } from "../phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
-import type { StudyResults } from "../train/study-results.js";
+import type { StudyResults } from "../study/results.js";
 import { embeddingFigure, perplexityFor } from "./embedding.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings, Scored } from "./findings.js";

@@ -1,8 +1,8 @@
 // What a reader should know before the tables: what was scored, how it came out, and what to beware of.
-import { distinct } from "../data/collections.js";
-import { counted, quoted } from "../data/phrases.js";
+import { distinct } from "../collections.js";
+import { counted, quoted } from "../phrases.js";
 import type { Difference, Estimates } from "../evaluate/assessment.js";
-import type { Comparison, StudyResults } from "../train/study-results.js";
+import type { Comparison, StudyResults } from "../study/results.js";
 import type { Findings } from "./findings.js";
 import { table, type Markup } from "./html.js";
 import { COMPARED, groupsDiffer, sizeOf } from "./score-tables.js";

@@ -1,7 +1,7 @@
 // From what a recipe or --arch names, to an architecture.
 import { InputError } from "../errors.js";
 import { BACKBONES } from "../models/cnn/backbones.js";
-import { architectureNamed, architectureNames } from "../models/files/architectures.js";
+import { architectureNamed, architectureNames } from "../models/io/architectures.js";
 import { isEnsemble, type Architecture } from "../models/stored.js";
 import type { Recipe } from "./recipe.js";
 

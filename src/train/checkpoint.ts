@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../errors.js";
-import { decodeJson, formatUpTo, validated } from "../models/files/json.js";
-import { decodeSafetensors, encodeSafetensors } from "../models/files/safetensors.js";
+import { decodeJson, formatUpTo, validated } from "../models/io/json.js";
+import { decodeSafetensors, encodeSafetensors } from "../models/io/safetensors.js";
 import type { Weights } from "../models/stored.js";
 
 /** Format 1 was written only at an epoch's end, and had no `partial` or `partSize`. */

@@ -7,7 +7,7 @@ import type { Device } from "../gpu/device.js";
 import { BACKBONES } from "../models/cnn/backbones.js";
 import { membersOf } from "../models/cnn/members.js";
 import { layerShapes } from "../models/encoder-block.js";
-import { checkArchitecture } from "../models/files/checks.js";
+import { checkArchitecture } from "../models/io/checks.js";
 import { initialTensor } from "../models/initial-weights.js";
 import { headOf, modelShapes } from "../models/layout.js";
 import { resizeModel } from "../models/resize.js";

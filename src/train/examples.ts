@@ -1,7 +1,7 @@
-import { matchingCrop, randomCrop, wholePicture, type Crop } from "../data/crops.js";
+import { matchingCrop, randomCrop, wholePicture, type Crop } from "../data/augment/crops.js";
 import type { Modality } from "../data/dataset.js";
-import { drawEffect, EFFECT_KINDS } from "../data/effects.js";
-import type { FeedOptions } from "../data/image-feed.js";
+import { drawEffect, EFFECT_KINDS } from "../data/augment/augmentations.js";
+import type { FeedOptions } from "../data/augment/image-feed.js";
 import { Random } from "../random.js";
 import { normalisesBatches } from "./freezing.js";
 import type { Plan } from "./plan.js";

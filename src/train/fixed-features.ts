@@ -1,6 +1,6 @@
-import type { Crop } from "../data/crops.js";
+import type { Crop } from "../data/augment/crops.js";
 import type { Picture, Sample } from "../data/dataset.js";
-import type { InputOptions } from "../data/feeds.js";
+import type { InputOptions } from "../data/augment/feeds.js";
 import { Predictor } from "../evaluate/predictor.js";
 import type { ConvolutionalNetwork } from "../models/convolutional.js";
 import type { Network } from "../models/network.js";

@@ -1,7 +1,7 @@
 // What could be trained but never saved or read back is refused first, before any memory is taken for it.
 import { product } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
-import { MOST_BLOCKS } from "../models/files/json.js";
+import { MOST_BLOCKS } from "../models/io/json.js";
 import { modelShapes } from "../models/layout.js";
 import type { Design } from "./design.js";
 import { blockCountOf, frozenTest } from "./freezing.js";

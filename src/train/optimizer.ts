@@ -1,7 +1,7 @@
-import adamwKernel from "#kernels/adamw.wgsl";
-import findOverflowKernel from "#kernels/find_overflow.wgsl";
-import advanceKernel from "#kernels/optimizer_advance.wgsl";
-import sgdKernel from "#kernels/sgd.wgsl";
+import adamwKernel from "#kernels/optimizer/adamw.wgsl";
+import findOverflowKernel from "#kernels/optimizer/find_overflow.wgsl";
+import advanceKernel from "#kernels/optimizer/optimizer_advance.wgsl";
+import sgdKernel from "#kernels/optimizer/sgd.wgsl";
 import { Tensor } from "../autograd/tensor.js";
 import type { Program } from "../gpu/program.js";
 import type { Bank, Parameters } from "../models/parameters.js";

@@ -1,7 +1,7 @@
 import type { Dataset, Sample } from "../data/dataset.js";
 import { classIndices, sameClasses } from "../data/labels.js";
-import { counted, quoted } from "../data/phrases.js";
-import { splitSamples, type Splits } from "../data/splits.js";
+import { counted, quoted } from "../phrases.js";
+import { splitSamples, type Splits } from "../data/splits/splits.js";
 import { InputError } from "../errors.js";
 import type { Design } from "./design.js";
 import { checkModelSize } from "./limits.js";

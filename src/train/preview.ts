@@ -1,6 +1,6 @@
-import { wholePicture, type Crop } from "../data/crops.js";
+import { wholePicture, type Crop } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
-import { ImageFeed } from "../data/image-feed.js";
+import { ImageFeed } from "../data/augment/image-feed.js";
 import type { Device } from "../gpu/device.js";
 import { exampleCount, exampleOf, feedOptionsOf } from "./examples.js";
 import type { Plan } from "./plan.js";

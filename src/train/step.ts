@@ -1,8 +1,8 @@
 import { crossEntropy, sum } from "../autograd/ops/index.js";
 import { Tape } from "../autograd/tape.js";
 import { Tensor } from "../autograd/tensor.js";
-import type { Crop } from "../data/crops.js";
-import { createFeed, type Feed, type Input, type InputOptions } from "../data/feeds.js";
+import type { Crop } from "../data/augment/crops.js";
+import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
 import { TooLargeError } from "../gpu/memory.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import {

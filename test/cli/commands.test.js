@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { evaluationView } from "#dist/data/views.js";
+import { evaluationView } from "#dist/data/images/views.js";
 import { decodeImage } from "#dist/node/index.js";
 import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
 import { dataFolder, fileOf, manifest, manifestOf, rows, TINY } from "./tiny.js";

@@ -5,7 +5,7 @@ import { parse } from "csv-parse/sync";
 import { PNG } from "pngjs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { writePng } from "#dist/node/png.js";
+import { writePng } from "#dist/node/images/png.js";
 import { Random } from "#dist/random.js";
 import { newFolder, refuse, succeed } from "../support/command.js";
 import { recipeOf } from "./tiny.js";

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { withLock } from "#dist/node/lock.js";
+import { withLock } from "#dist/node/storage/lock.js";
 import { MAIN, newFolder, readJson, succeed } from "../support/command.js";
 import { resultsOf, underWay } from "../support/runs.js";
 import { manifest, manifestOf, rows, TINY } from "./tiny.js";

@@ -4,7 +4,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { decodeSafetensors, encodeSafetensors } from "#dist/models/files/safetensors.js";
+import { decodeSafetensors, encodeSafetensors } from "#dist/models/io/safetensors.js";
 import { FIXTURES, newFolder, readJson, readLog, refuse, succeed } from "../support/command.js";
 import { expectClose } from "../support/expect.js";
 

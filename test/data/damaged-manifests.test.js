@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { strToU8, unzipSync, zipSync } from "fflate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readManifest } from "#dist/data/manifest.js";
+import { readManifest } from "#dist/data/tables/manifest.js";
 import { refusal } from "./support.js";
 import { workbook } from "./workbook.js";
 

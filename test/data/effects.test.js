@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import * as assert from "uvu/assert";
-import { matchingCrop, wholePicture } from "#dist/data/crops.js";
-import { drawEffect, EFFECT_KINDS } from "#dist/data/effects.js";
-import { ImageFeed } from "#dist/data/image-feed.js";
+import { matchingCrop, wholePicture } from "#dist/data/augment/crops.js";
+import { drawEffect, EFFECT_KINDS } from "#dist/data/augment/augmentations.js";
+import { ImageFeed } from "#dist/data/augment/image-feed.js";
 import { Random } from "#dist/random.js";
 import { deviceSuite } from "../support/devices.js";
 import { expectClose, failureOf } from "../support/expect.js";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import * as assert from "uvu/assert";
-import { matchingCrop, randomCrop, wholePicture } from "#dist/data/crops.js";
-import { ImageFeed } from "#dist/data/image-feed.js";
-import { resample } from "#dist/data/resample.js";
+import { matchingCrop, randomCrop, wholePicture } from "#dist/data/augment/crops.js";
+import { ImageFeed } from "#dist/data/augment/image-feed.js";
+import { resample } from "#dist/data/images/resample.js";
 import { Random } from "#dist/random.js";
 import { deviceSuite } from "../support/devices.js";
 import { expectClose } from "../support/expect.js";

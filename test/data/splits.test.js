@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { splitSamples } from "#dist/data/splits.js";
+import { splitSamples } from "#dist/data/splits/splits.js";
 import { refusal } from "./support.js";
 
 const check = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 200 });

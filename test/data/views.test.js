@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { resample } from "#dist/data/resample.js";
-import { viewOf } from "#dist/data/views.js";
+import { resample } from "#dist/data/images/resample.js";
+import { viewOf } from "#dist/data/images/views.js";
 import { assertSamePicture, framing, pattern, pictureOf } from "./support.js";
 
 const cases = (name) => JSON.parse(readFileSync(new URL(`../fixtures/pillow/${name}.json`, import.meta.url)));

@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assess } from "#dist/evaluate/assessment.js";
 import { scorerOf } from "#dist/evaluate/scores.js";
-import { studyResults } from "#dist/train/study-results.js";
+import { studyResults } from "#dist/study/results.js";
 import { expectClose } from "../support/expect.js";
 
 const CLASSES = ["a", "b"];

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { crop } from "#dist/data/resample.js";
-import { evaluationView } from "#dist/data/views.js";
+import { crop } from "#dist/data/images/resample.js";
+import { evaluationView } from "#dist/data/images/views.js";
 import { drawHeatMap, regionSeen } from "#dist/evaluate/heat-map-overlay.js";
 import { expectClose } from "../support/expect.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
-import { evaluationView } from "#dist/data/views.js";
+import { evaluationView } from "#dist/data/images/views.js";
 import { framingOf } from "#dist/evaluate/classifier.js";
 import { titleOf } from "#dist/evaluate/heat-maps.js";
 import { decodeImage, readModel } from "#dist/node/index.js";

@@ -5,7 +5,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ProgramCache } from "#dist/gpu/program-cache.js";
 import { ops, Tensor } from "#dist/index.js";
-import { swiftShaderDriver } from "#dist/node/driver-setup.js";
+import { swiftShaderDriver } from "#dist/node/drivers/setup.js";
 import { openDevice } from "#dist/node/index.js";
 import { failureOf } from "../support/expect.js";
 

@@ -3,7 +3,7 @@ import { readdirSync, watch } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { withLock } from "#dist/node/lock.js";
+import { withLock } from "#dist/node/storage/lock.js";
 import { Random } from "#dist/random.js";
 import { manifest, TINY } from "../cli/tiny.js";
 import { newFolder, succeed } from "../support/command.js";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { writePng } from "#dist/node/png.js";
+import { writePng } from "#dist/node/images/png.js";
 import { Random } from "#dist/random.js";
 import { dataFolder, manifestOf, recipeOf } from "../cli/tiny.js";
 import { newFolder, succeed } from "../support/command.js";

@@ -1,7 +1,7 @@
 // SwiftShader is a second compiler for the portable core, and has subgroups of 4.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { swiftShaderDriver } from "#dist/node/driver-setup.js";
+import { swiftShaderDriver } from "#dist/node/drivers/setup.js";
 
 assert.ok(swiftShaderDriver(), "Install Chromium, which has SwiftShader.");
 process.env.VK_DRIVER_FILES = process.env.VK_ICD_FILENAMES = swiftShaderDriver();

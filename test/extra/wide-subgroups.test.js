@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { lavapipeDriver } from "#dist/node/driver-setup.js";
+import { lavapipeDriver } from "#dist/node/drivers/setup.js";
 
 assert.ok(lavapipeDriver(), "Run `lumengrad doctor --setup` to get lavapipe.");
 process.env.VK_DRIVER_FILES = process.env.VK_ICD_FILENAMES = lavapipeDriver();

@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { openDevice } from "#dist/index.js";
 import { chooseTuning } from "#dist/gpu/tuning.js";
-import { openAdapter } from "#dist/node/dawn.js";
+import { openAdapter } from "#dist/node/drivers/dawn.js";
 import { cases } from "../autograd/cases.js";
 import { compileCase } from "../autograd/check-op.js";
 

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { crop } from "#dist/data/resample.js";
-import { writeContactSheet } from "#dist/node/contact-sheet.js";
+import { crop } from "#dist/data/images/resample.js";
+import { writeContactSheet } from "#dist/node/images/contact-sheet.js";
 import { assertSamePicture, colourAt, folderWith, pattern, readPng } from "../data/support.js";
 
 test("pictures sit unchanged in a grid on white, whatever their sizes", async () => {

@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { viewOf } from "#dist/data/views.js";
+import { viewOf } from "#dist/data/images/views.js";
 import { findImages, inspectData, openDataset, openImages } from "#dist/node/datasets.js";
 import {
   assertMessages,

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
-import { openAdapter } from "#dist/node/dawn.js";
-import { lavapipeDriver, swiftShaderDriver } from "#dist/node/driver-files.js";
+import { openAdapter } from "#dist/node/drivers/dawn.js";
+import { lavapipeDriver, swiftShaderDriver } from "#dist/node/drivers/files.js";
 
 const test = suite("Dawn");
 const when = (condition) => (condition ? test : test.skip);
@@ -11,7 +11,7 @@ const NO_CHOICE = { VK_DRIVER_FILES: undefined, VK_ICD_FILENAMES: undefined };
 /** Opens, uses and releases an adapter three times, collecting garbage at every stage. */
 const PROGRAM = `
   import { setTimeout } from "node:timers/promises";
-  import { openAdapter } from "${import.meta.resolve("#dist/node/dawn.js")}";
+  import { openAdapter } from "${import.meta.resolve("#dist/node/drivers/dawn.js")}";
   import { globals } from "${import.meta.resolve("webgpu")}";
   const collect = () => (gc(), setTimeout(1));
   const environment = process.env.VK_ICD_FILENAMES;

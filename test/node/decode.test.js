@@ -3,7 +3,7 @@ import { PNG } from "pngjs";
 import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { decodeImage } from "#dist/node/decode.js";
+import { decodeImage } from "#dist/node/images/decode.js";
 import { assertSamePicture, colourAt, pattern, pictureOf, png, readPng, refusal } from "../data/support.js";
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/pillow/${name}`, import.meta.url));

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
-import { cachedLavapipe, lavapipeDriver } from "#dist/node/driver-files.js";
-import { installLavapipe, setUpDriver } from "#dist/node/driver-setup.js";
+import { cachedLavapipe, lavapipeDriver } from "#dist/node/drivers/files.js";
+import { installLavapipe, setUpDriver } from "#dist/node/drivers/setup.js";
 
 const test = suite("driver setup");
 // The fake tools are scripts with a #! line, and only Linux installs drivers.

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readModel } from "#dist/node/model-folder.js";
+import { readModel } from "#dist/node/storage/model-folder.js";
 import { assertRefused, filesOf, fixturePath } from "../models/files/fixtures.js";
 import { COMMIT, listing, startMockHub } from "./mock-hub.js";
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readModel, writeModel } from "#dist/node/model-folder.js";
+import { readModel, writeModel } from "#dist/node/storage/model-folder.js";
 import { assertRefused, fixturePath } from "../models/files/fixtures.js";
 
 let folder;

@@ -1,6 +1,6 @@
 // A made-up study, whose names would all do harm if they were taken for anything but text.
 import { RECIPES } from "#dist/train/recipe.js";
-import { studyResults } from "#dist/train/study-results.js";
+import { studyResults } from "#dist/study/results.js";
 
 export const CLASSES = ["</text><script>alert(1)</script>", '=HYPERLINK("x");@a & b\u0007', "red"];
 export const GROUP = "+1\"><img src=x onerror='alert(1)'>";

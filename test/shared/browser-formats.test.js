@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import * as assert from "uvu/assert";
-import { decodeImage } from "#dist/node/decode.js";
+import { decodeImage } from "#dist/node/images/decode.js";
 import { assertSamePicture } from "../data/support.js";
 import { browserSuite, decoderIn } from "../extra/browser/chromium.js";
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { PNG } from "pngjs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { decodeImage } from "#dist/node/decode.js";
+import { decodeImage } from "#dist/node/images/decode.js";
 import { assertSamePicture, readPng, refusal } from "../data/support.js";
 
 const formats = new URL("../../../shared/data/formats/", import.meta.url);

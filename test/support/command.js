@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as assert from "uvu/assert";
-import { decodeSafetensors } from "#dist/models/files/safetensors.js";
+import { decodeSafetensors } from "#dist/models/io/safetensors.js";
 
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export const FIXTURES = fileURLToPath(new URL("../fixtures", import.meta.url));

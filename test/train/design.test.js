@@ -1,8 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { readDesign } from "#dist/cli/recipe-flags.js";
-import { decodeModel, encodeModel } from "#dist/models/files/model.js";
-import { parseTimmConfig } from "#dist/models/files/timm-config.js";
+import { decodeModel, encodeModel } from "#dist/models/io/model.js";
+import { parseTimmConfig } from "#dist/models/io/timm-config.js";
 import { modelShapes } from "#dist/models/layout.js";
 import { architectureOf, parseArchitecture } from "#dist/train/architecture.js";
 import { designModel } from "#dist/train/design.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { assignFolds } from "#dist/data/folds.js";
+import { assignFolds } from "#dist/data/splits/folds.js";
 import { designModel } from "#dist/train/design.js";
 import { RECIPES } from "#dist/train/recipe.js";
-import { planFold } from "#dist/train/study.js";
+import { planFold } from "#dist/study/tasks.js";
 import { refusal } from "../data/support.js";
 
 const CLASSES = ["a", "b", "c"];

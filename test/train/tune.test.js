@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import * as assert from "uvu/assert";
-import { cacheFolder } from "#dist/node/files.js";
+import { cacheFolder } from "#dist/node/storage/files.js";
 import { openDevice } from "#dist/node/index.js";
-import { cachedTuning, cacheTuning } from "#dist/node/tuning-cache.js";
-import { candidatesFor, tryCandidates } from "#dist/train/tune.js";
+import { cachedTuning, cacheTuning } from "#dist/node/storage/tuning-cache.js";
+import { candidatesFor, tryCandidates } from "#dist/autograd/tuner/tune.js";
 import { newFolder } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
 

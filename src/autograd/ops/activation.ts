@@ -1,4 +1,4 @@
-import kernel from "#kernels/activation.wgsl";
+import kernel from "#kernels/tensor/activation.wgsl";
 import { inParts } from "../parts.js";
 import { expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";

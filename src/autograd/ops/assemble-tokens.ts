@@ -1,5 +1,5 @@
-import assembleKernel from "#kernels/assemble_tokens.wgsl";
-import { sumInto } from "../reductions.js";
+import assembleKernel from "#kernels/tensor/assemble_tokens.wgsl";
+import { sumInto } from "../launchers/reductions.js";
 import { expectAxes, expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { copyInto, type Tensor } from "../tensor.js";

@@ -1,4 +1,4 @@
-import { attentionCore } from "../attention-cores.js";
+import { attentionCore } from "../launchers/attention-cores.js";
 import { expectAxes } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { formatShape, type Tensor } from "../tensor.js";

@@ -1,11 +1,11 @@
-import forward from "#kernels/batch_norm.wgsl";
-import backward from "#kernels/batch_norm_backward.wgsl";
-import backwardAffine from "#kernels/batch_norm_backward_affine.wgsl";
-import statisticsKernel from "#kernels/batch_norm_statistics.wgsl";
-import sumsKernel from "#kernels/batch_norm_sums.wgsl";
+import forward from "#kernels/norm/batch_norm.wgsl";
+import backward from "#kernels/norm/batch_norm_backward.wgsl";
+import backwardAffine from "#kernels/norm/batch_norm_backward_affine.wgsl";
+import statisticsKernel from "#kernels/norm/batch_norm_statistics.wgsl";
+import sumsKernel from "#kernels/norm/batch_norm_sums.wgsl";
 import type { Launch } from "../../gpu/dispatch.js";
 import { inParts } from "../parts.js";
-import { rowTeams } from "../reductions.js";
+import { rowTeams } from "../launchers/reductions.js";
 import { expectShape } from "../shapes.js";
 import { differentiate, recomputable, type Gradients } from "../tape.js";
 import { clear, Tensor } from "../tensor.js";

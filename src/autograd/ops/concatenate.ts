@@ -1,4 +1,4 @@
-import kernel from "#kernels/copy_channels.wgsl";
+import kernel from "#kernels/tensor/copy_channels.wgsl";
 import { inParts } from "../parts.js";
 import { expectShape } from "../shapes.js";
 import { differentiate, type Target } from "../tape.js";

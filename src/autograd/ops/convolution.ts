@@ -1,8 +1,8 @@
-import { inputGradientProducts, windowsOf } from "../gemm-windows.js";
-import { gemm, matrixOf, transposed, type Gemm, type Matrix } from "../gemm.js";
+import { inputGradientProducts, windowsOf } from "../launchers/gemm-windows.js";
+import { gemm, matrixOf, transposed, type Gemm, type Matrix } from "../launchers/gemm.js";
 import { inParts } from "../parts.js";
 import { expectAxes, expectShape } from "../shapes.js";
-import { geometryOf, slidOutput, type Geometry, type Sliding } from "../sliding.js";
+import { geometryOf, slidOutput, type Geometry, type Sliding } from "../launchers/sliding.js";
 import { differentiate, recalled, type Target } from "../tape.js";
 import { clear, type Tensor } from "../tensor.js";
 import { layerBackward, weightMatrix, type Affine } from "./linear.js";

@@ -1,5 +1,5 @@
-import kernel from "#kernels/cosine_distance.wgsl";
-import { rowTeams } from "../reductions.js";
+import kernel from "#kernels/loss/cosine_distance.wgsl";
+import { rowTeams } from "../launchers/reductions.js";
 import { expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";

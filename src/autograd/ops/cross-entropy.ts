@@ -1,5 +1,5 @@
-import kernel from "#kernels/cross_entropy.wgsl";
-import { rowTeams } from "../reductions.js";
+import kernel from "#kernels/loss/cross_entropy.wgsl";
+import { rowTeams } from "../launchers/reductions.js";
 import { expectAxes, expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";

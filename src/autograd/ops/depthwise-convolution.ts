@@ -1,9 +1,9 @@
-import kernel from "#kernels/depthwise.wgsl";
-import weightKernel from "#kernels/depthwise_backward_weight.wgsl";
+import kernel from "#kernels/sliding/depthwise.wgsl";
+import weightKernel from "#kernels/sliding/depthwise_backward_weight.wgsl";
 import { inParts } from "../parts.js";
-import { partialsFor, splitSums, sumInto } from "../reductions.js";
+import { partialsFor, splitSums, sumInto } from "../launchers/reductions.js";
 import { expectAxes, expectShape } from "../shapes.js";
-import { slidingLaunch, slidOutput, type Geometry, type Sliding } from "../sliding.js";
+import { slidingLaunch, slidOutput, type Geometry, type Sliding } from "../launchers/sliding.js";
 import { differentiate, type Target } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 import { geometryOfFilters } from "./convolution.js";

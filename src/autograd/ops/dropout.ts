@@ -1,4 +1,4 @@
-import kernel from "#kernels/dropout.wgsl";
+import kernel from "#kernels/tensor/dropout.wgsl";
 import { expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";

@@ -1,5 +1,5 @@
-import forward from "#kernels/head_scores.wgsl";
-import backward from "#kernels/head_scores_backward.wgsl";
+import forward from "#kernels/attention/head_scores.wgsl";
+import backward from "#kernels/attention/head_scores_backward.wgsl";
 import { expectAxes, expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";

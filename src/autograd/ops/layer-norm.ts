@@ -1,7 +1,7 @@
-import forward from "#kernels/layer_norm.wgsl";
-import backward from "#kernels/layer_norm_backward.wgsl";
+import forward from "#kernels/norm/layer_norm.wgsl";
+import backward from "#kernels/norm/layer_norm_backward.wgsl";
 import type { DType } from "../../gpu/kernel.js";
-import { rowTeams } from "../reductions.js";
+import { rowTeams } from "../launchers/reductions.js";
 import { expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";

@@ -1,5 +1,5 @@
-import { gemm, matrixOf, transposed, type Gemm, type Matrix } from "../gemm.js";
-import { sumInto } from "../reductions.js";
+import { gemm, matrixOf, transposed, type Gemm, type Matrix } from "../launchers/gemm.js";
+import { sumInto } from "../launchers/reductions.js";
 import { expectShape } from "../shapes.js";
 import { differentiate, type Gradients } from "../tape.js";
 import type { Shape, Tensor } from "../tensor.js";

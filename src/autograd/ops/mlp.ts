@@ -1,4 +1,4 @@
-import { gemm, matrixOf, transposed } from "../gemm.js";
+import { gemm, matrixOf, transposed } from "../launchers/gemm.js";
 import { differentiate, needsGradient } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 import { inputBackward, layerBackward, linearShape, type Affine } from "./linear.js";

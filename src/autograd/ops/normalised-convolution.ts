@@ -1,5 +1,5 @@
-import foldKernel from "#kernels/batch_norm_fold.wgsl";
-import type { Sliding } from "../sliding.js";
+import foldKernel from "#kernels/norm/batch_norm_fold.wgsl";
+import type { Sliding } from "../launchers/sliding.js";
 import { needsGradient } from "../tape.js";
 import { Tensor } from "../tensor.js";
 import {

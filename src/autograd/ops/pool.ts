@@ -1,8 +1,15 @@
-import forward from "#kernels/pool.wgsl";
-import backward from "#kernels/pool_backward.wgsl";
+import forward from "#kernels/sliding/pool.wgsl";
+import backward from "#kernels/sliding/pool_backward.wgsl";
 import { inParts } from "../parts.js";
 import { expectAxes } from "../shapes.js";
-import { geometryOf, slidingLaunch, slidOutput, type Geometry, type Pair, type Sliding } from "../sliding.js";
+import {
+  geometryOf,
+  slidingLaunch,
+  slidOutput,
+  type Geometry,
+  type Pair,
+  type Sliding,
+} from "../launchers/sliding.js";
 import { differentiate, needsGradient } from "../tape.js";
 import { formatShape, type Tensor } from "../tensor.js";
 import { reshape } from "./reshape.js";

@@ -1,4 +1,4 @@
-import repackKernel from "#kernels/repack.wgsl";
+import repackKernel from "#kernels/tensor/repack.wgsl";
 import { differentiate } from "../tape.js";
 import { formatShape, product, type Shape, type Tensor } from "../tensor.js";
 

@@ -1,6 +1,6 @@
-import affineBackwardKernel from "#kernels/affine_backward.wgsl";
-import scaleKernel from "#kernels/scale_columns.wgsl";
-import { partialsFor, splitSums } from "../reductions.js";
+import affineBackwardKernel from "#kernels/norm/affine_backward.wgsl";
+import scaleKernel from "#kernels/tensor/scale_columns.wgsl";
+import { partialsFor, splitSums } from "../launchers/reductions.js";
 import { expectShape } from "../shapes.js";
 import { differentiate, type Gradients } from "../tape.js";
 import type { Tensor } from "../tensor.js";

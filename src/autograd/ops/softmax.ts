@@ -1,6 +1,6 @@
-import forward from "#kernels/softmax.wgsl";
-import backward from "#kernels/softmax_backward.wgsl";
-import { rowTeams } from "../reductions.js";
+import forward from "#kernels/loss/softmax.wgsl";
+import backward from "#kernels/loss/softmax_backward.wgsl";
+import { rowTeams } from "../launchers/reductions.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 

@@ -1,4 +1,4 @@
-import { sumInto } from "../reductions.js";
+import { sumInto } from "../launchers/reductions.js";
 import { expectOuterAxis } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { copyInto, product, type Tensor } from "../tensor.js";

@@ -1,4 +1,4 @@
-import type { Pair, Sliding } from "../../autograd/sliding.js";
+import type { Pair, Sliding } from "../../autograd/launchers/sliding.js";
 import type { Pooling } from "../../autograd/ops/pool.js";
 import type { Shape } from "../../autograd/tensor.js";
 

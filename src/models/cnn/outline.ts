@@ -1,5 +1,5 @@
 import type { Pooling } from "../../autograd/ops/pool.js";
-import { geometryOf, slidShape } from "../../autograd/sliding.js";
+import { geometryOf, slidShape } from "../../autograd/launchers/sliding.js";
 import type { Definition, Filters, Layers, Shaped } from "./layers.js";
 
 /** What a backbone is made of, found by running its definition on shapes. */

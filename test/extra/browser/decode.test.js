@@ -4,7 +4,7 @@ import { crc32 } from "node:zlib";
 import { PNG } from "pngjs";
 import sharp from "sharp";
 import * as assert from "uvu/assert";
-import { decodeImage } from "#dist/node/decode.js";
+import { decodeImage } from "#dist/node/images/decode.js";
 import { assertSamePicture, pattern, pictureOf, png } from "../../data/support.js";
 import { FIXTURES } from "../../support/command.js";
 import { browserSuite, decoderIn } from "./chromium.js";

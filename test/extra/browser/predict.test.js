@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { zipSync } from "fflate";
 import sharp from "sharp";
 import * as assert from "uvu/assert";
-import { readModel, writeModel } from "#dist/node/model-folder.js";
+import { readModel, writeModel } from "#dist/node/storage/model-folder.js";
 import { pictureOf, png } from "../../data/support.js";
 import { FIXTURES, newFolder, succeed } from "../../support/command.js";
 import { assertAgreesWithCommandLine, browserSuite, launch, predictions, textOf } from "./chromium.js";

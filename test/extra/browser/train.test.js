@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import * as assert from "uvu/assert";
-import { writeModel } from "#dist/node/model-folder.js";
+import { writeModel } from "#dist/node/storage/model-folder.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { designModel, startingModel } from "#dist/train/design.js";
 import { RECIPES } from "#dist/train/recipe.js";

@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { architectureNamed, architectureNames, backboneShapes } from "#dist/models/files/architectures.js";
+import { architectureNamed, architectureNames, backboneShapes } from "#dist/models/io/architectures.js";
 import { assertRefused, readJson } from "./fixtures.js";
 
 const fromTimm = readJson("architectures.json");

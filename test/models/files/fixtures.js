@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as assert from "uvu/assert";
 import { InputError } from "#dist/errors.js";
-import { decodeSafetensors } from "#dist/models/files/safetensors.js";
+import { decodeSafetensors } from "#dist/models/io/safetensors.js";
 
 export const fixturePath = (name) => fileURLToPath(new URL(`../../fixtures/models/${name}`, import.meta.url));
 export const readJson = (name) => JSON.parse(readFileSync(fixturePath(name), "utf8"));

@@ -1,9 +1,9 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { decodeModel, encodeModel } from "#dist/models/files/model.js";
-import { encodeSafetensors } from "#dist/models/files/safetensors.js";
-import { timmConfigOf } from "#dist/models/files/timm-config.js";
-import { parseProcessorConfig } from "#dist/models/files/transformers-config.js";
+import { decodeModel, encodeModel } from "#dist/models/io/model.js";
+import { encodeSafetensors } from "#dist/models/io/safetensors.js";
+import { timmConfigOf } from "#dist/models/io/timm-config.js";
+import { parseProcessorConfig } from "#dist/models/io/transformers-config.js";
 import { assertClose, assertRefused, filesOf, readJson, readTensors } from "./fixtures.js";
 import { hostForward } from "./host-vit.js";
 

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { InputError } from "#dist/errors.js";
-import { decodeSafetensors, encodeSafetensors } from "#dist/models/files/safetensors.js";
+import { decodeSafetensors, encodeSafetensors } from "#dist/models/io/safetensors.js";
 import { assertRefused, fixturePath } from "./fixtures.js";
 
 const fromPyTorch = readFileSync(fixturePath("element-types.safetensors"));

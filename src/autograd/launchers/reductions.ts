@@ -1,0 +1,65 @@
+import soloTeam from "#kernels/include/team_solo.wgsl";
+import subgroupsTeam from "#kernels/include/team_subgroups.wgsl";
+import treeTeam from "#kernels/include/team_tree.wgsl";
+import sumKernel from "#kernels/tensor/sum.wgsl";
+import type { Device } from "../../gpu/device.js";
+import type { Launch } from "../../gpu/dispatch.js";
+import type { Target } from "../tape.js";
+import { Tensor } from "../tensor.js";
+
+type Grid = Pick<Launch, "include" | "workgroup" | "groups" | "threads">;
+
+/** The grid of a kernel in which a team of threads owns each row. */
+export function rowTeams({ tuning, adapter }: Device, rows: number): Grid {
+  if (tuning.core === "wide") return { include: [soloTeam], workgroup: 16, threads: rows };
+  return { include: [adapter.subgroupSize ? subgroupsTeam : treeTeam], workgroup: 64, groups: rows };
+}
+
+/** The grid of a kernel whose threads each sum `length` terms, cut into parts to keep the device busy. */
+export function splitSums({ tuning }: Device, sums: number, length: number): Grid & { parts: number } {
+  const workgroup = tuning.core === "wide" ? 8 : 64;
+  const wanted = Math.floor((tuning.busyGroups * workgroup) / sums);
+  // Beyond the square root, adding up the parts would be the longer job.
+  const parts = length < 64 ? 1 : Math.max(1, Math.min(wanted, Math.floor(Math.sqrt(length))));
+  return { parts, workgroup, threads: parts * sums };
+}
+
+/** Where a kernel that works in parts should write, and how those parts then reach `target`. */
+export function partialsFor(target: Target, parts: number): Target & { gather(): void } {
+  if (parts === 1) return { ...target, gather: () => {} };
+  const into = Tensor.empty(target.into.device, [parts, ...target.into.shape]);
+  const gather = (): void => launchSum(target, into, { outer: 1, scale: 1 }, { parts: 1 });
+  return { into, accumulate: false, gather };
+}
+
+/** Reads x as [outer, length, rest] and the target as [outer, rest], and sums over the length. */
+export function sumInto(target: Target, x: Tensor, { outer = 1, scale = 1 }: Partial<Summation> = {}): void {
+  const { into } = target;
+  const grid = splitSums(x.device, into.rows * into.quads, x.rows / into.rows);
+  const partials = partialsFor(target, grid.parts);
+  launchSum(partials, x, { outer, scale }, grid);
+  partials.gather();
+}
+
+interface Summation {
+  outer: number;
+  scale: number;
+}
+
+function launchSum(
+  target: Target,
+  x: Tensor,
+  { outer, scale }: Summation,
+  grid: Grid & { parts: number },
+): void {
+  const { into: y, accumulate } = target;
+  const threads = y.rows * y.quads;
+  const quads = threads / grid.parts / outer;
+  x.device.launch(sumKernel, {
+    bind: { x, y },
+    params: { outer, length: (x.rows * x.quads) / outer / quads, quads, parts: grid.parts, scale },
+    constants: { ACCUMULATE: accumulate },
+    threads,
+    ...grid,
+  });
+}

@@ -1,0 +1,75 @@
+import cropKernel from "#kernels/image/crop_images.wgsl";
+import { Tensor } from "../../autograd/tensor.js";
+import type { Device } from "../../gpu/device.js";
+import type { Preprocessing } from "../../models/stored.js";
+import type { Crop } from "./crops.js";
+import { EffectsStage } from "./augmentation-stage.js";
+
+export interface FeedOptions extends Pick<Preprocessing, "interpolation" | "mean" | "std" | "clahe"> {
+  imageSize: number;
+  /** The most pixels in any picture that will be written. */
+  largestPicture: number;
+  /** Whether crops may have an `effect`. */
+  effects?: boolean;
+}
+
+/** The start of a program: bytes go in, and the network's normalised input comes out. */
+export class ImageFeed {
+  /** [count, imageSize, imageSize, 3] */
+  readonly images: Tensor;
+  private readonly pixels: Tensor;
+  private readonly crops: Tensor;
+  private readonly effects?: EffectsStage;
+
+  constructor(device: Device, count: number, options: FeedOptions) {
+    const { imageSize: size, mean, std, clahe, effects } = options;
+    this.pixels = Tensor.zeros(device, [count * options.largestPicture], "u32");
+    this.crops = Tensor.zeros(device, [count, 8], "u32");
+    const images = (this.images = Tensor.empty(device, [count, size, size, 3], device.activationType));
+    const normalisation = {
+      mean_red: mean[0],
+      mean_green: mean[1],
+      mean_blue: mean[2],
+      std_red: std[0],
+      std_green: std[1],
+      std_blue: std[2],
+    };
+    const newLevels = (): Tensor => Tensor.empty(device, [images.rows], "u32");
+
+    let levels = clahe || effects ? newLevels() : undefined;
+    device.launch(cropKernel, {
+      bind: { pixels: this.pixels, crops: this.crops, images, levels },
+      params: { count: images.rows, size, ...normalisation },
+      constants: { BICUBIC: options.interpolation === "bicubic", KEEP_LEVELS: levels !== undefined },
+      threads: images.rows,
+    });
+    if (levels && clahe) {
+      const output = { images, levels: effects ? newLevels() : undefined, normalisation };
+      const stage = new EffectsStage(levels, output, { canny: false });
+      stage.write(Array.from({ length: count }, () => ({ kind: "clahe", clipLimit: clahe })));
+      levels = output.levels;
+    }
+    if (levels) this.effects = new EffectsStage(levels, { images, normalisation }, { canny: true });
+  }
+
+  /** Uploads the rows that each crop covers, for the program's next run. */
+  write(crops: Crop[]): void {
+    const effects = crops.map(({ effect }) => effect);
+    if (this.effects) this.effects.write(effects);
+    else if (effects.some(Boolean))
+      throw new Error("A crop has an effect, but its feed was made without `effects`.");
+
+    let used = 0;
+    const places = crops.flatMap(({ picture: { width, pixels }, box, flip }) => {
+      const start = used;
+      used += box.height * width;
+      this.pixels.device.write(
+        this.pixels,
+        pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width),
+        4 * start,
+      );
+      return [start + box.x, width, Number(flip), 0, box.width, box.height, 0, 0];
+    });
+    this.crops.write(places);
+  }
+}

@@ -1,0 +1,108 @@
+import { InputError } from "../../errors.js";
+import { groupBy } from "../../collections.js";
+import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
+import type { Sample } from "../dataset.js";
+import { type Files, hasImageExtension, inFolder, splitPath, walk } from "./files.js";
+import { fold, tidy } from "../labels.js";
+import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
+import { counted, someOf } from "../../phrases.js";
+
+/** Mendeley LBC's `HSIL_2 (10).jpg` and `NL_10_ (5).jpg`: a numbered slide, then the picture's number. */
+const SLIDE_NAME = /^([^(]*\d)[_ ]*\(\d+\)/;
+
+/** Lists a folder of images by whichever known layout it has. */
+export async function readFolder(files: Files, root: string): Promise<Listing> {
+  const routes = await walk(files, root);
+  const found = routes.map((route) => ({
+    path: inFolder(root, ...route),
+    folders: [splitPath(root)[1], ...route.slice(0, -1)],
+    name: route[route.length - 1],
+  }));
+  const images = found.filter(({ name }) => hasImageExtension(name));
+  if (images.length === 0) {
+    throw new InputError(
+      `${root} holds no PNG, JPEG, BMP, TIFF or WebP files. Put each class's images in a folder of its own there.`,
+    );
+  }
+  if (images.some(sipakmedClass)) return readSipakmed(root, images);
+
+  const listing = holdsCpcPairs(images) ? readCpcPairs(root, images) : readClassFolders(root, images);
+  const others = found.filter(({ name }) => !hasImageExtension(name)).map(({ path }) => path);
+  if (others.length > 0) {
+    const hasSheet = others.some((path) => /\.(csv|tsv|xlsx)$/i.test(path));
+    listing.warnings.push(
+      `Passed over ${counted(others.length, "file")} without an image's extension: ${someOf(others)}.` +
+        (hasSheet ? " The classes are the folders' names; to use a manifest, give its path instead." : ""),
+    );
+  }
+  return listing;
+}
+
+/** `<class>/…/*.jpg`, alone or under `train/`, `val/` and `test/`. */
+function readClassFolders(root: string, images: FoundImage[]): Listing {
+  const splitDepth = depthOfSplitFolders(images);
+  const classDepth = splitDepth === undefined ? 1 : splitDepth + 1;
+  const namesSlides = images.filter(({ name }) => SLIDE_NAME.test(name)).length > images.length / 2;
+  const listing = emptyListing();
+  const strays: string[] = [];
+  for (const { path, folders, name } of images) {
+    const split = splitDepth === undefined ? undefined : splitNamed(folders[splitDepth]);
+    if (folders.length <= classDepth || (splitDepth !== undefined && !split)) {
+      strays.push(path);
+      continue;
+    }
+    const group = namesSlides ? fold(SLIDE_NAME.exec(name)?.[1] ?? "") : "";
+    const sample: Sample = { image: { path }, label: tidy(folders[classDepth]), group, origin: path };
+    listing.entries.push({ sample: split ? { ...sample, split } : sample, problems: [] });
+  }
+
+  listing.passedOver = strays.length;
+  const place = splitDepth === undefined ? "a class's folder" : "a class's folder under train, val or test";
+  for (const paths of groupBy(strays, (path) => splitPath(path)[0]).values()) {
+    listing.problems.push(`${someOf(paths)}: not in ${place}. Move each into one, or out of ${root}.`);
+  }
+  const ungrouped = listing.entries.filter(({ sample }) => sample.group === "").length;
+  if (namesSlides)
+    listing.warnings.push(`${root}: each file's name, up to its "(", is taken as its slide and group.`);
+  if (ungrouped > 0) {
+    listing.warnings.push(
+      `${root} gives no group for ${counted(ungrouped, "image")}, so one patient's images may fall on both sides of a split. ` +
+        "A manifest with a group column prevents that.",
+    );
+  }
+  return listing;
+}
+
+/** Looks through the lone folders that unpacking an archive puts around the data. */
+function depthOfSplitFolders(images: FoundImage[]): number | undefined {
+  for (let depth = 1; depth <= images[0].folders.length; depth++) {
+    if (images.some(({ folders }) => splitNamed(folders[depth]) && folders.length > depth + 1)) return depth;
+    if (images.some(({ folders }) => folders[depth] !== images[0].folders[depth])) break;
+  }
+  return undefined;
+}
+
+/** The class of a cell at `im_<Class>/CROPPED/001_01.bmp`. */
+function sipakmedClass({ folders }: FoundImage): string | undefined {
+  return /^im_(.+)\/cropped$/i.exec(folders.slice(-2).join("/"))?.[1];
+}
+
+function readSipakmed(root: string, images: FoundImage[]): Listing {
+  const listing = emptyListing();
+  const uncropped: string[] = [];
+  for (const image of images) {
+    const { path, name } = image;
+    const label = tidy(sipakmedClass(image) ?? "");
+    const group = `${label}-${name.split(/[_.]/)[0]}`;
+    if (label === "") uncropped.push(path);
+    else listing.entries.push({ sample: { image: { path }, label, group, origin: path }, problems: [] });
+  }
+  listing.passedOver = uncropped.length;
+  if (uncropped.length > 0) {
+    listing.warnings.push(
+      `${root} is read as SIPaKMeD, which uses only the cells in CROPPED. ` +
+        `Passed over ${counted(uncropped.length, "other image")}: ${someOf(uncropped)}.`,
+    );
+  }
+  return listing;
+}

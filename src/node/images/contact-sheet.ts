@@ -1,0 +1,28 @@
+import type { Picture } from "../../data/dataset.js";
+import { writePng } from "./png.js";
+
+const GAP = 4;
+
+/** Writes rows of pictures as one PNG, pixel for pixel, in equal cells on white. */
+export async function writeContactSheet(path: string, rows: Picture[][]): Promise<void> {
+  const pictures = rows.flat();
+  const cellWidth = Math.max(0, ...pictures.map(({ width }) => width)) + GAP;
+  const cellHeight = Math.max(0, ...pictures.map(({ height }) => height)) + GAP;
+  const width = GAP + cellWidth * Math.max(0, ...rows.map((row) => row.length));
+  const height = GAP + cellHeight * rows.length;
+  const sheet = { width, height, pixels: new Uint8Array(width * height * 4).fill(255) };
+  for (const [row, inRow] of rows.entries()) {
+    for (const [column, picture] of inRow.entries())
+      paste(picture, sheet, GAP + column * cellWidth, GAP + row * cellHeight);
+  }
+  await writePng(path, sheet);
+}
+
+function paste({ width, height, pixels }: Picture, sheet: Picture, left: number, top: number): void {
+  for (let y = 0; y < height; y++) {
+    sheet.pixels.set(
+      pixels.subarray(y * width * 4, (y + 1) * width * 4),
+      ((top + y) * sheet.width + left) * 4,
+    );
+  }
+}

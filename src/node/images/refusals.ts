@@ -1,0 +1,19 @@
+import { InputError } from "../../errors.js";
+
+export const MEGAPIXEL_LIMIT = 100;
+
+/** Judges by the header alone, before any memory is taken for pixels. */
+export function refuseIfHuge(width: number, height: number): void {
+  if (width * height <= MEGAPIXEL_LIMIT * 1e6) return;
+  throw new InputError(
+    `claims ${width}×${height} pixels, over the limit of ${MEGAPIXEL_LIMIT} megapixels. Reduce it or cut it into tiles.`,
+  );
+}
+
+export function damaged(detail: string): InputError {
+  return new InputError(`is truncated or damaged (${detail}). Copy or export it again.`);
+}
+
+export function unsupported(kind: string): InputError {
+  return new InputError(`is ${kind}, which cannot be read. Save it as a single PNG or JPEG picture.`);
+}

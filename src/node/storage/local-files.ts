@@ -1,0 +1,45 @@
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { join, sep } from "node:path";
+import type { FileKind, Files } from "../../data/sources/files.js";
+import { InputError } from "../../errors.js";
+
+const MISSING = "does not exist. Check the path, extension included.";
+const FORBIDDEN = "may not be read by this user. Change its permissions.";
+const CAUSES: Record<string, string> = {
+  ENOENT: MISSING,
+  ENOTDIR: MISSING,
+  EACCES: FORBIDDEN,
+  EPERM: FORBIDDEN,
+  EISDIR: "is a folder. Name a file in it.",
+};
+
+function explained(path: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    throw new InputError(`${path} ${CAUSES[error.code ?? ""] ?? `cannot be read: ${error.message}.`}`);
+  };
+}
+
+async function kind(path: string): Promise<FileKind | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  return found && (found.isDirectory() ? "folder" : "file");
+}
+
+/** Whether a link leads to a folder that holds it, which would make a walk endless. */
+async function leadsBack(folder: string, name: string): Promise<boolean> {
+  const target = join(await realpath(join(folder, name)), sep);
+  return join(await realpath(folder), sep).startsWith(target);
+}
+
+async function list(folder: string): Promise<{ name: string; kind: FileKind }[]> {
+  const listed: { name: string; kind: FileKind }[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(explained(folder))) {
+    const { name } = entry;
+    const linksToFolder = entry.isSymbolicLink() && (await kind(join(folder, name))) === "folder";
+    if (linksToFolder && (await leadsBack(folder, name))) continue;
+    listed.push({ name, kind: linksToFolder || entry.isDirectory() ? "folder" : "file" });
+  }
+  return listed;
+}
+
+/** This computer's disks. Links are followed. */
+export const localFiles: Files = { kind, list, read: (path) => readFile(path).catch(explained(path)) };

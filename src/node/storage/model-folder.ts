@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { InputError } from "../../errors.js";
+import { CONFIG_FILE, decodeModel, encodeModel } from "../../models/io/model.js";
+import type { StoredModel } from "../../models/stored.js";
+import { replaceFile, writeFailure } from "./files.js";
+import type { DownloadProgress } from "../hub.js";
+
+const HUB_PREFIX = "hf:";
+const MOST_CONFIG_BYTES = 32 * 2 ** 20;
+/** The most that `readFile` takes. */
+const MOST_WEIGHT_BYTES = 2 * 2 ** 30;
+
+/** Reads a model folder, a run's folder (which holds one), or `hf:OWNER/NAME`. */
+export async function readModel(
+  reference: string,
+  options: { onProgress?: DownloadProgress } = {},
+): Promise<StoredModel> {
+  if (reference.startsWith(HUB_PREFIX)) {
+    const { hubFolder } = await import("../hub.js");
+    const folder = await hubFolder(reference.slice(HUB_PREFIX.length), options.onProgress);
+    return decodeModel((file) => readModelFile(folder, file), reference);
+  }
+  const folder = [join(reference), join(reference, "model")].find((path) =>
+    existsSync(join(path, CONFIG_FILE)),
+  );
+  if (!folder) {
+    const cause = existsSync(reference) ? `is not a folder with a ${CONFIG_FILE}` : "does not exist";
+    throw new InputError(
+      `The model ${reference} ${cause}. Pass a model's folder, a run's folder or hf:OWNER/NAME.`,
+    );
+  }
+  return decodeModel((file) => readModelFile(folder, file), folder);
+}
+
+export async function writeModel(folder: string, model: StoredModel): Promise<void> {
+  const files = encodeModel(model);
+  await mkdir(folder, { recursive: true }).catch((cause: Error) => {
+    throw writeFailure(folder, cause);
+  });
+  for (const [file, bytes] of files) await replaceFile(join(folder, file), bytes);
+}
+
+async function readModelFile(folder: string, file: string): Promise<Uint8Array> {
+  const path = join(folder, file);
+  if (!existsSync(path)) {
+    throw new InputError(
+      `${folder} has no ${file}. Copy it from where the model came from; weights must be one safetensors file.`,
+    );
+  }
+  const mostBytes = file.endsWith(".json") ? MOST_CONFIG_BYTES : MOST_WEIGHT_BYTES;
+  if ((await stat(path)).size >= mostBytes)
+    throw new InputError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB. Use a smaller model.`);
+  return readFile(path).catch((cause: Error) => {
+    throw new InputError(`${path} cannot be read: ${cause.message}`, { cause });
+  });
+}

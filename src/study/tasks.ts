@@ -1,0 +1,47 @@
+// A study is a run for each variant and fold. Every variant gets the same folds and validation groups.
+import type { Dataset, Modality } from "../data/dataset.js";
+import { KEPT_BACK } from "../data/splits/folds.js";
+import { InputError } from "../errors.js";
+import { dataNeeds, type Design } from "../train/design.js";
+import { planRun, type Plan } from "../train/plan.js";
+
+/** One of a study's runs. Tasks and folds count from 1. */
+export interface Task {
+  number: number;
+  /** Its place among the variants. */
+  variant: number;
+  fold: number;
+}
+
+/** Tasks go variant by variant, so that one decoding of the images serves all of a variant's folds. */
+export function taskOf(number: number, folds: number): Task {
+  return { number, variant: Math.floor((number - 1) / folds), fold: ((number - 1) % folds) + 1 };
+}
+
+/** Every variant reads these, needed or not: copies among them merge groups, and so move the folds. */
+export function modalitiesOf(designs: Design[]): Modality[] {
+  const needed = designs.flatMap(({ recipe }) => dataNeeds(recipe).modalities);
+  return (["image", "paired"] as const).filter((modality) => needed.includes(modality));
+}
+
+/** Whether the run for `fold` predicts a sample of the fold `own`, and so must not learn from it. */
+export function isTestedIn(fold: number, own: number): boolean {
+  return own === fold || own === KEPT_BACK;
+}
+
+/** Tests on one fold, and draws the validation groups from the others. `folds` has each sample's. */
+export function planFold(design: Design, dataset: Dataset, folds: number[], fold: number): Plan {
+  const samples = dataset.samples.map((sample, at) => ({
+    ...sample,
+    split: isTestedIn(fold, folds[at]) ? ("test" as const) : undefined,
+  }));
+  try {
+    return planRun(
+      { ...design, recipe: { ...design.recipe, test: 0 } },
+      { ...dataset, samples, warnings: [] },
+    );
+  } catch (cause) {
+    if (!(cause instanceof InputError) || dataset.classes.length < 2) throw cause;
+    throw new InputError(`With fold ${fold} set aside for the test: ${cause.message}`, { cause });
+  }
+}
