@@ -14,6 +14,7 @@ import { previewRows } from "../train/preview.js";
 import { formatTable, onDevice, printJson } from "./common.js";
 import { formatBytes, formatDuration, say } from "./progress.js";
 import { dataOptions, readDesign, withRecipeFlags, type RecipeFlags } from "./recipe-flags.js";
+import { inFlags } from "./wording.js";
 
 interface CheckFlags extends RecipeFlags {
   sheet?: string;
@@ -68,7 +69,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
   } finally {
     await inspection.dataset.close();
     if (flags.json) printJson(findings);
-    else console.log(formatFindings(findings));
+    else console.log(inFlags(formatFindings(findings)));
   }
   if (findings.problems.length > 0)
     throw new InputError(`${counted(findings.problems.length, "problem")} to fix before training.`);

@@ -8,6 +8,7 @@ import type { StoredModel } from "../models/stored.js";
 import { openDevice } from "../node/device.js";
 import { readModel } from "../node/storage/model-folder.js";
 import { formatBytes, say, showProgress, stopProgress } from "./progress.js";
+import { inFlags } from "./wording.js";
 
 export function withDeviceFlags(command: Command): Command {
   return command
@@ -75,7 +76,7 @@ export async function fetchClassifier(reference: string): Promise<StoredModel> {
 }
 
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
+  console.log(inFlags(JSON.stringify(value, null, 2)));
 }
 
 /** Columns lined up, the first to the left and the others to the right. */

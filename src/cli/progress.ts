@@ -1,5 +1,6 @@
 // Progress goes to stderr: a bar on a terminal, and otherwise a plain line now and then.
 import { SingleBar } from "cli-progress";
+import { inFlags } from "./wording.js";
 
 const PLAIN_INTERVAL_MS = 15_000;
 
@@ -8,7 +9,7 @@ let lastLineAt = performance.now();
 
 export function say(line: string): void {
   stopProgress();
-  process.stderr.write(`${line}\n`);
+  process.stderr.write(`${inFlags(line)}\n`);
   lastLineAt = performance.now();
 }
 
