@@ -10,7 +10,7 @@ export { InputError } from "./errors.js";
 export { Classifier } from "./evaluate/classifier.js";
 export type { Device } from "./gpu/device.js";
 export type { Program } from "./gpu/program.js";
-export { Parameters } from "./models/parameters.js";
+export { Parameters } from "./nn/parameters.js";
 export type { StoredModel, Weights } from "./models/stored.js";
 export { Optimizer } from "./train/optimizer.js";
 export type { Kernel };

@@ -4,7 +4,7 @@ import { Tape } from "../../dist/autograd/tape.js";
 import { Tensor } from "../../dist/autograd/tensor.js";
 import { wholePicture } from "../../dist/data/augment/crops.js";
 import { createNetwork } from "../../dist/models/network.js";
-import { Parameters } from "../../dist/models/parameters.js";
+import { Parameters } from "../../dist/nn/parameters.js";
 import { openDevice } from "../../dist/node/device.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
 import { RECIPES } from "../../dist/train/recipe.js";

@@ -4,7 +4,7 @@ import type { Picture } from "../../src/data/dataset.js";
 import { ImageFeed } from "../../src/data/augment/image-feed.js";
 import type { Device } from "../../src/gpu/device.js";
 import { responseMapsOf } from "../../src/models/cross-modal.js";
-import { Parameters } from "../../src/models/parameters.js";
+import { Parameters } from "../../src/nn/parameters.js";
 import type { Weights } from "../../src/models/stored.js";
 import { ViT } from "../../src/models/vit.js";
 import { startingModel } from "../../src/train/design.js";

@@ -3,7 +3,7 @@ import { classIndices } from "../data/labels.js";
 import { evaluationView } from "../data/images/views.js";
 import type { Device } from "../gpu/device.js";
 import { createNetwork } from "../models/network.js";
-import { Parameters } from "../models/parameters.js";
+import { Parameters } from "../nn/parameters.js";
 import { resizeModel } from "../models/resize.js";
 import type { StoredModel } from "../models/stored.js";
 import type { GroupedCase } from "./cases.js";

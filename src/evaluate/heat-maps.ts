@@ -7,7 +7,7 @@ import { ImageFeed } from "../data/augment/image-feed.js";
 import type { Device } from "../gpu/device.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import { createNetwork, type Network } from "../models/network.js";
-import { Parameters } from "../models/parameters.js";
+import { Parameters } from "../nn/parameters.js";
 import { resizeModel } from "../models/resize.js";
 import type { Architecture, Preprocessing, StoredModel } from "../models/stored.js";
 import { patchTokensOf } from "../models/vit.js";

@@ -5,7 +5,7 @@ import { membersOf, type Member } from "./cnn/members.js";
 import { encodePooled, hiddenLayer } from "./hybrid.js";
 import { headOf } from "./layout.js";
 import type { Network, Pass } from "./network.js";
-import type { Parameters } from "./parameters.js";
+import type { Parameters } from "../nn/parameters.js";
 import type { CnnArchitecture, EnsembleArchitecture, Normalisation } from "./stored.js";
 
 /** One CNN, an ensemble of them, or the hybrid. Under mixed precision, all after the pooling is in f32. */

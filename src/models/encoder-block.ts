@@ -1,6 +1,6 @@
 import { add, attention, layerNorm, linear, mlp, scaleColumns } from "../autograd/ops/index.js";
 import type { Tensor } from "../autograd/tensor.js";
-import type { Parameters } from "./parameters.js";
+import type { Parameters } from "../nn/parameters.js";
 import type { ViTArchitecture } from "./stored.js";
 
 export interface BlockOptions extends Pick<ViTArchitecture, "heads" | "normEpsilon" | "layerScale"> {

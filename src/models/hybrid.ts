@@ -14,7 +14,7 @@ import type { Tensor } from "../autograd/tensor.js";
 import { NORM_TENSORS } from "./cnn/outline.js";
 import { encoderBlock, encoderShapes, layerShapes } from "./encoder-block.js";
 import type { Pass } from "./network.js";
-import type { Parameters } from "./parameters.js";
+import type { Parameters } from "../nn/parameters.js";
 
 const GRID = 20;
 const PATCH = 2;

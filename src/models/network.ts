@@ -1,6 +1,6 @@
 import type { Tensor } from "../autograd/tensor.js";
 import { ConvolutionalNetwork } from "./convolutional.js";
-import type { Parameters } from "./parameters.js";
+import type { Parameters } from "../nn/parameters.js";
 import type { Architecture } from "./stored.js";
 import { ViT } from "./vit.js";
 

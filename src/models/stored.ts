@@ -1,3 +1,7 @@
+import type { HostTensor, Weights } from "../nn/weights.js";
+
+export type { HostTensor, Weights };
+
 /** A model on the host, in timm's terms: what a MODEL folder holds. */
 export interface StoredModel {
   architecture: Architecture;
@@ -69,10 +73,3 @@ export interface Normalisation {
 }
 
 export const UNNORMALISED: Normalisation = { mean: [0, 0, 0], std: [1, 1, 1] };
-
-export interface HostTensor {
-  shape: number[];
-  values: Float32Array;
-}
-
-export type Weights = Map<string, HostTensor>;

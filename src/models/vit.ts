@@ -3,7 +3,7 @@ import { layerNorm, linear, patchEmbedding, reshape, slice } from "../autograd/o
 import type { Tensor } from "../autograd/tensor.js";
 import { encoderBlock } from "./encoder-block.js";
 import type { Network, Pass } from "./network.js";
-import type { Parameters } from "./parameters.js";
+import type { Parameters } from "../nn/parameters.js";
 import type { ViTArchitecture } from "./stored.js";
 
 /** timm's VisionTransformer. Under mixed precision, the residual stream and what follows it stay in f32. */

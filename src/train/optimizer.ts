@@ -4,7 +4,7 @@ import advanceKernel from "#kernels/optimizer/optimizer_advance.wgsl";
 import sgdKernel from "#kernels/optimizer/sgd.wgsl";
 import { Tensor } from "../autograd/tensor.js";
 import type { Program } from "../gpu/program.js";
-import type { Bank, Parameters } from "../models/parameters.js";
+import type { Bank, Parameters } from "../nn/parameters.js";
 import type { Weights } from "../models/stored.js";
 
 export interface OptimizerOptions {

@@ -7,7 +7,7 @@ import type { Device } from "../gpu/device.js";
 import { ConvolutionalNetwork } from "../models/convolutional.js";
 import type { Losses } from "../models/cross-modal.js";
 import { createNetwork } from "../models/network.js";
-import { Parameters } from "../models/parameters.js";
+import { Parameters } from "../nn/parameters.js";
 import type { StoredModel } from "../models/stored.js";
 import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
 import { FixedFeatures } from "./fixed-features.js";

@@ -1,7 +1,7 @@
 import * as assert from "uvu/assert";
 import { modelShapes } from "#dist/models/layout.js";
 import { createNetwork } from "#dist/models/network.js";
-import { Parameters } from "#dist/models/parameters.js";
+import { Parameters } from "#dist/nn/parameters.js";
 import { designModel } from "#dist/train/design.js";
 import { Optimizer } from "#dist/train/optimizer.js";
 import { RECIPES } from "#dist/train/recipe.js";

@@ -5,7 +5,7 @@ import { Tape } from "#dist/autograd/tape.js";
 import { product, Tensor } from "#dist/autograd/tensor.js";
 import { modelShapes } from "#dist/models/layout.js";
 import { createNetwork } from "#dist/models/network.js";
-import { Parameters } from "#dist/models/parameters.js";
+import { Parameters } from "#dist/nn/parameters.js";
 import { Random } from "#dist/random.js";
 
 const [CLASSES, IMAGES] = [5, 4];

@@ -12,7 +12,7 @@ import {
 } from "../../autograd/ops/index.js";
 import { normalisedConvolution } from "../../autograd/ops/normalised-convolution.js";
 import type { Tensor } from "../../autograd/tensor.js";
-import type { Parameters } from "../parameters.js";
+import type { Parameters } from "../../nn/parameters.js";
 import type { Layers } from "./layers.js";
 
 /** Layers that compute, with the parameters whose names follow `prefix`. */

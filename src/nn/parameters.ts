@@ -1,9 +1,10 @@
 import type { NormLayer } from "../autograd/ops/batch-norm.js";
 import type { Affine } from "../autograd/ops/linear.js";
 import { bytesOf, formatShape, Tensor, type Shape } from "../autograd/tensor.js";
-import type { Device } from "../gpu/device.js";
+import { InputError } from "../errors.js";
+import { Device } from "../gpu/device.js";
 import { BINDING_ALIGNMENT, roundUp, TooLargeError } from "../gpu/memory.js";
-import type { HostTensor, Weights } from "./stored.js";
+import { checkWeights, type HostTensor, type Weights } from "./weights.js";
 
 /** WebGPU's default limit on a binding. */
 const CHUNK_BYTES = 128 * 2 ** 20;
@@ -19,7 +20,7 @@ export class Bank {
     private readonly shapes: Map<string, Shape>,
   ) {
     const sizes: number[] = [];
-    const places = [...shapes].map(([name, stored]) => {
+    const slots = [...shapes].map(([name, stored]) => {
       const shape = stored.length === 4 ? [stored[0], stored[2], stored[3], stored[1]] : stored;
       const bytes = roundUp(bytesOf(shape, "f32"), BINDING_ALIGNMENT);
       if (bytes > device.gpu.limits.maxStorageBufferBindingSize) {
@@ -31,7 +32,7 @@ export class Bank {
       return { name, shape, chunk, offset: sizes[chunk] - bytes };
     });
     this.chunks = sizes.map((bytes) => Tensor.zeros(device, [bytes / 4]));
-    for (const { name, shape, chunk, offset } of places) {
+    for (const { name, shape, chunk, offset } of slots) {
       this.tensors.set(name, new Tensor(device, shape, "f32", this.chunks[chunk].storage, offset));
     }
   }
@@ -46,7 +47,7 @@ export class Bank {
     for (const [name, tensor] of this.tensors) {
       const [stored, shape] = [weights.get(prefix + name), formatShape(this.shapes.get(name)!)];
       if (!stored || formatShape(stored.shape) !== shape)
-        throw new Error(`${prefix}${name} must be ${shape}.`);
+        throw new InputError(`${prefix}${name} must be ${shape}.`);
       const [, channels, height, width] = stored.shape;
       tensor.write(
         stored.shape.length === 4 ? transposeEach(stored.values, channels, height * width) : stored.values,
@@ -104,6 +105,10 @@ export class Parameters {
     weights: Weights,
     { frozen = () => false }: { frozen?: (name: string) => boolean } = {},
   ) {
+    if (!(device instanceof Device)) throw new InputError("The device must be one that openDevice gave.");
+    if (typeof frozen !== "function")
+      throw new InputError("frozen must be a function of a parameter's name.");
+    checkWeights(weights);
     const bankOf = (wanted: boolean): Bank => {
       const members = [...weights].filter(
         ([name]) => (frozen(name) || /\.running_(mean|var)$/.test(name)) === wanted,
@@ -119,7 +124,7 @@ export class Parameters {
 
   get(name: string): Tensor {
     const tensor = this.trainable.tensors.get(name) ?? this.frozen.tensors.get(name);
-    if (!tensor) throw new Error(`There is no parameter named ${name}.`);
+    if (!tensor) throw new InputError(`There is no parameter named ${name}.`);
     return tensor;
   }
 
@@ -135,6 +140,7 @@ export class Parameters {
   }
 
   write(weights: Weights): void {
+    checkWeights(weights);
     this.trainable.write(weights);
     this.frozen.write(weights);
   }

@@ -1,0 +1,25 @@
+import { formatShape, product } from "../autograd/tensor.js";
+import { InputError } from "../errors.js";
+
+export interface HostTensor {
+  shape: number[];
+  values: Float32Array;
+}
+
+/** Named tensors on the host, in PyTorch's layouts. */
+export type Weights = Map<string, HostTensor>;
+
+/** Refuses what a program passed for weights, unless each entry's values fill its shape. */
+export function checkWeights(weights: Weights): void {
+  if (!(weights instanceof Map))
+    throw new InputError("Weights must be a Map from each name to { shape, values }.");
+  for (const [name, tensor] of weights) {
+    const { shape, values } = tensor ?? {};
+    if (!Array.isArray(shape) || !shape.length || !shape.every((size) => Number.isInteger(size) && size > 0))
+      throw new InputError(`${name} needs a shape of one or more positive whole numbers.`);
+    if (values?.length !== product(shape))
+      throw new InputError(
+        `${name} has ${values?.length ?? "no"} values, but its shape is ${formatShape(shape)}.`,
+      );
+  }
+}
