@@ -27,6 +27,15 @@ export interface Box {
 export interface ImageSource {
   path: string;
   box?: Box;
+  /** Of a video or a DICOM file with several, from 1. */
+  frame?: number;
+  /** The SHA-256 of the file's bytes, once it has been read. */
+  digest?: string;
+}
+
+/** How manifests and results name an image: its path, or `clip.mp4#frame=31`. */
+export function imageName({ path, frame }: ImageSource): string {
+  return frame === undefined ? path : `${path}#frame=${frame}`;
 }
 
 export interface Sample {
@@ -39,6 +48,8 @@ export interface Sample {
   split?: "train" | "validation" | "test";
   /** Where the user finds it, such as `train.csv, row 12`. */
   origin: string;
+  /** Its sheet's other columns, such as the site or the scope, by their headings. */
+  columns?: Record<string, string>;
 }
 
 /** Checked samples whose images have been decoded once. */

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import { boxText } from "./images/boxes.js";
 import { distinct, groupBy } from "../collections.js";
-import type { ColumnNames } from "./tables/columns.js";
+import type { Reading } from "./reading.js";
 import type { Dataset, ImageSource, Modality, Sample } from "./dataset.js";
 import {
   findDuplicates,
@@ -18,10 +18,9 @@ import { counted, quoted, someOf } from "../phrases.js";
 import { digestOf } from "./images/prepare.js";
 import { listSamples } from "./sources/sources.js";
 
-export interface InspectOptions extends GalleryOptions {
+export interface InspectOptions extends GalleryOptions, Reading {
   /** Both by default. One that is left out is neither decoded nor checked. */
   modalities?: Modality[];
-  columns?: ColumnNames;
 }
 
 export interface Inspection {
@@ -42,8 +41,8 @@ export async function inspect(
   paths: string[],
   options: InspectOptions,
 ): Promise<Inspection> {
-  const { modalities = ["image", "paired"], columns = {} } = options;
-  const listing = await listSamples(platform.files, paths, { modalities, columns });
+  const { modalities = ["image", "paired"] } = options;
+  const listing = await listSamples(platform.files, paths, { ...options, modalities });
   const { entries } = listing;
   const gallery = new Gallery(platform, options);
   await gallery.load(entries.flatMap(({ sample }) => sourcesOf(sample, modalities)));
@@ -146,8 +145,9 @@ async function assemble(
   warnings: string[],
   gallery: Gallery,
 ): Promise<Dataset> {
-  const contentOf = (source?: ImageSource): unknown =>
-    source && [gallery.digest(source), boxText(source.box)];
+  for (const { image, paired } of samples)
+    for (const source of paired ? [image, paired] : [image]) source.digest = gallery.digest(source);
+  const contentOf = (source?: ImageSource): unknown => source && [source.digest, boxText(source.box)];
   const essence = samples.map(({ image, paired, label, group, split }) => [
     contentOf(image),
     contentOf(paired),

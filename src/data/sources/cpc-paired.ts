@@ -1,6 +1,6 @@
 import { distinct, groupBy } from "../../collections.js";
 import type { Modality, Sample } from "../dataset.js";
-import { byCodePoint, fold, tidy } from "../labels.js";
+import { byCodePoint, nameKey, tidy } from "../labels.js";
 import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
 import { counted, someOf } from "../../phrases.js";
 
@@ -24,7 +24,7 @@ function asFrame({ path, folders, name }: FoundImage): Frame | undefined {
   const [, light, side, number, label] = match;
   return {
     path,
-    modality: fold(light) === "nbi" ? "paired" : "image",
+    modality: nameKey(light) === "nbi" ? "paired" : "image",
     fold: number,
     split: splitNamed(side),
     label: tidy(label),
@@ -91,7 +91,7 @@ export function readCpcPairs(root: string, images: FoundImage[]): Listing {
 
 /** Folds deal the same frames out anew, while plain train and val folders hold different ones. */
 function identityOf(frame: Frame): string {
-  return fold(`${frame.fold === undefined ? frame.split : "folded"}/${frame.label}/${frame.stem}`);
+  return nameKey(`${frame.fold === undefined ? frame.split : "folded"}/${frame.label}/${frame.stem}`);
 }
 
 /** A frame appears once in each fold. Twice in one, there is no telling which file to pair. */

@@ -3,7 +3,7 @@ import { groupBy } from "../../collections.js";
 import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
 import type { Sample } from "../dataset.js";
 import { type Files, hasImageExtension, inFolder, splitPath, walk } from "./files.js";
-import { fold, tidy } from "../labels.js";
+import { nameKey, tidy } from "../labels.js";
 import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
 import { counted, someOf } from "../../phrases.js";
 
@@ -51,7 +51,7 @@ function readClassFolders(root: string, images: FoundImage[]): Listing {
       strays.push(path);
       continue;
     }
-    const group = namesSlides ? fold(SLIDE_NAME.exec(name)?.[1] ?? "") : "";
+    const group = namesSlides ? nameKey(SLIDE_NAME.exec(name)?.[1] ?? "") : "";
     const sample: Sample = { image: { path }, label: tidy(folders[classDepth]), group, origin: path };
     listing.entries.push({ sample: split ? { ...sample, split } : sample, problems: [] });
   }

@@ -1,6 +1,6 @@
 import { groupBy } from "../../collections.js";
 import { type Files, inFolder, splitPath } from "./files.js";
-import { fold } from "../labels.js";
+import { nameKey } from "../labels.js";
 
 /** Finds the files that a manifest names, whichever system it was written on. */
 export class PathFinder {
@@ -24,7 +24,7 @@ export class PathFinder {
     const [writtenFolder, name] = splitPath(path);
     const folder = await this.respelled(writtenFolder);
     if (folder === undefined) return undefined;
-    const alike = (await this.namesIn(folder)).get(fold(name)) ?? [];
+    const alike = (await this.namesIn(folder)).get(nameKey(name)) ?? [];
     const matches = alike.length > 1 ? alike.filter((each) => each.normalize() === name.normalize()) : alike;
     return matches.length === 1 ? inFolder(folder, matches[0]) : undefined;
   }
@@ -36,7 +36,7 @@ export class PathFinder {
       const entries = await this.files.list(folder || ".").catch(() => []);
       names = groupBy(
         entries.map(({ name }) => name),
-        fold,
+        nameKey,
       );
       this.namesByFolder.set(folder, names);
     }

@@ -1,9 +1,9 @@
 import { InputError } from "../../errors.js";
-import { countsOf, groupBy } from "../../collections.js";
 import type { Sample } from "../dataset.js";
 import { type Files, hasImageExtension, inFolder, walk } from "./files.js";
 import { readFolder } from "./folders.js";
-import { byCodePoint, fold } from "../labels.js";
+import { commonestSpellings } from "../labels.js";
+import { relabel } from "./relabel.js";
 import { emptyListing, type Listing } from "./listing.js";
 import { type ManifestOptions, readManifest } from "../tables/manifest.js";
 import { quoted, someOf } from "../../phrases.js";
@@ -12,19 +12,17 @@ import { quoted, someOf } from "../../phrases.js";
 export async function listSamples(files: Files, paths: string[], options: ManifestOptions): Promise<Listing> {
   const listings: Listing[] = [];
   for (const path of paths) listings.push(await listOne(files, path, options));
-  const entries = listings.flatMap((listing) => listing.entries);
-  const samples = entries.map(({ sample }) => sample);
-  if (!options.modalities.includes("paired")) for (const sample of samples) delete sample.paired;
-  return {
-    entries,
-    passedOver: listings.reduce((sum, listing) => sum + listing.passedOver, 0),
-    problems: listings.flatMap((listing) => listing.problems),
-    warnings: [
-      ...listings.flatMap((listing) => listing.warnings),
-      ...unifySpellings(samples, "label"),
-      ...unifySpellings(samples, "group"),
-    ],
+  const listing: Listing = {
+    entries: listings.flatMap(({ entries }) => entries),
+    passedOver: listings.reduce((sum, { passedOver }) => sum + passedOver, 0),
+    problems: listings.flatMap(({ problems }) => problems),
+    warnings: listings.flatMap(({ warnings }) => warnings),
   };
+  if (options.mapLabel) relabel(listing, options.mapLabel);
+  const samples = listing.entries.map(({ sample }) => sample);
+  if (!options.modalities.includes("paired")) for (const sample of samples) delete sample.paired;
+  listing.warnings.push(...unifySpellings(samples, "label"), ...unifySpellings(samples, "group"));
+  return listing;
 }
 
 async function listOne(files: Files, path: string, options: ManifestOptions): Promise<Listing> {
@@ -42,14 +40,11 @@ async function listOne(files: Files, path: string, options: ManifestOptions): Pr
 
 /** Rewrites each name to its commonest spelling, and says which were joined. */
 function unifySpellings(samples: Sample[], field: "label" | "group"): string[] {
-  const joined: string[] = [];
-  for (const alike of groupBy(samples, (sample) => fold(sample[field])).values()) {
-    const spellings = [...countsOf(alike.map((sample) => sample[field]))]
-      .sort(([a, usesOfA], [b, usesOfB]) => usesOfB - usesOfA || byCodePoint(a, b))
-      .map(([spelling]) => spelling);
-    for (const sample of alike) sample[field] = spellings[0];
-    joined.push(...spellings.slice(1).map((other) => `${quoted(other)} as ${quoted(spellings[0])}`));
-  }
+  const spellings = commonestSpellings(samples.map((sample) => sample[field]));
+  for (const sample of samples) sample[field] = spellings.get(sample[field])!;
+  const joined = [...spellings]
+    .filter(([name, commonest]) => name !== commonest)
+    .map(([name, commonest]) => `${quoted(name)} as ${quoted(commonest)}`);
   return joined.length > 0 ? [`Joined the spellings of a ${field}: read ${someOf(joined)}.`] : [];
 }
 

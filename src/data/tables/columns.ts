@@ -1,5 +1,5 @@
 import { InputError } from "../../errors.js";
-import { fold, tidy } from "../labels.js";
+import { headingKey, tidy } from "../labels.js";
 import { quoted } from "../../phrases.js";
 import { HEADER_ROWS, readSheets, type Sheet } from "./sheets.js";
 
@@ -22,10 +22,6 @@ export interface Table {
 
 /** What a decoder leaves in place of bytes that are not UTF-8. */
 export const UNDECODABLE = "\ufffd";
-
-function headingKey(heading: string): string {
-  return fold(heading).replace(/[ _-]/g, "");
-}
 
 export async function readTable(path: string, bytes: Uint8Array, names: ColumnNames): Promise<Table> {
   const isHeader = (cells: string[]): boolean => missingColumns(cells, names).length === 0;

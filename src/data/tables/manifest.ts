@@ -1,16 +1,16 @@
 import { InputError } from "../../errors.js";
 import { parseBox } from "../images/boxes.js";
 import { distinct } from "../../collections.js";
-import { type Column, type ColumnNames, readTable, type Table, UNDECODABLE } from "./columns.js";
+import { type Column, readTable, type Table, UNDECODABLE } from "./columns.js";
 import type { ImageSource, Modality, Sample } from "../dataset.js";
 import { type Files, splitPath } from "../sources/files.js";
+import type { Reading } from "../reading.js";
 import { tidy } from "../labels.js";
 import type { Entry, Listing } from "../sources/listing.js";
 import { PathFinder } from "../sources/path-finder.js";
 import { quoted, someOf } from "../../phrases.js";
 
-export interface ManifestOptions {
-  columns: ColumnNames;
+export interface ManifestOptions extends Reading {
   modalities: Modality[];
 }
 
@@ -25,7 +25,7 @@ const FORMULA_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
 const SWALLOWED_ROW = /[\r\n](?=.*[,;\t|]).*\.(png|jpe?g|bmp|tiff?|webp)\b/i;
 
 export async function readManifest(files: Files, path: string, options: ManifestOptions): Promise<Listing> {
-  const table = await readTable(path, await files.read(path), options.columns);
+  const table = await readTable(path, await files.read(path), options.columns ?? {});
   if (table.rows.length === 0)
     throw new InputError(`${table.name} has no rows below its header. Add one for each image.`);
   if (!options.modalities.includes("image") && !table.positions.has("paired")) {
@@ -69,6 +69,14 @@ class Row {
         this.required("group", "Fill in its patient or lesion; merged cells count only once."),
       );
     }
+    const read = [...this.table.positions.values()];
+    const others = [...this.table.headings.entries()].filter(
+      ([at, heading]) => heading && !read.includes(at),
+    );
+    if (others.length > 0)
+      sample.columns = Object.fromEntries(
+        others.map(([at, heading]) => [heading, tidy(this.cells[at] ?? "")]),
+      );
     if (modalities.includes("paired")) {
       const paired = this.optional("paired");
       if (paired !== "") sample.paired = await this.source(paired, "paired_box");
