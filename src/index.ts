@@ -7,11 +7,22 @@ export { differentiate, Tape, type Gradients } from "./autograd/tape.js";
 export { Tensor } from "./autograd/tensor.js";
 export type { Picture } from "./data/dataset.js";
 export { InputError } from "./errors.js";
-export { Classifier } from "./evaluate/classifier.js";
+export { Classifier, type PictureLike } from "./evaluate/classifier.js";
+export type { Prediction } from "./evaluate/predictor.js";
 export type { Device } from "./gpu/device.js";
 export type { Program } from "./gpu/program.js";
+export type { Filters, Layers } from "./nn/layers.js";
+export { Module } from "./nn/module.js";
+export type { Value } from "./nn/ops.js";
 export { Parameters } from "./nn/parameters.js";
-export type { StoredModel, Weights } from "./models/stored.js";
+export type {
+  Architecture,
+  Decision,
+  HostTensor,
+  Preprocessing,
+  StoredModel,
+  Weights,
+} from "./models/stored.js";
 export { Optimizer } from "./train/optimizer.js";
 export type { Kernel };
 

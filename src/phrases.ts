@@ -12,6 +12,11 @@ export function countedInGroups(members: readonly { group: string }[], noun: str
   return `${counted(members.length, noun)} in ${counted(new Set(members.map(({ group }) => group)).size, "group")}`;
 }
 
+/** `a, b and c`. */
+export function listed(items: (string | false | undefined)[]): string {
+  return new Intl.ListFormat("en-GB").format(items.filter((item) => typeof item === "string"));
+}
+
 /** The first few items, and how many more there are. */
 export function someOf(items: readonly string[]): string {
   const shown = 5;

@@ -94,7 +94,7 @@ async function trainingCase(device, architecture, { weights, pixels, labels, opt
   const half = [0.5, 0.5, 0.5];
   const step = new TrainingStep(createNetwork(architecture, parameters), optimizer, {
     feed: { imageSize, largestPicture: area, interpolation: "bilinear", mean: half, std: half },
-    alignment: { ...RECIPES.get("cpc-trans"), samDropout: 0 },
+    recipe: { ...RECIPES.get("cpc-trans"), samDropout: 0, alignment: paired ? "full" : "none" },
   });
   // A CNN's batch stays whole, because parts would change batch norm's statistics.
   if (architecture.family === "vit") await step.fit(batch, paired);

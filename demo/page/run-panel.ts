@@ -1,5 +1,5 @@
 import { counted } from "../../src/phrases.js";
-import { LOSS_NAMES } from "../../src/models/cross-modal.js";
+import { objectiveOf } from "../../src/train/objectives/index.js";
 import { bestEpoch } from "../../src/train/run.js";
 import type { Progress } from "../worker/pace.js";
 import type { SavedRun } from "../worker/saved-run.js";
@@ -11,7 +11,6 @@ import { ResponsesPanel } from "./responses-panel.js";
 
 type State = "idle" | "preparing" | "training" | "paused" | "stopping";
 
-const LOSSES_OF = { none: 1, global: 3, full: 4 };
 const NOT_STORED = "This browser would not store the run, so a reload loses it. Download the model first.";
 
 /** Shows a run: its state, the buttons that apply, its figures and its curves. */
@@ -136,7 +135,7 @@ export class RunPanel {
     byId("curves").hidden = !this.run;
     if (!this.run) return;
     const { log, recipe } = this.run;
-    const losses = LOSS_NAMES.slice(0, LOSSES_OF[recipe.alignment]).map((name) => ({
+    const losses = objectiveOf(recipe).terms.map((name) => ({
       name,
       values: log.map(({ losses }) => losses[name]),
     }));

@@ -2,12 +2,14 @@
 import { wholePicture } from "../../src/data/augment/crops.js";
 import type { Picture } from "../../src/data/dataset.js";
 import { ImageFeed } from "../../src/data/augment/image-feed.js";
+import { extentOf } from "../../src/evaluate/heat-maps.js";
 import type { Device } from "../../src/gpu/device.js";
-import { responseMapsOf } from "../../src/models/cross-modal.js";
 import { Parameters } from "../../src/nn/parameters.js";
 import type { Weights } from "../../src/models/stored.js";
-import { ViT } from "../../src/models/vit.js";
+import { createNetwork } from "../../src/models/network.js";
 import { startingModel } from "../../src/train/design.js";
+import { fullAlignment, responseMapsOf } from "../../src/train/objectives/cross-modal.js";
+import { objectiveOf } from "../../src/train/objectives/index.js";
 import type { Plan } from "../../src/train/plan.js";
 
 export interface Responses {
@@ -28,7 +30,7 @@ export async function watchResponses(
   show: (responses: Responses) => void,
 ): Promise<((epoch: number, weights?: Weights) => Promise<void>) | undefined> {
   const { recipe, dataset, splits, architecture, preprocessing } = plan;
-  if (architecture.family !== "vit" || recipe.alignment !== "full") return undefined;
+  if (objectiveOf(recipe) !== fullAlignment) return undefined;
   const samples = [...splits.validation, ...splits.train]
     .filter(({ paired }) => paired)
     .slice(0, PAIRS_SHOWN);
@@ -38,13 +40,16 @@ export async function watchResponses(
     ),
   );
 
-  const { imageSize, patchSize } = architecture;
+  const { imageSize } = architecture;
   const start = await startingModel(device, plan, dataset.classes);
   const parameters = new Parameters(device, start.weights, { frozen: () => true });
   const program = device.compile(() => {
     const options = { ...preprocessing, imageSize, largestPicture: imageSize ** 2 };
     const feed = new ImageFeed(device, views.length, options);
-    return { feed, maps: responseMapsOf(new ViT(architecture, parameters), feed.images, recipe).keep() };
+    return {
+      feed,
+      maps: responseMapsOf(createNetwork(architecture, parameters), feed.images, recipe).keep(),
+    };
   });
   const { feed, maps } = program.outputs;
   feed.write(views.map(wholePicture));
@@ -54,6 +59,6 @@ export async function watchResponses(
     program.run();
     const values = await maps.read();
     const rows = views.map((_, row) => values.slice(row * maps.columns, (row + 1) * maps.columns));
-    show({ epoch, views, maps: rows, extent: 1 - (imageSize % patchSize) / imageSize });
+    show({ epoch, views, maps: rows, extent: extentOf(architecture) });
   };
 }

@@ -1,10 +1,9 @@
 import type { Dataset, Framing, Modality, Picture, Sample } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
 import { evaluationView } from "../data/images/views.js";
+import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
-import { createNetwork } from "../models/network.js";
-import { Parameters } from "../nn/parameters.js";
-import { resizeModel } from "../models/resize.js";
+import { loadNetwork, type Network } from "../models/network.js";
 import type { StoredModel } from "../models/stored.js";
 import type { GroupedCase } from "./cases.js";
 import { computeMetrics, type Metrics } from "./metrics.js";
@@ -17,35 +16,55 @@ export function framingOf({
   return { ...preprocessing, imageSize: architecture.imageSize };
 }
 
+/** A picture as a program may hold it: a canvas gives its pixels as a Uint8ClampedArray. */
+export interface PictureLike extends Omit<Picture, "pixels"> {
+  pixels: Uint8Array | Uint8ClampedArray;
+}
+
 /** A stored model on a device, ready to predict. */
 export class Classifier {
   readonly classes: string[];
   /** @internal */
   readonly predictor: Predictor;
-  private readonly parameters: Parameters;
   private readonly framing: Framing;
 
-  private constructor(device: Device, model: StoredModel) {
+  private constructor(
+    private readonly network: Network,
+    model: StoredModel,
+  ) {
     this.classes = model.classes;
     this.framing = framingOf(model);
-    this.parameters = new Parameters(device, model.weights, { frozen: () => true });
-    const network = createNetwork(model.architecture, this.parameters);
     this.predictor = new Predictor(network, model.preprocessing, model.classes.length > 0);
   }
 
   static async load(device: Device, model: StoredModel): Promise<Classifier> {
-    return new Classifier(device, await resizeModel(device, model, model.architecture.imageSize));
+    return new Classifier(await loadNetwork(device, model), model);
   }
 
   /** Takes pictures of any size, and resizes and crops them as the model expects. */
-  predict(pictures: Picture[]): Promise<Prediction[]> {
-    return this.predictor.predict(pictures, (picture) => evaluationView(picture, this.framing));
+  async predict(pictures: PictureLike[]): Promise<Prediction[]> {
+    if (!Array.isArray(pictures)) throw new InputError("predict takes an array of pictures.");
+    return this.predictor.predict(pictures.map(checkedPicture), (each) => evaluationView(each, this.framing));
   }
 
   dispose(): void {
     this.predictor.dispose();
-    this.parameters.dispose();
+    this.network.parameters.dispose();
   }
+}
+
+function checkedPicture(picture: PictureLike, index: number): Picture {
+  const { width, height, pixels } = picture ?? {};
+  if (![width, height].every((side) => Number.isInteger(side) && side > 0))
+    throw new InputError(`Picture ${index} needs a width and a height of 1 or more whole pixels.`);
+  if (!ArrayBuffer.isView(pixels) || pixels.BYTES_PER_ELEMENT !== 1)
+    throw new InputError(`Picture ${index} needs its pixels as a Uint8Array or a Uint8ClampedArray.`);
+  if (pixels.length !== 4 * width * height) {
+    throw new InputError(
+      `Picture ${index} has ${pixels.length} bytes, but ${width} × ${height} pixels of RGBA take ${4 * width * height}.`,
+    );
+  }
+  return { width, height, pixels: new Uint8Array(pixels.buffer, pixels.byteOffset, pixels.length) };
 }
 
 /** Labelled samples, and which of their images to look at. */

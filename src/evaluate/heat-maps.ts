@@ -1,16 +1,15 @@
-import { reshape, softmax } from "../autograd/ops/index.js";
+import { reshape, slice } from "../autograd/ops/index.js";
 import { Tape } from "../autograd/tape.js";
 import { Tensor } from "../autograd/tensor.js";
 import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
 import { ImageFeed } from "../data/augment/image-feed.js";
+import { option } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { ProgramCache } from "../gpu/program-cache.js";
-import { createNetwork, type Network } from "../models/network.js";
-import { Parameters } from "../nn/parameters.js";
-import { resizeModel } from "../models/resize.js";
+import { unseenMargin } from "../models/layout.js";
+import { loadNetwork, type Network } from "../models/network.js";
 import type { Architecture, Preprocessing, StoredModel } from "../models/stored.js";
-import { patchTokensOf } from "../models/vit.js";
 import { classTokenAttention, gradCam, gradCamSeed } from "./heat-map-ops.js";
 
 /** A square grid over the network's input. `drawHeatMap` puts it over the original picture. */
@@ -49,17 +48,20 @@ const BATCH = 8;
 /** A stored classifier on a device, ready to predict and to show where it looked. */
 export class Explainer {
   readonly classes: string[];
-  private readonly network: Network;
   private readonly programs: ProgramCache<[images: number], Outputs>;
 
-  private constructor(device: Device, { architecture, preprocessing, classes, weights }: StoredModel) {
+  private constructor(
+    private readonly network: Network,
+    { preprocessing, classes }: StoredModel,
+  ) {
     this.classes = classes;
-    this.network = createNetwork(architecture, new Parameters(device, weights, { frozen: () => true }));
-    this.programs = new ProgramCache(device, (count) => recordMaps(this.network, preprocessing, count));
+    this.programs = new ProgramCache(network.parameters.device, (count) =>
+      recordMaps(network, preprocessing, count),
+    );
   }
 
   static async load(device: Device, model: StoredModel): Promise<Explainer> {
-    return new Explainer(device, await resizeModel(device, model, model.architecture.imageSize));
+    return new Explainer(await loadNetwork(device, model), model);
   }
 
   /** Takes evaluation views. Grad-CAM explains the class at `classIndex`, or else each one's prediction. */
@@ -86,7 +88,9 @@ export class Explainer {
     program.run();
     const results = await Tensor.readAll([probabilities, ...layers.map(({ heat }) => heat)]);
     if (!results.every((values) => values.every(Number.isFinite))) {
-      throw new Error("A heat map is not finite. If it was made in mixed precision, use --precision f32.");
+      throw new Error(
+        `A heat map is not finite. If it was made in mixed precision, use ${option("precision", "f32")}.`,
+      );
     }
     const extent = extentOf(this.network.architecture);
     return views.map((_, image) => {
@@ -109,47 +113,46 @@ export function titleOf({ method, backbone }: HeatMap): string {
 }
 
 function recordMaps(network: Network, preprocessing: Preprocessing, count: number): Outputs {
-  const { architecture } = network;
   const { device } = network.parameters;
-  const { imageSize } = architecture;
+  const { imageSize } = network.architecture;
   const feed = new ImageFeed(device, count, { ...preprocessing, imageSize, largestPicture: imageSize ** 2 });
   const chosen = Tensor.zeros(device, [1], "u32");
 
   const tape = new Tape(device);
   const watched: [backbone: string, activations: Tensor][] = [];
-  let projection: Tensor | undefined;
+  let projection: [qkv: Tensor, heads: number] | undefined;
   const logits = tape.record(() =>
     network.logits(
       network.features(feed.images, {
-        onActivations: (backbone, activations) => watched.push([backbone, tape.watch(activations)]),
-        onProjection: (qkv) => (projection = qkv),
+        onActivations: (backbone, activations: Tensor) => watched.push([backbone, tape.watch(activations)]),
+        onProjection: (qkv: Tensor, heads) => (projection = [qkv, heads]),
       }),
     ),
   );
 
   const layers: Layer[] = [];
-  if (projection && architecture.family === "vit") {
-    const heat = classTokenAttention(projection, architecture.heads).keep();
+  if (projection) {
+    const heat = classTokenAttention(...projection).keep();
     layers.push({ method: "attention", heat, cells: heat.columns - 1 });
   }
-  const probabilities = softmax(logits).keep();
+  const probabilities = network.probabilities(logits).keep();
   const gradients = tape.backward(logits, gradCamSeed(logits, chosen));
   for (const [name, activations] of watched) {
-    const heat = gradCam(byPlace(activations), byPlace(gradients.get(activations)!)).keep();
+    const heat = gradCam(byCell(activations), byCell(gradients.get(activations)!)).keep();
     const backbone = watched.length > 1 ? name : undefined;
     layers.push({ method: "grad-cam", backbone, heat, cells: heat.columns });
   }
   return { feed, chosen, probabilities, layers };
 }
 
-/** A ViT's tokens or a CNN's feature map, as [images, places, channels]. */
-function byPlace(tensor: Tensor): Tensor {
-  if (tensor.shape.length === 3) return patchTokensOf(tensor);
+/** A ViT's patch tokens or a CNN's feature map, as [images, cells, channels]. */
+function byCell(tensor: Tensor): Tensor {
+  if (tensor.shape.length === 3) return slice(tensor, 1, 1);
   const [images, height, width, channels] = tensor.shape;
   return reshape(tensor, [images, height * width, channels]);
 }
 
-function extentOf(architecture: Architecture): number {
-  const { imageSize } = architecture;
-  return architecture.family === "vit" ? 1 - (imageSize % architecture.patchSize) / imageSize : 1;
+/** The share of an image's side that a model's maps cover. */
+export function extentOf(architecture: Architecture): number {
+  return 1 - unseenMargin(architecture) / architecture.imageSize;
 }

@@ -1,8 +1,8 @@
-import { softmax } from "../autograd/ops/index.js";
 import { Tensor } from "../autograd/tensor.js";
 import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
 import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
+import { option } from "../errors.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import type { Network } from "../models/network.js";
 import type { Preprocessing } from "../models/stored.js";
@@ -26,7 +26,8 @@ export class Predictor {
     this.programs = new ProgramCache(device, (count) => {
       const feed = createFeed(device, count, { imageSize, largestPicture: imageSize ** 2, ...input });
       const features = network.features(feed.images).keep();
-      return { feed, results: hasHead ? [features, softmax(network.logits(features)).keep()] : [features] };
+      const probabilities = hasHead ? [network.probabilities(network.logits(features)).keep()] : [];
+      return { feed, results: [features, ...probabilities] };
     });
   }
 
@@ -55,7 +56,9 @@ export class Predictor {
       onProgress?.(predictions.length, items.length);
     }
     if (!predictions.every(({ features }) => features.every(Number.isFinite))) {
-      throw new Error("The model's output is not finite. If it ran in mixed precision, use --precision f32.");
+      throw new Error(
+        `The model's output is not finite. If it ran in mixed precision, use ${option("precision", "f32")}.`,
+      );
     }
     return predictions;
   }

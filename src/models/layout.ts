@@ -1,45 +1,42 @@
-// What a model of any architecture is made of.
-import { BACKBONES } from "./cnn/backbones.js";
-import { membersOf } from "./cnn/members.js";
-import { layerShapes } from "./encoder-block.js";
-import { backboneShapes } from "./io/architectures.js";
-import { HIDDEN_WIDTH, hybridShapes } from "./hybrid.js";
+// What follows from the layers of any architecture, with no device.
+import type { Parameter } from "../nn/ops.js";
+import { outline, type Outline } from "../nn/outline.js";
+import { featuresOf, logitsOf } from "./definition.js";
+import { definitionOf } from "./families.js";
 import type { Architecture } from "./stored.js";
 
-/** The name of the layer that gives the logits. */
-export function headOf({ family, name }: Architecture): string {
-  return family === "cnn" ? BACKBONES.get(name)!.head : "head";
-}
-
-/** Every tensor, under timm's names and in its layouts. With no classes, there is no head. */
-export function modelShapes(architecture: Architecture, classCount: number): Map<string, number[]> {
-  const { shapes, width } = bodyOf(architecture);
-  return new Map([
-    ...shapes,
-    ...(classCount > 0 ? layerShapes(headOf(architecture), classCount, width) : []),
-  ]);
-}
-
-function bodyOf(architecture: Architecture): { shapes: [string, number[]][]; width: number } {
-  if (architecture.family === "vit")
-    return { shapes: [...backboneShapes(architecture)], width: architecture.width };
-  const members = membersOf(architecture);
-  const width = members.reduce((sum, { channels }) => sum + channels, 0);
-  const shapes = members.flatMap(({ prefix, tensors }) =>
-    [...tensors].map(([name, { shape }]): [string, number[]] => [prefix + name, shape]),
+/** The backbone, and all that comes after it. */
+export function outlinesOf(
+  architecture: Architecture,
+  classCount: number = 0,
+): [backbone: Outline, rest: Outline] {
+  const definition = definitionOf(architecture);
+  const side = architecture.imageSize;
+  const backbone = outline(
+    [side, side, 3],
+    (layers, images) => definition.backbone(layers, images, {}).pooled,
   );
-  if (architecture.name !== "hybrid") return { shapes, width };
-  return { shapes: [...shapes, ...hybridShapes(width)], width: HIDDEN_WIDTH };
+  const rest = outline(backbone.output.shape.slice(1), (layers, pooled) =>
+    logitsOf(definition, layers, featuresOf(definition, layers, pooled), { classCount }),
+  );
+  return [backbone, rest];
+}
+
+/** Every tensor, under timm's names. With no classes, there is no head. */
+export function modelParameters(architecture: Architecture, classCount: number): Map<string, Parameter> {
+  return new Map(outlinesOf(architecture, classCount).flatMap(({ parameters }) => [...parameters]));
+}
+
+export function modelShapes(architecture: Architecture, classCount: number): Map<string, number[]> {
+  return new Map([...modelParameters(architecture, classCount)].map(([name, { shape }]) => [name, shape]));
+}
+
+/** How many pixels at the right and bottom of an image lie outside the last whole patch. */
+export function unseenMargin(architecture: Architecture): number {
+  return architecture.imageSize % (definitionOf(architecture).tokens?.patchSize ?? 1);
 }
 
 /** Such as "a hybrid of densenet201 and inception_resnet_v2, at 256 px". */
 export function describeArchitecture(architecture: Architecture): string {
-  const size = `at ${architecture.imageSize} px`;
-  if (architecture.family === "cnn") return `${architecture.name}, ${size}`;
-  if (architecture.family === "ensemble") {
-    const names = new Intl.ListFormat("en-GB").format(architecture.backbones.map(({ name }) => name));
-    return `${architecture.name === "hybrid" ? "a hybrid" : "an ensemble"} of ${names}, ${size}`;
-  }
-  const { depth, width, patchSize } = architecture;
-  return `a ViT of ${depth} block${depth === 1 ? "" : "s"}, ${width} wide, patch ${patchSize}, ${size}`;
+  return `${definitionOf(architecture).title}, at ${architecture.imageSize} px`;
 }

@@ -1,36 +1,64 @@
-import type { Tensor } from "../autograd/tensor.js";
-import { ConvolutionalNetwork } from "./convolutional.js";
-import type { Parameters } from "../nn/parameters.js";
-import type { Architecture } from "./stored.js";
-import { ViT } from "./vit.js";
+import { softmax } from "../autograd/ops/index.js";
+import { copyInto, type Tensor } from "../autograd/tensor.js";
+import { InputError } from "../errors.js";
+import { Device } from "../gpu/device.js";
+import { deviceOps } from "../nn/device-ops.js";
+import { createLayers, type Layers } from "../nn/layers.js";
+import { Parameters } from "../nn/parameters.js";
+import { featuresOf, logitsOf, type Definition, type Encoding, type Pass } from "./definition.js";
+import { definitionOf } from "./families.js";
+import { checkModel } from "./io/checks.js";
+import type { Architecture, StoredModel } from "./stored.js";
+import { resizeModel } from "./vit/resize.js";
 
-/** How one forward pass runs. An empty one is plain evaluation. */
-export interface Pass {
+export interface DevicePass extends Pass {
   /** Set in training: each image's random bits for dropout. Batch norm then uses the batch's statistics. */
   keys?: Tensor;
-  /** The hybrid's rates, in training. */
-  encoderDropout?: number;
-  headDropout?: number;
-  /**
-   * Sees each backbone's activations that Grad-CAM reads, before they are used: a CNN's last feature map,
-   * [images, height, width, channels], or the last `norm1` output of a ViT, [images, tokens, width].
-   */
-  onActivations?(backbone: string, activations: Tensor): void;
-  /** Sees a ViT's last packed projection, [images, tokens, 3 × width]. */
-  onProjection?(qkv: Tensor): void;
 }
 
-/** A classifier of any architecture, on a device. */
+/** A classifier of any architecture, on a device. Under mixed precision, all after the backbone is in f32. */
 export interface Network {
   readonly architecture: Architecture;
+  readonly definition: Definition;
   readonly parameters: Parameters;
-  /** What the head reads, [images, width], for normalised images [images, size, size, 3]. */
-  features(images: Tensor, pass?: Pass): Tensor;
-  logits(features: Tensor, pass?: Pass): Tensor;
+  /** Takes normalised images, [images, size, size, 3]. */
+  backbone(images: Tensor, pass?: DevicePass): Encoding<Tensor>;
+  neck(this: void, pooled: Tensor, pass?: DevicePass): Tensor;
+  /** The backbone and then the neck: [images, width]. */
+  features(images: Tensor, pass?: DevicePass): Tensor;
+  logits(features: Tensor, pass?: DevicePass): Tensor;
+  /** The softmax at the model's temperature. It has no gradient. */
+  probabilities(logits: Tensor): Tensor;
 }
 
-export function createNetwork(architecture: Architecture, parameters: Parameters): Network {
-  return architecture.family === "vit"
-    ? new ViT(architecture, parameters)
-    : new ConvolutionalNetwork(architecture, parameters);
+export function createNetwork(
+  architecture: Architecture,
+  parameters: Parameters,
+  temperature: number = 1,
+): Network {
+  const definition = definitionOf(architecture);
+  const layersFor = ({ keys }: DevicePass): Layers => createLayers(deviceOps(parameters, keys));
+  const network: Network = {
+    architecture,
+    definition,
+    parameters,
+    backbone: (images, pass = {}) => definition.backbone(layersFor(pass), images, pass) as Encoding<Tensor>,
+    neck: (pooled, pass = {}) => featuresOf(definition, layersFor(pass), pooled, pass) as Tensor,
+    features: (images, pass) => network.neck(network.backbone(images, pass).pooled, pass),
+    logits(features, pass = {}) {
+      const [classCount] = parameters.get(`${definition.head}.weight`).shape;
+      return logitsOf(definition, layersFor(pass), features, { ...pass, classCount }) as Tensor;
+    },
+    probabilities: (logits) => softmax(copyInto(logits.like(), logits, { scale: 1 / temperature })),
+  };
+  return network;
+}
+
+/** A stored model on a device, with every weight frozen. */
+export async function loadNetwork(device: Device, model: StoredModel): Promise<Network> {
+  if (!(device instanceof Device)) throw new InputError("The device must be one that openDevice gave.");
+  checkModel(model);
+  const { weights } = await resizeModel(device, model, model.architecture.imageSize);
+  const parameters = new Parameters(device, weights, { frozen: () => true });
+  return createNetwork(model.architecture, parameters, model.decision?.temperature);
 }

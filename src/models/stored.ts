@@ -12,7 +12,25 @@ export interface StoredModel {
   weights: Weights;
   /** How to resample `pos_embed` to another grid: timm antialiases (the default), Transformers does not. */
   antialiasPositions?: boolean;
+  decision?: Decision;
 }
+
+/** How logits become probabilities, and those an answer. It is fitted on validation data. */
+export interface Decision {
+  /** The logits are divided by it before the softmax. */
+  temperature: number;
+  /** The answer is this class when its probability reaches `threshold`, and else the likeliest other. */
+  positive?: string;
+  threshold?: number;
+  /** An answer less certain than this is "not sure". */
+  abstainBelow?: number;
+  /** How the threshold was chosen, and what it gave on the data that it was chosen on. */
+  rule?: string;
+  validation?: { samples: number; groups: number; sensitivity: number | null; specificity: number | null };
+}
+
+/** Bounded, so that a damaged file cannot ask for billions of tensors. */
+export const MOST_BLOCKS: number = 1024;
 
 export type Architecture = ViTArchitecture | CnnArchitecture | EnsembleArchitecture;
 
@@ -73,3 +91,5 @@ export interface Normalisation {
 }
 
 export const UNNORMALISED: Normalisation = { mean: [0, 0, 0], std: [1, 1, 1] };
+export const HALVES: Normalisation = { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] };
+export const IMAGENET: Normalisation = { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };

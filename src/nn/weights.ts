@@ -1,4 +1,4 @@
-import { formatShape, product } from "../autograd/tensor.js";
+import { formatShape, product, type Shape } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 
 export interface HostTensor {
@@ -9,14 +9,18 @@ export interface HostTensor {
 /** Named tensors on the host, in PyTorch's layouts. */
 export type Weights = Map<string, HostTensor>;
 
+export function checkShape(what: string, shape: Shape): void {
+  if (!Array.isArray(shape) || !shape.length || !shape.every((size) => Number.isInteger(size) && size > 0))
+    throw new InputError(`${what} needs a shape of one or more positive whole numbers.`);
+}
+
 /** Refuses what a program passed for weights, unless each entry's values fill its shape. */
 export function checkWeights(weights: Weights): void {
   if (!(weights instanceof Map))
     throw new InputError("Weights must be a Map from each name to { shape, values }.");
   for (const [name, tensor] of weights) {
     const { shape, values } = tensor ?? {};
-    if (!Array.isArray(shape) || !shape.length || !shape.every((size) => Number.isInteger(size) && size > 0))
-      throw new InputError(`${name} needs a shape of one or more positive whole numbers.`);
+    checkShape(name, shape);
     if (values?.length !== product(shape))
       throw new InputError(
         `${name} has ${values?.length ?? "no"} values, but its shape is ${formatShape(shape)}.`,

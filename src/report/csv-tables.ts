@@ -2,7 +2,7 @@
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { mostLikely } from "../evaluate/cases.js";
 import { CLASS_METRICS, METRICS, type Scores } from "../evaluate/scores.js";
-import { LOSS_NAMES } from "../models/cross-modal.js";
+import { LOSS_NAMES } from "../train/objectives/index.js";
 import type { OutOfFold, StudyResults } from "../study/results.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
@@ -112,7 +112,7 @@ function training(variants: Variant[]): string {
     runs.flatMap(({ log, keptEpoch }, at) =>
       log.map(({ epoch, lr, losses, validation }) => [
         ...[name, at + 1, epoch, String(epoch === keptEpoch), lr],
-        ...LOSS_NAMES.map((term) => losses[term]),
+        ...LOSS_NAMES.map((term) => losses[term] ?? 0),
         ...[validation?.loss, validation?.accuracy, validation?.auc],
       ]),
     ),

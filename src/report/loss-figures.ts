@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
-import { LOSS_NAMES } from "../models/cross-modal.js";
 import type { EpochLog } from "../train/checkpoint.js";
+import { CLASSIFICATION_LOSS, LOSS_NAMES } from "../train/objectives/index.js";
 import type { Variant } from "./findings.js";
 import type { Markup } from "./html.js";
 import { axis, colourOf, drawPanels, INK, type Key } from "./panels.js";
@@ -11,12 +11,12 @@ interface Series {
 }
 
 export function lossFigure(variants: Variant[]): Markup {
-  const training: Series = { label: "training", valueOf: ({ losses }) => losses.image };
+  const training: Series = { label: "training", valueOf: ({ losses }) => losses[CLASSIFICATION_LOSS] };
   const validation: Series = { label: "validation", valueOf: ({ validation }) => validation?.loss };
   return curves(variants, "Cross-entropy", [training, validation], { keptOn: validation });
 }
 
-/** The terms of the cross-modal loss. One that a variant lacks is logged as 0. */
+/** The terms of the loss. One that a variant lacks is logged as 0. */
 export function lossTermsFigure(variants: Variant[]): Markup {
   const terms = LOSS_NAMES.map((label): Series => ({
     label,

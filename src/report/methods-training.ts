@@ -1,8 +1,9 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
 import { EFFECT_KINDS, type EffectKind } from "../data/augment/augmentations.js";
 import { counted } from "../phrases.js";
-import { HIDDEN_WIDTH } from "../models/hybrid.js";
+import { HIDDEN_WIDTH } from "../models/hybrid/hybrid.js";
 import type { Normalisation } from "../models/stored.js";
+import { objectiveOf } from "../train/objectives/index.js";
 import type { Variant } from "./findings.js";
 import { listed, percent } from "./wording.js";
 
@@ -30,34 +31,19 @@ export const TRAINING_CLAUSES: Clause[] = [
 ];
 
 function network({ architecture, recipe }: Variant): string {
-  if (architecture.family === "cnn") return `the network was ${architecture.name}, as timm defines it`;
-  if (architecture.family === "vit") {
-    const { patchSize, width, depth, heads, mlpWidth } = architecture;
-    const sizes = [
-      `${patchSize} px patches`,
-      `width ${width}`,
-      counted(depth, "block"),
-      counted(heads, "head"),
-    ];
-    return `the network was a Vision Transformer (${sizes.join(", ")}, MLP width ${mlpWidth})`;
-  }
-  const pooled = `the pooled features of ${listed(architecture.backbones.map(({ name }) => name))} were concatenated`;
-  if (architecture.name === "ensemble") return `${pooled} for a linear classifier`;
-  return (
-    `${pooled}, projected to a grid of tokens, and passed through a Transformer encoder ` +
-    `(dropout ${recipe.encoderDropout}) and a head of ${HIDDEN_WIDTH} hidden units (dropout ${recipe.headDropout})`
-  );
+  return definitionOf(architecture).methods(recipe);
 }
 
-function start({ architecture: { family }, recipe: { init, freeze } }: Variant): string {
+function start({ architecture, recipe: { init, freeze } }: Variant): string {
+  const { members, tokens } = definitionOf(architecture);
   const origin =
     init === "none"
       ? "the weights started at random"
-      : `the ${family === "ensemble" ? "backbones" : "weights"} started from ${listed([init].flat())}`;
+      : `the ${members ? "backbones" : "weights"} started from ${listed([init].flat())}`;
   if (freeze === "none") return `${origin}, and nothing was frozen`;
-  const backbone = family === "ensemble" ? "each backbone" : "the backbone";
+  const backbone = members ? "each backbone" : "the backbone";
   if (freeze === "backbone") return `${origin}, and ${backbone} was frozen`;
-  const first = family === "vit" ? "embeddings" : "stem";
+  const first = tokens ? "embeddings" : "stem";
   return `${origin}, and ${backbone}'s ${first} and first ${counted(freeze, "block")} were frozen`;
 }
 
@@ -67,9 +53,9 @@ function preprocessing({ architecture, preprocessing }: Variant): string {
   const side = Math.floor(imageSize / cropFraction);
   const size = cropMode === "squash" ? `${side} × ${side} px` : `a short side of ${side} px`;
   const normalisation =
-    architecture.family === "ensemble"
-      ? architecture.backbones.map((backbone) => `${backbone.name}: ${levelsOf(backbone)}`).join("; ")
-      : levelsOf(preprocessing);
+    definitionOf(architecture)
+      .members?.map((member) => `${member.name}: ${levelsOf(member)}`)
+      .join("; ") ?? levelsOf(preprocessing);
   const steps = listed([
     `resized (${interpolation}) to ${size}`,
     (cropMode === "center" || side > imageSize) && `cropped to the central ${imageSize} × ${imageSize} px`,
@@ -104,24 +90,7 @@ function augmentation({ recipe }: Variant): string {
 }
 
 function objective({ recipe, architecture }: Variant): string {
-  const { alignment, alignedBlocks, localWeight, samAsPrinted, samDropout } = recipe;
-  if (alignment === "none" || architecture.family !== "vit")
-    return `the loss was plain cross-entropy${recipe.modality === "paired" ? ", and only the paired images were used" : ""}`;
-  const maps = samAsPrinted ? "one head, unscaled" : `averaged over heads, dropout ${samDropout}`;
-  const terms = listed([
-    "the cross-entropy on both images of a pair",
-    "the cosine distance of their class tokens",
-    alignment === "full" && `${localWeight} times that of their response maps (${maps})`,
-  ]);
-  const blocks = alignedBlocks.map((block) => String(1 + (block < 0 ? block + architecture.depth : block)));
-  const crops =
-    recipe.augment === "crop"
-      ? `; a pair was cropped ${recipe.sharedCrop ? "alike" : "independently"}, and`
-      : ";";
-  return (
-    `the loss was the sum of ${terms}, taken after block${blocks.length > 1 ? "s" : ""} ${listed(blocks)} ` +
-    `(Ma et al.'s cross-modal alignment)${crops} prediction used the ordinary image alone`
-  );
+  return objectiveOf(recipe).methods(recipe, definitionOf(architecture));
 }
 
 function classWeights({ recipe: { classWeights } }: Variant): string | undefined {

@@ -3,6 +3,8 @@ import { counted } from "../phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import type { StudyResults } from "../study/results.js";
+import { definitionOf } from "../models/families.js";
+import { objectiveOf } from "../train/objectives/index.js";
 import { embeddingFigure, perplexityFor } from "./embedding.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings, Scored } from "./findings.js";
@@ -109,7 +111,7 @@ export function curvesSection({ basis }: Findings, { results }: Scored, show: Ex
 
 export function trainingSection({ variants, basis }: Findings, show: Exhibits): Content {
   const lines = basis.kind === "folds" ? " Each fold has a line." : "";
-  const aligned = variants.filter(({ recipe }) => recipe.alignment !== "none");
+  const aligned = variants.filter(({ recipe }) => objectiveOf(recipe).terms.length > 1);
   return [
     show.figure(
       "loss",
@@ -120,7 +122,7 @@ export function trainingSection({ variants, basis }: Findings, show: Exhibits): 
       show.figure(
         "loss-terms",
         lossTermsFigure(aligned),
-        `The terms of the loss: cross-entropy on each image of a pair, and the alignment of the two.${lines}`,
+        `The terms of the loss, which the Methods describe.${lines}`,
       ),
   ];
 }
@@ -140,7 +142,7 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
 }
 
 export function heatMapSection({ basis, variants }: Findings, scored: Scored): Content {
-  const attends = variants.some(({ architecture }) => architecture.family === "vit");
+  const attends = variants.some(({ architecture }) => definitionOf(architecture).tokens);
   const source =
     basis.kind === "folds" ? "fold 1's test images, and explained by that fold's model" : "those scored";
   return [

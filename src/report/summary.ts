@@ -3,6 +3,7 @@ import { distinct } from "../collections.js";
 import { counted, quoted } from "../phrases.js";
 import type { Difference, Estimates } from "../evaluate/assessment.js";
 import type { Comparison, StudyResults } from "../study/results.js";
+import { objectiveOf } from "../train/objectives/index.js";
 import type { Findings } from "./findings.js";
 import { table, type Markup } from "./html.js";
 import { COMPARED, groupsDiffer, sizeOf } from "./score-tables.js";
@@ -10,12 +11,6 @@ import { differenceText, intervalText, listed, scoreText } from "./wording.js";
 
 /** Below this, a percentile bootstrap's intervals are known to be too narrow. */
 const FEW_GROUPS = 30;
-
-const ALIGNMENTS = {
-  none: "saw one image of each sample",
-  global: "aligned the overall features of paired images",
-  full: "aligned the overall and the local features of paired images",
-};
 
 export function whatWasScored({ basis, scored, variants }: Findings): string {
   if (!scored || basis.kind === "nothing") {
@@ -46,7 +41,7 @@ export function whatWasScored({ basis, scored, variants }: Findings): string {
 export function aboutVariants({ variants }: Findings): string | undefined {
   const known = variants.filter(({ name, recipe }) => name === recipe.alignment);
   if (variants.length < 2 || known.length === 0) return undefined;
-  return `In training, ${listed(known.map(({ name, recipe }) => `“${name}” ${ALIGNMENTS[recipe.alignment]}`))}.`;
+  return `In training, ${listed(known.map(({ name, recipe }) => `“${name}” ${objectiveOf(recipe).summary}`))}.`;
 }
 
 export function headlines(results: StudyResults): string[] {

@@ -2,6 +2,8 @@
 import type { Interval } from "../evaluate/assessment.js";
 import type { MetricName } from "../evaluate/scores.js";
 
+export { listed } from "../phrases.js";
+
 /** The others are shares of cases, and are written as percentages. */
 const DECIMALS: MetricName[] = ["auc", "f1", "calibrationError", "loss"];
 
@@ -32,11 +34,6 @@ export function intervalText(metric: MetricName, interval: Interval): string {
 
 export function percent(share: number): string {
   return `${Number((100 * share).toFixed(1))}%`;
-}
-
-/** `a, b and c`. */
-export function listed(items: (string | false | undefined)[]): string {
-  return new Intl.ListFormat("en-GB").format(items.filter((item) => typeof item === "string"));
 }
 
 export function capitalised(text: string): string {

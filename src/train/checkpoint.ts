@@ -7,12 +7,7 @@ import type { Weights } from "../models/stored.js";
 /** Format 1 was written only at an epoch's end, and had no `partial` or `partSize`. */
 const FORMAT = 2;
 
-const lossesSchema = z.object({
-  image: z.number(),
-  paired: z.number(),
-  global: z.number(),
-  local: z.number(),
-});
+const lossesSchema = z.record(z.string(), z.number());
 
 const epochSchema = z.object({
   /** Counts from 1. */
@@ -30,7 +25,7 @@ const stateSchema = z.object({
   log: z.array(epochSchema),
   /** The steps done of the epoch after the log's last, their share of its mean losses, and their time. */
   partial: z.object({ steps: z.int().nonnegative(), losses: lossesSchema, seconds: z.number() }).optional(),
-  /** How many samples ran at once, which decides how sums round. */
+  /** The size of a micro-batch, which decides how sums round. */
   partSize: z.int().positive().optional(),
 });
 

@@ -2,6 +2,7 @@ import type { Device } from "../gpu/device.js";
 import { startingModel } from "./design.js";
 import { batchesOf, exampleCount } from "./examples.js";
 import { hasFixedFeatures, normalisesBatches } from "./freezing.js";
+import { objectiveOf } from "./objectives/index.js";
 import type { Plan } from "./plan.js";
 import { Trainer } from "./trainer.js";
 
@@ -11,7 +12,7 @@ export interface Estimate {
   /** Of all the epochs, and of computing frozen backbones' features once. */
   seconds: number;
   gpuBytes: number;
-  /** How many parts each batch runs in. */
+  /** How many micro-batches each batch runs in. */
   parts: number;
 }
 
@@ -22,10 +23,10 @@ const SOFTWARE_FLOPS = 5e10;
 export async function estimateRun(device: Device, plan: Plan): Promise<Estimate> {
   const before = device.memory.liveBytes;
   const trainer = new Trainer(device, plan, await startingModel(device, plan, plan.dataset.classes));
-  const secondsForAll = async (places: number[], work: () => Promise<unknown>): Promise<number> => {
+  const secondsForAll = async (indices: number[], work: () => Promise<unknown>): Promise<number> => {
     const started = performance.now();
     await work();
-    return ((performance.now() - started) / 1000 / places.length) * exampleCount(plan);
+    return ((performance.now() - started) / 1000 / indices.length) * exampleCount(plan);
   };
   try {
     await trainer.fitBatch();
@@ -35,7 +36,7 @@ export async function estimateRun(device: Device, plan: Plan): Promise<Estimate>
     // Batch norm needs two samples.
     const fewest = normalisesBatches(plan) ? 2 : 1;
     const sampleFlops =
-      programs.get(fewest, plan.recipe.alignment === "none" ? 0 : fewest, fewest).flops / fewest;
+      programs.get(fewest, objectiveOf(plan.recipe).needsPairs ? fewest : 0, fewest).flops / fewest;
     const timed = device.adapter.software
       ? batch.slice(0, Math.max(fewest, Math.ceil(SOFTWARE_FLOPS / sampleFlops)))
       : batch;

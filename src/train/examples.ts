@@ -4,6 +4,7 @@ import { drawEffect, EFFECT_KINDS } from "../data/augment/augmentations.js";
 import type { FeedOptions } from "../data/augment/image-feed.js";
 import { Random } from "../random.js";
 import { normalisesBatches } from "./freezing.js";
+import { objectiveOf } from "./objectives/index.js";
 import type { Plan } from "./plan.js";
 import type { Recipe } from "./recipe.js";
 import type { Example } from "./step.js";
@@ -11,12 +12,12 @@ import type { Example } from "./step.js";
 /** An example as an image, before any backbone has seen it. */
 export type Pictured = Omit<Example, "label"> & { image: Crop };
 
-/** How many examples an epoch has. Their places run through the training split once for each copy. */
+/** How many examples an epoch has. Their indices run through the training split once for each copy. */
 export function exampleCount({ recipe, splits }: Plan): number {
   return splits.train.length * (recipe.augment === "copies" ? 1 + EFFECT_KINDS.length : 1);
 }
 
-/** An epoch's batches, as places. The last may be smaller, but batch norm is never left a last batch of one. */
+/** An epoch's batches, as indices. The last may be smaller, but batch norm is never left a last batch of one. */
 export function batchesOf(plan: Plan, epoch: number): number[][] {
   const { seed, batch } = plan.recipe;
   const order = new Random("order", seed, epoch).shuffled([...Array(exampleCount(plan)).keys()]);
@@ -29,24 +30,24 @@ export function batchesOf(plan: Plan, epoch: number): number[][] {
 }
 
 /** Random bits for an example's dropout. */
-export function keyOf({ recipe }: Plan, place: number, epoch: number): number {
-  return drawsFor(recipe, place, epoch).bits();
+export function keyOf({ recipe }: Plan, index: number, epoch: number): number {
+  return drawsFor(recipe, index, epoch).bits();
 }
 
-function drawsFor({ seed }: Recipe, place: number, epoch: number): Random {
-  return new Random("example", seed, epoch, place);
+function drawsFor({ seed }: Recipe, index: number, epoch: number): Random {
+  return new Random("example", seed, epoch, index);
 }
 
-/** What the network sees at a place in an epoch. It depends on nothing else but the seed. */
+/** What the network sees for an example in an epoch. It depends on nothing else but the seed. */
 export async function exampleOf(
   { recipe, dataset, splits }: Plan,
-  place: number,
+  index: number,
   epoch: number,
 ): Promise<Pictured> {
-  const sample = splits.train[place % splits.train.length];
-  const kind = EFFECT_KINDS[Math.floor(place / splits.train.length) - 1];
-  const effect = kind && drawEffect(kind, new Random("copy", recipe.seed, place));
-  const random = drawsFor(recipe, place, epoch);
+  const sample = splits.train[index % splits.train.length];
+  const kind = EFFECT_KINDS[Math.floor(index / splits.train.length) - 1];
+  const effect = kind && drawEffect(kind, new Random("copy", recipe.seed, index));
+  const random = drawsFor(recipe, index, epoch);
   const ranges = { area: recipe.cropArea, ratio: recipe.cropRatio, flip: recipe.flip };
   const cropOf = async (modality: Modality, first?: Crop): Promise<Crop> => {
     if (recipe.augment !== "crop")
@@ -57,7 +58,7 @@ export async function exampleOf(
 
   const key = random.bits();
   const image = await cropOf(recipe.modality);
-  const paired = sample.paired && recipe.alignment !== "none" ? await cropOf("paired", image) : undefined;
+  const paired = sample.paired && objectiveOf(recipe).needsPairs ? await cropOf("paired", image) : undefined;
   return { image, paired, key };
 }
 

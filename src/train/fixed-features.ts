@@ -2,12 +2,12 @@ import type { Crop } from "../data/augment/crops.js";
 import type { Picture, Sample } from "../data/dataset.js";
 import type { InputOptions } from "../data/augment/feeds.js";
 import { Predictor } from "../evaluate/predictor.js";
-import type { ConvolutionalNetwork } from "../models/convolutional.js";
+import { outlinesOf } from "../models/layout.js";
 import type { Network } from "../models/network.js";
 import { exampleCount, exampleOf, feedOptionsOf } from "./examples.js";
 import type { Plan } from "./plan.js";
 
-/** The place of a training example, or a held-out sample. */
+/** The index of a training example, or a held-out sample. */
 type Item = number | Sample;
 type OnProgress = (done: number, total: number) => void;
 
@@ -20,19 +20,13 @@ export class FixedFeatures {
   private readonly known = new Map<Item, Float32Array>();
 
   constructor(
-    network: ConvolutionalNetwork,
+    network: Network,
     private readonly plan: Plan,
   ) {
-    const { architecture, parameters } = network;
-    const part = (features: Network["features"]): Network => ({
-      architecture,
-      parameters,
-      features,
-      logits: network.logits.bind(network),
-    });
-    this.rest = part(network.encode.bind(network));
-    this.feed = { pooledWidth: network.pooledWidth };
-    this.backbones = new Predictor(part(network.pooled.bind(network)), feedOptionsOf(plan), false);
+    this.rest = { ...network, features: network.neck };
+    this.feed = { pooledWidth: outlinesOf(network.architecture)[0].output.shape[1] };
+    const backbones: Network = { ...network, features: (images) => network.backbone(images).pooled };
+    this.backbones = new Predictor(backbones, feedOptionsOf(plan), false);
   }
 
   async computeAll(onProgress?: OnProgress): Promise<void> {

@@ -1,37 +1,30 @@
-// What --freeze holds still. A number of blocks freezes those, and the embeddings or the stem before them.
-import { membersOf } from "../models/cnn/members.js";
+// What a recipe's `freeze` holds still. A number of blocks freezes those, and the stem before them.
+import { outlinesOf } from "../models/layout.js";
 import type { Architecture } from "../models/stored.js";
 import type { Design } from "./design.js";
+import { objectiveOf } from "./objectives/index.js";
 
 export function frozenTest({ architecture, recipe: { freeze } }: Design): (name: string) => boolean {
   if (freeze === "none") return () => false;
-  const blocks = freeze === "backbone" ? Infinity : freeze;
-  if (architecture.family !== "vit") {
-    const names = membersOf(architecture).flatMap(({ prefix, tensors }) =>
-      [...tensors].filter(([, { block }]) => block <= blocks).map(([name]) => prefix + name),
-    );
-    const frozen = new Set(names);
-    return (name) => frozen.has(name);
-  }
-  return (name) => {
-    if (/^(head|sam)\./.test(name)) return false;
-    if (name.startsWith("norm.")) return freeze === "backbone";
-    return Number(/^blocks\.(\d+)\./.exec(name)?.[1] ?? -1) < blocks;
-  };
+  const [{ parameters }] = outlinesOf(architecture);
+  return (name) => parameters.has(name) && (freeze === "backbone" || parameters.get(name)!.block <= freeze);
 }
 
 /** Of the longest backbone. */
 export function blockCountOf(architecture: Architecture): number {
-  if (architecture.family === "vit") return architecture.depth;
-  return Math.max(...membersOf(architecture).map(({ blocks }) => blocks));
+  const [{ parameters }] = outlinesOf(architecture);
+  return Math.max(...[...parameters.values()].map(({ block }) => block).filter(Number.isFinite));
 }
 
 /** Whether a batch norm trains, so that a batch must run whole. */
-export function normalisesBatches({ architecture, recipe }: Design): boolean {
-  return architecture.name === "hybrid" || (architecture.family !== "vit" && recipe.freeze !== "backbone");
+export function normalisesBatches(design: Design): boolean {
+  const isFrozen = frozenTest(design);
+  const names = outlinesOf(design.architecture).flatMap(({ parameters }) => [...parameters.keys()]);
+  return names.some((name) => name.endsWith(".running_mean") && !isFrozen(name));
 }
 
-/** Whether each epoch would get the same features from the backbones. */
-export function hasFixedFeatures({ architecture, recipe }: Design): boolean {
-  return architecture.family !== "vit" && recipe.freeze === "backbone" && recipe.augment !== "crop";
+/** Whether each epoch would get the same features from the backbone, and would need nothing else of it. */
+export function hasFixedFeatures({ recipe }: Design): boolean {
+  const { needsPairs, needsTokens } = objectiveOf(recipe);
+  return recipe.freeze === "backbone" && recipe.augment !== "crop" && !needsPairs && !needsTokens;
 }

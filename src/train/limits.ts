@@ -1,10 +1,9 @@
 // What could be trained but never saved or read back is refused first, before any memory is taken for it.
 import { product } from "../autograd/tensor.js";
-import { InputError } from "../errors.js";
-import { MOST_BLOCKS } from "../models/io/json.js";
+import { InputError, option } from "../errors.js";
 import { modelShapes } from "../models/layout.js";
 import type { Design } from "./design.js";
-import { blockCountOf, frozenTest } from "./freezing.js";
+import { frozenTest } from "./freezing.js";
 
 /** As f32, just under the 2 GiB that a model's file may have. */
 const MOST_WEIGHTS = 500e6;
@@ -13,10 +12,6 @@ const MOST_CHECKPOINT_BYTES = 4.2e9;
 
 export function checkModelSize(design: Design, classCount: number): void {
   const { architecture, recipe } = design;
-  const blocks = blockCountOf(architecture);
-  if (blocks > MOST_BLOCKS)
-    throw new InputError(`The model has ${blocks} blocks, over the limit of ${MOST_BLOCKS}. Use fewer.`);
-
   const isFrozen = frozenTest(design);
   let [weights, trained] = [0, 0];
   for (const [name, shape] of modelShapes(architecture, classCount)) {
@@ -31,7 +26,7 @@ export function checkModelSize(design: Design, classCount: number): void {
   const bytes = 4 * (weights + trained * (recipe.optimizer === "sgd" ? 1 : 2));
   if (bytes > MOST_CHECKPOINT_BYTES) {
     throw new InputError(
-      `A checkpoint would take ${(bytes / 1e9).toFixed(1)} GB, over the limit of ${MOST_CHECKPOINT_BYTES / 1e9} GB. Use --freeze, or a smaller model.`,
+      `A checkpoint would take ${(bytes / 1e9).toFixed(1)} GB, over the limit of ${MOST_CHECKPOINT_BYTES / 1e9} GB. Use ${option("freeze")}, or a smaller model.`,
     );
   }
 }

@@ -2,9 +2,11 @@ import type { Dataset, Sample } from "../data/dataset.js";
 import { classIndices, sameClasses } from "../data/labels.js";
 import { counted, quoted } from "../phrases.js";
 import { splitSamples, type Splits } from "../data/splits/splits.js";
-import { InputError } from "../errors.js";
+import { InputError, option } from "../errors.js";
+import { unseenMargin } from "../models/layout.js";
 import type { Design } from "./design.js";
 import { checkModelSize } from "./limits.js";
+import { objectiveOf } from "./objectives/index.js";
 import type { Recipe } from "./recipe.js";
 
 /** A design, fitted to its data. */
@@ -28,7 +30,7 @@ export function planRun(design: Design, dataset: Dataset): Plan {
   classWeightsOf(recipe, splits.train, dataset.classes);
 
   const notes: string[] = [];
-  const unpaired = recipe.alignment === "none" ? 0 : splits.train.filter(({ paired }) => !paired).length;
+  const unpaired = objectiveOf(recipe).needsPairs ? splits.train.filter(({ paired }) => !paired).length : 0;
   if (unpaired === splits.train.length) {
     recipe.alignment = "none";
     notes.push("The data has no paired images, so this trains a plain classifier.");
@@ -36,11 +38,10 @@ export function planRun(design: Design, dataset: Dataset): Plan {
     notes.push(`With no paired image, and so only the image loss: ${counted(unpaired, "training sample")}.`);
   }
   if (recipe.freeze !== "none" && !design.start)
-    notes.push("With --init none, what --freeze freezes stays random.");
-  const { architecture } = design;
+    notes.push(`With ${option("init", "none")}, what ${option("freeze")} freezes stays random.`);
   if (recipe.patience > 0 && recipe.validation === 0)
-    notes.push("With --validation 0, training never stops early.");
-  const spare = architecture.family === "vit" ? recipe.imageSize % architecture.patchSize : 0;
+    notes.push(`With ${option("validation", 0)}, training never stops early.`);
+  const spare = unseenMargin(design.architecture);
   if (spare > 0)
     notes.push(`The image size is not a whole number of patches: its last ${spare} px are never seen.`);
   return { ...design, recipe, dataset, splits, notes };

@@ -15,19 +15,19 @@ const MOST_ROWS = 24;
 export async function previewRows(device: Device, plan: Plan): Promise<Picture[][]> {
   const { dataset, splits, recipe } = plan;
   const perClass = Math.max(1, Math.floor(MOST_ROWS / Math.max(dataset.classes.length, 3)));
-  const places = dataset.classes.slice(0, MOST_ROWS).flatMap((label) => {
-    const members = [...splits.train.keys()].filter((place) => splits.train[place].label === label);
+  const indices = dataset.classes.slice(0, MOST_ROWS).flatMap((label) => {
+    const members = [...splits.train.keys()].filter((index) => splits.train[index].label === label);
     const stride = Math.ceil(members.length / perClass);
-    return members.filter((_, index) => index % stride === 0);
+    return members.filter((_, rank) => rank % stride === 0);
   });
 
   const rows: Picture[][] = [];
-  for (const place of places) {
-    const crops = [wholePicture(await dataset.picture(splits.train[place], recipe.modality, "evaluation"))];
+  for (const index of indices) {
+    const crops = [wholePicture(await dataset.picture(splits.train[index], recipe.modality, "evaluation"))];
     const shown = recipe.augment === "crop" ? EPOCHS_SHOWN : exampleCount(plan) / splits.train.length;
-    for (let index = 0; index < shown; index++) {
-      const [copy, epoch] = recipe.augment === "crop" ? [0, index] : [index, 0];
-      const { image, paired } = await exampleOf(plan, place + copy * splits.train.length, epoch);
+    for (let column = 0; column < shown; column++) {
+      const [copy, epoch] = recipe.augment === "crop" ? [0, column] : [column, 0];
+      const { image, paired } = await exampleOf(plan, index + copy * splits.train.length, epoch);
       crops.push(image, ...(paired ? [paired] : []));
     }
     rows.push(await render(device, plan, crops));

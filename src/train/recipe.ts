@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../errors.js";
+import { OBJECTIVES } from "./objectives/index.js";
 
 const FORMAT = 1;
 
@@ -59,7 +60,7 @@ const recipeSchema = z.strictObject({
   test: fraction,
 
   modality: z.enum(["image", "paired"]),
-  alignment: z.enum(["none", "global", "full"]),
+  alignment: z.enum(Object.keys(OBJECTIVES)),
   alignedBlocks: z.array(z.int()).min(1),
   localWeight: z.number().min(0),
   samAsPrinted: z.boolean(),

@@ -1,21 +1,16 @@
-import { crossEntropy, sum } from "../autograd/ops/index.js";
+import { add } from "../autograd/ops/index.js";
 import { Tape } from "../autograd/tape.js";
 import { Tensor } from "../autograd/tensor.js";
 import type { Crop } from "../data/augment/crops.js";
 import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
+import { option } from "../errors.js";
 import { TooLargeError } from "../gpu/memory.js";
 import { ProgramCache } from "../gpu/program-cache.js";
-import {
-  crossModalLoss,
-  LOSS_NAMES,
-  type Alignment,
-  type Losses,
-  type PairedBatch,
-} from "../models/cross-modal.js";
-import type { Network, Pass } from "../models/network.js";
-import { ViT } from "../models/vit.js";
+import type { Network } from "../models/network.js";
 import { hash } from "../random.js";
+import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import type { Optimizer } from "./optimizer.js";
+import type { Recipe } from "./recipe.js";
 
 /** A sample as one step sees it. */
 export interface Example {
@@ -28,29 +23,23 @@ export interface Example {
 
 export interface StepOptions {
   feed: InputOptions;
-  alignment: Alignment;
-  dropout?: Pick<Pass, "encoderDropout" | "headDropout">;
+  /** Names the objective, and holds its settings. */
+  recipe: Recipe;
   classWeights?: number[];
 }
 
-interface Part {
+interface MicroBatch {
   feed: Feed;
   labels: Tensor;
   keys: Tensor;
-  terms: Partial<Losses<Tensor>>;
-}
-
-export function sumLosses(all: Losses<number>[], weights?: number[]): Losses<number> {
-  const sumOf = (name: keyof Losses<number>): number =>
-    all.reduce((sum, losses, index) => sum + losses[name] * (weights?.[index] ?? 1), 0);
-  return { image: sumOf("image"), paired: sumOf("paired"), global: sumOf("global"), local: sumOf("local") };
+  terms: Record<string, Tensor>;
 }
 
 /** A training step, from bytes to updated weights. It is compiled once for each shape of batch. */
 export class TrainingStep {
-  /** The most samples that run at once. A larger batch runs in parts, whose gradients add up. */
+  /** The most samples that run at once. A larger batch runs in micro-batches, whose gradients add up. */
   partSize: number = Infinity;
-  readonly programs: ProgramCache<[samples: number, pairs: number, batch: number], Part>;
+  readonly programs: ProgramCache<[samples: number, pairs: number, batch: number], MicroBatch>;
 
   constructor(
     private readonly network: Network,
@@ -67,8 +56,10 @@ export class TrainingStep {
         options.classWeights && Tensor.from(device, [options.classWeights.length], options.classWeights);
 
       const tape = new Tape(device);
-      const inputs = { images: feed.images, labels, keys, pairs, divisor: batch, classWeights };
-      const { total, terms } = tape.record(() => lossOf(network, inputs, options));
+      const inputs = { images: feed.images, labels, keys, samples, pairs, divisor: batch, classWeights };
+      const terms = tape.record(() => objectiveOf(options.recipe).loss(network, inputs, options.recipe));
+      const [first, ...others] = Object.values(terms);
+      const total = tape.record(() => add(first, ...others));
       tape.backward(total, optimizer.lossScale);
       for (const term of Object.values(terms)) term.keep();
       return { feed, labels, keys, terms };
@@ -84,7 +75,7 @@ export class TrainingStep {
     ]);
   }
 
-  /** Takes the memory for a batch that cannot run in parts, because of batch norm. */
+  /** Takes the memory for a batch that cannot be split, because of batch norm. */
   async fitWhole(batch: number): Promise<void> {
     this.partSize = batch;
     try {
@@ -92,16 +83,16 @@ export class TrainingStep {
     } catch (cause) {
       if (!(cause instanceof TooLargeError)) throw cause;
       throw new TooLargeError(
-        `${cause.message} Batch norm needs a whole batch at once, so a smaller --batch would help.`,
+        `${cause.message} Batch norm needs a whole batch at once, so a smaller ${option("batch")} would help.`,
         { cause },
       );
     }
   }
 
   /** Submits the whole step before it returns. The promise resolves once the GPU has done it. */
-  run(examples: Example[], learningRate: number): Promise<Losses<number>> {
+  run(examples: Example[], learningRate: number): Promise<Losses> {
     const pairsFirst = examples.toSorted((a, b) => Number(!a.paired) - Number(!b.paired));
-    const losses: Promise<Losses<number>>[] = [];
+    const losses: Promise<Losses>[] = [];
     for (let start = 0; start < examples.length; start += this.partSize) {
       const terms = this.accumulate(pairsFirst.slice(start, start + this.partSize), examples.length);
       if (start + this.partSize >= examples.length) this.optimizer.step(learningRate);
@@ -114,7 +105,7 @@ export class TrainingStep {
     this.programs.dispose();
   }
 
-  private accumulate(examples: Example[], batch: number): Part["terms"] {
+  private accumulate(examples: Example[], batch: number): MicroBatch["terms"] {
     const pairs = examples.filter(({ paired }) => paired);
     const program = this.programs.get(examples.length, pairs.length, batch);
     const { feed, labels, keys, terms } = program.outputs;
@@ -126,22 +117,7 @@ export class TrainingStep {
   }
 }
 
-function lossOf(
-  network: Network,
-  batch: PairedBatch,
-  options: StepOptions,
-): ReturnType<typeof crossModalLoss> {
-  if (network instanceof ViT) return crossModalLoss(network, batch, options.alignment);
-  const pass = { ...options.dropout, keys: batch.keys };
-  const logits = network.logits(network.features(batch.images, pass), pass);
-  const image = sum(crossEntropy(logits, batch.labels, batch.classWeights), 0, 1 / batch.divisor);
-  return { total: image, terms: { image } };
-}
-
-async function readLosses(terms: Part["terms"]): Promise<Losses<number>> {
-  const present = LOSS_NAMES.filter((name) => terms[name]);
-  const values = await Tensor.readAll(present.map((name) => terms[name]!));
-  const losses = sumLosses([]);
-  present.forEach((name, index) => (losses[name] = values[index][0]));
-  return losses;
+async function readLosses(terms: MicroBatch["terms"]): Promise<Losses> {
+  const values = await Tensor.readAll(Object.values(terms));
+  return Object.fromEntries(Object.keys(terms).map((name, index) => [name, values[index][0]]));
 }

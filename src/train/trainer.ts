@@ -1,21 +1,21 @@
 import type { Sample } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
+import { option } from "../errors.js";
 import { evaluate } from "../evaluate/classifier.js";
 import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
 import { Predictor } from "../evaluate/predictor.js";
 import type { Device } from "../gpu/device.js";
-import { ConvolutionalNetwork } from "../models/convolutional.js";
-import type { Losses } from "../models/cross-modal.js";
 import { createNetwork } from "../models/network.js";
 import { Parameters } from "../nn/parameters.js";
 import type { StoredModel } from "../models/stored.js";
 import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
 import { FixedFeatures } from "./fixed-features.js";
 import { frozenTest, hasFixedFeatures, normalisesBatches } from "./freezing.js";
+import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
 import { classWeightsOf, type Plan } from "./plan.js";
 import { learningRateAt } from "./recipe.js";
-import { sumLosses, TrainingStep, type Example } from "./step.js";
+import { TrainingStep, type Example } from "./step.js";
 
 export interface StepReport {
   /** Both count from 1, and so end at the recipe's epochs and at `steps`. */
@@ -31,7 +31,7 @@ export interface StepReport {
 export interface EpochProgress {
   steps: number;
   /** Those steps' share of the epoch's mean losses. */
-  losses: Losses<number>;
+  losses: Losses;
 }
 
 export const EPOCH_START: EpochProgress = { steps: 0, losses: sumLosses([]) };
@@ -39,7 +39,7 @@ export const EPOCH_START: EpochProgress = { steps: 0, losses: sumLosses([]) };
 /** Epochs count from 0. */
 export function diverged(what: string, epoch: number): Error {
   return new Error(
-    `${what} stopped being finite in epoch ${epoch + 1}. Train again with a lower --lr or --precision f32, into another --out.`,
+    `${what} stopped being finite in epoch ${epoch + 1}. Train again with a lower ${option("lr")} or ${option("precision", "f32")}, into another ${option("out")}.`,
   );
 }
 
@@ -61,13 +61,11 @@ export class Trainer {
     this.parameters = new Parameters(device, model.weights, { frozen: frozenTest(plan) });
     this.optimizer = new Optimizer(this.parameters, { ...recipe, kind: recipe.optimizer });
     const whole = createNetwork(model.architecture, this.parameters);
-    if (whole instanceof ConvolutionalNetwork && hasFixedFeatures(plan))
-      this.fixed = new FixedFeatures(whole, plan);
+    if (hasFixedFeatures(plan)) this.fixed = new FixedFeatures(whole, plan);
     const network = this.fixed?.rest ?? whole;
     this.step = new TrainingStep(network, this.optimizer, {
       feed: this.fixed?.feed ?? feedOptionsOf(plan),
-      alignment: recipe,
-      dropout: recipe,
+      recipe,
       classWeights: classWeightsOf(recipe, splits.train, model.classes),
     });
     this.predictor = new Predictor(network, this.fixed?.feed ?? model.preprocessing, true);
@@ -84,18 +82,18 @@ export class Trainer {
   fitBatch(): Promise<void> {
     const largest = batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
     if (normalisesBatches(this.plan)) return this.step.fitWhole(largest);
-    return this.step.fit(largest, this.plan.recipe.alignment !== "none");
+    return this.step.fit(largest, !!objectiveOf(this.plan.recipe).needsPairs);
   }
 
-  async examples(places: number[], epoch: number): Promise<Example[]> {
-    const features = await this.fixed?.at(places);
-    const withLabel = async (place: number, index: number): Promise<Example> => ({
+  async examples(indices: number[], epoch: number): Promise<Example[]> {
+    const features = await this.fixed?.at(indices);
+    const withLabel = async (index: number, row: number): Promise<Example> => ({
       ...(features
-        ? { image: features[index], key: keyOf(this.plan, place, epoch) }
-        : await exampleOf(this.plan, place, epoch)),
-      label: this.labels[place % this.labels.length],
+        ? { image: features[row], key: keyOf(this.plan, index, epoch) }
+        : await exampleOf(this.plan, index, epoch)),
+      label: this.labels[index % this.labels.length],
     });
-    return Promise.all(places.map(withLabel));
+    return Promise.all(indices.map(withLabel));
   }
 
   /**
@@ -110,9 +108,9 @@ export class Trainer {
     const batches = batchesOf(this.plan, epoch);
     const rateAt = (step: number): number => learningRateAt(this.plan.recipe, epoch, step, batches.length);
     let { steps, losses } = from;
-    const finish = async (pending: Promise<Losses<number>>, examples: Example[]): Promise<void> => {
+    const finish = async (pending: Promise<Losses>, examples: Example[]): Promise<void> => {
       const terms = await pending;
-      const loss = terms.image + terms.paired + terms.global + terms.local;
+      const loss = Object.values(terms).reduce((sum, term) => sum + term);
       if (!Number.isFinite(loss)) throw diverged("The loss", epoch);
       losses = sumLosses([losses, terms], [1, examples.length / exampleCount(this.plan)]);
       const images = examples.length + examples.filter(({ paired }) => paired).length;

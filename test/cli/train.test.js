@@ -234,7 +234,7 @@ const BAD_INPUT = [
   [[manifest, ...TINY, "--epochs", "1.5", "--batch", "0"], /--epochs: .*--batch: /s],
   [[manifest, ...TINY, "--lr", "0,01"], /--lr.*Write a number/],
   [[manifest, ...TINY, "--freeze", "3"], /--freeze 3 is more than/],
-  [[manifest, ...TINY, "--image-size", "3"], /less than one patch/],
+  [[manifest, ...TINY, "--image-size", "3"], /--image-size: 3 px images are too small/],
   [[manifest, ...TINY, "--modality", "paired"], /needs --alignment none/],
   [[manifest, ...TINY, "--arch", "alexnet"], /"alexnet" is not supported/],
   [

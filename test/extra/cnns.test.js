@@ -43,8 +43,7 @@ test("a step of the full-size hybrid at batch 16 needs under 6 GB", ({ device })
     new Optimizer(parameters, { kind: "adamw" }),
     {
       feed: { ...preprocessing, imageSize: 256, largestPicture: 256 ** 2, effects: true },
-      alignment: recipe,
-      dropout: recipe,
+      recipe,
     },
   );
   const bytes = step.programs.get(16, 0, 16).scratchBytes + device.memory.liveBytes;

@@ -4,12 +4,12 @@ import { readDesign } from "#dist/cli/recipe-flags.js";
 import { decodeModel, encodeModel } from "#dist/models/io/model.js";
 import { parseTimmConfig } from "#dist/models/io/timm-config.js";
 import { modelShapes } from "#dist/models/layout.js";
-import { architectureOf, parseArchitecture } from "#dist/train/architecture.js";
+import { architectureOf, parseArchitecture } from "#dist/models/families.js";
 import { designModel } from "#dist/train/design.js";
 import { batchesOf, exampleOf } from "#dist/train/examples.js";
 import { frozenTest } from "#dist/train/freezing.js";
 import { learningRateAt, RECIPES } from "#dist/train/recipe.js";
-import { gatherStart } from "#dist/train/start.js";
+import { gatherStart } from "#dist/models/start.js";
 
 const CERVICAL = RECIPES.get("cervical-hybrid");
 const sizeOf = (shape) => shape.reduce((a, b) => a * b);
@@ -146,8 +146,11 @@ test("what cannot be built is refused with its cause", async () => {
   await refuses(design({ arch: "hybrid:resnet18+resnet18" }), /must be different/);
   await refuses(design({ arch: "hybrid:" }), /must be different/);
   await refuses(design({ arch: "resnet18:resnet50" }), /takes no backbones/);
-  await refuses(design({ imageSize: 64 }), /too small for inception_resnet_v2. Use 75 or more/);
-  await refuses(design({ alignment: "full" }), /Use --alignment none/);
+  await refuses(
+    design({ imageSize: 64 }),
+    /too small for a hybrid of densenet201 and inception_resnet_v2. Use 75 or more/,
+  );
+  await refuses(design({ alignment: "full" }), /Use ‹alignment: none›/);
   await refuses(design({ batch: 1 }), /would see one value/);
   await refuses(design({ arch: "resnet18", freeze: 9 }), /8 blocks/);
 });

@@ -1,48 +1,42 @@
-import type { Normalisation } from "../stored.js";
+import { InputError } from "../../errors.js";
+import type { Layers } from "../../nn/layers.js";
+import type { Value } from "../../nn/ops.js";
+import type { Definition } from "../definition.js";
+import { HALVES, IMAGENET } from "../stored.js";
 import { densenet } from "./densenet.js";
 import { inceptionResnetV2 } from "./inception-resnet.js";
-import type { Definition } from "./layers.js";
 import { basic, bottleneck, resnet } from "./resnet.js";
 import { xception } from "./xception.js";
 
-export interface Backbone {
-  define: Definition;
-  /** timm's name for its classifier. */
-  head: string;
+/** From normalised images to the last feature map. Layers have timm's names. */
+export type FeatureMap = (layers: Layers, images: Value) => Value;
+
+export interface Backbone extends Pick<Definition, "head" | "hidden" | "normalisation"> {
+  featureMap: FeatureMap;
+  /** Of its batch norms. */
   epsilon: number;
-  /** For training from random weights. Pretrained ones bring their own. */
-  normalisation: Normalisation;
-  /** Where `--init pretrained` finds it. */
-  pretrained?: string;
+  /** timm's tag for its pretrained weights, if the Hub has any. */
+  weights?: string;
 }
 
-const IMAGENET: Normalisation = { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
-const HALVES: Normalisation = { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] };
 const RESNET = { head: "fc", epsilon: 1e-5, normalisation: IMAGENET };
 const DENSENET = { ...RESNET, head: "classifier" };
+const INCEPTION = { head: "classif", epsilon: 1e-3, normalisation: HALVES };
 
 /** By timm's names. */
 export const BACKBONES: ReadonlyMap<string, Backbone> = new Map(
   Object.entries({
-    densenet121: {
-      ...DENSENET,
-      define: densenet([6, 12, 24, 16]),
-      pretrained: "hf:timm/densenet121.tv_in1k",
-    },
-    densenet201: {
-      ...DENSENET,
-      define: densenet([6, 12, 48, 32]),
-      pretrained: "hf:timm/densenet201.tv_in1k",
-    },
-    inception_resnet_v2: {
-      define: inceptionResnetV2,
-      head: "classif",
-      epsilon: 1e-3,
-      normalisation: HALVES,
-      pretrained: "hf:timm/inception_resnet_v2.tf_in1k",
-    },
-    legacy_xception: { define: xception, head: "fc", epsilon: 1e-5, normalisation: HALVES },
-    resnet18: { ...RESNET, define: resnet(basic, [2, 2, 2, 2]), pretrained: "hf:timm/resnet18.a1_in1k" },
-    resnet50: { ...RESNET, define: resnet(bottleneck, [3, 4, 6, 3]), pretrained: "hf:timm/resnet50.a1_in1k" },
+    densenet121: { ...DENSENET, featureMap: densenet([6, 12, 24, 16]), weights: "tv_in1k" },
+    densenet201: { ...DENSENET, featureMap: densenet([6, 12, 48, 32]), weights: "tv_in1k" },
+    inception_resnet_v2: { ...INCEPTION, featureMap: inceptionResnetV2, weights: "tf_in1k" },
+    legacy_xception: { ...RESNET, featureMap: xception, normalisation: HALVES },
+    resnet18: { ...RESNET, featureMap: resnet(basic, [2, 2, 2, 2]), weights: "a1_in1k" },
+    resnet50: { ...RESNET, featureMap: resnet(bottleneck, [3, 4, 6, 3]), weights: "a1_in1k" },
   }),
 );
+
+export function backboneNamed(name: string): Backbone {
+  const backbone = BACKBONES.get(name);
+  if (backbone) return backbone;
+  throw new InputError(`There is no backbone "${name}". Use one of ${[...BACKBONES.keys()].join(", ")}.`);
+}

@@ -1,4 +1,6 @@
-import type { Definition, Filters, Layers, Shaped } from "./layers.js";
+import type { Filters, Layers } from "../../nn/layers.js";
+import type { Value } from "../../nn/ops.js";
+import type { FeatureMap } from "./backbones.js";
 
 type Step = Filters | "maxPool" | "averagePool";
 
@@ -49,7 +51,7 @@ const STAGES = [
 ];
 
 /** Szegedy et al., "Inception-v4, Inception-ResNet and the Impact of Residual Connections on Learning". */
-export const inceptionResnetV2: Definition = (layers, images) => {
+export const inceptionResnetV2: FeatureMap = (layers, images) => {
   let x = images;
   for (const [name, step] of Object.entries(STEM)) x = take(layers, x, name, step);
   for (const { mixer, mixed, name, repeated, repeats, scale } of STAGES) {
@@ -62,13 +64,13 @@ export const inceptionResnetV2: Definition = (layers, images) => {
   return take(layers, x, "conv2d_7b", point(1536));
 };
 
-function take<Map extends Shaped>(layers: Layers<Map>, x: Map, name: string, step: Step): Map {
+function take(layers: Layers, x: Value, name: string, step: Step): Value {
   if (step === "maxPool") return layers.maxPool(x, { size: 3, stride: 2 });
   if (step === "averagePool") return layers.averagePool(x, { size: 3, padding: 1, countPadding: false });
   return layers.normalisedConvolution(x, [`${name}.conv`, `${name}.bn`], step);
 }
 
-function mix<Map extends Shaped>(layers: Layers<Map>, input: Map, block: string, branches: Step[][]): Map {
+function mix(layers: Layers, input: Value, block: string, branches: Step[][]): Value {
   layers.beginBlock();
   const outputs = branches.map((steps, branch) =>
     steps.reduce(
@@ -80,12 +82,7 @@ function mix<Map extends Shaped>(layers: Layers<Map>, input: Map, block: string,
   return layers.concatenate(outputs);
 }
 
-function residualBranch<Map extends Shaped>(
-  layers: Layers<Map>,
-  x: Map,
-  block: string,
-  branches: Step[][],
-): Map {
+function residualBranch(layers: Layers, x: Value, block: string, branches: Step[][]): Value {
   return layers.convolution(mix(layers, x, block, branches), `${block}.conv2d`, {
     ...point(x.shape[3]),
     bias: true,

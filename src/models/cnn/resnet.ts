@@ -1,4 +1,6 @@
-import type { Definition, Filters, Layers, Shaped } from "./layers.js";
+import type { Filters, Layers } from "../../nn/layers.js";
+import type { Value } from "../../nn/ops.js";
+import type { FeatureMap } from "./backbones.js";
 
 /** A block's convolutions. */
 type Branch = (width: number, stride: number) => Filters[];
@@ -15,7 +17,7 @@ export const bottleneck: Branch = (width, stride) => [
 ];
 
 /** He et al., "Deep Residual Learning for Image Recognition". `depths` are the blocks in each stage. */
-export function resnet(branch: Branch, depths: number[]): Definition {
+export function resnet(branch: Branch, depths: number[]): FeatureMap {
   return (layers, images) => {
     let x = layers.normalisedConvolution(images, ["conv1", "bn1"], {
       outputs: 64,
@@ -34,13 +36,7 @@ export function resnet(branch: Branch, depths: number[]): Definition {
   };
 }
 
-function block<Map extends Shaped>(
-  layers: Layers<Map>,
-  input: Map,
-  name: string,
-  branch: Filters[],
-  stride: number,
-): Map {
+function block(layers: Layers, input: Value, name: string, branch: Filters[], stride: number): Value {
   layers.beginBlock();
   const { outputs } = branch.at(-1)!;
   const skip =

@@ -1,4 +1,6 @@
-import type { Definition, Ending, Layers, Shaped } from "./layers.js";
+import type { Layers } from "../../nn/layers.js";
+import type { NormOptions, Value } from "../../nn/ops.js";
+import type { FeatureMap } from "./backbones.js";
 
 /** Each block's separable convolutions, by their outputs. A block that widens also halves the map. */
 const BLOCKS = [
@@ -10,7 +12,7 @@ const BLOCKS = [
 ];
 
 /** Chollet, "Xception: Deep Learning with Depthwise Separable Convolutions". */
-export const xception: Definition = (layers, images) => {
+export const xception: FeatureMap = (layers, images) => {
   let x = layers.normalisedConvolution(images, ["conv1", "bn1"], { outputs: 32, size: 3, stride: 2 });
   x = layers.normalisedConvolution(x, ["conv2", "bn2"], { outputs: 64, size: 3 });
   BLOCKS.forEach((widths, index) => (x = block(layers, x, index + 1, widths)));
@@ -18,7 +20,7 @@ export const xception: Definition = (layers, images) => {
   return separable(layers, x, ["conv4", "bn4"], { outputs: 2048 });
 };
 
-function block<Map extends Shaped>(layers: Layers<Map>, input: Map, number: number, widths: number[]): Map {
+function block(layers: Layers, input: Value, number: number, widths: number[]): Value {
   layers.beginBlock();
   const name = `block${number}`;
   const halves = widths.at(-1) !== input.shape[3];
@@ -42,14 +44,12 @@ function block<Map extends Shaped>(layers: Layers<Map>, input: Map, number: numb
   return layers.normalisedConvolution(input, [`${name}.skip`, `${name}.skipbn`], skip);
 }
 
-function separable<Map extends Shaped>(
-  layers: Layers<Map>,
-  x: Map,
+function separable(
+  layers: Layers,
+  x: Value,
   [name, norm]: [string, string],
-  options: { outputs: number } & Ending<Map>,
-): Map {
-  return layers.normalisedConvolution(layers.depthwise(x, `${name}.conv1`), [`${name}.pointwise`, norm], {
-    ...options,
-    size: 1,
-  });
+  options: { outputs: number } & NormOptions,
+): Value {
+  const filtered = layers.depthwiseConvolution(x, `${name}.conv1`, { size: 3, padding: 1 });
+  return layers.normalisedConvolution(filtered, [`${name}.pointwise`, norm], { ...options, size: 1 });
 }

@@ -1,31 +1,49 @@
 // What a model must satisfy, whichever layout it was read from.
 import { InputError } from "../../errors.js";
-import { membersOf } from "../cnn/members.js";
-import { outline } from "../cnn/outline.js";
-import { modelShapes } from "../layout.js";
-import type { Architecture, HostTensor, Weights } from "../stored.js";
+import { checkShape, checkWeights } from "../../nn/weights.js";
+import { definitionOf } from "../families.js";
+import { modelShapes, outlinesOf } from "../layout.js";
+import type { Architecture, HostTensor, StoredModel, Weights } from "../stored.js";
 
-export function checkArchitecture(architecture: Architecture, source: string): void {
-  if (architecture.family !== "vit") {
-    const starved = membersOf(architecture).find(({ side }) => side === 0);
-    if (!starved) return;
-    let enough = architecture.imageSize;
-    while (outline(starved.define, enough).side === 0) enough++;
+/** `source` says where the architecture came from, and `sizeSource` its image size. */
+export function checkArchitecture(
+  architecture: Architecture,
+  source: string,
+  sizeSource: string = source,
+): void {
+  const { problem, title, tokens } = definitionOf(architecture);
+  if (problem) throw new InputError(`${source}: ${problem}`);
+  const { imageSize } = architecture;
+  checkShape(`${source}'s architecture`, [imageSize, ...Object.values({ ...tokens })]);
+  let enough = Math.max(imageSize, tokens?.patchSize ?? 0);
+  while (!outlinesOf({ ...architecture, imageSize: enough })[0].fits) enough++;
+  if (enough > imageSize)
     throw new InputError(
-      `${source}: ${architecture.imageSize} px images are too small for ${starved.name}. Use ${enough} or more.`,
+      `${sizeSource}: ${imageSize} px images are too small for ${title}. Use ${enough} or more.`,
     );
-  }
-  const { width, heads, imageSize, patchSize } = architecture;
-  if (width % heads !== 0) {
+}
+
+/** For a model that a program passes, which it may have put together itself. Unused tensors do no harm. */
+export function checkModel(model: StoredModel): void {
+  const { architecture, preprocessing, classes, weights, decision } = model ?? {};
+  if (!architecture || !preprocessing || !Array.isArray(classes))
+    throw new InputError("A model has architecture, preprocessing, classes and weights, as readModel gives.");
+  const { mean, std, cropFraction } = preprocessing;
+  const areLevels = (values: number[]): boolean => values?.length === 3 && values.every(Number.isFinite);
+  if (
+    !areLevels(mean) ||
+    !areLevels(std) ||
+    Math.min(...std) <= 0 ||
+    !(cropFraction > 0 && cropFraction <= 1)
+  )
     throw new InputError(
-      `${source}: a width of ${width} does not divide into ${heads} heads. Correct one of them.`,
+      "A model's preprocessing needs three means, three positive stds and a cropFraction up to 1.",
     );
-  }
-  if (imageSize < patchSize) {
-    throw new InputError(
-      `${source}: ${imageSize} px images hold no ${patchSize} px patch. Correct one of them.`,
-    );
-  }
+  if (decision && !(decision.temperature > 0)) throw new InputError("A model's temperature must be over 0.");
+  checkWeights(weights);
+  checkArchitecture(architecture, "The model");
+  const shapes = storedShapes(architecture, classes.length, weights.get("pos_embed"));
+  checkTensors(new Map([...weights].filter(([name]) => shapes.has(name))), shapes, "The model");
 }
 
 /** The model's shapes. A ViT's position embedding may have whichever square grid it is stored with. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../../errors.js";
+import { MOST_BLOCKS } from "../stored.js";
 
 export function decodeJson(bytes: Uint8Array, source: string): unknown {
   try {
@@ -34,8 +35,6 @@ export function formatUpTo(newest: number): z.ZodNumber {
 
 export const dimension = z.int().positive();
 
-/** Bounded, so that a damaged file cannot ask for billions of tensors. */
-export const MOST_BLOCKS = 1024;
 export const blockCount = dimension.max(MOST_BLOCKS);
 
 export const NOT_SQUARE = "only squares are supported. Use a model whose height and width are equal.";

@@ -1,6 +1,7 @@
 // A model's files as bytes, to and from a StoredModel. Where the bytes live is the caller's business.
 import { InputError } from "../../errors.js";
-import { headOf, modelShapes } from "../layout.js";
+import { definitionOf } from "../families.js";
+import { modelShapes } from "../layout.js";
 import type { StoredModel, Weights } from "../stored.js";
 import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
 import { decodeJson } from "./json.js";
@@ -53,22 +54,28 @@ function parseConfig(bytes: Uint8Array, source: string): TimmConfig | Transforme
 }
 
 async function decodeTimm(config: TimmConfig, read: FileReader, source: string): Promise<StoredModel> {
-  const { architecture, preprocessing } = config;
+  const { architecture, preprocessing, decision } = config;
   const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
   checkArchitecture(architecture, configFile);
   const { weights } = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile);
   // PyTorch counts each batch norm's steps, and does without the count when it loads.
   for (const name of weights.keys()) if (name.endsWith(".num_batches_tracked")) weights.delete(name);
-  const head = weights.get(`${headOf(architecture)}.weight`);
+  const head = weights.get(`${definitionOf(architecture).head}.weight`);
   const classCount = head ? (config.classCount ?? head.shape[0]) : 0;
   const shapes = storedShapes(architecture, classCount, weights.get("pos_embed"));
   checkTensors(withoutTrainingModules(weights), shapes, weightsFile);
+  const classes = classNames(config.labels, classCount, configFile);
+  if (decision?.positive !== undefined && !classes.includes(decision.positive))
+    throw new InputError(
+      `${configFile}: the positive class "${decision.positive}" is not one of the model's.`,
+    );
   return {
     architecture,
     preprocessing,
-    classes: classNames(config.labels, classCount, configFile),
+    classes,
     weights,
     antialiasPositions: true,
+    ...(decision && { decision }),
   };
 }
 
@@ -93,6 +100,7 @@ async function decodeTransformers(
   return { architecture, preprocessing, classes, weights, antialiasPositions: false };
 }
 
+/** An objective's own layers. `sam.` is older than the prefix that the others share. */
 function withoutTrainingModules(weights: Weights): Weights {
-  return new Map([...weights].filter(([name]) => !name.startsWith("sam.")));
+  return new Map([...weights].filter(([name]) => !/^(objective|sam)\./.test(name)));
 }

@@ -1,14 +1,19 @@
 // config.json in timm's Hub layout, which is also the layout of the models that lumengrad saves.
 import { z } from "zod";
 import { BACKBONES } from "../cnn/backbones.js";
-import { headOf } from "../layout.js";
-import { isEnsemble, type Architecture, type Preprocessing, type StoredModel } from "../stored.js";
-import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "./architectures.js";
+import { ARCHITECTURE_NAMES as NAMES, definitionOf } from "../families.js";
+import {
+  isEnsemble,
+  type Architecture,
+  type Decision,
+  type Preprocessing,
+  type StoredModel,
+} from "../stored.js";
+import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/architectures.js";
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
 import { parseViT, vitArguments } from "./timm-vit.js";
 
 const FORMAT = 1;
-const NAMES = [...architectureNames, ...BACKBONES.keys(), "ensemble", "hybrid"];
 
 /** The defaults are timm's. */
 const pretrainedConfig = z.object({
@@ -25,6 +30,23 @@ const pretrainedConfig = z.object({
   label_offset: oneOf(0, null).optional(),
 });
 
+const share = z.number().min(0).max(1);
+const decisionSchema = z.object({
+  temperature: z.number().positive(),
+  positive: z.string().optional(),
+  threshold: share.optional(),
+  abstainBelow: share.optional(),
+  rule: z.string().optional(),
+  validation: z
+    .object({
+      samples: z.int(),
+      groups: z.int(),
+      sensitivity: share.nullable(),
+      specificity: share.nullable(),
+    })
+    .optional(),
+});
+
 const configSchema = z.object({
   // First, because nothing else can be trusted to mean the same in a newer format.
   lumengrad: z
@@ -32,6 +54,7 @@ const configSchema = z.object({
       format: formatUpTo(FORMAT),
       norm_epsilon: z.number().positive().optional(),
       clahe: z.number().positive().optional(),
+      decision: decisionSchema.optional(),
     })
     .optional(),
   architecture: z.string().refine((name) => NAMES.includes(name), {
@@ -80,6 +103,7 @@ export interface TimmConfig {
   preprocessing: Preprocessing;
   classCount?: number;
   labels?: string[];
+  decision?: Decision;
 }
 
 export function parseTimmConfig(json: unknown, source: string): TimmConfig {
@@ -97,6 +121,7 @@ export function parseTimmConfig(json: unknown, source: string): TimmConfig {
     },
     classCount: config.model_args?.num_classes ?? config.num_classes,
     labels: config.label_names ?? pretrained.label_names ?? undefined,
+    decision: own?.decision,
   };
 }
 
@@ -118,7 +143,7 @@ function parseArchitecture(
   return { family: "ensemble", name, imageSize, ...validated(ensembleSchema, json, source).lumengrad };
 }
 
-export function timmConfigOf({ architecture, preprocessing, classes }: StoredModel): object {
+export function timmConfigOf({ architecture, preprocessing, classes, decision }: StoredModel): object {
   const { name, imageSize } = architecture;
   const vit = architecture.family === "vit" ? architecture : undefined;
   return {
@@ -136,13 +161,14 @@ export function timmConfigOf({ architecture, preprocessing, classes }: StoredMod
       std: preprocessing.std,
       num_classes: classes.length,
       ...(vit && { first_conv: "patch_embed.proj" }),
-      classifier: headOf(architecture),
+      classifier: definitionOf(architecture).head,
     },
     lumengrad: {
       format: FORMAT,
       ...(vit && vit.normEpsilon !== TIMM_NORM_EPSILON && { norm_epsilon: vit.normEpsilon }),
       ...(preprocessing.clahe && { clahe: preprocessing.clahe }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
+      decision,
     },
   };
 }

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { InputError } from "../../errors.js";
 import type { ViTArchitecture } from "../stored.js";
-import { architectureNamed, TIMM_NORM_EPSILON } from "./architectures.js";
+import { architectureNamed, TIMM_NORM_EPSILON } from "../vit/architectures.js";
 import { blockCount, dimension, oneOf, squareSide, validated } from "./json.js";
 
 /** Arguments of timm's VisionTransformer that matter only while it initialises or trains. */

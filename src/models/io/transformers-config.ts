@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { InputError } from "../../errors.js";
 import type { Preprocessing, ViTArchitecture } from "../stored.js";
-import { nearestName } from "./architectures.js";
+import { nearestName } from "../vit/architectures.js";
 import {
   blockCount,
   dimension,

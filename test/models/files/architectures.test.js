@@ -1,6 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { architectureNamed, architectureNames, backboneShapes } from "#dist/models/io/architectures.js";
+import { architectureNamed, architectureNames } from "#dist/models/vit/architectures.js";
+import { modelShapes } from "#dist/models/layout.js";
 import { assertRefused, readJson } from "./fixtures.js";
 
 const fromTimm = readJson("architectures.json");
@@ -13,7 +14,7 @@ test("describes each as timm builds it, down to the number of parameters", () =>
   for (const [name, { backboneParameters, ...fields }] of Object.entries(fromTimm)) {
     const architecture = architectureNamed(name);
     assert.equal(architecture, { family: "vit", ...{ name, ...fields } });
-    const counts = [...backboneShapes(architecture).values()].map((shape) => shape.reduce((a, b) => a * b));
+    const counts = [...modelShapes(architecture, 0).values()].map((shape) => shape.reduce((a, b) => a * b));
     const total = counts.reduce((a, b) => a + b);
     assert.is(total, backboneParameters, name);
   }

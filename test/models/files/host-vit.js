@@ -1,5 +1,5 @@
 // A ViT's forward pass in plain float64, to tell whether converted weights still compute the same function.
-import { gridResampling } from "#dist/models/io/positions.js";
+import { gridResampling } from "#dist/models/vit/positions.js";
 
 const range = (length) => [...Array(length).keys()];
 const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -162,7 +162,7 @@ const refusals = [
   [TIMM, { args: { act_layer: "quick_gelu" } }, "act_layer"],
   [TIMM, { args: { attn_layer: "diff" } }, "attn_layer is not supported"],
   [TIMM, { args: { img_size: [24, 32] } }, "img_size", "only squares"],
-  [TIMM, { args: { img_size: 3 } }, "hold no 4 px patch"],
+  [TIMM, { args: { img_size: 3 } }, "patch 4. Use 4 or more"],
   [TIMM, { args: { num_heads: 3 } }, "16 does not divide into 3 heads"],
   [TIMM, { args: { depth: 1e9 } }, "model_args.depth"],
   [TIMM, { args: { depth: 1 } }, "blocks.1."],

@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { gridResampling } from "#dist/models/io/positions.js";
+import { gridResampling } from "#dist/models/vit/positions.js";
 import { assertClose, readTensors } from "./fixtures.js";
 import { positionsOn } from "./host-vit.js";
 

@@ -1,5 +1,4 @@
 import { InputError } from "../../errors.js";
-import { encoderShapes, layerShapes } from "../encoder-block.js";
 import type { ViTArchitecture } from "../stored.js";
 
 /** The LayerNorm epsilon of every ViT that timm builds from a config.json. */
@@ -59,6 +58,10 @@ const architectures = [
   dinov2("large"),
 ];
 
+export const PRETRAINED: ReadonlyMap<string, string> = new Map([
+  ["vit_small_patch16_224", "hf:timm/vit_small_patch16_224.augreg_in21k"],
+]);
+
 export const architectureNames: readonly string[] = architectures.map(({ name }) => name).sort();
 
 export function architectureNamed(name: string): ViTArchitecture {
@@ -75,15 +78,4 @@ export function nearestName(architecture: Omit<ViTArchitecture, "name">): string
   const shared = (known: ViTArchitecture): number =>
     traits.filter((trait) => known[trait] === architecture[trait]).length;
   return architectures.reduce((best, known) => (shared(known) > shared(best) ? known : best)).name;
-}
-
-/** Every tensor but the head's, under timm's names and in its order. */
-export function backboneShapes(architecture: ViTArchitecture): Map<string, number[]> {
-  const { imageSize, patchSize, width } = architecture;
-  return new Map([
-    ["cls_token", [1, 1, width]],
-    ["pos_embed", [1, 1 + Math.floor(imageSize / patchSize) ** 2, width]],
-    ...layerShapes("patch_embed.proj", width, 3, patchSize, patchSize),
-    ...encoderShapes(architecture),
-  ]);
 }

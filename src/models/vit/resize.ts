@@ -1,8 +1,8 @@
-import { gemm, matrixOf } from "../autograd/launchers/gemm.js";
-import { Tensor } from "../autograd/tensor.js";
-import type { Device } from "../gpu/device.js";
-import { gridResampling } from "./io/positions.js";
-import type { StoredModel } from "./stored.js";
+import { gemm, matrixOf } from "../../autograd/launchers/gemm.js";
+import { Tensor } from "../../autograd/tensor.js";
+import type { Device } from "../../gpu/device.js";
+import { gridResampling } from "./positions.js";
+import type { StoredModel } from "../stored.js";
 
 /** The model for images of a given size, with its position embeddings resampled if their grid differs. */
 export async function resizeModel(
@@ -18,11 +18,14 @@ export async function resizeModel(
 
   const resampling = gridResampling(from, to, model.antialiasPositions ?? true);
   const shape = stored.shape.with(1, 1 + to * to);
-  const values = await device.scope(() => {
+  // A program owns its tensors. A scope would also take those of whatever else runs during the wait.
+  const program = device.compile(() => {
     const [a, b] = [resampling, stored].map((host) => matrixOf(Tensor.from(device, host.shape, host.values)));
-    const resampled = Tensor.empty(device, shape);
+    const resampled = Tensor.empty(device, shape).keep();
     gemm({ label: "resample positions", a, b, c: matrixOf(resampled) });
-    return resampled.read();
+    return resampled;
   });
+  program.run();
+  const values = await program.outputs.read().finally(() => program.dispose());
   return { ...model, architecture, weights: new Map(model.weights).set("pos_embed", { shape, values }) };
 }

@@ -1,0 +1,87 @@
+// What a family tells the rest of lumengrad about its models, so that nothing has to ask which family it has.
+import type { Layers } from "../nn/layers.js";
+import type { Value } from "../nn/ops.js";
+import type { Architecture, Normalisation, ViTArchitecture } from "./stored.js";
+
+type TransformerSizes = Pick<ViTArchitecture, "patchSize" | "width" | "depth" | "heads" | "mlpWidth">;
+
+/** As a recipe writes an architecture: its name, and whatever differs from what that implies. */
+export interface NamedArchitecture extends Partial<TransformerSizes> {
+  name: string;
+  backbones?: string[];
+}
+
+export interface Family<Member extends Architecture = Architecture> {
+  names: readonly string[];
+  /** What a recipe may give beside the name. */
+  settings: readonly string[];
+  /** The architecture as it is when it starts from random weights. */
+  create(named: NamedArchitecture, imageSize: number): Member;
+  define(architecture: Member): Definition;
+}
+
+/** A model's layers, from normalised images to logits, and what else there is to know of it. */
+export interface Definition {
+  /** What can be frozen. */
+  backbone(layers: Layers, images: Value, pass: Pass): Encoding;
+  /** From the backbone's pooled output to the model's features, where those differ. */
+  neck?(layers: Layers, pooled: Value, pass: Pass): Value;
+  /** What comes between the features and the head. */
+  hidden?(layers: Layers, features: Value, pass: Pass): Value;
+  /** The name of the linear layer that gives the logits. */
+  head: string;
+
+  named: NamedArchitecture;
+  /** Why it cannot be built, if so. */
+  problem?: string;
+  /** For training from random weights. Pretrained ones bring their own. */
+  normalisation: Normalisation;
+  /** Where pretrained weights are found. */
+  pretrained?: string;
+  /** Set if the backbone is a Transformer over patches, with a class token. */
+  tokens?: TransformerSizes;
+  /** Set if there are several backbones, each of which normalises the images for itself. */
+  members?: ({ name: string } & Normalisation)[];
+  /** Such as "a hybrid of densenet201 and inception_resnet_v2". */
+  title: string;
+  /** Its clause in a report's Methods. */
+  methods(dropout: DropoutRates): string;
+}
+
+export interface Encoding<Values = Value> {
+  /** [images, width] */
+  pooled: Values;
+  /** A Transformer's tokens after a block and the final norm. Negative blocks count from the end. */
+  tokensAfter?: (block: number) => Values;
+}
+
+export interface DropoutRates {
+  encoderDropout?: number;
+  headDropout?: number;
+}
+
+/** How one forward pass runs. An empty one is plain evaluation. */
+export interface Pass extends DropoutRates {
+  /**
+   * Sees each backbone's activations that Grad-CAM reads, before they are used: a CNN's last feature map,
+   * [images, height, width, channels], or the last `norm1` output of a ViT, [images, tokens, width].
+   */
+  onActivations?(backbone: string, activations: Value): void;
+  /** Sees the packed projection of a ViT's last block, [images, tokens, 3 × width]. */
+  onProjection?(qkv: Value, heads: number): void;
+}
+
+export function featuresOf(definition: Definition, layers: Layers, pooled: Value, pass: Pass = {}): Value {
+  return definition.neck?.(layers, pooled, pass) ?? pooled;
+}
+
+/** A model with no classes has no head, and gives what a head would read. */
+export function logitsOf(
+  definition: Definition,
+  layers: Layers,
+  features: Value,
+  { classCount, ...pass }: Pass & { classCount: number },
+): Value {
+  const x = definition.hidden?.(layers, features, pass) ?? features;
+  return classCount > 0 ? layers.linear(x, definition.head, { outputs: classCount }) : x;
+}

@@ -1,0 +1,40 @@
+import { channelsOf, type Layers } from "../../nn/layers.js";
+import type { Value } from "../../nn/ops.js";
+import type { ViTArchitecture } from "../stored.js";
+
+export interface BlockOptions extends Pick<
+  ViTArchitecture,
+  "heads" | "mlpWidth" | "normEpsilon" | "layerScale"
+> {
+  /** Dropout on each branch's output. */
+  drop?: (branch: Value) => Value;
+  /** These see the attention's input and its projection, before they are used. */
+  onNormed?: (tokens: Value) => void;
+  onProjection?: (qkv: Value) => void;
+}
+
+/** timm's pre-norm Transformer block. Under mixed precision, the residual stream stays in f32. */
+export function encoderBlock(layers: Layers, input: Value, block: string, options: BlockOptions): Value {
+  const outputs = channelsOf(input);
+  const norm = (x: Value, name: string): Value =>
+    layers.layerNorm(x, `${block}.${name}`, { epsilon: options.normEpsilon, narrow: true });
+  // The branch adds the residual in its own last kernel, unless something comes between.
+  const addBranch = (residual: Value, scale: string, branch: (residual?: Value) => Value): Value => {
+    if (options.layerScale) return layers.layerScale(branch(), `${block}.${scale}`, residual);
+    return options.drop ? layers.add(residual, options.drop(branch())) : branch(residual);
+  };
+
+  const attending = norm(input, "norm1");
+  options.onNormed?.(attending);
+  const qkv = layers.linear(attending, `${block}.attn.qkv`, { outputs: 3 * outputs });
+  options.onProjection?.(qkv);
+  const attended = layers.attention(qkv, options.heads);
+  const middle = addBranch(input, "ls1", (residual) =>
+    layers.linear(attended, `${block}.attn.proj`, { outputs, residual }),
+  );
+
+  const normed = norm(middle, "norm2");
+  return addBranch(middle, "ls2", (residual) =>
+    layers.mlp(normed, `${block}.mlp`, { hidden: options.mlpWidth, outputs, residual }),
+  );
+}

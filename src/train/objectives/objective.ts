@@ -1,0 +1,47 @@
+import { crossEntropy, slice, sum } from "../../autograd/ops/index.js";
+import type { Tensor } from "../../autograd/tensor.js";
+import type { Definition } from "../../models/definition.js";
+import type { Network } from "../../models/network.js";
+import type { Module } from "../../nn/module.js";
+import type { Recipe } from "../recipe.js";
+
+/** A training method: what the network is trained to lower, and how to say so. */
+export interface Objective {
+  /** The keys of its loss terms in logs and checkpoints. The loss is their sum. */
+  terms: readonly string[];
+  /** Whether it reads each sample's paired image too. */
+  needsPairs?: boolean;
+  /** Whether it reads a Transformer's tokens, and so suits no other backbone. */
+  needsTokens?: boolean;
+  /** Throws an InputError if the recipe does not suit the model. */
+  check?(recipe: Recipe, model: Definition): void;
+  /** Layers that only training uses. Their names start with `objective.`, so saved models leave them out. */
+  modules?(model: Definition): Module[];
+  /** Terms that do not apply to this batch are left out. */
+  loss(network: Network, batch: Batch, recipe: Recipe): Record<string, Tensor>;
+  /** What its name stands for, to follow "In training, NAME". */
+  summary: string;
+  /** Its clause in a report's Methods. */
+  methods(recipe: Recipe, model: Definition): string;
+}
+
+/** Both modalities as one batch: the samples' images, those with a pair first, and then the paired images. */
+export interface Batch {
+  images: Tensor;
+  /** A class and a dropout key for each of those images. */
+  labels: Tensor;
+  keys: Tensor;
+  samples: number;
+  pairs: number;
+  /** What each term is divided by: the size of the whole batch, of which this may be a micro-batch. */
+  divisor: number;
+  classWeights?: Tensor;
+}
+
+/** The mean cross-entropy of the samples' own images and, if there are any, of their paired images. */
+export function crossEntropies(logits: Tensor, batch: Batch): Record<string, Tensor> {
+  const each = crossEntropy(logits, batch.labels, batch.classWeights);
+  const mean = (rows: Tensor): Tensor => sum(rows, 0, 1 / batch.divisor);
+  if (batch.pairs === 0) return { image: mean(each) };
+  return { image: mean(slice(each, 0, 0, batch.samples)), paired: mean(slice(each, 0, batch.samples)) };
+}
