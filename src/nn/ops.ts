@@ -30,7 +30,7 @@ export interface NormOptions {
 /** The ops that have no parameters. Each is as in `ops`, unless it says otherwise. */
 export interface PlainOps {
   add(x: Value, other: Value): Value;
-  relu(x: Value, options?: { scale: number; residual: Value }): Value;
+  relu(x: Value, options?: { scale?: number; residual?: Value }): Value;
   gelu(x: Value): Value;
   attention(qkv: Value, heads: number): Value;
   maxPool(x: Value, pooling: Pooling): Value;
@@ -54,7 +54,7 @@ export interface Ops extends PlainOps {
   parameter(name: string, parameter: Parameter): Value;
   linear(x: Value, layer: Affine, residual?: Value): Value;
   mlp(x: Value, first: Affine, second: Affine, residual?: Value): Value;
-  scaleColumns(x: Value, weight: Value, residual: Value): Value;
+  scaleColumns(x: Value, weight: Value, residual?: Value): Value;
   assembleTokens(patches: Value, classToken: Value | undefined, positions: Value): Value;
   convolution(x: Value, layer: Affine, sliding: Sliding): Value;
   depthwiseConvolution(x: Value, layer: Affine, sliding: Sliding): Value;

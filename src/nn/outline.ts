@@ -1,7 +1,8 @@
 // What a model is made of, found by running its layers on shapes alone. That needs no device.
 import { geometryOf, slidShape, type Sliding } from "../autograd/launchers/sliding.js";
 import type { Pooling } from "../autograd/ops/pool.js";
-import { product, type Shape } from "../autograd/tensor.js";
+import { formatShape, product, type Shape } from "../autograd/tensor.js";
+import { InputError } from "../errors.js";
 import { channelsOf, createLayers, type Layers } from "./layers.js";
 import type { Affine, Ops, Parameter, Value } from "./ops.js";
 
@@ -55,7 +56,15 @@ export function shapeOps(found: Omit<Outline, "output">): Ops {
       batchNorm,
       widen,
     },
-    parameter: (name, parameter) => (found.parameters.set(name, parameter), parameter),
+    parameter(name, parameter) {
+      const [first, now] = [found.parameters.get(name) ?? parameter, parameter].map(({ shape }) =>
+        formatShape(shape),
+      );
+      if (first !== now)
+        throw new InputError(`${name} is used as ${first} and as ${now}. Name the layers apart.`);
+      found.parameters.set(name, parameter);
+      return parameter;
+    },
     normalisedConvolution: (x, weight, norm, sliding) => batchNorm(convolution(x, { weight }, sliding), norm),
     linear: (x, { weight }) => widen(x, weight.shape[0]),
     mlp: (x, _, { weight }) => widen(x, weight.shape[0]),

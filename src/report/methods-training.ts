@@ -1,7 +1,7 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
 import { EFFECT_KINDS, type EffectKind } from "../data/augment/augmentations.js";
 import { counted } from "../phrases.js";
-import { HIDDEN_WIDTH } from "../models/hybrid/hybrid.js";
+import { definitionOf } from "../models/families.js";
 import type { Normalisation } from "../models/stored.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { Variant } from "./findings.js";

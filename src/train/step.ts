@@ -59,7 +59,7 @@ export class TrainingStep {
       const inputs = { images: feed.images, labels, keys, samples, pairs, divisor: batch, classWeights };
       const terms = tape.record(() => objectiveOf(options.recipe).loss(network, inputs, options.recipe));
       const [first, ...others] = Object.values(terms);
-      const total = tape.record(() => add(first, ...others));
+      const total = others.length > 0 ? tape.record(() => add(first, ...others)) : first;
       tape.backward(total, optimizer.lossScale);
       for (const term of Object.values(terms)) term.keep();
       return { feed, labels, keys, terms };

@@ -1,7 +1,8 @@
 // Small models in each layout, from file and picture to output, against timm and Transformers.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Classifier } from "#dist/index.js";
+import * as assert from "uvu/assert";
+import { Classifier, InputError } from "#dist/index.js";
 import { decodeImage, readModel } from "#dist/node/index.js";
 import { FIXTURES, readJson } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
@@ -27,5 +28,65 @@ for (const name of ["transformers-vit", "transformers-dinov2", "timm-layer-scale
     });
   }
 }
+
+const folder = join(FIXTURES, "models", "timm-layer-scale");
+const [model, picture] = [
+  await readModel(folder),
+  await decodeImage(readFileSync(join(folder, "image.png"))),
+];
+const expected = readJson(join(folder, "expected.json"));
+const resized = (imageSize) => ({ ...model, architecture: { ...model.architecture, imageSize } });
+
+test("models that load at once all work, while their positions are resampled", async ({ device }) => {
+  const cases = [...expected, ...expected];
+  const classifiers = await Promise.all(
+    cases.map(({ imageSize }) => Classifier.load(device, resized(imageSize))),
+  );
+  const predictions = await Promise.all(classifiers.map((classifier) => classifier.predict([picture])));
+  predictions.forEach(([{ features }], index) => expectClose(features, cases[index].features, 1e-4));
+  for (const classifier of classifiers) classifier.dispose();
+});
+
+test("a canvas's pixels are taken, and the model's temperature is applied", async ({ device }) => {
+  const [{ imageSize, probabilities }] = expected;
+  const classifier = await Classifier.load(device, { ...resized(imageSize), decision: { temperature: 2 } });
+  const [prediction] = await classifier.predict([
+    { ...picture, pixels: new Uint8ClampedArray(picture.pixels) },
+  ]);
+  const roots = probabilities.map(Math.sqrt);
+  const total = roots.reduce((sum, root) => sum + root);
+  expectClose(
+    prediction.probabilities,
+    roots.map((root) => root / total),
+    1e-4,
+  );
+  classifier.dispose();
+});
+
+test("a program's mistakes are InputErrors that name the cause", async ({ device }) => {
+  const classifier = await Classifier.load(device, model);
+  const loading = (changes) => Classifier.load(device, { ...model, ...changes });
+  const predicting = (pixels, width = 2) => classifier.predict([picture, { width, height: 2, pixels }]);
+  const mistakes = [
+    [() => predicting(new Uint8Array(12)), /Picture 1 has 12 bytes.*RGBA take 16/],
+    [() => predicting(new Uint8Array(0)), /has 0 bytes/],
+    [() => predicting(new Uint8Array(0), 0), /needs a width/],
+    [() => predicting(new Float32Array(16)), /Uint8Array/],
+    [() => classifier.predict(picture), /an array/],
+    [() => Classifier.load(model), /device/],
+    [() => Classifier.load(device, folder), /as readModel gives/],
+    [() => loading({ classes: ["only"] }), /head.weight has shape/],
+    [() => loading({ weights: new Map() }), /has no tensor/],
+    [() => loading({ architecture: { family: "rnn" } }), /family must be/],
+    [() => loading({ architecture: { family: "cnn", name: "lenet", imageSize: 32 } }), /no backbone "lenet"/],
+    [() => loading(resized(undefined)), /whole numbers/],
+    [() => loading({ preprocessing: { ...model.preprocessing, std: [0, 0, 0] } }), /positive stds/],
+  ];
+  for (const [mistake, message] of mistakes) {
+    const error = await mistake().catch((error) => error);
+    assert.ok(error instanceof InputError && message.test(error.message), `${message}: ${error}`);
+  }
+  classifier.dispose();
+});
 
 test.run();
