@@ -1,12 +1,22 @@
+import { InputError, option } from "../errors.js";
 import { describeAdapter, fullRequest } from "../gpu/adapter.js";
 import { Device, type Host } from "../gpu/device.js";
-import { chooseTuning, type Choice } from "../gpu/tuning.js";
-import { AGREEMENT, disagreement } from "./self-test.js";
+import { chooseTuning, CORES, PRECISIONS, type Choice } from "../gpu/tuning.js";
+import { selfTest } from "./self-test.js";
 
 export interface DeviceOptions extends Choice {
   /** Asks for no optional feature and no raised limit, as the plainest browser would allow. */
   baseline?: boolean;
 }
+
+/** What each option may be: one of a list, or anything of a type. */
+export type OptionRules = Record<string, readonly unknown[] | "string">;
+
+export const DEVICE_OPTIONS: OptionRules = {
+  core: ["auto", ...CORES],
+  precision: ["auto", ...PRECISIONS],
+  baseline: [true, false],
+};
 
 /** Opens a device on an adapter, with the kernels that suit it unless the options choose others. */
 export async function openDevice(
@@ -14,6 +24,12 @@ export async function openDevice(
   options: DeviceOptions = {},
   host?: Host,
 ): Promise<Device> {
+  if (typeof adapter?.requestDevice !== "function") {
+    throw new InputError(
+      'openDevice takes an adapter first, from navigator.gpu.requestAdapter(), which gives null where there is none. In Node, import openDevice from "lumengrad/node".',
+    );
+  }
+  checkDeviceOptions(options, DEVICE_OPTIONS);
   const gpu = await adapter.requestDevice(options.baseline ? {} : fullRequest(adapter));
   try {
     const facts = describeAdapter(adapter, gpu);
@@ -31,8 +47,20 @@ export async function openDevice(
   }
 }
 
-/** Whether the device's chosen kernels compile on it, and agree with those of another core. */
+/** Whether the device's chosen kernels compile on it, and pass the self-test. */
 export async function kernelsWork(device: Device): Promise<boolean> {
-  const error = await device.attempt(() => disagreement(device, device.tuning));
-  return error !== undefined && error < AGREEMENT[device.tuning.precision];
+  return (await device.attempt(() => selfTest(device)))?.passed ?? false;
+}
+
+/** Other keys are let through, so that a program can pass its own wider options. */
+export function checkDeviceOptions(options: unknown, rules: OptionRules): void {
+  if (typeof options !== "object" || options === null) {
+    throw new InputError(`openDevice takes its options as an object, not ${JSON.stringify(options)}.`);
+  }
+  for (const [name, rule] of Object.entries(rules)) {
+    const value = (options as Record<string, unknown>)[name];
+    if (value === undefined || (rule === "string" ? typeof value === rule : rule.includes(value))) continue;
+    const allowed = rule === "string" ? "a string" : `one of ${rule.join(", ")}`;
+    throw new InputError(`${option(name)} must be ${allowed}, not ${JSON.stringify(value)}.`);
+  }
 }
