@@ -36,11 +36,11 @@ function addColumn(text: string, columns: ColumnNames = {}): ColumnNames {
 
 /** Opens the adapter, names it, and closes it when `work` ends. `refusal` says why a choice must be had. */
 export async function onDevice<T>(
-  { core, precision }: Choice,
+  { core, precision, adapter }: Choice & { adapter?: string },
   work: (device: Device) => Promise<T>,
   refusal?: string,
 ): Promise<T> {
-  const device = await openDevice({ core, precision, unchecked: true }).catch((cause: Error) => {
+  const device = await openDevice({ core, precision, adapter, unchecked: true }).catch((cause: Error) => {
     throw refusal && cause instanceof InputError ? new InputError(refusal, { cause }) : cause;
   });
   try {

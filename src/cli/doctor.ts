@@ -1,28 +1,45 @@
 import type { Command } from "commander";
-import { AGREEMENT, disagreement } from "../autograd/self-test.js";
+import { selfTestFailure } from "../autograd/self-test.js";
 import type { Device } from "../gpu/device.js";
-import type { Choice } from "../gpu/tuning.js";
+import type { NodeDeviceOptions } from "../node/device.js";
+import { labelOf, type ListedAdapter } from "../node/drivers/choice.js";
+import { listAdapters } from "../node/drivers/dawn.js";
 import { setUpDriver } from "../node/drivers/setup.js";
-import { formatBytes, say } from "./progress.js";
+import { trainingSelfTest } from "../train/self-test.js";
 import { onDevice, printJson, withDeviceFlags } from "./common.js";
+import { formatBytes, say } from "./progress.js";
+
+const NAME_WIDTH = 16;
 
 export function doctorCommand(program: Command): void {
   const command = program
     .command("doctor")
-    .description("show the adapter and the chosen kernels, and test them")
-    .option("--setup", "install a software driver if there is no usable GPU");
+    .description("list the adapters, show the one in use and its kernels, and test them")
+    .option("--setup", "install a software driver if there is no usable GPU, or what an old Linux lacks");
   withDeviceFlags(command)
+    .option("--adapter <words>", "an adapter's name or backend, as doctor lists them, or software")
     .option("--json", "print the findings as JSON")
-    .action(async (flags: Choice & { setup?: boolean; json?: boolean }) => {
+    .action(async (flags: NodeDeviceOptions & { setup?: boolean; json?: boolean }) => {
       if (flags.setup) await setUpDriver(say);
-      await onDevice(flags, (device) => examine(device, flags.json));
+      // These come first, since they are wanted most when none can be opened.
+      const adapters = await listAdapters();
+      if (!flags.json) for (const adapter of adapters) print("available", describe(adapter));
+      await onDevice(flags, (device) => examine(device, adapters, flags.json));
     });
 }
 
-async function examine(device: Device, json?: boolean): Promise<void> {
+function print(name: string, value: string): void {
+  console.log(name.padEnd(NAME_WIDTH) + value);
+}
+
+function describe(adapter: ListedAdapter): string {
+  const kind = adapter.software ? ", software" : adapter.matrices ? ", with tensor cores" : "";
+  return labelOf(adapter) + kind;
+}
+
+async function examine(device: Device, adapters: ListedAdapter[], json?: boolean): Promise<void> {
   const { adapter, tuning, gpu } = device;
-  const error = await disagreement(device, tuning);
-  const selfTest = { passed: error < AGREEMENT[tuning.precision], error, limit: AGREEMENT[tuning.precision] };
+  const selfTest = await trainingSelfTest(device);
   const fragments = adapter.fragments.map(({ operand, M, N, K }) => `${operand} ${M}×${N}×${K}`);
   const lines = {
     adapter: `${adapter.name}${adapter.software ? " (software)" : ""}`,
@@ -33,10 +50,13 @@ async function examine(device: Device, json?: boolean): Promise<void> {
     "largest tensor": formatBytes(gpu.limits.maxStorageBufferBindingSize),
     core: `${tuning.core} ${JSON.stringify(tuning.tiles[tuning.core])}`,
     precision: tuning.precision,
-    "self-test": `${selfTest.passed ? "passed" : "FAILED"}: two cores differ by ${error.toExponential(1)} on a Transformer block`,
+    "self-test": `${selfTest.passed ? "passed" : "FAILED"}: it differs from the known answers by ${selfTest.error.toExponential(1)}`,
   };
-  if (json) printJson({ adapter, ...tuning, selfTest });
-  else for (const [name, value] of Object.entries(lines)) console.log(name.padEnd(16) + value);
-  if (!selfTest.passed)
-    throw new Error("This driver computes wrong results. Update it, or try another --core.");
+  const listed = adapters.map(({ source, ...facts }) => ({ ...facts, ...source }));
+  if (json) printJson({ adapter, ...tuning, selfTest, adapters: listed });
+  else for (const [name, value] of Object.entries(lines)) print(name, value);
+  if (!selfTest.passed) throw selfTestFailure(device, selfTest);
+
+  const better = adapters.find(({ software, matrices }) => matrices && !software);
+  if (better && fragments.length === 0) say(`For tensor cores, pass --adapter "${labelOf(better)}".`);
 }

@@ -1,10 +1,13 @@
-import { create } from "webgpu";
-import { driverVariable } from "./files.js";
+// Finding, listing and opening this machine's adapters.
+import { adapterForJob, chooseAdapter, noAdapter, type ListedAdapter } from "./choice.js";
+import { driverVariable, lavapipeDriver, swiftShaderDriver } from "./files.js";
+import { exposeOnly, grantedGpu } from "./granted-gpu.js";
+import { adapterNames, requestAdapter, type Found, type Request, type Source } from "./instance.js";
 
-export interface AdapterOptions {
-  /** Drops bounds checks, zeroed workgroup memory and guarded division: faster, for trusted kernels. */
-  unchecked?: boolean;
-  /** Dawn's null backend compiles kernels and runs nothing. It needs no driver. */
+export interface AdapterOptions extends Pick<Request, "unchecked"> {
+  /** Words from an adapter's name, vendor or backend, such as "4090" or "vulkan", or "software". */
+  adapter?: string;
+  /** Dawn's null backend compiles kernels and runs nothing. */
   backend?: "null";
 }
 
@@ -14,55 +17,74 @@ export interface OpenAdapter {
   release(this: void): void;
 }
 
-/** Without these, Dawn hides subgroup matrices, and on NVIDIA f16 as well. */
-const REVEALING_TOGGLES = ["allow_unsafe_apis", "vulkan_enable_f16_on_nvidia"];
-const UNCHECKED_TOGGLES = [
-  "disable_robustness",
-  "disable_workgroup_init",
-  "disable_polyfills_on_integer_div_and_mod",
-];
-
 /** Collecting an instance while its device works crashes the process (dawn-gpu/node-webgpu#18). */
 const liveInstances = new Set<GPU>();
 
-/** Opens the fastest GPU, or else a software driver that is already here. Installs nothing. */
+/** Opens the adapter asked for, or the job's GPU, or else the fastest that is here. Installs nothing. */
 export async function openAdapter(options: AdapterOptions = {}): Promise<OpenAdapter> {
-  const opened = await findAdapter(options);
-  if (!opened) throw new Error(noAdapterMessage());
-  return opened;
-}
-
-/** As `openAdapter`, but finding none is not an error. */
-export async function findAdapter(options: AdapterOptions = {}): Promise<OpenAdapter | undefined> {
-  const request = (): Promise<Candidate | undefined> => requestAdapter(options);
-  const onVulkan = process.platform === "linux" && !options.backend;
-  const found = await (onVulkan ? (await import("./vulkan.js")).onBestDriver(request) : request());
-  if (!found) return undefined;
+  const { unchecked, backend } = options;
+  const wanted = backend ? { backend } : await wantedAdapter(options.adapter);
+  const found = await (wanted ? requestAdapter({ ...wanted, unchecked }) : fastestAdapter(unchecked));
+  if (!found) throw noAdapter();
   const { adapter, instance } = found;
   liveInstances.add(instance);
   return { adapter, release: () => void liveInstances.delete(instance) };
 }
 
-interface Candidate {
-  adapter: GPUAdapter;
-  instance: GPU;
+/** Undefined if neither the user nor a scheduler has chosen. */
+async function wantedAdapter(words?: string): Promise<Request | undefined> {
+  const grant = await grantedGpu();
+  if (!grant && words === undefined) return undefined;
+  if (grant?.card) exposeOnly(grant.card);
+  const adapters = await listAdapters();
+  const { source, name } =
+    words === undefined ? adapterForJob(adapters, grant!) : chooseAdapter(adapters, words, grant);
+  return { ...source, name };
 }
 
-async function requestAdapter({ unchecked, backend }: AdapterOptions): Promise<Candidate | undefined> {
-  const toggles = [...REVEALING_TOGGLES, ...(unchecked ? UNCHECKED_TOGGLES : [])];
-  const instance = create([
-    `enable-dawn-features=${toggles.join(",")}`,
-    "disable-dawn-features=timestamp_quantization",
-    ...(backend ? [`backend=${backend}`] : []),
-  ]);
-  const adapter = await instance.requestAdapter({ powerPreference: "high-performance" });
-  return adapter ? { adapter, instance } : undefined;
+/** The first GPU of any source, or else the first software adapter. */
+export async function fastestAdapter(unchecked?: boolean): Promise<Found | undefined> {
+  let software: Found | undefined;
+  for (const source of sources()) {
+    // The drivers that we name ourselves are software too, and only lavapipe is worth a change.
+    if (software && source.driver && source.driver !== lavapipeDriver()) break;
+    const found = await requestAdapter({ ...source, unchecked });
+    if (found && !isSoftware(found.adapter)) return found;
+    software = source.driver ? (found ?? software) : (software ?? found);
+  }
+  return software;
 }
 
-function noAdapterMessage(): string {
-  const variable = driverVariable();
-  return variable
-    ? `No WebGPU adapter was found with ${variable}=${process.env[variable]}. ` +
-        "Correct or unset that variable, then run `lumengrad doctor --setup`."
-    : "No WebGPU adapter was found. Run `lumengrad doctor --setup` to get a driver.";
+/** Every adapter that Dawn accepts, GPUs first. */
+export async function listAdapters(): Promise<ListedAdapter[]> {
+  const listed: ListedAdapter[] = [];
+  for (const source of sources()) {
+    for (const name of await adapterNames(source)) {
+      const { adapter } = (await requestAdapter({ ...source, name }))!;
+      const { vendor, description } = adapter.info;
+      const matrices = adapter.features.has("chromium-experimental-subgroup-matrix");
+      listed.push({
+        name: name.trim(),
+        vendor,
+        description,
+        software: isSoftware(adapter),
+        matrices,
+        source,
+      });
+    }
+  }
+  const rank = ({ software, source }: ListedAdapter): number =>
+    !software ? 0 : source.driver && source.driver === lavapipeDriver() ? 1 : 2;
+  return listed.sort((a, b) => rank(a) - rank(b));
+}
+
+function sources(): Source[] {
+  if (process.platform === "darwin") return [{ backend: "metal" }];
+  if (process.platform === "win32") return [{ backend: "d3d12" }, { backend: "vulkan" }];
+  const ours = driverVariable() ? [] : [lavapipeDriver(), swiftShaderDriver()].filter(Boolean);
+  return [undefined, ...ours].map((driver) => ({ backend: "vulkan", driver }));
+}
+
+function isSoftware({ info }: GPUAdapter): boolean {
+  return info.isFallbackAdapter || info.architecture === "software";
 }

@@ -1,5 +1,8 @@
-// The commands that install a software driver, from conda-forge or from the distribution.
-import { spawnSync } from "node:child_process";
+// The commands that install packages, from conda-forge or from the distribution.
+import { execFile, spawnSync } from "node:child_process";
+import { promisify } from "node:util";
+
+export type Say = (line: string) => void;
 
 /** A program and its arguments. */
 export type Command = [string, ...string[]];
@@ -11,14 +14,14 @@ function succeeds([program, ...args]: Command): boolean {
   return spawnSync(program, args, { stdio: "ignore" }).status === 0;
 }
 
-/** The command that makes `folder` an environment with lavapipe, if a conda tool is at hand. */
-export function condaCommand(folder: string): Command | undefined {
+/** The command that makes `folder` an environment with the packages, if a conda tool is at hand. */
+export function condaCommand(folder: string, packages: string[]): Command | undefined {
   // A tool that the shell knows only as a function is named by one of these variables.
   const tools = ["micromamba", "mamba", process.env.MAMBA_EXE, "conda", process.env.CONDA_EXE];
   const tool = tools.find((name) => name && succeeds([name, "--version"]));
   if (!tool) return undefined;
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  return [tool, "create", "--yes", "--prefix", folder, ...channel, "mesa-lavapipe", "libvulkan-loader"];
+  return [tool, "create", "--yes", "--prefix", folder, ...channel, ...packages];
 }
 
 /** What root runs, in order, to install the distribution's driver. Nothing, for one we do not know. */
@@ -52,4 +55,11 @@ export function asRoot(commands: Command[], isRoot: boolean): Command[] | undefi
   if (isRoot) return commands;
   const withSudo = (command: Command): Command => ["sudo", "--non-interactive", ...command];
   return succeeds(withSudo(["true"])) ? commands.map(withSudo) : undefined;
+}
+
+/** Shows the command, and its complaints only if it fails. */
+export async function run([program, ...args]: Command, say: Say): Promise<void> {
+  say(`  ${[program, ...args].join(" ")}`);
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  await promisify(execFile)(program, args, { env, maxBuffer: Infinity });
 }

@@ -1,18 +1,18 @@
 // Getting a software driver where there is no usable GPU.
-import { execFile } from "node:child_process";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { parseEnv, promisify } from "node:util";
+import { parseEnv } from "node:util";
 import { lock } from "proper-lockfile";
-import { findAdapter } from "./dawn.js";
+import { fastestAdapter } from "./dawn.js";
 import { cachedLavapipe, driverVariable, lavapipeDriver } from "./files.js";
-import { asRoot, type Command, condaCommand, type Distribution, packageCommands } from "./packages.js";
+import { OldLibrariesError } from "./load-dawn.js";
+import { installNewerNode } from "./newer-node.js";
+import { asRoot, condaCommand, type Distribution, packageCommands, run, type Say } from "./packages.js";
 
 export { lavapipeDriver, swiftShaderDriver } from "./files.js";
 
 const NO_ADAPTER = "No WebGPU adapter was found.";
-
-type Say = (line: string) => void;
+const LAVAPIPE = ["mesa-lavapipe", "libvulkan-loader"];
 
 /** What the choice of a remedy depends on. */
 export interface Machine {
@@ -24,11 +24,7 @@ export interface Machine {
 }
 
 const thisMachine: Machine = {
-  async adapter() {
-    const opened = await findAdapter();
-    opened?.release();
-    return opened?.adapter.info;
-  },
+  adapter: async () => (await fastestAdapter())?.adapter.info,
   distribution: async () => parseEnv(await readFile("/etc/os-release", "utf8").catch(() => "")),
   platform: process.platform,
   isRoot: process.getuid?.() === 0,
@@ -36,7 +32,13 @@ const thisMachine: Machine = {
 
 /** Makes `openAdapter` succeed, installing a software driver if it must, or throws with the line to run. */
 export async function setUpDriver(say: Say, machine: Machine = thisMachine): Promise<void> {
-  const present = await machine.adapter();
+  const present = await machine.adapter().catch(async (error: Error) => {
+    if (!(error instanceof OldLibrariesError)) throw error;
+    const folder = await installNewerNode(say);
+    throw new Error(
+      `A Node that can load WebGPU is ready. Run this line, add it to your ~/.bashrc, and repeat the command:\n  export PATH="${folder}:$PATH"`,
+    );
+  });
   const chosen = driverVariable();
   if (present && (chosen || present.architecture !== "swiftshader")) return;
   if (machine.platform !== "linux") {
@@ -44,7 +46,7 @@ export async function setUpDriver(say: Say, machine: Machine = thisMachine): Pro
   }
 
   // Worth it beside SwiftShader, and for a chosen driver too, which may lack only the loader that comes along.
-  if (condaCommand(cachedLavapipe().folder)) {
+  if (condaCommand(cachedLavapipe().folder, LAVAPIPE)) {
     say(present ? "There is no GPU, and SwiftShader is slow." : NO_ADAPTER);
     await installLavapipe(say).catch((error: Error) => say(error.message));
   }
@@ -63,7 +65,7 @@ export async function setUpDriver(say: Say, machine: Machine = thisMachine): Pro
 export async function installLavapipe(say: Say): Promise<string> {
   const { folder, driver, receipt } = cachedLavapipe();
   if (lavapipeDriver()) return driver;
-  const command = condaCommand(folder);
+  const command = condaCommand(folder, LAVAPIPE);
   if (!command) throw new Error("Installing lavapipe needs micromamba, mamba or conda on the PATH.");
 
   await mkdir(dirname(folder), { recursive: true });
@@ -102,11 +104,4 @@ async function installPackage(say: Say, machine: Machine): Promise<void> {
     throw new Error(byHand, { cause });
   }
   if (!(await machine.adapter())) throw new Error(`Dawn refuses this distribution's driver. ${withConda}`);
-}
-
-/** Shows the command, and its complaints only if it fails. */
-async function run([program, ...args]: Command, say: Say): Promise<void> {
-  say(`  ${[program, ...args].join(" ")}`);
-  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-  await promisify(execFile)(program, args, { env, maxBuffer: Infinity });
 }
