@@ -2,9 +2,15 @@ import { randomUUID } from "node:crypto";
 import { readdir, rename, rm, writeFile } from "node:fs/promises";
 import { constants, homedir } from "node:os";
 import { dirname, join } from "node:path";
+import pRetry from "p-retry";
 import { InputError } from "../../errors.js";
 
 const DRAFT_PREFIX = ".lumengrad-draft-";
+
+/** How Windows, and its shares, refuse to rename a file that another program has open. */
+const HELD_OPEN = ["EPERM", "EACCES", "EBUSY"];
+/** About half a minute, which is time enough to scan a large checkpoint. */
+const RENAME_RETRIES = { retries: 35, minTimeout: 20, maxTimeout: 1000 };
 
 /** By errno, since Node has no code for EDQUOT. */
 const NO_ROOM = new Map([
@@ -22,11 +28,20 @@ export async function replaceFile(path: string, content: Uint8Array | string): P
   const draft = join(dirname(path), DRAFT_PREFIX + randomUUID());
   try {
     await writeFile(draft, content, { flush: true });
-    await rename(draft, path);
+    await renameFile(draft, path);
   } catch (error) {
     await rm(draft).catch(() => {});
     throw writeFailure(path, error as Error);
   }
+}
+
+/** Waits for a virus scanner, an indexer or a sync client to let go of either file. */
+export function renameFile(from: string, to: string): Promise<void> {
+  return pRetry(() => rename(from, to), { ...RENAME_RETRIES, shouldRetry: ({ error }) => isHeldOpen(error) });
+}
+
+function isHeldOpen({ syscall, code = "" }: NodeJS.ErrnoException): boolean {
+  return syscall === "rename" && HELD_OPEN.includes(code);
 }
 
 export function replaceJson(path: string, value: unknown): Promise<void> {
@@ -43,7 +58,13 @@ export async function removeDrafts(folder: string): Promise<void> {
 }
 
 /** Says plainly why a file or a folder could not be written. */
-export function writeFailure(path: string, { code, errno, message }: NodeJS.ErrnoException): Error {
+export function writeFailure(path: string, error: NodeJS.ErrnoException): Error {
+  const { code, errno, message } = error;
+  if (isHeldOpen(error)) {
+    return new Error(
+      `${path} cannot be replaced (${code}): it is read-only, or open in another program, such as Excel or a virus scanner. What was saved before is whole. Close it, and repeat the command.`,
+    );
+  }
   const noRoom = NO_ROOM.get(code === "ENOSPC" ? constants.errno.ENOSPC : -errno!);
   return noRoom
     ? new Error(

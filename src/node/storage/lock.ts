@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { mkdir } from "node:fs/promises";
 import { Worker } from "node:worker_threads";
-import { InputError } from "../../errors.js";
+import { InputError, option } from "../../errors.js";
 import { writeFailure } from "./files.js";
 
 /**
@@ -29,7 +29,7 @@ function refusal(folder: string): (cause: NodeJS.ErrnoException) => never {
   return (cause) => {
     if (cause.code !== "ELOCKED") throw writeFailure(folder, cause);
     throw new InputError(
-      `${folder} is in use by another lumengrad process. Let that one finish or stop it, or choose another --out.`,
+      `${folder} is in use by another lumengrad process. Let that one finish or stop it, or choose another ${option("out")}.`,
     );
   };
 }
