@@ -4,23 +4,21 @@
 //   models--OWNER--NAME/blobs/HASH               the contents
 // The library's downloadFileToCacheDir is not used: it reports no progress, prints to stdout, and files
 // each download under the commit that last touched it, where neither Python nor an offline run would look.
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, symlink } from "node:fs/promises";
+import { mkdir, readFile, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import {
-  downloadFile,
   getHFHubCachePath,
   getRepoFolderName,
   HUB_URL,
-  HubApiError,
   listFiles,
   modelInfo,
   type ListFileEntry,
 } from "@huggingface/hub";
 import { InputError } from "../errors.js";
 import { companionFiles, CONFIG_FILE } from "../models/io/model.js";
-import { replaceFile } from "./storage/files.js";
+import type { Connection } from "./hub-network.js";
+import { renameFile, replaceFile } from "./storage/files.js";
 
 /** Called as a file arrives, with its bytes so far and in all. */
 export type DownloadProgress = (file: string, done: number, total: number) => void;
@@ -50,11 +48,13 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
     if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE)) {
       throw new Error(`HF_HUB_OFFLINE is set, and the model is not in ${getHFHubCachePath()}`);
     }
-    return await downloadSnapshot(repository, onProgress);
+    // Loaded here, so that commands that download nothing need not wait for an HTTP client.
+    const connection = new (await import("./hub-network.js")).Connection();
+    return await downloadSnapshot(repository, connection, onProgress).finally(() => connection.close());
   } catch (cause) {
     if (cause instanceof InputError) throw cause;
     throw new InputError(
-      `Cannot get hf:${name} from ${repository.server.hubUrl}: ${explain(cause)}. To use a folder instead, run ` +
+      `Cannot get hf:${name} from ${repository.server.hubUrl}: ${(cause as Error).message}. To use a folder instead, run ` +
         `"hf download ${name} --local-dir FOLDER" where the model can be had, and pass FOLDER in place of hf:${name}.`,
       { cause },
     );
@@ -69,73 +69,63 @@ async function cachedSnapshot({ name, cache }: Repository): Promise<string | und
   return has(CONFIG_FILE) && (await companionsIn(snapshot, name)).every(has) ? snapshot : undefined;
 }
 
-async function downloadSnapshot(repository: Repository, onProgress?: DownloadProgress): Promise<string> {
-  const { name, cache, server } = repository;
-  const { sha } = await modelInfo({ name, revision: "main", additionalFields: ["sha"], ...server });
-  const commit = checkedHash(sha);
+async function downloadSnapshot(
+  { name, cache, server }: Repository,
+  connection: Connection,
+  onProgress?: DownloadProgress,
+): Promise<string> {
+  const { download } = await import("./hub-download.js");
+  const { commit, entries } = await connection.retrying(() =>
+    listing(name, { ...server, fetch: connection.fetch }),
+  );
   const snapshot = join(cache, "snapshots", commit);
-  const entries = new Map<string, ListFileEntry>();
-  for await (const entry of listFiles({ repo: name, revision: commit, ...server }))
-    entries.set(entry.path, entry);
+  const headers: Record<string, string> = server.accessToken
+    ? { authorization: `Bearer ${server.accessToken}` }
+    : {};
 
   const addToSnapshot = async (file: string): Promise<void> => {
-    const entry = entries.get(file);
+    const entry = entries.find(({ path }) => path === file);
     if (!entry) throw new Error(`the repository has no ${file}`);
     if (existsSync(join(snapshot, file))) return;
-    const blob = join(cache, "blobs", checkedHash(entry.lfs?.oid ?? entry.oid));
-    if (!existsSync(blob)) await store(blob, await download(repository, commit, entry, onProgress));
+    const [hash, size] = [checkedHash(entry.lfs?.oid ?? entry.oid), entry.size];
+    const blob = join(cache, "blobs", hash);
+    const remote = {
+      name: file,
+      url: `${server.hubUrl}/${name}/resolve/${commit}/${file}`,
+      headers,
+      size,
+      hash,
+    };
+    if (!existsSync(blob)) await download(connection, remote, blob, (done) => onProgress?.(file, done, size));
     await link(join(snapshot, file), blob);
   };
   await addToSnapshot(CONFIG_FILE);
   for (const file of await companionsIn(snapshot, name)) await addToSnapshot(file);
-  await store(join(cache, "refs", "main"), commit);
+  await mkdir(join(cache, "refs"), { recursive: true });
+  await replaceFile(join(cache, "refs", "main"), commit);
   return snapshot;
 }
 
-async function download(
-  { name, server }: Repository,
-  commit: string,
-  { path, size, oid, lfs }: ListFileEntry,
-  onProgress?: DownloadProgress,
-): Promise<Buffer> {
-  const expectedHash = checkedHash(lfs?.oid ?? oid);
-  // The listing has all that the library would ask the server for, and not every mirror sends an ETag.
-  const downloadInfo = {
-    size,
-    etag: expectedHash,
-    url: `${server.hubUrl}/${name}/resolve/${commit}/${path}`,
-  };
-  const remote = await downloadFile({ repo: name, path, downloadInfo, ...server });
-
-  const hash = lfs ? createHash("sha256") : createHash("sha1").update(`blob ${size}\0`);
-  const chunks: Uint8Array[] = [];
-  let done = 0;
-  onProgress?.(path, done, size);
-  for await (const chunk of remote!.stream()) {
-    hash.update(chunk);
-    chunks.push(chunk);
-    done += chunk.length;
-    onProgress?.(path, done, size);
-  }
-  if (hash.digest("hex") !== expectedHash)
-    throw new Error(`${path} arrived damaged or incomplete; try again`);
-  return Buffer.concat(chunks);
+async function listing(
+  name: string,
+  server: Repository["server"] & Pick<Connection, "fetch">,
+): Promise<{ commit: string; entries: ListFileEntry[] }> {
+  const { sha } = await modelInfo({ name, revision: "main", additionalFields: ["sha"], ...server });
+  const commit = checkedHash(sha);
+  const entries: ListFileEntry[] = [];
+  for await (const entry of listFiles({ repo: name, revision: commit, ...server })) entries.push(entry);
+  return { commit, entries };
 }
 
 async function companionsIn(snapshot: string, name: string): Promise<string[]> {
   return companionFiles(await readFile(join(snapshot, CONFIG_FILE)), `hf:${name}`);
 }
 
-async function store(path: string, contents: Buffer | string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await replaceFile(path, contents);
-}
-
 async function link(path: string, blob: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await symlink(relative(dirname(path), blob), path).catch(async () => {
     // Windows may forbid links. The cache's layout then has the file itself in the snapshot.
-    if (!existsSync(path)) await rename(blob, path);
+    if (!existsSync(path)) await renameFile(blob, path);
   });
 }
 
@@ -143,15 +133,4 @@ async function link(path: string, blob: string): Promise<void> {
 function checkedHash(hash: string | undefined): string {
   if (hash && /^[0-9a-f]{40,64}$/.test(hash)) return hash;
   throw new Error(`the server sent "${hash}" in place of a hash`);
-}
-
-function explain(error: unknown): string {
-  if (error instanceof HubApiError && [401, 403, 404].includes(error.statusCode)) {
-    return `the server answered ${error.statusCode}. Check the name; a private or gated model needs HF_TOKEN`;
-  }
-  if (!(error instanceof Error)) return String(error);
-  // Only a connection that failed or broke off carries a cause.
-  return error.cause instanceof Error
-    ? `the connection failed (${error.cause.message || error.message})`
-    : error.message;
 }

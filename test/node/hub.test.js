@@ -1,11 +1,13 @@
+import { execFile, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { readModel } from "#dist/node/storage/model-folder.js";
 import { assertRefused, filesOf, fixturePath } from "../models/files/fixtures.js";
-import { COMMIT, listing, startMockHub } from "./mock-hub.js";
+import { COMMIT, listing, startMockHub, startMockProxy } from "./mock-hub.js";
 
 const MODEL = "hf:lab/tiny-vit";
 const FILES = ["config.json", "model.safetensors", "preprocessor_config.json"];
@@ -86,22 +88,131 @@ test("a private model needs HF_TOKEN", async () => {
   assert.equal(await readModel(MODEL), expected);
 });
 
-const badDownloads = {
-  "breaks off": (response, bytes) => response.write(bytes.subarray(0, 1000), () => response.destroy()),
-  "ends early": (response, bytes) => response.end(bytes.subarray(0, 1000)),
-  "has a wrong byte": (response, bytes) => response.end(Buffer.from(bytes).fill(7, 9000, 9001)),
-  "meets a server error": (response) => response.writeHead(503).end(),
+const afterBytes = (count, then) => (response, bytes) =>
+  bytes.length <= count
+    ? response.end(bytes)
+    : response.write(bytes.subarray(0, count), () => setTimeout(() => then(response), 20));
+const weights = () => hub.files.get("model.safetensors");
+
+const interruptions = {
+  "breaks off": (response) => response.destroy(),
+  "ends early": (response) => response.end(),
 };
-for (const [fault, sendBadly] of Object.entries(badDownloads)) {
-  test(`a download that ${fault} is not kept, and the next one succeeds`, async () => {
-    const { sendWeights } = hub;
-    hub.sendWeights = sendBadly;
-    await assertRefused(() => readModel(MODEL), MODEL, FOLDER_ADVICE);
-    assert.is(readdirSync(cached("blobs")).length, 2);
-    hub.sendWeights = sendWeights;
+for (const [fault, interrupt] of Object.entries(interruptions)) {
+  test(`a download that ${fault} again and again goes on from where it was`, async () => {
+    const piece = Math.ceil(weights().length / 9);
+    hub.sendWeights = afterBytes(piece, interrupt);
     assert.equal(await readModel(MODEL), expected);
+    assert.equal(
+      hub.starts,
+      Array.from({ length: 9 }, (_, at) => at * piece),
+    );
   });
 }
+
+test("a download that stalls times out, and starts again on a server that knows no ranges", async () => {
+  process.env.HF_HUB_DOWNLOAD_TIMEOUT = "0.3";
+  hub.sendWeights = afterBytes(
+    1000,
+    () => (hub.sendWeights = (response) => response.writeHead(200).end(weights())),
+  );
+  assert.equal(await readModel(MODEL), expected);
+  assert.is(hub.starts.at(-1), 1000);
+});
+
+test("the next command resumes what this one gave up", async () => {
+  const { sendWeights } = hub;
+  hub.sendWeights = afterBytes(1000, (response) => {
+    hub.sendWeights = (next) => next.writeHead(429, { "retry-after": 3600 }).end();
+    response.destroy();
+  });
+  await assertRefused(() => readModel(MODEL), "429, too many requests", FOLDER_ADVICE);
+  hub.sendWeights = sendWeights;
+  assert.equal(await readModel(MODEL), expected);
+  assert.equal(hub.starts, [0, 1000, 1000]);
+  assert.is(readdirSync(cached("blobs")).length, FILES.length);
+});
+
+test("a download with a wrong byte is not kept, and the next one succeeds", async () => {
+  const { sendWeights } = hub;
+  hub.sendWeights = (response, bytes) => response.end(Buffer.from(bytes).fill(7, 9000, 9001));
+  await assertRefused(() => readModel(MODEL), "arrived damaged", FOLDER_ADVICE);
+  assert.is(readdirSync(cached("blobs")).length, 2);
+  hub.sendWeights = sendWeights;
+  assert.equal(await readModel(MODEL), expected);
+});
+
+test("rate limits and server errors are waited out, in the listing too", async () => {
+  const faults = { 1: 429, 4: 503, 6: 429 };
+  hub.intercept = (response) => {
+    const status = faults[hub.requests.length];
+    return status && response.writeHead(status, { "retry-after": 0.1, "content-type": "text/html" }).end();
+  };
+  assert.equal(await readModel(MODEL), expected);
+});
+
+test("a gated model and a filter's page are named", async () => {
+  hub.intercept = (response) => response.writeHead(403, { "x-error-code": "GatedRepo" }).end();
+  await assertRefused(() => readModel(MODEL), "is gated", "HF_TOKEN");
+  const page = (status) => (response) =>
+    response
+      .writeHead(status, { "content-type": "text/html; charset=utf-8" })
+      .end("<title>Site blocked</title>");
+  hub.intercept = page(403);
+  await assertRefused(() => readModel(MODEL), 'a web page ("Site blocked")', "filter");
+  Object.assign(hub, { intercept: () => false, sendWeights: page(200) });
+  await assertRefused(() => readModel(MODEL), 'a web page ("Site blocked")');
+});
+
+test("goes through a proxy, with its login, unless NO_PROXY says not to", async () => {
+  const proxy = await startMockProxy(hub);
+  try {
+    proxy.login = "ann:p@ss";
+    process.env.http_proxy = proxy.address;
+    await assertRefused(() => readModel(MODEL), "the proxy wants a login");
+    process.env.http_proxy = `http://ann:p%40ss@${proxy.address}`;
+    assert.equal(await readModel(MODEL), expected);
+    assert.is(proxy.tunnels.splice(0)[0], new URL(hub.url).host);
+
+    rmSync(cached(), { recursive: true });
+    process.env.NO_PROXY = "localhost, 127.0.0.1";
+    assert.equal(await readModel(MODEL), expected);
+    assert.equal(proxy.tunnels, []);
+  } finally {
+    proxy.stop();
+  }
+});
+
+const withOpenSsl = spawnSync("openssl", ["version"]).status === 0 ? test : test.skip;
+withOpenSsl(
+  "through HTTPS_PROXY, an unknown certificate is named, and NODE_EXTRA_CA_CERTS lets it in",
+  async () => {
+    const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(home, name));
+    const request =
+      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mock -addext subjectAltName=DNS:localhost";
+    spawnSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { env: environment });
+    const secure = await startMockHub("lab/tiny-vit", hub.files, {
+      key: readFileSync(key),
+      cert: readFileSync(cert),
+    });
+    const proxy = await startMockProxy(secure);
+    try {
+      Object.assign(process.env, {
+        HF_ENDPOINT: secure.url.replace("127.0.0.1", "localhost"),
+        HTTPS_PROXY: `http://${proxy.address}`,
+      });
+      await assertRefused(() => readModel(MODEL), "certificate is not trusted", "NODE_EXTRA_CA_CERTS");
+      const program = `import("${import.meta.resolve("#dist/node/hub.js")}").then((hub) => hub.hubFolder("lab/tiny-vit"))`;
+      const env = { ...process.env, NODE_EXTRA_CA_CERTS: cert };
+      await promisify(execFile)(process.execPath, ["--eval", program], { env });
+      assert.equal(await readModel(MODEL), expected);
+      assert.ok(proxy.tunnels.length >= 2);
+    } finally {
+      proxy.stop();
+      secure.stop();
+    }
+  },
+);
 
 test("says why a model cannot be had", async () => {
   await assertRefused(() => readModel("hf:lab/absent"), "hf:lab/absent", "404", "Check the name");
