@@ -21,7 +21,7 @@ const studyIn = (out) => [
   "--out",
   out,
 ];
-const submit = (...args) => JSON.parse(succeed(...args, "--slurm", "--json").stdout);
+const submit = (...args) => JSON.parse(succeed(...args, "--slurm", "--sbatch=--gres=none", "--json").stdout);
 const text = (...path) => readFileSync(join(...path), "utf8");
 
 let cluster;
@@ -46,7 +46,7 @@ test("the cluster listens on loopback alone", () => {
   );
 });
 
-test("with one task pre-empted and one killed, the predictions are those of a local study", async () => {
+test("with one task pre-empted, one out of time and one killed, the predictions are those of a local study", async () => {
   const out = `study ${AWKWARD}`;
   const whenTraining = (...run) =>
     until("a task trains", () => existsSync(join(out, ...run, "log.jsonl")), 5);
@@ -68,10 +68,14 @@ test("with one task pre-empted and one killed, the predictions are those of a lo
   slurm("scontrol", "release", `${jobs.array},${jobs.report}`);
   await whenTraining("none", "fold-1");
   slurm("scontrol", "requeue", `${jobs.array}_1`);
+  await whenTraining("none", "fold-2");
+  // As Slurm does when the time limit is near.
+  slurm("scancel", "--batch", "--signal=USR2", `${jobs.array}_2`);
   await whenTraining("full", "fold-1");
   slurm("scancel", "--signal=KILL", `${jobs.array}_3`);
   await untilQueueIsEmpty();
   assert.match(text(out, "slurm", "task-1.log"), /Stopped by SIGTERM[^]*Resuming[^]*Task 1 is finished/);
+  assert.match(text(out, "slurm", "task-2.log"), /Stopped by SIGUSR2[^]*Resuming[^]*Task 2 is finished/);
   assert.not.ok(existsSync(join(out, "predictions.csv")));
 
   assert.equal(submit(studyIn(out)).tasks, [3]);

@@ -72,12 +72,15 @@ MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
+GresTypes=gpu
 SlurmdParameters=config_overrides
-NodeName=${host} NodeAddr=${address} CPUs=2
+NodeName=${host} NodeAddr=${address} CPUs=4 RealMemory=16384 Gres=gpu:1
 PartitionName=plain Nodes=ALL Default=YES
 PartitionName=chosen Nodes=ALL
 `,
   );
+  // A GPU that jobs can be given, and that no driver will find.
+  writeFileSync(at("gres.conf"), "Name=gpu File=/dev/null\n");
   process.env.SLURM_CONF = at("slurm.conf");
 
   const daemons = [];
