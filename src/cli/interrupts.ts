@@ -1,7 +1,8 @@
 import { constants } from "node:os";
 import { say } from "./progress.js";
 
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+/** After Ctrl-C and kill: a closed terminal, two ways that schedulers warn of a time limit, and Ctrl-Break. */
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR2", "SIGBREAK"] as const;
 /** npm and npx pass on a Ctrl-C that the terminal has sent already. Such an echo is no second request. */
 const ECHO_MS = 1000;
 
@@ -17,7 +18,7 @@ export class Interrupted extends Error {
   }
 }
 
-/** While `work` runs, Ctrl-C and SIGTERM abort its signal with an `Interrupted`. Ctrl-C again exits at once. */
+/** While `work` runs, a request to end aborts its signal with an `Interrupted`. Ctrl-C again exits at once. */
 export async function interruptibly<T>(work: (stop: AbortSignal) => Promise<T>): Promise<T> {
   const stop = new AbortController();
   let askedAt: number | undefined;

@@ -1,6 +1,7 @@
 // What can happen to a run in a night.
-import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, openSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -13,9 +14,15 @@ const FLAGS = [manifest, ...TINY, "--epochs", "60", "--validation", "0.2"];
 const FILES = ["checkpoint.safetensors", "log.jsonl", "model", "recipe.json"];
 const onLinux = process.platform === "linux" ? test : test.skip;
 
-onLinux("Ctrl-C, SIGTERM, a full disk and SIGKILL in turn leave the bits of a run left alone", async () => {
+onLinux("each signal, a full disk and SIGKILL in turn leave the bits of a run left alone", async () => {
   const run = newFolder();
-  for (const [signal, exitCode] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
+  for (const [signal, exitCode] of Object.entries({
+    SIGINT: 130,
+    SIGTERM: 143,
+    SIGHUP: 129,
+    SIGXCPU: 152,
+    SIGUSR2: 140,
+  })) {
     const { child, ended } = await underWay(run, FLAGS);
     child.kill(signal);
     const { status, stderr } = await ended;
@@ -23,6 +30,13 @@ onLinux("Ctrl-C, SIGTERM, a full disk and SIGKILL in turn leave the bits of a ru
     assert.match(stderr, `Stopped by ${signal}. The same command resumes`);
     assert.equal(readdirSync(run).sort(), FILES);
   }
+
+  // Under `| tee`, Ctrl-C ends the reader first.
+  const piped = await underWay(run, FLAGS);
+  piped.child.stderr.destroy();
+  piped.child.kill("SIGINT");
+  assert.is((await piped.ended).status, 130);
+  assert.equal(readdirSync(run).sort(), FILES);
 
   // A limit on file sizes stands in for the disk. lavapipe keeps its memory in a file, so this process has no GPU.
   const saveAgain = `
@@ -46,8 +60,19 @@ onLinux("Ctrl-C, SIGTERM, a full disk and SIGKILL in turn leave the bits of a ru
   assert.equal([readdirSync(run).sort(), readdirSync(join(run, "model")).length], [FILES, 2]);
 
   const alone = newFolder();
-  succeed("train", "--out", alone, FLAGS);
+  const full = openSync("/dev/full", "w");
+  const unheard = spawn(process.execPath, [MAIN, "train", "--out", alone, ...FLAGS], {
+    stdio: ["ignore", full, full],
+  });
+  assert.equal(await once(unheard, "exit"), [1, null], "its results could not be printed");
   assert.equal(resultsOf(run), resultsOf(alone));
+});
+
+onLinux("results that cannot be printed are an error, with no stack trace", () => {
+  const stdio = ["ignore", openSync("/dev/full", "w"), "pipe"];
+  const { status, stderr } = spawnSync(process.execPath, [MAIN, "--help"], { stdio, encoding: "utf8" });
+  assert.is(status, 1);
+  assert.match(stderr, /^error: The results could not be printed \(ENOSPC\).*\n$/);
 });
 
 test("a second process is refused, even while the first one's main thread is blocked", async () => {
