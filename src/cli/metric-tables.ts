@@ -1,6 +1,7 @@
 // Metrics as plain text.
 import { counted } from "../phrases.js";
-import type { Assessment, Estimates, Interval } from "../evaluate/assessment.js";
+import type { Assessment, Estimates } from "../evaluate/assessment.js";
+import type { Interval } from "../evaluate/intervals.js";
 import type { Metrics } from "../evaluate/metrics.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
 import { formatTable } from "./common.js";
@@ -42,7 +43,7 @@ export function formatMetrics(metrics: Metrics | Assessment): string {
 
 export function describeIntervals({ groups }: Estimates): string {
   return groups > 1
-    ? `In brackets: 95% intervals, by bootstrap over ${counted(groups, "group")}.`
+    ? `In brackets: 95% intervals, by jackknife over ${counted(groups, "group")}.`
     : "There are no intervals, since the data is all one group.";
 }
 

@@ -1,15 +1,13 @@
-// Metrics with their uncertainty. Images of one group are not independent, so whole groups are resampled.
-import { distinct } from "../collections.js";
-import { byCodePoint } from "../data/labels.js";
-import { Random } from "../random.js";
-import { casesByGroup, type GroupedCase } from "./cases.js";
+// All that is said of one model's predictions of one set of samples.
+import type { Decision } from "../models/stored.js";
+import { calibrationOf, type Calibration } from "./calibration.js";
+import { casesByGroup, groupCount, weightedMean, type GroupedCase } from "./cases.js";
+import { isSure, predictedClass } from "./decision.js";
+import { failuresOf } from "./failures.js";
+import { shareInterval, type Estimate, type Interval } from "./intervals.js";
+import { estimateScores, leavingOutGroups, supportOf } from "./jackknife.js";
 import { computeMetrics, type Metrics } from "./metrics.js";
-import { CLASS_METRICS, combineScores, scorerOf, tabulate, type Scores } from "./scores.js";
-
-export const RESAMPLES = 2000;
-
-/** 95%, by the percentile bootstrap. */
-export type Interval = [low: number, high: number];
+import { combineScores, type ClassMetricName, type Scores } from "./scores.js";
 
 export interface Estimates extends Metrics {
   groups: number;
@@ -20,91 +18,96 @@ export interface Estimates extends Metrics {
 /** By image, and under `byGroup` with each group as one case. */
 export interface Assessment extends Estimates {
   byGroup: Estimates;
+  calibration: Calibration;
+  /** For a model with a positive class. */
+  operatingPoint?: OperatingPoint;
+  /** For a model that may answer "not sure". Every other metric counts all images, sure or not. */
+  abstention?: Abstention;
+  /** What the headline metrics could hide. */
+  warnings: string[];
 }
 
-export interface Difference {
-  value: number | null;
-  interval: Interval | null;
-  /** Whether the interval leaves out zero. If not, the data cannot tell the two apart. */
-  separated: boolean;
+/** The positive class against the rest. */
+export interface ClassEstimates extends Record<ClassMetricName, number | null> {
+  intervals: Record<ClassMetricName, Interval | null>;
 }
 
-export function assess(cases: GroupedCase[], classes: string[]): Assessment {
-  const { byImage, byGroup } = bootstrapsOf(cases, classes);
-  return { ...byImage.estimates(), byGroup: byGroup.estimates() };
+export interface OperatingPoint
+  extends ClassEstimates, Pick<Decision, "temperature" | "rule" | "validation"> {
+  /** Null where the likeliest class wins. */
+  threshold: number | null;
+  positive: string;
+  byGroup: ClassEstimates;
 }
 
-export function bootstrapsOf(
+export interface Abstention {
+  /** The share of images that were answered, and the accuracy on those. */
+  coverage: number;
+  accuracy: number | null;
+  intervals: Record<"coverage" | "accuracy", Interval | null>;
+}
+
+export type Level = "byImage" | "byGroup";
+
+export function assess(cases: GroupedCase[], classes: string[], decision?: Decision): Assessment {
+  return assessWithReplicates(cases, classes, decision).assessment;
+}
+
+/** Also gives the jackknife's replicates, by which two models are compared. */
+export function assessWithReplicates(
   cases: GroupedCase[],
   classes: string[],
-): Record<"byImage" | "byGroup", Bootstrap> {
-  const byImage = new Bootstrap(cases, classes);
+  decision?: Decision,
+): { assessment: Assessment } & Record<Level, Scores<Estimate>> {
   const groups = casesByGroup(cases);
-  return { byImage, byGroup: groups.length === cases.length ? byImage : new Bootstrap(groups, classes) };
+  const byImage = estimateScores(cases, classes.length);
+  const byGroup = groups.length === cases.length ? byImage : estimateScores(groups, classes.length);
+  const levels = { ...estimatesOf(cases, classes, byImage), byGroup: estimatesOf(groups, classes, byGroup) };
+  const assessment = {
+    ...levels,
+    calibration: calibrationOf(cases, classes.length),
+    ...(decision?.positive !== undefined && { operatingPoint: operatingPointOf(levels, decision) }),
+    ...(decision?.abstainBelow !== undefined && { abstention: abstentionOf(cases) }),
+    warnings: failuresOf(levels, decision),
+  };
+  return { assessment, byImage, byGroup };
 }
 
-/** The scores of resamples of the groups. The draws depend only on the groups' names, so two are paired. */
-class Bootstrap {
-  private readonly metrics: Metrics;
-  private readonly groups: number;
-  private readonly draws: Scores<number>[];
-
-  constructor(
-    private readonly cases: GroupedCase[],
-    classes: string[],
-  ) {
-    const names = distinct(cases.map(({ group }) => group)).sort(byCodePoint);
-    const placeOf = new Map(names.map((name, place) => [name, place]));
-    const places = cases.map(({ group }) => placeOf.get(group)!);
-    const score = scorerOf(cases, classes.length);
-    this.metrics = computeMetrics(cases, classes);
-    this.groups = names.length;
-    const [times, weights] = [new Int32Array(names.length), new Float64Array(cases.length)];
-    this.draws = Array.from({ length: RESAMPLES }, (_, resample) => {
-      const random = new Random("bootstrap", resample);
-      times.fill(0);
-      for (let drawn = 0; drawn < names.length; drawn++) times[random.below(names.length)]++;
-      for (let at = 0; at < places.length; at++) weights[at] = times[places[at]];
-      return score(weights);
-    });
-  }
-
-  estimates(): Estimates {
-    return { ...this.metrics, groups: this.groups, intervals: this.intervalsOf(this.draws) };
-  }
-
-  /** This model's scores less another's, on the same cases. */
-  minus(other: Bootstrap): Scores<Difference> {
-    const values = combineScores([this.metrics, other.metrics], ([a, b]) =>
-      a === null || b === null ? null : a - b,
-    );
-    const intervals = this.intervalsOf(
-      this.draws.map((draw, resample) => combineScores([draw, other.draws[resample]], ([a, b]) => a - b)),
-    );
-    return combineScores<number | Interval | null, Difference>([values, intervals], (pair) => {
-      const [value, interval] = pair as [number | null, Interval | null];
-      return { value, interval, separated: interval !== null && (interval[0] > 0 || interval[1] < 0) };
-    });
-  }
-
-  /** Resampling one group shows no spread, which must not pass for certainty. */
-  private intervalsOf(draws: Scores<number>[]): Scores<Interval | null> {
-    const intervals = combineScores(draws, (values) => (this.groups > 1 ? middleOf(values) : null));
-    const groupsOf = (label: number): number =>
-      distinct(this.cases.filter((each) => each.label === label).map(({ group }) => group)).length;
-    return {
-      ...intervals,
-      perClass: intervals.perClass.map((each, label) =>
-        groupsOf(label) > 1 ? each : tabulate(CLASS_METRICS, () => null),
-      ),
-    };
-  }
+export function estimatesOf(
+  cases: GroupedCase[],
+  classes: string[],
+  scores: Scores<Estimate> = estimateScores(cases, classes.length),
+): Estimates {
+  const intervals = combineScores([scores], ([{ interval }]) => interval);
+  return { ...computeMetrics(cases, classes), groups: groupCount(cases), intervals };
 }
 
-/** The middle 95% of the resamples in which a metric is defined, if most are. */
-function middleOf(values: number[]): Interval | null {
-  const sorted = Float64Array.from(values.filter((value) => !Number.isNaN(value))).sort();
-  if (sorted.length <= values.length / 2) return null;
-  const tail = Math.round(0.025 * (sorted.length - 1));
-  return [sorted[tail], sorted[sorted.length - 1 - tail]];
+export function classEstimates({ classes, perClass, intervals }: Estimates, name: string): ClassEstimates {
+  const label = classes.indexOf(name);
+  return { ...perClass[label], intervals: intervals.perClass[label] };
+}
+
+function operatingPointOf(levels: Estimates & { byGroup: Estimates }, decision: Decision): OperatingPoint {
+  const { threshold = null, positive = "", temperature, rule, validation } = decision;
+  const [byImage, byGroup] = [levels, levels.byGroup].map((level) => classEstimates(level, positive));
+  return { threshold, ...byImage, positive, temperature, rule, validation, byGroup };
+}
+
+function abstentionOf(cases: GroupedCase[]): Abstention {
+  const coverage = shareOf(cases, isSure);
+  const accuracy = shareOf(cases.filter(isSure), (each) => predictedClass(each) === each.label);
+  return {
+    coverage: coverage.value,
+    accuracy: Number.isNaN(accuracy.value) ? null : accuracy.value,
+    intervals: { coverage: coverage.interval, accuracy: accuracy.interval },
+  };
+}
+
+function shareOf(cases: GroupedCase[], test: (each: GroupedCase) => boolean): Estimate {
+  const outcomes = weightedMean(cases.map((each) => Number(test(each))));
+  const share = {
+    value: outcomes(new Float64Array(cases.length).fill(1)),
+    replicates: leavingOutGroups(cases, outcomes),
+  };
+  return { ...share, interval: groupCount(cases) > 1 ? shareInterval(share, supportOf(cases)) : null };
 }

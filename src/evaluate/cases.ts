@@ -1,17 +1,15 @@
 import { groupBy } from "../collections.js";
+import type { Predicted } from "./decision.js";
+
+export { mostLikely } from "./decision.js";
 
 /** A prediction beside the truth. `label` and `probabilities` follow one list of classes. */
-export interface Case {
+export interface Case extends Predicted {
   label: number;
-  probabilities: number[];
 }
 
 export interface GroupedCase extends Case {
   group: string;
-}
-
-export function mostLikely(probabilities: number[]): number {
-  return probabilities.reduce((best, value, index) => (value > probabilities[best] ? index : best), 0);
 }
 
 /** A case for each group, with its images' mean probabilities. A group of several labels gives one for each. */
@@ -27,10 +25,19 @@ export function meanCase<Each extends Case>(members: Each[]): Each {
   return { ...members[0], probabilities };
 }
 
+export function groupCount(members: { group: string }[]): number {
+  return new Set(members.map(({ group }) => group)).size;
+}
+
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
 export function mean(values: number[]): number {
   return sum(values) / values.length;
+}
+
+export function weightedMean(values: number[]): (weights: Float64Array) => number {
+  return (weights) =>
+    values.reduce((total, value, at) => total + weights[at] * value, 0) / weights.reduce((a, b) => a + b, 0);
 }

@@ -1,5 +1,6 @@
 import { quoted } from "../phrases.js";
-import { mostLikely, type Case } from "./cases.js";
+import type { Case } from "./cases.js";
+import { mostLikely, predictedClass } from "./decision.js";
 import {
   CLASS_METRICS,
   combineScores,
@@ -30,7 +31,7 @@ export interface Metrics extends Scores<number | null> {
 export function computeMetrics(cases: Case[], classes: string[]): Metrics {
   const scores = scorerOf(cases, classes.length)(new Float64Array(cases.length).fill(1));
   const confusion = classes.map(() => classes.map(() => 0));
-  for (const { label, probabilities } of cases) confusion[label][mostLikely(probabilities)]++;
+  for (const each of cases) confusion[each.label][predictedClass(each)]++;
   const { accuracy, majorityBaseline, balancedAccuracy, calibrationError, loss } = scores;
   return {
     samples: cases.length,

@@ -1,7 +1,8 @@
-// The arithmetic of every metric. Cases are weighted, so that a bootstrap resample is only new weights.
+// The arithmetic of every metric. Cases are weighted, so that leaving a group out is only new weights.
 import { distinct } from "../collections.js";
-import { mean, mostLikely, sum, type Case } from "./cases.js";
+import { mean, sum, weightedMean, type Case } from "./cases.js";
 import { CALIBRATION_BINS, calibrationBin } from "./curves.js";
+import { logOf, mostLikely, predictedClass } from "./decision.js";
 
 /** Of one class against the rest. Overall, each is its mean over the classes. */
 export const CLASS_METRICS = ["sensitivity", "specificity", "precision", "npv", "f1", "auc"] as const;
@@ -37,21 +38,20 @@ export interface Scores<Value> extends Record<MetricName, Value> {
   perClass: Record<ClassMetricName, Value>[];
 }
 
-/** The smallest normal f32. Below it, a probability from the GPU says nothing more. */
-const SMALLEST_PROBABILITY = 2 ** -126;
+/** From a weight for each case to the scores. One that is undefined comes out as NaN. */
+export type Scorer = (weights: Float64Array) => Scores<number>;
 
-/** Gives a function from a weight for each case to the scores. One that is undefined comes out as NaN. */
-export function scorerOf(cases: Case[], classCount: number): (weights: Float64Array) => Scores<number> {
+export function scorerOf(cases: Case[], classCount: number): Scorer {
   const zeros = (length: number): number[] => new Array<number>(length).fill(0);
-  const outcomes = cases.map(({ label, probabilities }) => {
-    const guess = mostLikely(probabilities);
-    const confidence = probabilities[guess];
+  const outcomes = cases.map(({ label, probabilities, rule }) => {
+    const likeliest = mostLikely(probabilities);
+    const confidence = probabilities[likeliest];
     return {
       label,
-      guess,
+      guess: predictedClass({ probabilities, rule }),
       bin: calibrationBin(confidence),
-      overconfidence: confidence - Number(guess === label),
-      loss: -Math.log(Math.max(probabilities[label], SMALLEST_PROBABILITY)),
+      overconfidence: confidence - Number(likeliest === label),
+      loss: -logOf(probabilities[label]),
     };
   });
   const present = distinct(cases.map(({ label }) => label)).sort((a, b) => a - b);
@@ -61,13 +61,14 @@ export function scorerOf(cases: Case[], classCount: number): (weights: Float64Ar
     const [actual, predicted, hits] = [zeros(classCount), zeros(classCount), zeros(classCount)];
     const gaps = zeros(CALIBRATION_BINS);
     let totalLoss = 0;
-    outcomes.forEach(({ label, guess, bin, overconfidence, loss }, at) => {
+    for (let at = 0; at < outcomes.length; at++) {
+      const { label, guess, bin, overconfidence, loss } = outcomes[at];
       actual[label] += weights[at];
       predicted[guess] += weights[at];
       if (guess === label) hits[label] += weights[at];
       gaps[bin] += weights[at] * overconfidence;
       totalLoss += weights[at] * loss;
-    });
+    }
     const total = sum(actual);
     const perClass = hits.map((truePositives, label) => {
       const trueNegatives = total - actual[label] - predicted[label] + truePositives;
@@ -90,6 +91,12 @@ export function scorerOf(cases: Case[], classCount: number): (weights: Float64Ar
       perClass,
     };
   };
+}
+
+/** The mean cross-entropy with a weight for each class, over the sum of the cases' weights, as in PyTorch. */
+export function weightedLoss(cases: Case[], classWeights: number[]): number {
+  const weights = Float64Array.from(cases, ({ label }) => classWeights[label]);
+  return weightedMean(cases.map(({ label, probabilities }) => -logOf(probabilities[label])))(weights);
 }
 
 /** The chance that a positive scores above a negative, a tie counting half. It sorts only once. */

@@ -1,7 +1,6 @@
 // The methods, from the records that the runs left.
 import { distinct } from "../collections.js";
 import { countedInGroups } from "../phrases.js";
-import { RESAMPLES } from "../evaluate/assessment.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Findings, Variant } from "./findings.js";
@@ -99,7 +98,7 @@ function statistics({ scored, basis }: Findings): string[] {
     "The predicted class was the most probable one.",
     "Sensitivity, specificity, precision, NPV, F1 and ROC AUC took each class against the rest, and were averaged with equal weight.",
     `Calibration error was the expected calibration error over ${CALIBRATION_BINS} bins of equal width.`,
-    `The 95% intervals are percentiles of ${RESAMPLES} bootstrap resamples of whole groups.`,
+    "The 95% intervals are Clopper–Pearson intervals at an effective sample size, from a jackknife over groups.",
     scored.results.comparisons.length > 0
       ? "Differences between variants were taken on the same resamples, with no adjustment for multiple comparisons."
       : "",

@@ -1,5 +1,6 @@
 import { counted } from "../phrases.js";
-import type { Difference, Estimates, Interval } from "../evaluate/assessment.js";
+import type { Estimates } from "../evaluate/assessment.js";
+import type { Difference, Interval } from "../evaluate/intervals.js";
 import { sum } from "../evaluate/cases.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
 import type { StudyResults } from "../study/results.js";

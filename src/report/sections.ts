@@ -22,7 +22,7 @@ import {
   type Level,
 } from "./score-tables.js";
 
-const INTERVALS = "Small print gives 95% intervals, by bootstrap over groups.";
+const INTERVALS = "Small print gives 95% intervals, which allow for groups.";
 const BY_GROUP = "Each group is one case, with the mean of its images' probabilities.";
 
 export function scoresSection({ basis }: Findings, { results }: Scored, show: Exhibits): Content {

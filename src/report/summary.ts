@@ -1,7 +1,8 @@
 // What a reader should know before the tables: what was scored, how it came out, and what to beware of.
 import { distinct } from "../collections.js";
 import { counted, quoted } from "../phrases.js";
-import type { Difference, Estimates } from "../evaluate/assessment.js";
+import type { Estimates } from "../evaluate/assessment.js";
+import type { Difference } from "../evaluate/intervals.js";
 import type { Comparison, StudyResults } from "../study/results.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { Findings } from "./findings.js";

@@ -1,5 +1,5 @@
 // How a report writes numbers and lists.
-import type { Interval } from "../evaluate/assessment.js";
+import type { Interval } from "../evaluate/intervals.js";
 import type { MetricName } from "../evaluate/scores.js";
 
 export { listed } from "../phrases.js";

@@ -1,10 +1,25 @@
 // From a study's out-of-fold predictions to its tables and curves.
 import { distinct, groupBy } from "../collections.js";
-import { bootstrapsOf, type Assessment, type Difference } from "../evaluate/assessment.js";
+import { assessWithReplicates, type Assessment } from "../evaluate/assessment.js";
 import { mean, meanCase, sum, type GroupedCase } from "../evaluate/cases.js";
 import { curvesOf, type Curves } from "../evaluate/curves.js";
+import { differenceOf, type Difference, type Estimate, type Interval } from "../evaluate/intervals.js";
+import { estimateScores } from "../evaluate/jackknife.js";
 import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
-import { combineScores, type Scores } from "../evaluate/scores.js";
+import { combineScores, scorerOf, type MetricName, type Scorer, type Scores } from "../evaluate/scores.js";
+import type { Decision } from "../models/stored.js";
+
+/** The metrics by which variants may be ranked. */
+export const PRIMARY_METRICS = [
+  "auc",
+  "accuracy",
+  "balancedAccuracy",
+  "sensitivity",
+  "specificity",
+  "f1",
+] as const;
+
+export type PrimaryMetric = (typeof PRIMARY_METRICS)[number];
 
 /** What a variant made of a sample, having trained on the other folds. Its classes are the study's. */
 export interface OutOfFold extends GroupedCase {
@@ -26,6 +41,8 @@ export interface VariantResults {
   acrossFolds: Scores<{ mean: number; deviation: number } | null>;
   /** By image, over all folds together. */
   curves: Curves;
+  /** The mean over the folds again, with its interval. It never ranks one model's outputs against another's. */
+  withinFolds: Scores<{ value: number | null; interval: Interval | null }>;
 }
 
 /** `variant` less `baseline`, paired by group. */
@@ -34,6 +51,8 @@ export interface Comparison {
   baseline: string;
   byImage: Scores<Difference>;
   byGroup: Scores<Difference>;
+  /** By image, of the means over the folds. */
+  withinFolds: Scores<Difference>;
 }
 
 export interface StudyResults {
@@ -41,43 +60,90 @@ export interface StudyResults {
   variants: VariantResults[];
   /** Each variant against each one before it. */
   comparisons: Comparison[];
+  primary: PrimaryMetric;
+  /** The variants, best first, by the primary metric's mean over the folds. */
+  ranking: string[];
+}
+
+export interface ResultOptions {
+  primary?: PrimaryMetric;
+  /** By variant. For several folds, the mean of theirs. */
+  decisions?: Map<string, Decision | undefined>;
 }
 
 /** Every variant must have predicted the same samples. Variants keep the order in which they first appear. */
-export function studyResults(predictions: OutOfFold[], classes: string[]): StudyResults {
-  const variants = [...groupBy(predictions, ({ variant }) => variant)].map(([name, cases]) => ({
+export function studyResults(
+  predictions: OutOfFold[],
+  classes: string[],
+  { primary = "auc", decisions }: ResultOptions = {},
+): StudyResults {
+  const scored = [...groupBy(predictions, ({ variant }) => variant)].map(([name, cases]) => {
+    const folds = distinct(cases.map(({ fold }) => fold))
+      .sort((a, b) => a - b)
+      .map((fold) => cases.filter((each) => each.fold === fold));
+    const pooled = assessWithReplicates(cases, classes, decisions?.get(name));
+    const withinFolds =
+      folds.length > 1
+        ? estimateScores(cases, classes.length, meanOverFolds(cases, classes))
+        : pooled.byImage;
+    return { name, cases, folds: folds.map((fold) => computeMetrics(fold, classes)), ...pooled, withinFolds };
+  });
+  const variants = scored.map(({ name, cases, folds, assessment, withinFolds }) => ({
     name,
-    cases,
-    ...bootstrapsOf(cases, classes),
+    pooled: assessment,
+    folds,
+    acrossFolds: combineScores(folds, spreadOf),
+    curves: curvesOf(cases, classes),
+    withinFolds: combineScores([withinFolds], ([{ value, interval }]) => ({
+      value: Number.isNaN(value) ? null : value,
+      interval,
+    })),
   }));
+  const minus = (...pair: Scores<Estimate>[]): Scores<Difference> =>
+    combineScores(pair, ([a, b]) => differenceOf(a, b));
+  const merit = ({ withinFolds, pooled }: VariantResults): number =>
+    headlineOf(withinFolds, primary, pooled).value ?? -1;
   return {
     classes,
-    variants: variants.map(({ name, cases, byImage, byGroup }) => {
-      const folds = distinct(cases.map(({ fold }) => fold))
-        .sort((a, b) => a - b)
-        .map((fold) =>
-          computeMetrics(
-            cases.filter((each) => each.fold === fold),
-            classes,
-          ),
-        );
-      return {
-        name,
-        pooled: { ...byImage.estimates(), byGroup: byGroup.estimates() },
-        folds,
-        acrossFolds: combineScores(folds, spreadOf),
-        curves: curvesOf(cases, classes),
-      };
-    }),
-    comparisons: variants.flatMap((variant, place) =>
-      variants.slice(0, place).map((baseline) => ({
+    variants,
+    comparisons: scored.flatMap((variant, index) =>
+      scored.slice(0, index).map((baseline) => ({
         variant: variant.name,
         baseline: baseline.name,
-        byImage: variant.byImage.minus(baseline.byImage),
-        byGroup: variant.byGroup.minus(baseline.byGroup),
+        byImage: minus(variant.byImage, baseline.byImage),
+        byGroup: minus(variant.byGroup, baseline.byGroup),
+        withinFolds: minus(variant.withinFolds, baseline.withinFolds),
       })),
     ),
+    primary,
+    ranking: [...variants].sort((a, b) => merit(b) - merit(a)).map(({ name }) => name),
   };
+}
+
+/** A metric as papers quote it: that of the positive class if there is one, and else the mean over the classes. */
+export function headlineOf<Value>(
+  scores: Scores<Value>,
+  metric: MetricName,
+  { classes, operatingPoint }: Pick<Assessment, "classes" | "operatingPoint">,
+): Value {
+  const positive: Partial<Record<MetricName, Value>> | undefined =
+    operatingPoint && scores.perClass[classes.indexOf(operatingPoint.positive)];
+  return positive && metric in positive ? (positive[metric] as Value) : scores[metric];
+}
+
+function meanOverFolds(cases: OutOfFold[], classes: string[]): Scorer {
+  const scorers = [...groupBy(cases.keys(), (at) => cases[at].fold).values()].map((members): Scorer => {
+    const score = scorerOf(
+      members.map((at) => cases[at]),
+      classes.length,
+    );
+    return (weights) => score(Float64Array.from(members, (at) => weights[at]));
+  });
+  return (weights) =>
+    combineScores(
+      scorers.map((score) => score(weights)),
+      mean,
+    );
 }
 
 /** One prediction for each variant and sample, with the mean of the probabilities that its models gave. */

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assess } from "#dist/evaluate/assessment.js";
-import { scorerOf } from "#dist/evaluate/scores.js";
+import { combineScores, scorerOf } from "#dist/evaluate/scores.js";
 import { studyResults } from "#dist/study/results.js";
 import { expectClose } from "../support/expect.js";
 
@@ -43,9 +43,9 @@ test("with independent cases, the interval of accuracy is the binomial's", () =>
     casesOf(400, (at) => at < 300),
     CLASSES,
   );
-  const margin = 1.96 * Math.sqrt((0.75 * 0.25) / 400);
   assert.is(accuracy, 0.75);
-  expectClose(intervals.accuracy, [0.75 - margin, 0.75 + margin], 0.004);
+  // From statsmodels' proportion_confint(300, 400, method="beta").
+  expectClose(intervals.accuracy, [0.704558, 0.791698], 1e-5);
 });
 
 test("copies within a group do not narrow an interval, and the cases' order does not move it", () => {
@@ -58,9 +58,55 @@ test("copies within a group do not narrow an interval, and the cases' order does
   assert.equal(copied.byGroup.intervals.auc, once.intervals.auc);
 });
 
-test("a resample that loses a class does not count toward balanced accuracy", () => {
-  const alwaysA = casesOf(4, (at) => at % 2 === 0);
-  assert.equal(assess(alwaysA, CLASSES).intervals.balancedAccuracy, [0.5, 0.5]);
+test("no interval leaves out its own value, or passes a perfect score for certainty", () => {
+  const drawn = fc.record({
+    label: fc.nat(2),
+    group: fc.nat(5),
+    shares: fc.tuple(fc.nat(3), fc.nat(3), fc.nat(3)),
+  });
+  const property = fc.property(fc.array(drawn, { minLength: 1, maxLength: 30 }), (rows) => {
+    const cases = rows.map(({ label, group, shares }) => ({
+      label,
+      group: String(group),
+      probabilities: shares.map((share) => (share + 0.1) / (shares[0] + shares[1] + shares[2] + 0.3)),
+    }));
+    const assessment = assess(cases, ["a", "b", "c"]);
+    for (const scores of [assessment, assessment.byGroup]) {
+      combineScores([scores, scores.intervals], ([value, interval]) => {
+        if (interval) assert.ok(interval[0] <= value && value <= interval[1], `${value} in ${interval}`);
+        if (interval && value === 1) assert.ok(interval[0] < 0.9);
+      });
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("variants are ranked within folds, where one's outputs never meet another model's", () => {
+  // "apart" parts the classes in each fold, at a level of its own. "level" swaps one pair of a hundred.
+  const scores = {
+    apart: (at, fold) => 0.4 * fold - 0.3 + 0.1 * (at % 2),
+    level: (at) => [0.52, 0.48][at % 20] ?? 0.3 + 0.4 * (at % 2),
+  };
+  const predictions = Object.entries(scores).flatMap(([variant, scoreOf]) =>
+    casesOf(40, () => true).map((each, at) => {
+      const fold = at < 20 ? 1 : 2;
+      return { ...each, variant, fold, probabilities: [1 - scoreOf(at, fold), scoreOf(at, fold)] };
+    }),
+  );
+  const { variants, ranking, comparisons } = studyResults(predictions, CLASSES);
+  expectClose(
+    variants.map(({ pooled }) => pooled.auc),
+    [0.75, 0.99],
+    1e-12,
+  );
+  expectClose(
+    variants.map(({ withinFolds }) => withinFolds.auc.value),
+    [1, 0.99],
+    1e-12,
+  );
+  expectClose([comparisons[0].withinFolds.auc.value], [-0.01], 1e-12);
+  assert.equal(ranking, ["apart", "level"]);
+  assert.equal(studyResults(predictions, CLASSES, { primary: "accuracy" }).ranking, ["level", "apart"]);
 });
 
 test("what rests on one group has no interval", () => {

@@ -12,6 +12,9 @@ export interface SplitOptions {
   seed: number;
 }
 
+/** Groups that a split must not be drawn from, as when the starting model has learnt from them. */
+export type Barred = Partial<Record<"validation" | "test", ReadonlySet<string>>>;
+
 export interface Splits<Item = Sample> {
   train: Item[];
   validation: Item[];
@@ -21,7 +24,11 @@ export interface Splits<Item = Sample> {
 type Splittable = Pick<Sample, "label" | "group" | "split">;
 
 /** Holds out whole groups, class by class in proportion. Each part keeps the samples' order. */
-export function splitSamples<Item extends Splittable>(samples: Item[], options: SplitOptions): Splits<Item> {
+export function splitSamples<Item extends Splittable>(
+  samples: Item[],
+  options: SplitOptions,
+  barred: Barred = {},
+): Splits<Item> {
   const isGiven = (part: Sample["split"]): boolean => samples.some(({ split }) => split === part);
   const isFree = ({ split }: Item): boolean => split === undefined || split === "train";
   const fractions = {
@@ -37,7 +44,7 @@ export function splitSamples<Item extends Splittable>(samples: Item[], options: 
   const heldOut = new Map<string, "test" | "validation">();
   for (const part of ["test", "validation"] as const) {
     if (fractions[part] === 0) continue;
-    const groups = pool.draw(fractions[part]);
+    const groups = pool.draw(fractions[part], barred[part]);
     if (groups.length === 0) throw new InputError(explainTooFewGroups(part, fractions[part], free));
     for (const { name } of groups) heldOut.set(name, part);
   }
@@ -82,7 +89,8 @@ class Pool {
   }
 
   /** Takes groups that add up to about this fraction of each class. */
-  draw(fraction: number): Group[] {
+  draw(fraction: number, barred?: ReadonlySet<string>): Group[] {
+    const allowed = (): Group[] => [...this.groups].filter(({ name }) => !barred?.has(name));
     const drawn: Group[] = [];
     const held = new Map<string, number>();
     const take = (group: Group): void => {
@@ -102,12 +110,12 @@ class Pool {
       }, 0);
 
     // Two groups of each class stay behind: one to train on, and one for the part drawn next.
-    for (const group of this.groups) if (gain(group) > 0 && this.leaves(2, group)) take(group);
+    for (const group of allowed()) if (gain(group) > 0 && this.leaves(2, group)) take(group);
 
     // A class too small for its share still gets a group if it can spare one, so that its metrics exist.
     for (const label of this.classSizes.keys()) {
       if (held.has(label)) continue;
-      const spare = [...this.groups].filter(
+      const spare = allowed().filter(
         (group) => group.counts.some(([each]) => each === label) && this.leaves(1, group),
       );
       if (spare.length > 0)

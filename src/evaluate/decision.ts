@@ -1,0 +1,82 @@
+// From a model's probabilities to its answer.
+import type { StoredModel } from "../models/stored.js";
+
+/** A model's `decision`, with the positive class as an index. Without a threshold, the likeliest class wins. */
+export interface Rule {
+  positive?: number;
+  threshold?: number;
+  abstainBelow?: number;
+}
+
+export interface Predicted {
+  probabilities: number[];
+  rule?: Rule;
+}
+
+export const NOT_SURE: string = "not sure";
+
+/** The smallest normal f32. Below it, a probability from the GPU says nothing more. */
+const SMALLEST_PROBABILITY = 2 ** -126;
+
+export function ruleOf({ classes, decision }: Pick<StoredModel, "classes" | "decision">): Rule | undefined {
+  if (!decision) return undefined;
+  const { positive, threshold, abstainBelow } = decision;
+  return {
+    positive: positive === undefined ? undefined : classes.indexOf(positive),
+    threshold,
+    abstainBelow,
+  };
+}
+
+/** The class that a model gives for these probabilities, and whether it is sure enough to answer. */
+export function answerOf(
+  model: Pick<StoredModel, "classes" | "decision">,
+  probabilities: number[],
+): { label: string; sure: boolean } {
+  const predicted = { probabilities, rule: ruleOf(model) };
+  return { label: model.classes[predictedClass(predicted)], sure: isSure(predicted) };
+}
+
+export function mostLikely(probabilities: number[]): number {
+  return probabilities.reduce((best, value, index) => (value > probabilities[best] ? index : best), 0);
+}
+
+export function predictedClass({ probabilities, rule: { positive, threshold } = {} }: Predicted): number {
+  if (positive === undefined || threshold === undefined) return mostLikely(probabilities);
+  return probabilities[positive] >= threshold
+    ? positive
+    : mostLikely(probabilities.map((value, label) => (label === positive ? -1 : value)));
+}
+
+/** The top probability. With a threshold, the odds are first shifted so that the threshold lies at one half. */
+export function certaintyOf({ probabilities, rule: { positive, threshold } = {} }: Predicted): number {
+  if (positive === undefined || threshold === undefined) return probabilities[mostLikely(probabilities)];
+  return sigmoid(Math.abs(logOdds(probabilities, positive) - Math.log(threshold / (1 - threshold))));
+}
+
+export function isSure(predicted: Predicted): boolean {
+  return certaintyOf(predicted) >= (predicted.rule?.abstainBelow ?? 0);
+}
+
+/** What the softmax would have given with its logits divided by the temperature. */
+export function tempered(probabilities: number[], temperature: number = 1): number[] {
+  if (temperature === 1) return probabilities;
+  const top = logOf(probabilities[mostLikely(probabilities)]);
+  const powers = probabilities.map((value) => Math.exp((logOf(value) - top) / temperature));
+  const total = powers.reduce((a, b) => a + b, 0);
+  return powers.map((power) => power / total);
+}
+
+export function logOf(probability: number): number {
+  return Math.log(Math.max(probability, SMALLEST_PROBABILITY));
+}
+
+/** The others are summed, since one less a probability near 1 has lost its digits. */
+export function logOdds(probabilities: number[], label: number): number {
+  const others = probabilities.reduce((total, value, at) => (at === label ? total : total + value), 0);
+  return logOf(probabilities[label]) - logOf(others);
+}
+
+export function sigmoid(value: number): number {
+  return 1 / (1 + Math.exp(-value));
+}
