@@ -1,9 +1,7 @@
 import type { Remote } from "comlink";
-import { stringify } from "csv-stringify/browser/esm/sync";
 import { counted, quoted, someOf } from "../../src/phrases.js";
 import { HEAT_COLOURS } from "../../src/evaluate/heat-map-overlay.js";
 import { type Explanation, titleOf } from "../../src/evaluate/heat-maps.js";
-import { mostLikely } from "../../src/evaluate/metrics.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
 import type { ModelFacts } from "../worker/predicting.js";
@@ -45,8 +43,7 @@ export class PredictView {
       guarded(async (files) => onDropped(await files)),
     );
     this.mapKind.onchange = () => this.redrawCards();
-    byId("download-csv").onclick = () =>
-      download("predictions.csv", new Blob([this.csv()], { type: "text/csv" }));
+    byId("download-csv").onclick = guarded(() => this.downloadCsv());
     byId("retry").onclick = guarded(() => this.add([]));
     byId("clear-results").onclick = guarded(() => this.clear());
     byId("show-more").onclick = guarded(() => this.inTurn(() => void (this.cardLimit += CARDS_AT_ONCE)));
@@ -151,15 +148,8 @@ export class PredictView {
     byId("show-more").hidden = busy || results.length <= this.cardLimit;
   }
 
-  /** As `lumengrad predict` prints it, after the mark that tells Excel it is UTF-8. */
-  private csv(): string {
-    const { classes } = this.model!;
-    const rows = this.results.map(({ file, probabilities }) => [
-      file.path,
-      classes[mostLikely(probabilities)],
-      ...probabilities.map((value) => value.toFixed(6)),
-    ]);
-    const header = ["image", "label", ...classes.map((name) => `p_${name}`)];
-    return stringify([header, ...rows], { escape_formulas: true, bom: true });
+  private async downloadCsv(): Promise<void> {
+    const results = this.results.map(({ file, probabilities }) => ({ path: file.path, probabilities }));
+    download("predictions.csv", await this.engine.predictionsFile(results));
   }
 }

@@ -1,7 +1,6 @@
 import { counted } from "../../src/phrases.js";
 import { objectiveOf } from "../../src/train/objectives/index.js";
 import { bestEpoch } from "../../src/train/run.js";
-import type { Progress } from "../worker/pace.js";
 import type { SavedRun } from "../worker/saved-run.js";
 import type { RunEvent } from "../worker/training.js";
 import { drawCurves } from "./curves.js";
@@ -48,21 +47,21 @@ export class RunPanel {
 
   show(event: RunEvent): void {
     switch (event.kind) {
-      case "busy":
+      case "progress":
         this.activity = event.activity;
-        this.bar.value = event.done / event.total;
+        if (this.state === "preparing" || event.done > 0) this.bar.value = event.done / event.total;
         break;
-      case "planned":
-        this.activity = "Compiling kernels";
-        if (this.state === "preparing") this.state = "training";
-        this.bar.value = event.run.log.length / event.run.recipe.epochs;
-        return this.showRun(event.run);
       case "step":
-        this.showProgress(event.progress);
+        this.showProgress(event);
         break;
-      case "epoch":
-        this.run!.log.push(event.epoch);
+      case "saved":
         this.lasting = event.lasting;
+        if (this.state === "preparing") {
+          [this.state, this.activity] = ["training", "Compiling kernels"];
+          this.bar.value = event.run.log.length / event.run.recipe.epochs;
+          return this.showRun(event.run);
+        }
+        this.run = event.run;
         this.drawCurves();
         break;
       case "responses":
@@ -71,7 +70,14 @@ export class RunPanel {
     this.render();
   }
 
-  private showProgress({ epoch, step, steps, loss, imagesPerSecond, secondsLeft }: Progress): void {
+  private showProgress({
+    epoch,
+    step,
+    steps,
+    loss,
+    imagesPerSecond,
+    secondsLeft,
+  }: RunEvent & { kind: "step" }): void {
     const { epochs } = this.run!.recipe;
     this.activity = `Epoch ${epoch} of ${epochs}`;
     this.bar.value = (epoch - 1 + step / steps) / epochs;
@@ -104,7 +110,8 @@ export class RunPanel {
     setText("pause", state === "paused" ? "Continue" : "Pause");
     setText("resume", run?.path ? `Resume on ${run.path.split("/")[0]}` : "Resume");
     if (idle) [this.bar.value, byId("time-left").textContent] = [done / (run?.recipe.epochs ?? 1), ""];
-    const validation = run?.log.at(-1)?.validation;
+    // Once training is over, the score that counts is that of the model which was kept.
+    const { validation } = (idle && run && done > 0 ? bestEpoch(run.log, run.recipe) : run?.log.at(-1)) ?? {};
     setText("accuracy", validation ? percent(validation.accuracy) : "");
     byId("run-notes").replaceChildren(...this.notes().map((note) => element("li", {}, note)));
   }

@@ -57,7 +57,8 @@ export class TrainForm {
     if (this.startingPoint.value === "folder") {
       if (!this.start) throw new InputError("Choose the folder of the model to fine-tune first.");
       request.start = this.start;
-      request.recipe.init = folderNameOf(this.start);
+      // With the slash, no folder is taken for a word such as "none".
+      request.recipe.init = `${folderNameOf(this.start)}/`;
       request.recipe.freeze = input("freeze").checked ? "backbone" : "none";
     }
     return request;

@@ -1,6 +1,5 @@
 import { proxy, type Remote } from "comlink";
 import { zipSync } from "fflate";
-import { counted } from "../../src/phrases.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
 import type { RunEvent } from "../worker/training.js";
@@ -63,7 +62,7 @@ export class TrainView {
   }
 
   private resume(files: PickedFile[] | undefined): Promise<void> {
-    return this.follow(files, (tell) => this.engine.resumeRun(files, tell));
+    return this.follow(files, (tell) => this.engine.resumeRun(this.panel.run!.out, files, tell));
   }
 
   private async follow(
@@ -71,7 +70,7 @@ export class TrainView {
     train: (tell: (event: RunEvent) => void) => Promise<void>,
   ): Promise<void> {
     const tell = (event: RunEvent): void => {
-      if (event.kind === "planned") this.files = files;
+      if (event.kind === "saved") this.files = files;
       this.panel.show(event);
     };
     this.panel.setState("preparing");
@@ -94,10 +93,7 @@ export class TrainView {
 
   /** Asks about what is stored, which another tab may have changed. */
   private async mayReplace(): Promise<boolean> {
-    const epochs = (await this.engine.readSavedRun())?.log.length;
-    if (!epochs) return true;
-    return confirm(
-      `This discards the saved run of ${counted(epochs, "epoch")}. If you want its model, cancel and download that first.`,
-    );
+    if (!(await this.engine.readRunEntry())) return true;
+    return confirm("This discards the saved run. If you want its model, cancel and download that first.");
   }
 }

@@ -14,7 +14,7 @@ import { type Recipe, RECIPES } from "../../src/train/recipe.js";
 import { Trainer } from "../../src/train/trainer.js";
 import { compileWorkload, DIRECTIONS } from "../../src/autograd/tuner/tune.js";
 import { TINY } from "../tiny-recipe.js";
-import { syntheticDataset } from "./datasets.js";
+import { syntheticDataset } from "./synthetic-data.js";
 import { onGpu } from "./device.js";
 
 export interface Timing {

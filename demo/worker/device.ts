@@ -4,7 +4,7 @@ import type { Device, Host } from "../../src/gpu/device.js";
 import { CORES, type Choice } from "../../src/gpu/tuning.js";
 
 /** The page names its workers after the core that its address asks for. */
-function chosenCore(): Choice["core"] {
+export function chosenCore(): Choice["core"] {
   const core = [...CORES, "auto" as const].find((known) => known === self.name);
   if (core) return core;
   throw new InputError(`?core=${self.name} names no core. Use auto, ${CORES.join(", ")}.`);
@@ -15,7 +15,7 @@ export async function openGpu(precision: Choice["precision"], host?: Host): Prom
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) {
     throw new Error(
-      "This browser offers no WebGPU adapter. Use a current Chrome, Edge, Safari or Firefox, with graphics acceleration turned on in its settings.",
+      "This browser offers no WebGPU adapter. Use a current Chrome, Edge, Safari or Firefox, with graphics acceleration turned on in its settings, or train with the command line.",
     );
   }
   const core = chosenCore();

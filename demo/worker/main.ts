@@ -4,8 +4,8 @@ import { expose } from "comlink";
 import { runBenchmark } from "./benchmark.js";
 import { describeAdapter } from "./device.js";
 import { imagesAmong, sheetsIn } from "./picked-files.js";
-import { fromBase64, openModel, openPackedModel, predict, preview } from "./predicting.js";
-import { discardRun, readSavedRun, trainedModel } from "./saved-run.js";
+import { fromBase64, openModel, openPackedModel, predict, predictionsFile, preview } from "./predicting.js";
+import { discardRun, readRunEntry, readSavedRun, trainedModel } from "./saved-run.js";
 import { resumeRun, setPaused, startRun, stopRun } from "./training.js";
 
 const engine = {
@@ -16,6 +16,7 @@ const engine = {
   resumeRun,
   setPaused,
   stopRun,
+  readRunEntry,
   readSavedRun,
   discardRun,
   trainedModel,
@@ -23,6 +24,7 @@ const engine = {
   fromBase64,
   openPackedModel,
   predict,
+  predictionsFile,
   preview,
   runBenchmark,
 };

@@ -2,7 +2,7 @@ import { unzipSync } from "fflate";
 import { splitPath } from "../../src/data/sources/files.js";
 import { someOf } from "../../src/phrases.js";
 import { InputError } from "../../src/errors.js";
-import { CONFIG_FILE, decodeModel, encodeModel } from "../../src/models/io/model.js";
+import { CONFIG_FILE, decodeModel } from "../../src/models/io/model.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import { type PickedFile, readPicked } from "./picked-files.js";
 
@@ -29,13 +29,6 @@ export async function readModel(picked: PickedFile[]): Promise<StoredModel> {
     throw new InputError(`${source} has no ${name}. Choose it together with ${CONFIG_FILE}.`);
   };
   return decodeModel(read, source);
-}
-
-export function filesOf(model: StoredModel): PickedFile[] {
-  return Array.from(encodeModel(model), ([path, bytes]) => ({
-    path,
-    blob: new Blob([bytes as BufferSource]),
-  }));
 }
 
 async function unzipped(zip: PickedFile): Promise<PickedFile[]> {

@@ -8,6 +8,7 @@ import type { Device } from "../../src/gpu/device.js";
 import { decodeSafetensors } from "../../src/models/io/safetensors.js";
 import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
+import { predictedImage, predictionsCsv } from "../../src/workflows/predict.js";
 import { decodeImage } from "../images/decode.js";
 import { openGpu } from "./device.js";
 import { readModel } from "./model-files.js";
@@ -66,6 +67,12 @@ export async function predict(files: PickedFile[]): Promise<Outcome[]> {
   }
   const explanations = await explain(prepared.flatMap((each) => ("problem" in each ? [] : each.pictures)));
   return prepared.map((each) => ("problem" in each ? each : explanations.shift()!));
+}
+
+/** As `lumengrad predict` prints it, after the mark that tells Excel it is UTF-8. */
+export function predictionsFile(results: { path: string; probabilities: number[] }[]): Blob {
+  const rows = results.map(({ path, probabilities }) => predictedImage(path, probabilities, model.classes));
+  return new Blob(["\ufeff", predictionsCsv(rows, model.classes)], { type: "text/csv" });
 }
 
 /** The whole upright picture, at a size to be shown. */

@@ -1,14 +1,19 @@
-// The flags and steps that several commands share.
+// The flags and output that several commands share.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { COLUMNS, type ColumnNames } from "../data/tables/columns.js";
-import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
-import { CORES, PRECISIONS, type Choice } from "../gpu/tuning.js";
-import type { StoredModel } from "../models/stored.js";
-import { openDevice } from "../node/device.js";
-import { readModel } from "../node/storage/model-folder.js";
-import { formatBytes, say, showProgress, stopProgress } from "./progress.js";
-import { inFlags } from "./wording.js";
+import { CORES, PRECISIONS } from "../gpu/tuning.js";
+import { nodePlatform } from "../node/platform.js";
+import type { ExportPlatform } from "../workflows/export.js";
+import * as steps from "../workflows/steps/device.js";
+import { Job } from "../workflows/steps/job.js";
+import { narrator } from "./narrator.js";
+import { asFlag, inFlags } from "./wording.js";
+
+export const platform: ExportPlatform = { ...nodePlatform, wordOption: asFlag };
+
+/** A command's flags are its workflow's options, which checks them. `Given` are those that come as arguments. */
+export type Flags<Options, Given extends keyof Options> = Omit<Options, Given> & { json?: boolean };
 
 export function withDeviceFlags(command: Command): Command {
   return command
@@ -18,12 +23,18 @@ export function withDeviceFlags(command: Command): Command {
     );
 }
 
+/** How sheets and folders are read. */
+export function withReadingFlags(command: Command): Command {
+  return command.option(
+    "--column <role=header>",
+    "read a manifest's column under another name; repeatable",
+    addColumn,
+  );
+}
+
 export function withDataFlags(command: Command): Command {
-  return command
-    .addOption(
-      new Option("--modality <column>", "which image of each sample to use").choices(["image", "paired"]),
-    )
-    .option("--column <role=header>", "read a manifest's column under another name; repeatable", addColumn);
+  const modality = new Option("--modality <column>", "which image of each sample to use");
+  return withReadingFlags(command.addOption(modality.choices(["image", "paired"])));
 }
 
 function addColumn(text: string, columns: ColumnNames = {}): ColumnNames {
@@ -34,45 +45,9 @@ function addColumn(text: string, columns: ColumnNames = {}): ColumnNames {
   return { ...columns, [column]: header };
 }
 
-/** Opens the adapter, names it, and closes it when `work` ends. `refusal` says why a choice must be had. */
-export async function onDevice<T>(
-  { core, precision, adapter }: Choice & { adapter?: string },
-  work: (device: Device) => Promise<T>,
-  refusal?: string,
-): Promise<T> {
-  const device = await openDevice({ core, precision, adapter, unchecked: true }).catch((cause: Error) => {
-    throw refusal && cause instanceof InputError ? new InputError(refusal, { cause }) : cause;
-  });
-  try {
-    say(`Adapter: ${describeDevice(device)}`);
-    return await work(device);
-  } finally {
-    device.destroy();
-  }
-}
-
-export function describeDevice({ adapter, tuning }: Device): string {
-  const kind = adapter.software ? ", a software adapter that runs on the CPU" : "";
-  return `${adapter.name}${kind} (${tuning.core} core, ${tuning.precision})`;
-}
-
-/** Predictions are in f32 unless asked otherwise, so that they agree from one machine to the next. */
-export function forInference({ core, precision = "auto" }: Choice): Choice {
-  return { core, precision: precision === "auto" && core !== "matrix" ? "f32" : precision };
-}
-
-export async function fetchModel(reference: string): Promise<StoredModel> {
-  const onProgress = (file: string, done: number, total: number): void =>
-    showProgress(`Downloading ${file}`, done, total, `${formatBytes(done)} of ${formatBytes(total)}`);
-  return readModel(reference, { onProgress }).finally(stopProgress);
-}
-
-export async function fetchClassifier(reference: string): Promise<StoredModel> {
-  const model = await fetchModel(reference);
-  if (model.classes.length > 0) return model;
-  throw new InputError(
-    `${reference} is a backbone with no classes. Fine-tune it first: lumengrad train DATA --init ${reference}`,
-  );
+/** For the commands that are about the device itself, and so have no workflow. */
+export function onDevice<T>(choice: steps.DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
+  return steps.onDevice(new Job(platform, { onEvent: narrator() }), choice, work);
 }
 
 export function printJson(value: unknown): void {

@@ -1,11 +1,7 @@
 import type { Command } from "commander";
-import { stringify } from "csv-stringify/sync";
-import { Classifier, framingOf } from "../evaluate/classifier.js";
-import { mostLikely } from "../evaluate/metrics.js";
-import type { Choice } from "../gpu/tuning.js";
-import { findImages, openImages } from "../node/datasets.js";
-import { fetchClassifier, forInference, onDevice, printJson, withDeviceFlags } from "./common.js";
-import { counting } from "./progress.js";
+import { predict, predictionsCsv, type PredictOptions } from "../workflows/predict.js";
+import { platform, printJson, withDeviceFlags, type Flags } from "./common.js";
+import { narrator } from "./narrator.js";
 
 export function predictCommand(program: Command): void {
   const command = program
@@ -13,45 +9,22 @@ export function predictCommand(program: Command): void {
     .description("classify images, as CSV")
     .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
     .argument("<image...>", "files or folders");
-  withDeviceFlags(command).option("--json", "print JSON instead").action(predict);
+  withDeviceFlags(command).option("--json", "print JSON instead").action(run);
 }
 
-async function predict(
-  reference: string,
-  paths: string[],
-  flags: Choice & { json?: boolean },
+async function run(
+  model: string,
+  images: string[],
+  { json, ...flags }: Flags<PredictOptions, "model" | "images">,
 ): Promise<void> {
-  const model = await fetchClassifier(reference);
-  const { classes } = model;
-  const files = await findImages(paths);
-  const images = await openImages(files, {
-    framing: framingOf(model),
-    onProgress: counting("Reading images"),
+  const narrate = narrator();
+  let classes: string[] = [];
+  const rows = await predict(platform, {
+    ...flags,
+    model,
+    images,
+    onEvent: (event) => (event.kind === "model" ? ({ classes } = event) : narrate(event)),
   });
-  const predictions = await onDevice(forInference(flags), async (device) => {
-    const { predictor } = await Classifier.load(device, model);
-    return predictor.predict(
-      images.samples,
-      (sample) => images.picture(sample, "image", "evaluation"),
-      counting("Predicting"),
-    );
-  }).finally(() => images.close());
-
-  const rows = predictions.map(({ probabilities }, index) => ({
-    image: files[index],
-    label: classes[mostLikely(probabilities)],
-    probabilities,
-  }));
-  if (flags.json) {
-    const byName = (values: number[]): object =>
-      Object.fromEntries(classes.map((name, index) => [name, values[index]]));
-    return printJson(rows.map((row) => ({ ...row, probabilities: byName(row.probabilities) })));
-  }
-  const header = ["image", "label", ...classes.map((name) => `p_${name}`)];
-  const lines = rows.map(({ image, label, probabilities }) => [
-    image,
-    label,
-    ...probabilities.map((value) => value.toFixed(6)),
-  ]);
-  process.stdout.write(stringify([header, ...lines], { escape_formulas: true }));
+  if (json) printJson(rows);
+  else process.stdout.write(predictionsCsv(rows, classes));
 }

@@ -1,12 +1,18 @@
 // A study's results as plain text.
 import { METRIC_TITLES } from "../evaluate/scores.js";
-import type { Comparison, StudyResults } from "../study/results.js";
+import type { Comparison, VariantResults } from "../study/results.js";
 import { formatTable } from "./common.js";
 import { describeIntervals, formatEstimate, formatMetrics } from "./metric-tables.js";
 
 const HEADLINE = ["accuracy", "balancedAccuracy", "auc"] as const;
 
-export function formatStudy({ variants, comparisons }: StudyResults): string {
+export function formatStudy({
+  variants,
+  comparisons,
+}: {
+  variants: Pick<VariantResults, "name" | "pooled">[];
+  comparisons: Comparison[];
+}): string {
   if (variants.length === 1) return formatMetrics(variants[0].pooled);
   const header = (first: string): string[] => [first, ...HEADLINE.map((name) => METRIC_TITLES[name])];
   const [{ pooled: first }] = variants;

@@ -1,30 +1,20 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Command } from "commander";
-import type { Dataset } from "../data/dataset.js";
-import { classIndices } from "../data/labels.js";
-import { counted } from "../phrases.js";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { InputError } from "../errors.js";
-import { Classifier, predictCases } from "../evaluate/classifier.js";
-import { readModel } from "../node/storage/model-folder.js";
 import { submitStudy } from "../node/slurm.js";
-import { readStudyRecord, StudyFolder } from "../node/study-folder.js";
-import { metricsFile } from "../node/study-outcome.js";
-import { planFold, taskOf, type Task } from "../study/tasks.js";
-import { forInference, onDevice, printJson } from "./common.js";
-import { counting, say } from "./progress.js";
-import {
-  checkStudyFlags,
-  readDesigns,
-  withoutSlurm,
-  withStudyFlags,
-  type StudyFlags,
-} from "./study-flags.js";
-import { describeStudy, recordOfStudy, StudyData } from "./study-setup.js";
+import { counted } from "../phrases.js";
+import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
+import { prepareStudy, study, type StudyOptions, type TaskResult } from "../workflows/study.js";
+import { platform, printJson, type Flags } from "./common.js";
+import { narrator } from "./narrator.js";
+import { number, withRecipeFlags } from "./recipe-flags.js";
+import { resumably } from "./resumably.js";
 import { formatStudy } from "./study-tables.js";
-import { trainRun } from "./train-run.js";
 
 const MAIN = fileURLToPath(new URL("main.js", import.meta.url));
+
+type StudyFlags = Flags<StudyOptions, "data"> & { slurm?: boolean; sbatch?: string[] };
 
 export function studyCommand(program: Command): void {
   const command = program
@@ -32,82 +22,60 @@ export function studyCommand(program: Command): void {
     .description(
       "cross-validate and compare models, and write a report; the same command again does what is left",
     )
-    .argument("<data...>", "manifests or folders");
-  withStudyFlags(command).action((paths: string[], flags: StudyFlags) =>
-    study(paths, flags, program.args.slice(1)),
-  );
+    .argument("<data...>", "manifests or folders")
+    .requiredOption("--out <dir>", "the folder for the study")
+    .option("--folds <n>", "how many folds", number, 5)
+    .option("--compare <list>", "alignments or architectures, such as none,global,full", addVariants);
+  withRecipeFlags(command)
+    .option("--no-images", "leave the data's images out of the report")
+    .option("--slurm", "submit the runs that are left as a Slurm job array")
+    .option("--sbatch <option>", "an option for sbatch, such as --sbatch=--gpus=1; repeatable", addOption)
+    .addOption(
+      new Option("--task <n>", "do only this run, counting from 1, for any scheduler")
+        .argParser(number)
+        .conflicts("slurm"),
+    )
+    .option("--json", "print the result as JSON")
+    .action((data: string[], flags: StudyFlags) => run(data, flags, program.args.slice(1)));
 }
 
-async function study(paths: string[], flags: StudyFlags, args: string[]): Promise<void> {
-  // These are refused before the slow work of reading models and images.
-  checkStudyFlags(flags);
-  const chosen = chosenTask(flags);
-  await readStudyRecord(flags.out);
-
-  const data = new StudyData(paths, await readDesigns(flags), flags);
-  try {
-    const dataset = await data.of(chosen?.variant ?? 0);
-    const folder = await StudyFolder.claim(flags.out, recordOfStudy(data, dataset, flags));
-    for (const line of describeStudy(folder.record, dataset)) say(line);
-    const finished = folder.tasks.length - folder.outstanding().length;
-    if (finished > 0) say(`Finished already: ${finished} of ${counted(folder.tasks.length, "run")}.`);
-
-    if (flags.slurm) return await submit(folder, flags, args);
-    for (const task of chosen ? [chosen] : folder.tasks) {
-      if (!folder.isFinished(task)) await trainAndTest(task, folder, data, flags);
-    }
-    if (chosen) printTask(chosen, folder, flags);
-    else await conclude(folder, await data.any(), flags);
-  } finally {
-    await data.close();
-  }
+function addVariants(text: string, earlier: string[] = []): string[] {
+  const added = text
+    .toLowerCase()
+    .replace(/\s*([:+])\s*/g, "$1")
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  if (added.length === 0) throw new InvalidArgumentError("Write a list, such as none,global,full.");
+  return [...earlier, ...added];
 }
 
-function chosenTask({ task, compare, folds }: StudyFlags): Task | undefined {
-  if (task === undefined) return undefined;
-  const variants = compare?.length ?? 1;
-  if (task <= variants * folds) return taskOf(task, folds);
-  throw new InputError(
-    `--task ${task} is not one of this study's. With ${counted(variants, "variant")} and ${folds} folds, they are 1 to ${variants * folds}.`,
-  );
+function addOption(option: string, earlier: string[] = []): string[] {
+  // sbatch would take any other word for the script to run.
+  if (!/^--?[a-z]/i.test(option))
+    throw new InvalidArgumentError("Give each option with its value, such as --sbatch=--partition=gpu.");
+  return [...earlier, option];
 }
 
-async function trainAndTest(
-  task: Task,
-  study: StudyFolder,
-  data: StudyData,
-  { core }: StudyFlags,
+async function run(
+  data: string[],
+  { json, slurm, sbatch, ...flags }: StudyFlags,
+  args: string[],
 ): Promise<void> {
-  const { variants, samples, classes, source } = study.record;
-  say(`\nRun ${task.number} of ${study.tasks.length}: ${variants[task.variant].name}, fold ${task.fold}`);
-  const folds = samples.map(({ fold }) => fold);
-  const plan = planFold(data.designs[task.variant], await data.of(task.variant), folds, task.fold);
-  await trainRun(plan, { out: study.runPath(task), source, core }, async ({ device, folder }) => {
-    const classifier = await Classifier.load(device, await readModel(folder.modelPath));
-    const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
-    const cases = await predictCases(classifier, subset, counting("Scoring the test fold"));
-    // A head kept from the starting model may order the classes its own way.
-    const order = classIndices(classes, classifier.classes);
-    await study.saveFold(
-      task,
-      cases.map(({ probabilities }) => order.map((index) => probabilities[index])),
-    );
-  });
+  if (sbatch && !slurm) throw new InputError("--sbatch is for --slurm. Add that, or leave --sbatch out.");
+  const options = { ...flags, data, onEvent: narrator() };
+  if (slurm) return submit(options, { sbatch, json }, args);
+  const result = await resumably(flags.out, (signal) => study(platform, { ...options, signal }));
+  if (json) printJson(result);
+  else console.log("run" in result ? formatTask(flags.task!, result) : formatResults(result, flags.out));
 }
 
-function printTask(task: Task, folder: StudyFolder, { json }: StudyFlags): void {
-  const [run, left] = [folder.runPath(task), folder.outstanding().map(({ number }) => number)];
-  if (json) return printJson({ run, left });
-  const next =
-    left.length > 0
-      ? `Tasks left: ${left.join(", ")}.`
-      : "For the results, repeat the command without --task.";
-  console.log(`Task ${task.number} is finished, in ${run}. ${next}`);
-}
-
-async function submit(folder: StudyFolder, { sbatch = [], json }: StudyFlags, args: string[]): Promise<void> {
-  const tasks = folder.outstanding().map(({ number }) => number);
-  const logs = join(folder.path, "slurm");
+async function submit(
+  options: StudyOptions,
+  { sbatch = [], json }: Partial<StudyFlags>,
+  args: string[],
+): Promise<void> {
+  const tasks = await prepareStudy(platform, options);
+  const logs = join(options.out, "slurm");
   const command = { program: [process.execPath, MAIN, "study"], args: withoutSlurm(args) };
   const jobs = await submitStudy({ folder: logs, command, tasks, options: sbatch });
   if (json) return printJson({ tasks, jobs });
@@ -115,21 +83,23 @@ async function submit(folder: StudyFolder, { sbatch = [], json }: StudyFlags, ar
   console.log(`Submitted ${runs}the report as job ${jobs.report}. Their logs will be in ${logs}`);
 }
 
-async function conclude(folder: StudyFolder, dataset: Dataset, flags: StudyFlags): Promise<void> {
-  const study = await folder.read();
-  await folder.saveResults(study);
-  // Loaded here, so that other commands need not wait for the plotting library.
-  const { writeReport } = await import("../node/report.js");
-  say("\nWriting the report");
-  const options = { images: flags.images, onProgress: counting("Predicting") };
-  const report = await onDevice(forInference(flags), (device) =>
-    writeReport(folder.path, dataset, device, options),
-  );
-  if (flags.json) return printJson(metricsFile(study));
-  console.log(`${formatStudy(study.results)}\n`);
-  if (study.test)
-    console.log(
-      `The groups kept back, by the mean of the folds' models:\n\n${formatStudy(study.test.results)}\n`,
-    );
-  console.log(`The report is ${report}`);
+/** The command's arguments, less those that are only about submitting it. */
+function withoutSlurm(args: string[]): string[] {
+  return args.filter((arg, at) => !/^--(slurm$|json$|sbatch(=|$))/.test(arg) && args[at - 1] !== "--sbatch");
+}
+
+function formatTask(task: number, { run, left }: TaskResult): string {
+  const next =
+    left.length > 0
+      ? `Tasks left: ${left.join(", ")}.`
+      : "For the results, repeat the command without --task.";
+  return `Task ${task} is finished, in ${run}. ${next}`;
+}
+
+function formatResults({ test, ...results }: StudyMetrics, out: string): string {
+  return [
+    formatStudy(results),
+    ...(test ? ["The held-out groups, by the mean of the folds' models:", formatStudy(test)] : []),
+    `The report is ${join(out, "report.html")}`,
+  ].join("\n\n");
 }

@@ -9,7 +9,7 @@ const fraction = z.number().min(0).lt(1);
 const range = (bound: z.ZodNumber): z.ZodType<[number, number]> =>
   z.tuple([bound, bound]).refine(([low, high]) => low <= high, "must be [low, high]");
 
-const recipeSchema = z.strictObject({
+export const recipeSchema = z.strictObject({
   format: z.literal(FORMAT, `must be ${FORMAT}; a higher one needs a newer lumengrad`),
   /** timm's name and whatever differs from it, or `ensemble` or `hybrid` and their backbones. */
   architecture: z.strictObject({

@@ -25,6 +25,8 @@ export interface RunObserver {
   onStart?(start: { epochsDone: number; stepsDone: number; partSize: number }): void;
   onStep?(report: StepReport): void;
   onEpoch?(epoch: EpochLog): void;
+  /** Training waits for it, so it may use the device. */
+  onWeights?(epoch: number, weights: Weights): Promise<void>;
   onEarlyStop?(): void;
 }
 
@@ -167,6 +169,7 @@ class Run {
     if (bestEpoch(this.log, this.plan.recipe) === epoch)
       await this.store.saveModel({ ...this.model, weights });
     await this.save(weights);
+    await this.observer.onWeights?.(epoch.epoch, weights);
     this.observer.onEpoch?.(epoch);
   }
 

@@ -5,11 +5,11 @@ import { promisify } from "node:util";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readDesigns } from "#dist/cli/study-flags.js";
-import { recordOfStudy, StudyData } from "#dist/cli/study-setup.js";
-import { StudyFolder } from "#dist/node/study-folder.js";
+import { readDesigns, recordOfStudy, StudyData } from "#dist/workflows/steps/study-setup.js";
+import { StudyFolder } from "#dist/workflows/folders/study-folder.js";
 import { MAIN, newFolder, readJson, readLog, refuse, succeed } from "../support/command.js";
 import { expectClose } from "../support/expect.js";
+import { job } from "../support/jobs.js";
 import { dataFolder, manifest, manifestOf, recipeOf, rows } from "./tiny.js";
 
 const CLASSES = ["=1+1", "b, <i>"];
@@ -126,18 +126,18 @@ test("the same command does only what is left, and --task processes share a stud
 
 test("architectures of different image sizes get pictures of their own, the same folds and portable folders", async () => {
   const flags = { recipe: RECIPE[1], folds: 2, compare: ["none", "hybrid:resnet18+resnet50"], imageSize: 32 };
-  const [vit, hybrid] = await readDesigns(flags);
+  const [vit, hybrid] = await readDesigns(job, flags);
   const designs = [{ ...vit, architecture: { ...vit.architecture, imageSize: 8 } }, hybrid];
-  const studyData = new StudyData([data], designs, flags);
+  const studyData = new StudyData(job, { paths: [data] }, designs);
   const [sides, records] = [[], []];
   for (const variant of designs.keys()) {
     const dataset = await studyData.of(variant);
     sides.push((await dataset.picture(dataset.samples[0], "image", "evaluation")).width);
-    records.push(recordOfStudy(studyData, dataset, flags));
+    records.push(await recordOfStudy(job.platform, studyData, dataset, flags));
   }
   await studyData.close();
   assert.equal([sides, records[0]], [[8, 32], records[1]]);
-  const folder = new StudyFolder(out, records[0]);
+  const folder = new StudyFolder(job.platform, out, records[0]);
   assert.is(relative(out, folder.runPath(folder.tasks[3])), join("hybrid-resnet18+resnet50", "fold-2"));
 });
 

@@ -40,8 +40,9 @@ onLinux("each signal, a full disk and SIGKILL in turn leave the bits of a run le
 
   // A limit on file sizes stands in for the disk. lavapipe keeps its memory in a file, so this process has no GPU.
   const saveAgain = `
-    import { RunFolder } from "${import.meta.resolve("#dist/node/run-folder.js")}";
-    const folder = await RunFolder.open(process.argv[1]);
+    import { RunFolder } from "${import.meta.resolve("#dist/workflows/folders/run-folder.js")}";
+    import { nodePlatform } from "${import.meta.resolve("#dist/node/platform.js")}";
+    const folder = await RunFolder.open(nodePlatform, process.argv[1]);
     await folder.saveCheckpoint(await folder.loadCheckpoint());`;
   const limited = ["--fsize=30000", process.execPath, "--input-type=module", "--eval", saveAgain, run];
   assert.match(

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { inspectData } from "#dist/node/datasets.js";
+import { inspectData } from "../support/jobs.js";
 import { assertMessages, folderWith, numbered, numberedFiles, options } from "./support.js";
 
 /** Inspects numbered images of these names, and gives each sample's paths from the folder that holds them. */

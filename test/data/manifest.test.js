@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { inspectData } from "#dist/node/datasets.js";
+import { inspectData } from "../support/jobs.js";
 import { assertMessages, folderWith, numbered, numberedFiles, options } from "./support.js";
 import { workbook } from "./workbook.js";
 

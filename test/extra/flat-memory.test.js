@@ -3,14 +3,12 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { dataOptions, readDesign } from "#dist/cli/recipe-flags.js";
-import { openDataset } from "#dist/node/datasets.js";
 import { openDevice } from "#dist/node/index.js";
-import { RunFolder } from "#dist/node/run-folder.js";
-import { planRun } from "#dist/train/plan.js";
+import { RunFolder } from "#dist/workflows/folders/run-folder.js";
 import { runTraining } from "#dist/train/run.js";
 import { manifest, recipeOf } from "../cli/tiny.js";
 import { newFolder } from "../support/command.js";
+import { job, planFor } from "../support/jobs.js";
 
 const STEPS = Number(process.argv[2] ?? 500);
 /** Five steps an epoch, each epoch with its validation and its checkpoint. The first ones compile and warm up. */
@@ -21,8 +19,7 @@ const collectGarbage = runInNewContext("gc");
 
 test(`host and GPU memory are flat over ${STEPS} steps`, async () => {
   const epochs = WARM_UP_EPOCHS + STEPS / STEPS_PER_EPOCH;
-  const design = await readDesign({ recipe: recipeOf({ validation: 0.2, batch: 4, epochs })[1] });
-  const plan = planRun(design, await openDataset([manifest], dataOptions(design, {})));
+  const plan = await planFor(manifest, { recipe: recipeOf({ validation: 0.2, batch: 4, epochs })[1] });
   const device = await openDevice();
   const readings = [];
   const onEpoch = ({ epoch }) => {
@@ -37,7 +34,7 @@ test(`host and GPU memory are flat over ${STEPS} steps`, async () => {
     });
   };
   const before = device.memory.liveBytes;
-  await runTraining(device, plan, await RunFolder.open(newFolder()), { onEpoch });
+  await runTraining(device, plan, await RunFolder.open(job.platform, newFolder()), { onEpoch });
   device.memory.releaseScratch();
   const left = device.memory.liveBytes - before;
   device.destroy();

@@ -15,7 +15,7 @@ const FLAGS = [manifest, ...TINY, "--validation", "0.2", "--batch", "4", "--prec
 /** Node flags for a run that saves after every step, so that most kills leave a checkpoint within an epoch. */
 const SAVING_OFTEN = [
   "--import",
-  `data:text/javascript,import { RunFolder } from "${import.meta.resolve("#dist/node/run-folder.js")}";
+  `data:text/javascript,import { RunFolder } from "${import.meta.resolve("#dist/workflows/folders/run-folder.js")}";
   RunFolder.prototype.secondsBetweenCheckpoints = 0;`,
 ];
 

@@ -5,7 +5,7 @@ import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { viewOf } from "#dist/data/images/views.js";
-import { findImages, inspectData, openDataset, openImages } from "#dist/node/datasets.js";
+import { findImages, inspectData, openDataset, openImages } from "../support/jobs.js";
 import {
   assertMessages,
   assertSamePicture,
@@ -86,7 +86,7 @@ test("among many files decoded at once, each gets its own verdict", async () => 
 /** Opens a folder from a disk cache in a new process that never closes it, and returns what that prints. */
 function openInNewProcess(root, temporary) {
   const script = `
-    import { openDataset } from "${import.meta.resolve("#dist/node/datasets.js")}";
+    import { openDataset } from "${import.meta.resolve("../support/jobs.js")}";
     const opening = openDataset([process.argv[1]], ${JSON.stringify({ ...options, memoryBudget: 0 })});
     console.log(await opening.then(({ samples }) => samples.length, String));`;
   const env = { ...process.env, TMPDIR: temporary, TEMP: temporary };

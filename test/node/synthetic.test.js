@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { syntheticPair } from "#dist/data/synthetic.js";
-import { openDataset } from "#dist/node/datasets.js";
+import { openDataset } from "../support/jobs.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { assertSamePicture, colourAt, folderWith, framing } from "../data/support.js";
 

@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readDesign } from "#dist/cli/recipe-flags.js";
+import { readDesign } from "../support/jobs.js";
 import { decodeModel, encodeModel } from "#dist/models/io/model.js";
 import { parseTimmConfig } from "#dist/models/io/timm-config.js";
 import { modelShapes } from "#dist/models/layout.js";

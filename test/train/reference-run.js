@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import * as assert from "uvu/assert";
 import { framingOf } from "#dist/evaluate/classifier.js";
-import { openDataset } from "#dist/node/datasets.js";
+import { openDataset } from "../support/jobs.js";
 import { readModel } from "#dist/node/index.js";
 import { dataNeeds, designModel, startingModel } from "#dist/train/design.js";
 import { planRun } from "#dist/train/plan.js";

@@ -1,13 +1,11 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { dataOptions, readDesign } from "#dist/cli/recipe-flags.js";
-import { openDataset } from "#dist/node/datasets.js";
 import { openDevice } from "#dist/node/index.js";
 import { decodeCheckpoint, encodeCheckpoint } from "#dist/train/checkpoint.js";
-import { planRun } from "#dist/train/plan.js";
 import { isFinished, runTraining } from "#dist/train/run.js";
 import { manifest, recipeOf } from "../cli/tiny.js";
 import { failureOf } from "../support/expect.js";
+import { planFor } from "../support/jobs.js";
 
 const device = await openDevice();
 test.after(() => device.destroy());
@@ -15,8 +13,7 @@ test.after(() => device.destroy());
 /** 20 samples for training, in 5 steps an epoch. */
 async function planOf(changes) {
   const [, recipe] = recipeOf({ validation: 0.2, batch: 4, warmupEpochs: 1, ...changes });
-  const design = await readDesign({ recipe });
-  return planRun(design, await openDataset([manifest], dataOptions(design, {})));
+  return planFor(manifest, { recipe });
 }
 
 class Store {

@@ -1,13 +1,15 @@
-import { mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
 import { PNG } from "pngjs";
 import type { Picture } from "../../data/dataset.js";
-import { replaceFile } from "../storage/files.js";
+import { disk } from "../storage/disk.js";
 
-/** Writes a picture as an RGB PNG, making its folder if need be. */
-export async function writePng(path: string, { width, height, pixels }: Picture): Promise<void> {
+/** As RGB, with no alpha. */
+export function encodePng({ width, height, pixels }: Picture): Uint8Array {
   const png = new PNG({ width, height });
   png.data.set(pixels);
-  await mkdir(dirname(path), { recursive: true });
-  await replaceFile(path, PNG.sync.write(png, { colorType: 2 }));
+  return PNG.sync.write(png, { colorType: 2 });
+}
+
+/** Makes its folder if need be. */
+export function writePng(path: string, picture: Picture): Promise<void> {
+  return disk.write(path, encodePng(picture));
 }

@@ -1,22 +1,14 @@
 // What a run's recipe.json holds, and what must stay the same for that run to resume.
-import { createHash } from "node:crypto";
 import { z } from "zod";
-import { COLUMNS } from "../data/tables/columns.js";
-import type { Sample } from "../data/dataset.js";
-import type { Device } from "../gpu/device.js";
-import { validated } from "../models/io/json.js";
-import type { StoredModel } from "../models/stored.js";
-import type { Plan } from "../train/plan.js";
-import { parseRecipe, type Recipe } from "../train/recipe.js";
-import { tuningSchema } from "../gpu/tuning-schema.js";
-
-export const sourceSchema = z.object({
-  paths: z.array(z.string()),
-  columns: z.partialRecord(z.enum(COLUMNS), z.string()).optional(),
-});
-
-/** The DATA arguments and `--column` flags. */
-export type DataSource = z.infer<typeof sourceSchema>;
+import type { Sample } from "../../data/dataset.js";
+import { digestOf } from "../../data/images/prepare.js";
+import type { Device } from "../../gpu/device.js";
+import { validated } from "../../models/io/json.js";
+import type { StoredModel } from "../../models/stored.js";
+import type { Plan } from "../../train/plan.js";
+import { parseRecipe, type Recipe } from "../../train/recipe.js";
+import { tuningSchema } from "../../gpu/tuning-schema.js";
+import { sourceSchema, type DataSource } from "../steps/data.js";
 
 /** What recipe.json holds under `run`. The recipe's `format` covers it. */
 const runSchema = z.object({
@@ -35,12 +27,16 @@ export interface RunRecord extends z.infer<typeof runSchema> {
   recipe: Recipe;
 }
 
-export function recordOf(plan: Plan, { adapter, tuning }: Device, source: DataSource): RunRecord {
+export async function recordOf(
+  plan: Plan,
+  { adapter, tuning }: Device,
+  source: DataSource,
+): Promise<RunRecord> {
   return {
     recipe: plan.recipe,
     data: plan.dataset.fingerprint,
-    start: digestOfModel(plan.start),
-    splits: digestOfSplits(plan),
+    start: await digestOfModel(plan.start),
+    splits: await digestOfSplits(plan),
     source,
     adapter: adapter.name,
     kernels: tuning,
@@ -77,20 +73,18 @@ export function differencesBetween(there: RunRecord, here: RunRecord): string[] 
   return differences;
 }
 
-export function digestOfModel(start: StoredModel | undefined): string {
+export async function digestOfModel(start: StoredModel | undefined): Promise<string> {
   if (!start) return "none";
   const { interpolation, cropFraction, cropMode, mean, std } = start.preprocessing;
-  const hash = createHash("sha256").update(
-    JSON.stringify([interpolation, cropFraction, cropMode, mean, std, start.classes]),
-  );
-  for (const name of [...start.weights.keys()].sort()) hash.update(start.weights.get(name)!.values);
-  return hash.digest("hex");
+  const description = JSON.stringify([interpolation, cropFraction, cropMode, mean, std, start.classes]);
+  const weights = [...start.weights.keys()].sort().map((name) => start.weights.get(name)!.values as BlobPart);
+  return digestOf(new Uint8Array(await new Blob([description, ...weights]).arrayBuffer()));
 }
 
-function digestOfSplits({ dataset, splits: { train, validation, test } }: Plan): string {
-  const places = new Map(dataset.samples.map((sample, place) => [sample, place]));
-  const placesOf = (samples: Sample[]): unknown => samples.map((sample) => places.get(sample));
-  return createHash("sha256")
-    .update(JSON.stringify([train, validation, test].map(placesOf)))
-    .digest("hex");
+export function digestOfSplits({ dataset, splits }: Pick<Plan, "dataset" | "splits">): Promise<string> {
+  const indices = new Map(dataset.samples.map((sample, index) => [sample, index]));
+  const indicesOf = (samples: Sample[]): unknown => samples.map((sample) => indices.get(sample));
+  return digestOf(
+    new TextEncoder().encode(JSON.stringify([splits.train, splits.validation, splits.test].map(indicesOf))),
+  );
 }

@@ -1,8 +1,8 @@
 // What study.json holds, and what must stay the same for that study to go on.
 import { z } from "zod";
-import { formatUpTo, validated } from "../models/io/json.js";
-import { parseRecipe, type Recipe } from "../train/recipe.js";
-import { sourceSchema } from "./run-record.js";
+import { formatUpTo, validated } from "../../models/io/json.js";
+import { parseRecipe, type Recipe } from "../../train/recipe.js";
+import { sourceSchema } from "../steps/data.js";
 
 export const STUDY_FORMAT = 1;
 
@@ -15,7 +15,7 @@ const recordSchema = z.object({
   data: z.string(),
   classes: z.array(z.string()),
   folds: z.int().min(2),
-  /** The fraction kept back, whose samples have the fold 0. */
+  /** The fraction held out, whose samples have the fold 0. */
   test: z.number().default(0),
   /** `start` is a digest of the starting model. */
   variants: z.array(z.object({ name: z.string(), start: z.string(), recipe: z.unknown() })).min(1),
@@ -48,8 +48,8 @@ export function studyDifferences(there: StudyRecord, here: StudyRecord): string[
     ...changed("folds", there.folds, here.folds),
     ...changed("test", there.test, here.test),
   ];
-  for (const [place, before] of there.variants.entries()) {
-    const now = here.variants[place];
+  for (const [index, before] of there.variants.entries()) {
+    const now = here.variants[index];
     const fields = Object.keys({ ...before.recipe, ...now.recipe }) as (keyof Recipe)[];
     // A starting model may move, so it is known by its weights.
     for (const field of fields.filter((name) => name !== "init"))

@@ -1,10 +1,9 @@
-import type { Picture } from "../../data/dataset.js";
-import { writePng } from "./png.js";
+import type { Picture } from "../dataset.js";
 
 const GAP = 4;
 
-/** Writes rows of pictures as one PNG, pixel for pixel, in equal cells on white. */
-export async function writeContactSheet(path: string, rows: Picture[][]): Promise<void> {
+/** Rows of pictures as one, pixel for pixel, in equal cells on white. */
+export function contactSheet(rows: Picture[][]): Picture {
   const pictures = rows.flat();
   const cellWidth = Math.max(0, ...pictures.map(({ width }) => width)) + GAP;
   const cellHeight = Math.max(0, ...pictures.map(({ height }) => height)) + GAP;
@@ -15,7 +14,7 @@ export async function writeContactSheet(path: string, rows: Picture[][]): Promis
     for (const [column, picture] of inRow.entries())
       paste(picture, sheet, GAP + column * cellWidth, GAP + row * cellHeight);
   }
-  await writePng(path, sheet);
+  return sheet;
 }
 
 function paste({ width, height, pixels }: Picture, sheet: Picture, left: number, top: number): void {

@@ -1,15 +1,12 @@
 // A study's folder: study.json, a run in VARIANT/fold-N for each task, predictions.csv and metrics.json.
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { z } from "zod";
-import { KEPT_BACK } from "../data/splits/folds.js";
-import { InputError } from "../errors.js";
-import { decodeJson, formatUpTo, validated } from "../models/io/json.js";
-import { meanOverModels, studyResults, type OutOfFold } from "../study/results.js";
-import { isTestedIn, taskOf, type Task } from "../study/tasks.js";
-import { replaceFile, replaceJson } from "./storage/files.js";
-import { withLock } from "./storage/lock.js";
+import { KEPT_BACK } from "../../data/splits/folds.js";
+import { InputError, option } from "../../errors.js";
+import { formatUpTo, validated } from "../../models/io/json.js";
+import { meanOverModels, studyResults, type OutOfFold } from "../../study/results.js";
+import { isTestedIn, taskOf, type Task } from "../../study/tasks.js";
+import type { Platform } from "../platform.js";
+import { readJson, writeJson } from "./json-files.js";
 import { IGNORED_FILE } from "./run-folder.js";
 import { metricsFile, predictionsFile, type FinishedStudy, type Outcome } from "./study-outcome.js";
 import { decodeStudy, STUDY_FORMAT, studyDifferences, type StudyRecord } from "./study-record.js";
@@ -18,28 +15,30 @@ const STUDY_FILE = "study.json";
 /** A run is finished once it has this. */
 const FOLD_FILE = "predictions.json";
 
-export function isStudy(path: string): boolean {
-  return existsSync(join(path, STUDY_FILE));
+export async function isStudy({ storage, paths }: Platform, path: string): Promise<boolean> {
+  return storage.exists(paths.join(path, STUDY_FILE));
 }
 
 /** Reads a study whose runs have all finished, and computes its results. */
-export async function readStudy(path: string): Promise<FinishedStudy> {
-  const record = await readStudyRecord(path);
+export async function readStudy(platform: Platform, path: string): Promise<FinishedStudy> {
+  const record = await readStudyRecord(platform, path);
   if (!record) throw new InputError(`${path} holds no study.`);
-  return new StudyFolder(path, record).read();
+  return new StudyFolder(platform, path, record).read();
 }
 
 /** Gives nothing for a new or empty folder, and refuses one that holds anything but a study. */
-export async function readStudyRecord(path: string): Promise<StudyRecord | undefined> {
-  const names = await readdir(path).catch((cause: NodeJS.ErrnoException) => {
-    if (cause.code === "ENOENT") return [];
-    throw new InputError(`${path} cannot be opened as a folder (${cause.code}). Choose another.`, { cause });
-  });
+export async function readStudyRecord(
+  { storage, paths }: Platform,
+  path: string,
+): Promise<StudyRecord | undefined> {
+  const names = await storage.list(path);
   if (names.every((name) => IGNORED_FILE.test(name))) return undefined;
-  if (!isStudy(path))
-    throw new InputError(`${path} holds files that are not a study's. Choose a new or empty folder.`);
-  const file = join(path, STUDY_FILE);
-  return decodeStudy(decodeJson(await readFile(file), file), file);
+  if (!names.includes(STUDY_FILE))
+    throw new InputError(`${path} holds files that are not a study's. Choose a new or empty folder.`, {
+      option: "out",
+    });
+  const file = paths.join(path, STUDY_FILE);
+  return decodeStudy(await readJson(storage, file), file);
 }
 
 /** Several processes may share one, since each run has a lock of its own. */
@@ -47,6 +46,7 @@ export class StudyFolder {
   readonly tasks: Task[];
 
   constructor(
+    private readonly platform: Platform,
     readonly path: string,
     readonly record: StudyRecord,
   ) {
@@ -56,14 +56,15 @@ export class StudyFolder {
   }
 
   /** Records a new study, or checks that the one here is the same. */
-  static async claim(path: string, record: StudyRecord): Promise<StudyFolder> {
+  static async claim(platform: Platform, path: string, record: StudyRecord): Promise<StudyFolder> {
+    const { storage, paths } = platform;
     const isRecorded = async (): Promise<boolean> => {
-      const there = await readStudyRecord(path);
+      const there = await readStudyRecord(platform, path);
       const differences = there ? studyDifferences(there, record) : [];
       if (differences.length > 0) {
         throw new InputError(
           `${path} holds a different study:\n${differences.map((line) => `  ${line}\n`).join("")}` +
-            "Repeat that study's command to go on with it, or choose another --out.",
+            `Repeat that study's command to go on with it, or choose another ${option("out")}.`,
         );
       }
       // If the data has moved, the record follows it.
@@ -71,36 +72,42 @@ export class StudyFolder {
       return there !== undefined && placesOf(there) === placesOf(record);
     };
     if (!(await isRecorded())) {
-      await withLock(path, async () => {
-        if (!(await isRecorded())) await replaceJson(join(path, STUDY_FILE), record);
+      await storage.withLock(path, async () => {
+        if (!(await isRecorded())) await writeJson(storage, paths.join(path, STUDY_FILE), record);
       });
     }
-    return new StudyFolder(path, record);
+    return new StudyFolder(platform, path, record);
   }
 
   /** Windows allows no colon in a name, as in `hybrid:resnet18+resnet50`. */
   runPath({ variant, fold }: Task): string {
-    return join(this.path, this.record.variants[variant].name.replace(/[^\w+-]/g, "-"), `fold-${fold}`);
+    return this.platform.paths.join(
+      this.path,
+      this.record.variants[variant].name.replace(/[^\w+-]/g, "-"),
+      `fold-${fold}`,
+    );
   }
 
-  isFinished(task: Task): boolean {
-    return existsSync(join(this.runPath(task), FOLD_FILE));
+  async isFinished(task: Task): Promise<boolean> {
+    return this.platform.storage.exists(this.foldFile(task));
   }
 
-  outstanding(): Task[] {
-    return this.tasks.filter((task) => !this.isFinished(task));
+  /** The numbers of the tasks that are still to do. */
+  async outstanding(): Promise<number[]> {
+    const finished = await Promise.all(this.tasks.map((task) => this.isFinished(task)));
+    return this.tasks.filter((_, at) => !finished[at]).map(({ number }) => number);
   }
 
-  /** A row for each sample of the fold or kept back, in the order of the record's samples and classes. */
+  /** A row for each sample of the fold or held out, in the order of the record's samples and classes. */
   saveFold(task: Task, probabilities: number[][]): Promise<void> {
     const samples = this.samplesOf(task);
     const text = JSON.stringify({ format: STUDY_FORMAT, samples, probabilities });
-    return replaceFile(join(this.runPath(task), FOLD_FILE), `${text}\n`);
+    return this.platform.storage.write(this.foldFile(task), `${text}\n`);
   }
 
   async read(): Promise<FinishedStudy> {
     const { record, tasks } = this;
-    const left = this.outstanding().length;
+    const left = (await this.outstanding()).length;
     if (left > 0) {
       throw new InputError(
         `${this.path} has finished ${tasks.length - left} of its ${tasks.length} runs. Repeat its study command to finish it.`,
@@ -117,10 +124,10 @@ export class StudyFolder {
       predictions,
       results: studyResults(predictions, record.classes),
     });
-    const keptBack = meanOverModels(predictions.filter(({ fold }) => fold === KEPT_BACK));
+    const heldOut = meanOverModels(predictions.filter(({ fold }) => fold === KEPT_BACK));
     return {
       ...outcomeOf(predictions.filter(({ fold }) => fold !== KEPT_BACK)),
-      test: keptBack.length > 0 ? outcomeOf(keptBack) : undefined,
+      test: heldOut.length > 0 ? outcomeOf(heldOut) : undefined,
       record,
       runs: tasks.map((task) => ({
         variant: record.variants[task.variant].name,
@@ -131,9 +138,15 @@ export class StudyFolder {
   }
 
   async saveResults(study: FinishedStudy): Promise<void> {
-    await replaceFile(join(this.path, "predictions.csv"), predictionsFile(study));
-    if (study.test) await replaceFile(join(this.path, "test-predictions.csv"), predictionsFile(study.test));
-    await replaceJson(join(this.path, "metrics.json"), metricsFile(study));
+    const { storage, paths } = this.platform;
+    await storage.write(paths.join(this.path, "predictions.csv"), predictionsFile(study));
+    if (study.test)
+      await storage.write(paths.join(this.path, "test-predictions.csv"), predictionsFile(study.test));
+    await writeJson(storage, paths.join(this.path, "metrics.json"), metricsFile(study));
+  }
+
+  private foldFile(task: Task): string {
+    return this.platform.paths.join(this.runPath(task), FOLD_FILE);
   }
 
   private samplesOf({ fold }: Task): number[] {
@@ -142,7 +155,7 @@ export class StudyFolder {
 
   private async readFold(task: Task): Promise<OutOfFold[]> {
     const { classes, variants } = this.record;
-    const file = join(this.runPath(task), FOLD_FILE);
+    const file = this.foldFile(task);
     const samples = this.samplesOf(task);
     const damaged =
       "does not fit this study. Delete the file, and repeat the study command to score that fold again.";
@@ -153,7 +166,7 @@ export class StudyFolder {
         .array(z.array(z.number(damaged), damaged).length(classes.length, damaged), damaged)
         .length(samples.length, damaged),
     });
-    const { probabilities } = validated(schema, decodeJson(await readFile(file), file), file);
+    const { probabilities } = validated(schema, await readJson(this.platform.storage, file), file);
     return samples.map((sample, at) => {
       const { label, ...facts } = this.record.samples[sample];
       const variant = variants[task.variant].name;

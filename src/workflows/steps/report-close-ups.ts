@@ -1,42 +1,39 @@
 // What a report needs a model or the images for: predictions, features, heat maps and small pictures.
-import sharp from "sharp";
-import { groupBy } from "../collections.js";
-import type { ImageSource, Modality, Picture, Sample } from "../data/dataset.js";
-import { Gallery } from "../data/images/image-cache.js";
-import { classIndices } from "../data/labels.js";
-import { crop, resample } from "../data/images/resample.js";
-import { evaluationView } from "../data/images/views.js";
-import { InputError } from "../errors.js";
-import { Classifier, framingOf } from "../evaluate/classifier.js";
-import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
-import { Explainer, titleOf } from "../evaluate/heat-maps.js";
-import type { Prediction } from "../evaluate/predictor.js";
-import type { Device } from "../gpu/device.js";
-import type { StoredModel } from "../models/stored.js";
-import { Random } from "../random.js";
-import { mistakesAmong } from "../report/csv-tables.js";
-import { embed, MOST_POINTS } from "../report/embedding.js";
-import type { CloseUp, Example } from "../report/findings.js";
-import type { OutOfFold } from "../study/results.js";
-import { prepareAll } from "./images/decode-pool.js";
-import { readOriginal } from "./heat-map-files.js";
-import { localFiles } from "./storage/local-files.js";
-import { SpillingCache } from "./images/picture-cache.js";
+import { groupBy } from "../../collections.js";
+import type { ImageSource, Modality, Picture, Sample } from "../../data/dataset.js";
+import { Gallery } from "../../data/images/image-cache.js";
+import { classIndices } from "../../data/labels.js";
+import { crop, resample } from "../../data/images/resample.js";
+import { evaluationView } from "../../data/images/views.js";
+import { InputError } from "../../errors.js";
+import { Classifier, framingOf } from "../../evaluate/classifier.js";
+import { drawHeatMap, isFlat } from "../../evaluate/heat-map-overlay.js";
+import { Explainer, titleOf } from "../../evaluate/heat-maps.js";
+import type { Prediction } from "../../evaluate/predictor.js";
+import type { Device } from "../../gpu/device.js";
+import type { StoredModel } from "../../models/stored.js";
+import { Random } from "../../random.js";
+import { mistakesAmong } from "../../report/csv-tables.js";
+import { embed, MOST_POINTS } from "../../report/embedding.js";
+import type { CloseUp, Example } from "../../report/findings.js";
+import type { OutOfFold } from "../../study/results.js";
+import type { Platform } from "../platform.js";
+import { newLoader } from "./data.js";
+import type { Job } from "./job.js";
 
-/** A model, and the samples that predictions refer to by place. */
+/** A model, and the samples that predictions refer to by index. */
 export interface Bench {
+  job: Job;
   device: Device;
   model: StoredModel;
   modality: Modality;
   samples: Sample[];
   images: boolean;
-  onProgress?: (done: number, total: number) => void;
 }
 
 const EXAMPLES = 4;
 const MISTAKES = 6;
 const PICTURE_SIDE = 256;
-const CACHE_BYTES = 256 * 2 ** 20;
 
 /** As if the samples were the one fold of a study. */
 export async function predictAll(bench: Bench, variant: string): Promise<OutOfFold[]> {
@@ -53,6 +50,7 @@ export async function predictAll(bench: Bench, variant: string): Promise<OutOfFo
 
 /** The bench's model is the first fold's. Every variant of a study draws the same samples. */
 export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes: string[]): Promise<CloseUp> {
+  const { platform } = bench.job;
   const drawn = new Random("report")
     .shuffled(predictions.filter(({ fold }) => fold === 1))
     .slice(0, MOST_POINTS);
@@ -67,7 +65,7 @@ export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes:
     const source = bench.samples[prediction.sample][bench.modality]!;
     mistakes.push({
       prediction,
-      picture: bench.images ? await dataUrl(small(await region(source))) : undefined,
+      picture: bench.images ? await dataUrl(platform, small(await region(platform, source))) : undefined,
     });
   }
   return {
@@ -77,13 +75,9 @@ export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes:
   };
 }
 
-async function predict(
-  { device, model, modality, onProgress }: Bench,
-  samples: Sample[],
-): Promise<Prediction[]> {
+async function predict({ job, device, model, modality }: Bench, samples: Sample[]): Promise<Prediction[]> {
   const sources = samples.map((sample) => sample[modality]!);
-  const platform = { files: localFiles, prepareAll, cache: new SpillingCache(CACHE_BYTES) };
-  const gallery = new Gallery(platform, { framing: framingOf(model), views: ["evaluation"] });
+  const gallery = new Gallery(newLoader(job.platform), { framing: framingOf(model), views: ["evaluation"] });
   const classifier = await Classifier.load(device, model);
   try {
     await gallery.load(sources);
@@ -92,7 +86,7 @@ async function predict(
     return await classifier.predictor.predict(
       sources,
       (source) => gallery.picture(source, "evaluation"),
-      onProgress,
+      job.progress("Predicting"),
     );
   } finally {
     classifier.dispose();
@@ -108,13 +102,14 @@ function fromEachClass(predictions: OutOfFold[]): OutOfFold[] {
 }
 
 async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]): Promise<Example[]> {
+  const { platform } = bench.job;
   const framing = framingOf(bench.model);
   // A head kept from the starting model may order the classes its own way.
   const order = classIndices(classes, bench.model.classes);
   const explainer = await Explainer.load(bench.device, bench.model);
 
   const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
-    const original = await region(source);
+    const original = await region(platform, source);
     const [{ probabilities, maps }] = await explainer.explain([evaluationView(original, framing)]);
     const picture = small(original);
     const drawn = [];
@@ -122,11 +117,11 @@ async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]
       drawn.push({
         title: titleOf(map),
         flat: isFlat(map),
-        picture: await dataUrl(drawHeatMap(picture, map, framing)),
+        picture: await dataUrl(platform, drawHeatMap(picture, map, framing)),
       });
     return {
       modality,
-      picture: await dataUrl(picture),
+      picture: await dataUrl(platform, picture),
       probabilities: order.map((at) => probabilities[at]),
       maps: drawn,
     };
@@ -147,8 +142,8 @@ async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]
   }
 }
 
-async function region({ path, box }: ImageSource): Promise<Picture> {
-  const picture = await readOriginal(path);
+async function region(platform: Platform, { path, box }: ImageSource): Promise<Picture> {
+  const picture = await platform.decodeImage(await platform.files.read(path));
   return box ? crop(picture, box) : picture;
 }
 
@@ -161,9 +156,6 @@ function small(picture: Picture): Picture {
 }
 
 /** Encoded from the pixels, so that none of the file's metadata comes along. */
-async function dataUrl({ width, height, pixels }: Picture): Promise<string> {
-  const jpeg = await sharp(pixels, { raw: { width, height, channels: 4 } })
-    .jpeg({ quality: 85 })
-    .toBuffer();
-  return `data:image/jpeg;base64,${jpeg.toString("base64")}`;
+async function dataUrl(platform: Platform, picture: Picture): Promise<string> {
+  return `data:image/jpeg;base64,${platform.base64(await platform.encodeImage(picture, "jpeg"))}`;
 }

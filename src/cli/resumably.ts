@@ -1,0 +1,13 @@
+import { Interrupted, interruptibly } from "./interrupts.js";
+import { say } from "./progress.js";
+
+/** Runs a job that saves into `out` when it is stopped. On Ctrl-C or SIGTERM, the process then exits. */
+export async function resumably<T>(out: string, job: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  try {
+    return await interruptibly(job);
+  } catch (error) {
+    if (!(error instanceof Interrupted)) throw error;
+    say(`${error.message} The same command resumes ${out}.`);
+    process.exit(error.exitCode);
+  }
+}

@@ -1,0 +1,36 @@
+import { createReadStream, existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { InputError } from "../../errors.js";
+import type { Storage } from "../../workflows/platform.js";
+import { removeDrafts, replaceFile, writeFailure } from "./files.js";
+import { withLock } from "./lock.js";
+
+/** Where a job's results go on this computer. */
+export const disk: Storage = {
+  exists: existsSync,
+  list: (folder) =>
+    readdir(folder).catch((cause: NodeJS.ErrnoException) => {
+      if (cause.code === "ENOENT") return [];
+      throw new InputError(`${folder} cannot be opened as a folder (${cause.code}). Choose another.`, {
+        cause,
+      });
+    }),
+  // As a stream, since readFile stops at 2 GiB and a checkpoint may be larger.
+  read: (path) =>
+    buffer(createReadStream(path)).catch((cause: NodeJS.ErrnoException) => {
+      throw new InputError(`${path} cannot be read (${cause.code}).`, { cause });
+    }),
+  async write(path, content) {
+    await mkdir(dirname(path), { recursive: true }).catch((cause: Error) => {
+      throw writeFailure(path, cause);
+    });
+    await replaceFile(path, content);
+  },
+  remove: (path) => rm(path, { force: true }),
+  withLock,
+  removeDrafts,
+  temporaryFolder: () => mkdtemp(join(tmpdir(), "lumengrad-")),
+};

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { countsOf } from "../collections.js";
+import { contactSheet } from "../data/images/contact-sheet.js";
+import type { Inspection } from "../data/inspect.js";
+import { InputError, option } from "../errors.js";
+import { estimateRun, type Estimate } from "../train/estimate.js";
+import { planRun, type Plan } from "../train/plan.js";
+import { previewRows } from "../train/preview.js";
+import type { Platform } from "./platform.js";
+import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
+import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
+import { deviceOptions, onDevice } from "./steps/device.js";
+import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+
+const optionsSchema = z.strictObject({
+  ...dataOptions,
+  ...recipeOptions,
+  /** Where to write the contact sheet. By default, a temporary folder. */
+  sheet: pathOption.regex(/\.png$/i, "must end in .png").optional(),
+  /** Whether to time a training step. */
+  estimate: z.boolean().default(true),
+  ...deviceOptions,
+  ...jobOptions,
+});
+
+export type CheckOptions = z.input<typeof optionsSchema>;
+
+export interface CheckResult extends Pick<Inspection, "found" | "skipped" | "problems" | "duplicates"> {
+  samples: number;
+  pairs: number;
+  groups: number;
+  classes: Record<string, number>;
+  groupsByClass: Record<string, number>;
+  warnings: string[];
+  splits?: Record<string, number>;
+  sheet?: string;
+  estimate?: Estimate;
+}
+
+/** Finds what would be trained on. Problems with the data are listed in the result, and not thrown. */
+export async function check(platform: Platform, given: CheckOptions): Promise<CheckResult> {
+  const options = checkOptions(optionsSchema, given);
+  const job = new Job(platform, options);
+  const warnings: string[] = [];
+  // The data can be checked without the recipe's own starting model, as on a machine with no network.
+  const design = await readDesign(job, options, ({ message }) =>
+    warnings.push(`Checked with the recipe's own preprocessing, not its starting model's. ${message}`),
+  );
+  const inspection = await inspectData(job, sourceOf(options), needsOf(design));
+  try {
+    const findings = summarise(inspection, warnings);
+    let plan: Plan;
+    try {
+      plan = planRun(design, inspection.dataset);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      // With samples skipped, what is left may be too little for that reason alone.
+      if (findings.problems.length === 0) findings.problems.push(error.message);
+      return findings;
+    }
+    const { train, validation, test } = plan.splits;
+    findings.splits = { train: train.length, validation: validation.length, test: test.length };
+    findings.warnings.push(...plan.notes);
+    job.emit({ kind: "checked", findings });
+    const estimate = options.estimate && findings.problems.length === 0;
+    return { ...findings, ...(await rehearse(job, plan, { ...options, estimate })) };
+  } finally {
+    await inspection.dataset.close();
+  }
+}
+
+function summarise(
+  { dataset, found, skipped, problems, duplicates }: Inspection,
+  warnings: string[],
+): CheckResult {
+  const { samples, classes } = dataset;
+  const groupsIn = (some: typeof samples): number => new Set(some.map(({ group }) => group)).size;
+  const sizes = countsOf(samples.map(({ label }) => label));
+  return {
+    found,
+    skipped,
+    samples: samples.length,
+    pairs: samples.filter(({ paired }) => paired).length,
+    groups: groupsIn(samples),
+    classes: Object.fromEntries(classes.map((name) => [name, sizes.get(name)!])),
+    groupsByClass: Object.fromEntries(
+      classes.map((name) => [name, groupsIn(samples.filter(({ label }) => label === name))]),
+    ),
+    problems,
+    duplicates,
+    warnings: [...warnings, ...dataset.warnings],
+  };
+}
+
+/** What needs a device: the contact sheet, and the cost of training. */
+function rehearse(
+  job: Job,
+  plan: Plan,
+  options: z.output<typeof optionsSchema>,
+): Promise<Pick<CheckResult, "sheet" | "estimate">> {
+  const { platform } = job;
+  const { storage, paths } = platform;
+  return onDevice(job, { ...options, precision: plan.recipe.precision }, async (device) => {
+    const sheet = options.sheet ?? paths.join(await storage.temporaryFolder(), "contact-sheet.png");
+    await storage.write(
+      sheet,
+      await platform.encodeImage(contactSheet(await previewRows(device, plan)), "png"),
+    );
+    if (!options.estimate) return { sheet };
+    job.signal.throwIfAborted();
+    job.status(`Timing a training step; ${option("estimate", false)} leaves this out.`);
+    return { sheet, estimate: await estimateRun(device, plan) };
+  });
+}

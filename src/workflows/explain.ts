@@ -1,0 +1,130 @@
+import { z } from "zod";
+import type { Dataset, Framing } from "../data/dataset.js";
+import { nameKey } from "../data/labels.js";
+import { listImages } from "../data/sources/sources.js";
+import { InputError, option } from "../errors.js";
+import { framingOf } from "../evaluate/classifier.js";
+import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
+import { Explainer } from "../evaluate/heat-maps.js";
+import { mostLikely } from "../evaluate/metrics.js";
+import { counted, quoted, someOf } from "../phrases.js";
+import { isMapIn, mapPath, mapStems } from "./folders/heat-map-files.js";
+import type { Platform } from "./platform.js";
+import { modalityOption, openDataset, openImages, readingOptions, sourceOf } from "./steps/data.js";
+import { deviceOptions, forInference, onDevice } from "./steps/device.js";
+import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
+
+const explainOptions = z.strictObject({
+  /** A model's or a run's folder, or `hf:OWNER/NAME`. */
+  model: pathOption,
+  /** Files or folders, or manifests. */
+  images: pathsOption,
+  /** The folder for the heat maps. */
+  out: pathOption,
+  /** The class that Grad-CAM explains. By default, the one predicted. */
+  class: z.string().optional(),
+  modality: modalityOption,
+  ...readingOptions,
+  ...deviceOptions,
+  ...jobOptions,
+});
+
+export type ExplainOptions = z.input<typeof explainOptions>;
+type Request = z.output<typeof explainOptions>;
+
+export interface WrittenHeatMap {
+  image: string;
+  /** The class predicted, and its probability. */
+  label: string;
+  probability: number;
+  /** The class that the map is about. An attention map has none, and so "". */
+  explained: string;
+  heatMap: string;
+}
+
+const MANIFEST = /\.(csv|tsv|xls[xm])$/i;
+
+/** Draws attention maps and Grad-CAM over images, as PNG files. */
+export async function explain(platform: Platform, given: ExplainOptions): Promise<WrittenHeatMap[]> {
+  const options = checkOptions(explainOptions, given);
+  const job = new Job(platform, options);
+  const model = await job.readClassifier(options.model);
+  const framing = framingOf(model);
+  const classIndex = options.class === undefined ? undefined : indexOfClass(options.class, model.classes);
+  await platform.storage.list(options.out).catch((cause: Error) => {
+    throw new InputError(`${option("out", options.out)} cannot be made a folder. Choose another.`, { cause });
+  });
+  const dataset = await openInputs(job, framing, options);
+  return onDevice(job, forInference(options), async (device) => {
+    const explainer = await Explainer.load(device, model);
+    return writeMaps(job, explainer, dataset, { ...options, framing, classIndex }).finally(() =>
+      explainer.dispose(),
+    );
+  }).finally(() => dataset.close());
+}
+
+function indexOfClass(name: string, classes: string[]): number {
+  const index = classes.includes(name) ? classes.indexOf(name) : classes.map(nameKey).indexOf(nameKey(name));
+  if (index >= 0) return index;
+  throw new InputError(
+    `${option("class", quoted(name))} is not one of the model's: ${classes.map(quoted).join(", ")}.`,
+  );
+}
+
+/** Plain images, unless a manifest or a choice of column shows that a data set is meant. */
+async function openInputs(job: Job, framing: Framing, request: Request): Promise<Dataset> {
+  const { images, modality, column, out } = request;
+  if (modality === "paired" || column || images.some((path) => MANIFEST.test(path))) {
+    const source = sourceOf({ ...request, data: images });
+    return openDataset(job, source, { framing, views: ["evaluation"], modalities: [modality] });
+  }
+  const found = await listImages(job.platform.files, images);
+  const files = found.filter((file) => !isMapIn(job.platform.paths, out, file));
+  if (files.length > 0) return openImages(job, files, framing);
+  throw new InputError(`Those images are all heat maps in ${option("out", out)}. Give the original images.`);
+}
+
+async function writeMaps(
+  job: Job,
+  explainer: Explainer,
+  dataset: Dataset,
+  { out, modality, framing, classIndex }: Request & { framing: Framing; classIndex?: number },
+): Promise<WrittenHeatMap[]> {
+  const { platform } = job;
+  const { classes } = explainer;
+  const sources = dataset.samples.map((sample) => sample[modality]!);
+  const stems = mapStems(
+    platform.paths,
+    sources.map(({ path }) => path),
+    out,
+  );
+  const onProgress = job.progress("Explaining");
+  const written: WrittenHeatMap[] = [];
+  const flat: string[] = [];
+  for (const [index, sample] of dataset.samples.entries()) {
+    const { path: image, box } = sources[index];
+    const view = await dataset.picture(sample, modality, "evaluation");
+    const [{ probabilities, maps }] = await explainer.explain([view], classIndex);
+    const predicted = mostLikely(probabilities);
+    // A data set keeps only its views, and the maps are drawn over the whole image.
+    const original = await platform.decodeImage(await platform.files.read(image));
+    for (const map of maps) {
+      const heatMap = mapPath(stems[index], map);
+      const png = await platform.encodeImage(drawHeatMap(original, map, framing, box), "png");
+      await platform.storage.write(heatMap, png);
+      if (isFlat(map)) flat.push(heatMap);
+      const explained = map.method === "attention" ? "" : classes[classIndex ?? predicted];
+      written.push({
+        image,
+        label: classes[predicted],
+        probability: probabilities[predicted],
+        explained,
+        heatMap,
+      });
+    }
+    onProgress(index + 1, sources.length);
+  }
+  if (flat.length > 0)
+    job.note(`no place stands out in ${counted(flat.length, "map")}, drawn all cold: ${someOf(flat)}.`);
+  return written;
+}

@@ -1,0 +1,125 @@
+// A run's folder: recipe.json, checkpoint.safetensors, log.jsonl and model/.
+import { InputError, option } from "../../errors.js";
+import { encodeModel } from "../../models/io/model.js";
+import type { StoredModel } from "../../models/stored.js";
+import {
+  decodeCheckpoint,
+  encodeCheckpoint,
+  type Checkpoint,
+  type EpochLog,
+} from "../../train/checkpoint.js";
+import type { RunStore } from "../../train/run.js";
+import type { Platform, Storage } from "../platform.js";
+import { readJson, writeJson } from "./json-files.js";
+import { decodeRecord, differencesBetween, encodeRecord, type RunRecord } from "./run-record.js";
+
+export const RECIPE_FILE = "recipe.json";
+export const LOG_FILE = "log.jsonl";
+export const CHECKPOINT_FILE = "checkpoint.safetensors";
+/** Hidden files, such as the lock and drafts, and the system's own. */
+export const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
+
+/** It belongs to one run, and refuses any other. */
+export class RunFolder implements RunStore {
+  readonly modelPath: string;
+  private readonly storage: Storage;
+
+  private constructor(
+    private readonly platform: Platform,
+    readonly path: string,
+    /** Absent until a run has begun here. */
+    readonly record?: RunRecord,
+    private readonly lockLost?: AbortSignal,
+  ) {
+    this.storage = platform.storage;
+    this.modelPath = this.pathOf("model");
+  }
+
+  /** Reads the record, and writes nothing. Once `lockLost` is aborted, saving fails. */
+  static async open(platform: Platform, path: string, lockLost?: AbortSignal): Promise<RunFolder> {
+    const names = await platform.storage.list(path);
+    if (names.every((name) => IGNORED_FILE.test(name)))
+      return new RunFolder(platform, path, undefined, lockLost);
+
+    const file = platform.paths.join(path, RECIPE_FILE);
+    const json = names.includes(RECIPE_FILE) ? await readJson(platform.storage, file) : undefined;
+    if (!(json instanceof Object && "run" in json))
+      throw new InputError(
+        `${option("out", path)} holds files that are not a run's. Choose a new or empty folder.`,
+      );
+    return new RunFolder(platform, path, decodeRecord(json, file), lockLost);
+  }
+
+  /** Records a new run, or checks that the one here is the same. Hold the folder's lock first. */
+  async claim(run: RunRecord): Promise<void> {
+    const { record } = this;
+    if (record) this.refuseOthers(record, run);
+    await this.storage.removeDrafts?.(this.path);
+    if (JSON.stringify(record?.source) === JSON.stringify(run.source)) return;
+    await writeJson(
+      this.storage,
+      this.pathOf(RECIPE_FILE),
+      encodeRecord({ ...(record ?? run), source: run.source }),
+    );
+  }
+
+  /** The epochs that have ended. */
+  async readLog(): Promise<EpochLog[]> {
+    const file = this.pathOf(LOG_FILE);
+    if (!(await this.storage.exists(file))) return [];
+    const lines = new TextDecoder().decode(await this.storage.read(file)).split("\n");
+    try {
+      return lines.filter((line) => line.trim()).map((line) => JSON.parse(line) as EpochLog);
+    } catch (cause) {
+      throw new InputError(`${file} is damaged. Put back the one that the run wrote.`, { cause });
+    }
+  }
+
+  async loadCheckpoint(): Promise<Checkpoint | undefined> {
+    const file = this.pathOf(CHECKPOINT_FILE);
+    if (!(await this.storage.exists(file))) {
+      if (!(await this.storage.exists(this.pathOf(LOG_FILE)))) return undefined;
+      throw new InputError(
+        `${file} is gone, so this run cannot resume. Put it back, or choose another ${option("out")}.`,
+      );
+    }
+    const checkpoint = decodeCheckpoint(await this.storage.read(file), file);
+    // The run may have died between the two files.
+    await this.saveLog(checkpoint.log);
+    return checkpoint;
+  }
+
+  async saveCheckpoint(checkpoint: Checkpoint): Promise<void> {
+    this.lockLost?.throwIfAborted();
+    await this.storage.write(this.pathOf(CHECKPOINT_FILE), encodeCheckpoint(checkpoint));
+    await this.saveLog(checkpoint.log);
+  }
+
+  async saveModel(model: StoredModel): Promise<void> {
+    this.lockLost?.throwIfAborted();
+    for (const [file, bytes] of encodeModel(model))
+      await this.storage.write(this.pathOf("model", file), bytes);
+  }
+
+  private pathOf(...names: string[]): string {
+    return this.platform.paths.join(this.path, ...names);
+  }
+
+  private refuseOthers(there: RunRecord, here: RunRecord): void {
+    const differences = differencesBetween(there, here);
+    if (differences.length === 0) return;
+    throw new InputError(
+      `${this.path} holds a different run:\n${differences.map((line) => `  ${line}\n`).join("")}` +
+        `Repeat that run's command to resume it, or choose another ${option("out")}.`,
+      { option: there.data === here.data ? "out" : "data" },
+    );
+  }
+
+  private async saveLog(log: EpochLog[]): Promise<void> {
+    if (log.length === 0) return;
+    await this.storage.write(
+      this.pathOf(LOG_FILE),
+      log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""),
+    );
+  }
+}

@@ -1,0 +1,87 @@
+// The options that say how data is read, and the steps that read it.
+import { z } from "zod";
+import type { Dataset } from "../../data/dataset.js";
+import {
+  inspect,
+  type Inspection,
+  type InspectOptions,
+  loadImages,
+  refuseIfAny,
+} from "../../data/inspect.js";
+import { readingSchema } from "../../data/reading.js";
+import type { Platform } from "../platform.js";
+import { type Job, pathsOption } from "./job.js";
+
+const { columns, ...otherReading } = readingSchema.shape;
+
+/** How sheets and folders are read. */
+export const readingOptions = {
+  /** A sheet's own header for a role, such as `{ group: "Patient ID" }`. */
+  column: columns,
+  ...otherReading,
+};
+
+export const dataOptions = {
+  /** Manifests or folders. */
+  data: pathsOption,
+  ...readingOptions,
+};
+
+export const modalityOption = z.enum(["image", "paired"]).default("image");
+
+/** Where data is and how to read it, as runs and studies record it. */
+export const sourceSchema = z.object({ paths: z.array(z.string()), ...readingSchema.shape });
+
+export type DataSource = z.infer<typeof sourceSchema>;
+
+export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeof dataOptions>>): DataSource {
+  return { paths: data, ...readingSchema.parse({ ...others, columns: column }) };
+}
+
+/** The same source, from any working folder. */
+export function resolveSource({ paths }: Platform, source: DataSource): DataSource {
+  return { ...source, paths: source.paths.map((path) => paths.resolve(path)) };
+}
+
+/** Which images of each sample are wanted, and which views of them. */
+export type DataNeeds = Pick<InspectOptions, "framing" | "views" | "modalities">;
+
+/** Reads manifests and folders as one data set of the usable samples, and lists every problem. */
+export function inspectData(
+  job: Job,
+  { paths, ...reading }: DataSource,
+  needs: DataNeeds,
+): Promise<Inspection> {
+  const onProgress = job.progress("Reading images");
+  return loading(job, (loader) => inspect(loader, paths, { ...reading, ...needs, onProgress }));
+}
+
+/** Reads manifests and folders as one data set, or throws an InputError that lists every problem. */
+export async function openDataset(job: Job, source: DataSource, needs: DataNeeds): Promise<Dataset> {
+  const { dataset, problems } = await inspectData(job, source, needs);
+  if (problems.length > 0) await dataset.close();
+  refuseIfAny(problems);
+  return dataset;
+}
+
+/** An unlabelled sample for each file, in order, with its evaluation view. */
+export function openImages(job: Job, files: string[], framing: DataNeeds["framing"]): Promise<Dataset> {
+  const onProgress = job.progress("Reading images");
+  return loading(job, (loader) => loadImages(loader, files, { framing, views: ["evaluation"], onProgress }));
+}
+
+type Loader = Parameters<typeof inspect>[0];
+
+export function newLoader(platform: Platform): Loader {
+  return { files: platform.files, prepareAll: platform.prepareAll, cache: platform.newPictureCache() };
+}
+
+async function loading<Result>(job: Job, load: (loader: Loader) => Promise<Result>): Promise<Result> {
+  const loader = newLoader(job.platform);
+  try {
+    return await load(loader);
+  } catch (error) {
+    loader.cache.close();
+    throw error;
+  }
+}

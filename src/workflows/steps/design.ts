@@ -1,0 +1,87 @@
+// From the options that choose a recipe, to the model that a run will train.
+import { z } from "zod";
+import { InputError, option } from "../../errors.js";
+import { framingOf } from "../../evaluate/classifier.js";
+import { decodeJson } from "../../models/io/json.js";
+import { isEnsemble } from "../../models/stored.js";
+import { architectureOf, isViT, parseArchitecture } from "../../train/architecture.js";
+import { dataNeeds, designModel, type Design } from "../../train/design.js";
+import { amendRecipe, parseRecipe, RECIPES, recipeSchema, type Recipe } from "../../train/recipe.js";
+import { gatherStart, type Start } from "../../train/start.js";
+import type { DataNeeds } from "./data.js";
+import type { Job } from "./job.js";
+
+const overridesSchema = z.object(recipeSchema.omit({ format: true, architecture: true }).partial().shape);
+
+/** A recipe, and any of its fields to override. */
+export const recipeOptions = {
+  /** A recipe's name, a JSON file, or what such a file would hold. */
+  recipe: z
+    .union([z.string(), z.record(z.string(), z.unknown())], "must be a name, a file or an object")
+    .default("cpc-trans"),
+  /** A ViT or a CNN by timm's name, `ensemble`, `hybrid`, or `hybrid:CNN+CNN`. */
+  arch: z.string().optional(),
+  ...overridesSchema.shape,
+};
+
+export type RecipeRequest = z.output<z.ZodObject<typeof recipeOptions>>;
+
+/** With `onMissingStart`, the recipe's own starting model is optional. */
+export async function readDesign(
+  job: Job,
+  request: RecipeRequest,
+  onMissingStart?: (error: Error) => void,
+): Promise<Design> {
+  const { recipe, overrides } = await readRecipe(job, request);
+  let start: Start | undefined;
+  try {
+    start = await gatherStart(recipe, overrides, (reference) => job.readModel(reference));
+  } catch (error) {
+    if (!onMissingStart || overrides.init || !(error instanceof InputError)) throw error;
+    onMissingStart(error);
+  }
+  return designModel({ ...recipe, init: start?.init ?? recipe.init }, overrides, start?.model);
+}
+
+export function needsOf(design: Design): DataNeeds {
+  return { ...dataNeeds(design.recipe), framing: framingOf(design) };
+}
+
+async function readRecipe(
+  job: Job,
+  request: RecipeRequest,
+): Promise<{ recipe: Recipe; overrides: Partial<Recipe> }> {
+  const { base, ofRun } = await readBase(job, request.recipe);
+  const overrides: Partial<Recipe> = overridesSchema.parse(request);
+  // A run's recipe holds the size that it really used, which may not be its starting model's.
+  if (ofRun) overrides.imageSize ??= base.imageSize;
+  if (request.arch !== undefined) overrides.architecture = parseArchitecture(request.arch);
+  const recipe = amendRecipe(base, overrides, (field) => option(field));
+  const { architecture } = recipe;
+  if (isEnsemble(architecture.name)) architecture.backbones ??= base.architecture.backbones;
+  // A recipe's pretrained ViT is of no use to a CNN that is put in its place.
+  if (isViT(base.architecture) && !isViT(architecture) && !overrides.init && base.init !== "none")
+    recipe.init = "pretrained";
+  // Refuses a bad name before anything is downloaded.
+  architectureOf(recipe);
+  return { recipe, overrides };
+}
+
+async function readBase(
+  job: Job,
+  recipe: RecipeRequest["recipe"],
+): Promise<{ base: Recipe; ofRun: boolean }> {
+  if (typeof recipe !== "string")
+    return { base: parseRecipe(recipe, option("recipe")), ofRun: "run" in recipe };
+  const named = RECIPES.get(recipe);
+  if (named) return { base: named, ofRun: false };
+  const bytes = await job.platform.files.read(recipe).catch((cause: Error) => {
+    const names = [...RECIPES.keys()].join(", ");
+    throw new InputError(
+      `${option("recipe", recipe)} is neither one of ${names} nor a file that can be read: ${cause.message}`,
+      { cause },
+    );
+  });
+  const json = decodeJson(bytes, recipe);
+  return { base: parseRecipe(json, recipe), ofRun: "run" in (json as object) };
+}

@@ -1,0 +1,59 @@
+// The options that choose a device, and the step that opens it.
+import { z } from "zod";
+import { InputError, option } from "../../errors.js";
+import { Device } from "../../gpu/device.js";
+import { CORES, PRECISIONS } from "../../gpu/tuning.js";
+import type { Job } from "./job.js";
+
+const choiceSchema = z.object({
+  core: z.enum(["auto", ...CORES]).optional(),
+  precision: z.enum(["auto", ...PRECISIONS]).optional(),
+  adapter: z.string().optional(),
+});
+
+/** What a platform is asked to open. */
+export type DeviceChoice = z.output<typeof choiceSchema>;
+
+export const deviceOptions = {
+  ...choiceSchema.shape,
+  /** One that is open already, and stays so. Without it, the job opens one and closes it. */
+  device: z.custom<Device>((value) => value instanceof Device, "must come from openDevice").optional(),
+};
+
+export type DeviceRequest = z.output<z.ZodObject<typeof deviceOptions>>;
+
+/** Does `work` on the caller's device, or on one that is closed when it ends. */
+export async function onDevice<T>(
+  job: Job,
+  request: DeviceRequest,
+  work: (device: Device) => Promise<T>,
+): Promise<T> {
+  if (request.device) return work(agreeingWith(request, request.device));
+  const device = await job.platform.openDevice(choiceSchema.parse(request));
+  try {
+    job.status(`Adapter: ${describeDevice(device)}`);
+    return await work(device);
+  } finally {
+    device.destroy();
+  }
+}
+
+function agreeingWith(choice: DeviceChoice, device: Device): Device {
+  for (const name of ["core", "precision"] as const) {
+    const [asked = "auto", actual] = [choice[name], device.tuning[name]];
+    if (asked !== "auto" && asked !== actual)
+      throw new InputError(`${option(name, asked)} is not the device's, ${actual}. Open the device with it.`);
+  }
+  return device;
+}
+
+export function describeDevice({ adapter, tuning }: Device): string {
+  const kind = adapter.software ? ", a software adapter that runs on the CPU" : "";
+  return `${adapter.name}${kind} (${tuning.core} core, ${tuning.precision})`;
+}
+
+/** Predictions are in f32 unless asked otherwise, so that they agree from one machine to the next. */
+export function forInference(request: DeviceRequest): DeviceRequest {
+  const { device, core, precision = "auto" } = request;
+  return device || precision !== "auto" || core === "matrix" ? request : { ...request, precision: "f32" };
+}

@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { distinct } from "../collections.js";
+import type { Dataset } from "../data/dataset.js";
+import { classIndices } from "../data/labels.js";
+import { InputError, option } from "../errors.js";
+import { counted } from "../phrases.js";
+import { planFold, taskOf, type Task } from "../study/tasks.js";
+import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
+import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
+import type { Platform } from "./platform.js";
+import { contentOptions, writeReport } from "./report.js";
+import { dataOptions, sourceOf } from "./steps/data.js";
+import { recipeOptions } from "./steps/design.js";
+import { deviceOptions, forInference, onDevice } from "./steps/device.js";
+import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+import { scoreSamples } from "./steps/scoring.js";
+import { announceStudy, readDesigns, recordOfStudy, StudyData } from "./steps/study-setup.js";
+import { trainRun } from "./steps/train-run.js";
+
+const studyOptions = z.strictObject({
+  ...dataOptions,
+  /** The folder for the study. */
+  out: pathOption,
+  folds: z.int().min(2).default(5),
+  /** Alignments or architectures, such as `["none", "global", "full"]`. */
+  compare: z
+    .array(z.string())
+    .min(1)
+    .refine((names) => distinct(names).length === names.length, {
+      error: ({ input }) =>
+        `it names ${(input as string[]).find((name, at, all) => all.indexOf(name) < at)} twice`,
+    })
+    .optional(),
+  /** Does only this run, counting from 1, for a scheduler. */
+  task: z.int().min(1).optional(),
+  ...recipeOptions,
+  ...contentOptions,
+  ...deviceOptions,
+  ...jobOptions,
+});
+
+export type StudyOptions = z.input<typeof studyOptions>;
+export type StudyRequest = z.output<typeof studyOptions>;
+
+export interface TaskResult {
+  /** The folder of the task's run. */
+  run: string;
+  /** The numbers of the tasks that are still to do. */
+  left: number[];
+}
+
+/** Cross-validates and compares models, and writes a report. The same call again does what is left. */
+export async function study(platform: Platform, given: StudyOptions): Promise<StudyMetrics | TaskResult> {
+  const options = checkOptions(studyOptions, given);
+  const job = new Job(platform, options);
+  const chosen = chosenTask(options);
+  return withStudy(job, options, async (folder, data) => {
+    for (const task of chosen ? [chosen] : folder.tasks) {
+      if (!(await folder.isFinished(task))) await trainAndTest(job, task, folder, data, options);
+    }
+    if (chosen) return { run: folder.runPath(chosen), left: await folder.outstanding() };
+    return conclude(job, folder, await data.any(), options);
+  });
+}
+
+/** Checks and records a study without training, for a scheduler. Gives the tasks that are still to do. */
+export async function prepareStudy(platform: Platform, given: StudyOptions): Promise<number[]> {
+  const options = checkOptions(studyOptions, given);
+  return withStudy(new Job(platform, options), options, (folder) => folder.outstanding());
+}
+
+async function withStudy<T>(
+  job: Job,
+  options: StudyRequest,
+  work: (folder: StudyFolder, data: StudyData) => Promise<T>,
+): Promise<T> {
+  // Refuses a folder of other files before the slow work of reading models and images.
+  await readStudyRecord(job.platform, options.out);
+  const data = new StudyData(job, sourceOf(options), await readDesigns(job, options));
+  try {
+    const dataset = await data.of(chosenTask(options)?.variant ?? 0);
+    const record = await recordOfStudy(job.platform, data, dataset, options);
+    const folder = await StudyFolder.claim(job.platform, options.out, record);
+    announceStudy(job, record, dataset);
+    const finished = folder.tasks.length - (await folder.outstanding()).length;
+    if (finished > 0) job.status(`Finished already: ${finished} of ${counted(folder.tasks.length, "run")}.`);
+    return await work(folder, data);
+  } finally {
+    await data.close();
+  }
+}
+
+function chosenTask({ task, compare, folds }: StudyRequest): Task | undefined {
+  if (task === undefined) return undefined;
+  const variants = compare?.length ?? 1;
+  if (task <= variants * folds) return taskOf(task, folds);
+  throw new InputError(
+    `${option("task", task)} is not one of this study's. With ${counted(variants, "variant")} and ${folds} folds, they are 1 to ${variants * folds}.`,
+  );
+}
+
+async function trainAndTest(
+  job: Job,
+  task: Task,
+  study: StudyFolder,
+  data: StudyData,
+  options: StudyRequest,
+): Promise<void> {
+  const { variants, samples, classes, source } = study.record;
+  job.status(
+    `Run ${task.number} of ${study.tasks.length}: ${variants[task.variant].name}, fold ${task.fold}`,
+  );
+  const folds = samples.map(({ fold }) => fold);
+  const plan = planFold(data.designs[task.variant], await data.of(task.variant), folds, task.fold);
+  await trainRun(job, plan, { ...options, out: study.runPath(task), source }, async ({ device, folder }) => {
+    const model = await job.readModel(folder.modelPath);
+    const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
+    const cases = await scoreSamples(device, model, subset, job.progress("Scoring the test fold"));
+    // A head kept from the starting model may order the classes its own way.
+    const order = classIndices(classes, model.classes);
+    await study.saveFold(
+      task,
+      cases.map(({ probabilities }) => order.map((index) => probabilities[index])),
+    );
+  });
+}
+
+async function conclude(
+  job: Job,
+  folder: StudyFolder,
+  dataset: Dataset,
+  options: StudyRequest,
+): Promise<StudyMetrics> {
+  const finished = await folder.read();
+  await folder.saveResults(finished);
+  job.status("Writing the report");
+  await onDevice(job, forInference(options), (device) =>
+    writeReport(job, folder.path, dataset, device, { images: options.images }),
+  );
+  return metricsFile(finished);
+}
