@@ -1,8 +1,20 @@
 import { gemm, matrixOf } from "../../autograd/launchers/gemm.js";
 import { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
+import type { HostTensor, StoredModel } from "../stored.js";
 import { gridResampling } from "./positions.js";
-import type { StoredModel } from "../stored.js";
+
+/** The matrix that takes a ViT's stored positions to the grid of its image size, if the two differ. */
+export function positionResampling({
+  architecture,
+  weights,
+  antialiasPositions,
+}: StoredModel): HostTensor | undefined {
+  if (architecture.family !== "vit") return undefined;
+  const from = Math.sqrt(weights.get("pos_embed")!.shape[1] - 1);
+  const to = Math.floor(architecture.imageSize / architecture.patchSize);
+  return from === to ? undefined : gridResampling(from, to, antialiasPositions ?? true);
+}
 
 /** The model for images of a given size, with its position embeddings resampled if their grid differs. */
 export async function resizeModel(
@@ -10,14 +22,12 @@ export async function resizeModel(
   model: StoredModel,
   imageSize: number,
 ): Promise<StoredModel> {
-  const architecture = { ...model.architecture, imageSize };
-  if (architecture.family !== "vit") return { ...model, architecture };
-  const stored = model.weights.get("pos_embed")!;
-  const [from, to] = [Math.sqrt(stored.shape[1] - 1), Math.floor(imageSize / architecture.patchSize)];
-  if (from === to) return { ...model, architecture };
+  const resized = { ...model, architecture: { ...model.architecture, imageSize } };
+  const resampling = positionResampling(resized);
+  if (!resampling) return resized;
 
-  const resampling = gridResampling(from, to, model.antialiasPositions ?? true);
-  const shape = stored.shape.with(1, 1 + to * to);
+  const stored = model.weights.get("pos_embed")!;
+  const shape = stored.shape.with(1, resampling.shape[0]);
   // A program owns its tensors. A scope would also take those of whatever else runs during the wait.
   const program = device.compile(() => {
     const [a, b] = [resampling, stored].map((host) => matrixOf(Tensor.from(device, host.shape, host.values)));
@@ -27,5 +37,5 @@ export async function resizeModel(
   });
   program.run();
   const values = await program.outputs.read().finally(() => program.dispose());
-  return { ...model, architecture, weights: new Map(model.weights).set("pos_embed", { shape, values }) };
+  return { ...resized, weights: new Map(model.weights).set("pos_embed", { shape, values }) };
 }
