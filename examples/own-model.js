@@ -1,8 +1,8 @@
 // A model of one's own: a small network that tells two interleaved spirals apart. The points are synthetic.
-import { ops, Optimizer, Parameters, Tape, Tensor } from "lumengrad";
+import { Module, ops, Optimizer, Parameters, Tape, Tensor } from "lumengrad";
 import { openDevice } from "lumengrad/node";
 
-const [POINTS, HIDDEN, STEPS] = [128, 32, 600];
+const [POINTS, STEPS] = [128, 600];
 
 /** Points alternate between the two spirals. `shift` moves them along, to make unseen ones. */
 function spirals(shift) {
@@ -15,23 +15,13 @@ function spirals(shift) {
   return { points, labels };
 }
 
-/** A linear layer's starting weights, in PyTorch's layout. Any scatter will do, and this one repeats. */
-function newLayer(name, inputs, outputs) {
-  const scattered = (length) =>
-    Float32Array.from({ length }, (_, at) => Math.sin(at * at + outputs) / inputs ** 0.5);
-  return [
-    [`${name}.weight`, { shape: [outputs, inputs], values: scattered(outputs * inputs) }],
-    [`${name}.bias`, { shape: [outputs], values: scattered(outputs) }],
-  ];
-}
+// Its weights' names, shapes and first values follow from its layers.
+const model = new Module([2], (layers, x) => layers.mlp(x, "mlp", { hidden: 32, outputs: 2 }));
 
 const device = await openDevice({ precision: "f32" });
-const parameters = new Parameters(
-  device,
-  new Map([...newLayer("hidden", 2, HIDDEN), ...newLayer("head", HIDDEN, 2)]),
-);
+const parameters = new Parameters(device, model.initialWeights());
 const optimizer = new Optimizer(parameters, { kind: "adamw" });
-const network = (points) => ops.mlp(points, parameters.layer("hidden"), parameters.layer("head"));
+const network = (points) => model.forward(parameters, points);
 
 // A step is recorded once and replayed. What changes between steps enters through these tensors.
 const points = Tensor.zeros(device, [POINTS, 2]);

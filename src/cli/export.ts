@@ -4,16 +4,23 @@ import { platform, type Flags } from "./common.js";
 import { narrator } from "./narrator.js";
 import { formatBytes } from "./progress.js";
 
+const NEXT_STEPS = {
+  html: "Open it in a browser with WebGPU.",
+  onnx: "Its metadata holds the class names, and how to resize and crop an image.",
+};
+
 export function exportCommand(program: Command): void {
   program
     .command("export")
-    .description("write one web page that holds a model, and predicts with no network")
+    .description("write a model as one web page that predicts with no network, or as ONNX")
     .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
-    .requiredOption("--html <file>", "the page to write")
+    .option("--html <file>", "the page to write")
+    .option("--onnx <file>", "the ONNX file to write")
+    .option("--anonymous", "leave out the validation data's counts too; no export holds ids, names or paths")
     .action(run);
 }
 
 async function run(model: string, flags: Flags<ExportOptions, "model">): Promise<void> {
-  const [{ path, bytes }] = await exportModel(platform, { ...flags, model, onEvent: narrator() });
-  console.log(`Wrote ${path} (${formatBytes(bytes)}). Open it in a browser with WebGPU.`);
+  for (const { format, path, bytes } of await exportModel(platform, { ...flags, model, onEvent: narrator() }))
+    console.log(`Wrote ${path} (${formatBytes(bytes)}). ${NEXT_STEPS[format]}`);
 }

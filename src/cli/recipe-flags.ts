@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
+import { OBJECTIVES } from "../train/objectives/index.js";
 import { RECIPES } from "../train/recipe.js";
 import { withDataFlags, withDeviceFlags } from "./common.js";
 
@@ -31,7 +32,7 @@ export function withRecipeFlags(command: Command): Command {
     .option("--augment <kind>", "crop, copies, or none for the evaluation transform")
     .option("--validation <fraction>", "groups held out to choose the epoch; 0 keeps the last", number)
     .option("--test <fraction>", "groups held out and scored once, at the end", number)
-    .option("--alignment <kind>", "none, global or full")
+    .option("--alignment <kind>", `the objective: ${Object.keys(OBJECTIVES).join(", ")}`)
     .option("--sam-dropout <rate>", "dropout in the response maps", number);
 }
 

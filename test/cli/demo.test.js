@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -6,6 +6,8 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { encodeModel } from "#dist/models/io/model.js";
+import { readModel } from "#dist/node/index.js";
 import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
 import { serveDemo } from "../support/demo-server.js";
 
@@ -44,9 +46,29 @@ test("export writes one file that holds the model, and no path of this computer"
   assert.not.match(page, FIXTURES);
 });
 
+test("an ONNX file holds the classes and the decision, and an anonymous page no counts", async () => {
+  const validation = { samples: 7654, groups: 2, sensitivity: 1, specificity: null };
+  const model = await readModel(MODEL);
+  const decision = { temperature: 1.5, positive: model.classes[1], threshold: 0.25, validation };
+  const folder = newFolder();
+  mkdirSync(folder, { recursive: true });
+  for (const [name, bytes] of encodeModel({ ...model, decision })) writeFileSync(join(folder, name), bytes);
+  assert.equal((await readModel(folder)).decision, decision);
+
+  const [html, onnx] = [join(folder, "model.html"), join(folder, "model.onnx")];
+  succeed("export", folder, "--html", html, "--onnx", onnx, "--anonymous");
+  const graph = readFileSync(onnx, "utf8");
+  assert.match(graph, JSON.stringify(model.classes));
+  assert.match(graph, /threshold..0\.25/);
+  assert.not.match(graph, folder);
+  assert.match(readFileSync(html, "utf8"), /"threshold":0\.25}/);
+});
+
 test("export refuses a name that is not a page's, and a model that is not there", () => {
   const folder = newFolder();
   refuse(["export", MODEL, "--html", join(folder, "model.safetensors")], "must end in .html");
+  refuse(["export", MODEL, "--onnx", join(folder, "model.safetensors")], "must end in .onnx");
+  refuse(["export", MODEL], "--html or --onnx");
   refuse(["export", join(folder, "none"), "--html", join(folder, "model.html")], "does not exist");
   assert.not.ok(existsSync(join(folder, "model.html")));
 });

@@ -2,12 +2,11 @@
 import { z } from "zod";
 import { InputError, option } from "../../errors.js";
 import { framingOf } from "../../evaluate/classifier.js";
+import { parseArchitecture } from "../../models/families.js";
 import { decodeJson } from "../../models/io/json.js";
-import { isEnsemble } from "../../models/stored.js";
-import { architectureOf, isViT, parseArchitecture } from "../../train/architecture.js";
+import { fitToArchitecture, gatherStart, type Start } from "../../models/start.js";
 import { dataNeeds, designModel, type Design } from "../../train/design.js";
 import { amendRecipe, parseRecipe, RECIPES, recipeSchema, type Recipe } from "../../train/recipe.js";
-import { gatherStart, type Start } from "../../train/start.js";
 import type { DataNeeds } from "./data.js";
 import type { Job } from "./job.js";
 
@@ -57,14 +56,7 @@ async function readRecipe(
   if (ofRun) overrides.imageSize ??= base.imageSize;
   if (request.arch !== undefined) overrides.architecture = parseArchitecture(request.arch);
   const recipe = amendRecipe(base, overrides, (field) => option(field));
-  const { architecture } = recipe;
-  if (isEnsemble(architecture.name)) architecture.backbones ??= base.architecture.backbones;
-  // A recipe's pretrained ViT is of no use to a CNN that is put in its place.
-  if (isViT(base.architecture) && !isViT(architecture) && !overrides.init && base.init !== "none")
-    recipe.init = "pretrained";
-  // Refuses a bad name before anything is downloaded.
-  architectureOf(recipe);
-  return { recipe, overrides };
+  return { recipe: fitToArchitecture(recipe, base, overrides), overrides };
 }
 
 async function readBase(

@@ -6,7 +6,9 @@ import { counted, countedInGroups } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
 import { digestOfModel } from "../folders/run-record.js";
 import { STUDY_FORMAT, type StudyRecord } from "../folders/study-record.js";
+import { definitionOf } from "../../models/families.js";
 import type { Design } from "../../train/design.js";
+import { OBJECTIVES } from "../../train/objectives/index.js";
 import { modalitiesOf, planFold } from "../../study/tasks.js";
 import type { Platform } from "../platform.js";
 import type { StudyRequest } from "../study.js";
@@ -14,14 +16,12 @@ import { openDataset, resolveSource, type DataSource } from "./data.js";
 import { needsOf, readDesign } from "./design.js";
 import type { Job } from "./job.js";
 
-const ALIGNMENTS = ["none", "global", "full"];
-
 /** A design for each variant to compare, as if it were given as the alignment or as the architecture. */
 export async function readDesigns(job: Job, request: StudyRequest): Promise<Design[]> {
   if (!request.compare) return [await readDesign(job, request)];
   const designs: Design[] = [];
   for (const name of request.compare) {
-    const [field, kinds] = ALIGNMENTS.includes(name)
+    const [field, kinds] = Object.hasOwn(OBJECTIVES, name)
       ? (["alignment", "alignments"] as const)
       : (["arch", "architectures"] as const);
     if (request[field])
@@ -93,7 +93,7 @@ export async function recordOfStudy(
   for (const { start } of designs) starts.push(await digestOfModel(start));
 
   const ownName = ({ architecture, recipe }: Design): string => {
-    if (architecture.family !== "vit") return architecture.name;
+    if (!definitionOf(architecture).tokens) return architecture.name;
     return hasPairs ? recipe.alignment : "none";
   };
   return {
@@ -120,7 +120,7 @@ export async function recordOfStudy(
 
 /** An alignment with nothing to align would train the same model again under another name. */
 function checkPairs({ compare = [] }: StudyRequest, hasPairs: boolean): void {
-  const aligned = compare.find((name) => name !== "none" && ALIGNMENTS.includes(name));
+  const aligned = compare.find((name) => OBJECTIVES[name]?.needsPairs);
   if (!aligned || hasPairs) return;
   throw new InputError(
     `${option("compare", aligned)} aligns paired images, and the data has none. Add a "paired" column, or compare architectures.`,

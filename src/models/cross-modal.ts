@@ -1,1 +1,0 @@
-export { LOSS_NAMES } from "../train/objectives/index.js";

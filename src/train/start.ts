@@ -1,1 +1,0 @@
-export { gatherStart, type Start } from "../models/start.js";
