@@ -94,7 +94,8 @@ async function trainInto(
   };
   speedometer = new Speedometer(recipe.epochs);
   const onEvent = (event: JobEvent): void => {
-    if (event.kind === "run") [entry.recipe, entry.summary] = [event.recipe, summaryOf(event)];
+    if (event.kind === "run")
+      Object.assign(entry, { recipe: event.recipe, summary: summaryOf(event), notes: [] });
     if (event.kind === "note") entry.notes.push(event.text);
     if (event.kind === "progress") tell(event);
     if (event.kind === "step") tell({ ...event, ...speedometer?.after(event) });

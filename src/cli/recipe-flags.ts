@@ -23,6 +23,7 @@ export function withRecipeFlags(command: Command): Command {
     )
     .option("--warmup-epochs <n>", "epochs over which the learning rate rises", number)
     .option("--batch <n>", "samples in a step", number)
+    .option("--micro-batch <n>", "samples that run at once; by default, as many as fit", number)
     .option("--lr <rate>", "the highest learning rate", number)
     .option("--weight-decay <rate>", "on every trained parameter", number)
     .option("--class-weights <kind>", "none or balanced")

@@ -13,10 +13,14 @@ export function gpuFailure(error: GPUError, liveBytes: number): Error {
   return new Error(`The GPU reported an error: ${error.message}`);
 }
 
-export function deviceLost({ message }: GPUDeviceLostInfo): Error {
+export class DeviceLostError extends Error {
+  override name = "DeviceLostError";
+}
+
+export function deviceLost({ message }: GPUDeviceLostInfo): DeviceLostError {
   // Dawn goes on with a trace through its own source.
   const [cause] = message.trim().split("\n");
-  return new Error(
+  return new DeviceLostError(
     `The GPU was lost (${cause}), as it is when its driver restarts or the computer sleeps. What was saved before is whole. Start again to go on from there.`,
   );
 }

@@ -19,7 +19,7 @@ export interface OptimizerOptions {
 
 const ADAM_SQUARE_DECAY = 0.999;
 const ADAM_EPSILON = 1e-8;
-const LOSS_SCALING = {
+export const LOSS_SCALING = {
   f32: { first: 1, largest: 1 },
   // Starts low enough that a short run loses no step to finding the scale.
   mixed: { first: 2 ** 12, largest: 2 ** 20 },

@@ -15,6 +15,8 @@ export interface Plan extends Design {
   splits: Splits;
   /** What the user should know about how it will train. */
   notes: string[];
+  /** How many samples of a batch run at once, if the user has said. */
+  microBatch?: number;
 }
 
 export function planRun(design: Design, dataset: Dataset): Plan {

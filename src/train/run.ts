@@ -5,6 +5,7 @@ import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
 import type { Plan } from "./plan.js";
 import type { Recipe } from "./recipe.js";
+import { verifyTraining } from "./self-test.js";
 import { diverged, EPOCH_START, Trainer, type StepReport } from "./trainer.js";
 
 const SECONDS_BETWEEN_CHECKPOINTS = 120;
@@ -59,6 +60,7 @@ export async function runTraining(
 ): Promise<EpochLog[]> {
   let checkpoint = await store.loadCheckpoint();
   if (checkpoint && isFinished(checkpoint.log, plan.recipe)) return checkpoint.log;
+  await verifyTraining(device);
   const run = new Run(
     device,
     plan,
@@ -104,7 +106,7 @@ class Run {
       this.observer.onFeatures?.(done, total);
     });
     // More free memory than last time must not change how the sums round.
-    step.partSize = Math.min(step.partSize, checkpoint?.partSize ?? Infinity);
+    if (!this.plan.microBatch) step.partSize = Math.min(step.partSize, checkpoint?.partSize ?? Infinity);
     this.observer.onStart?.({
       epochsDone: this.log.length,
       stepsDone: this.partial.steps,

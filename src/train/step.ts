@@ -66,26 +66,28 @@ export class TrainingStep {
     });
   }
 
-  /** Sets `partSize` to what fits the device, for batches of up to this many samples. */
-  async fit(batch: number, paired: boolean): Promise<void> {
-    this.partSize = await this.programs.largestPart(batch, (samples) => [
-      samples,
-      paired ? samples : 0,
-      batch,
-    ]);
+  /** Sets `partSize` to `microBatch`, or to what fits the device, for batches of up to this many samples. */
+  async fit(batch: number, paired: boolean, microBatch?: number): Promise<void> {
+    const sizesOf = (samples: number): [number, number, number] => [samples, paired ? samples : 0, batch];
+    this.partSize = Math.min(batch, microBatch ?? (await this.programs.largestPart(batch, sizesOf)));
+    if (microBatch)
+      await this.reserve(sizesOf(this.partSize), `Set a smaller ${option("microBatch")}, or none.`);
   }
 
   /** Takes the memory for a batch that cannot be split, because of batch norm. */
   async fitWhole(batch: number): Promise<void> {
     this.partSize = batch;
+    const advice = `Batch norm needs a whole batch at once, so a smaller ${option("batch")} would help.`;
+    await this.reserve([batch, 0, batch], advice);
+  }
+
+  private async reserve(sizes: [number, number, number], advice: string): Promise<void> {
     try {
-      await this.network.parameters.device.reserve(() => this.programs.get(batch, 0, batch).commands());
+      await this.network.parameters.device.reserve(() => this.programs.get(...sizes).commands());
     } catch (cause) {
-      if (!(cause instanceof TooLargeError)) throw cause;
-      throw new TooLargeError(
-        `${cause.message} Batch norm needs a whole batch at once, so a smaller ${option("batch")} would help.`,
-        { cause },
-      );
+      throw cause instanceof TooLargeError
+        ? new TooLargeError(`${cause.message} ${advice}`, { cause })
+        : cause;
     }
   }
 

@@ -82,7 +82,7 @@ export class Trainer {
   fitBatch(): Promise<void> {
     const largest = batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
     if (normalisesBatches(this.plan)) return this.step.fitWhole(largest);
-    return this.step.fit(largest, !!objectiveOf(this.plan.recipe).needsPairs);
+    return this.step.fit(largest, !!objectiveOf(this.plan.recipe).needsPairs, this.plan.microBatch);
   }
 
   async examples(indices: number[], epoch: number): Promise<Example[]> {

@@ -11,6 +11,7 @@ import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+import { runOptions, withMicroBatch } from "./steps/train-run.js";
 
 const optionsSchema = z.strictObject({
   ...dataOptions,
@@ -19,6 +20,7 @@ const optionsSchema = z.strictObject({
   sheet: pathOption.regex(/\.png$/i, "must end in .png").optional(),
   /** Whether to time a training step. */
   estimate: z.boolean().default(true),
+  microBatch: runOptions.microBatch,
   ...deviceOptions,
   ...jobOptions,
 });
@@ -51,7 +53,7 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
     const findings = summarise(inspection, warnings);
     let plan: Plan;
     try {
-      plan = planRun(design, inspection.dataset);
+      plan = withMicroBatch(planRun(design, inspection.dataset), options.microBatch);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       // With samples skipped, what is left may be too little for that reason alone.

@@ -15,7 +15,7 @@ import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { scoreSamples } from "./steps/scoring.js";
 import { announceStudy, readDesigns, recordOfStudy, StudyData } from "./steps/study-setup.js";
-import { trainRun } from "./steps/train-run.js";
+import { runOptions, trainRun } from "./steps/train-run.js";
 
 const studyOptions = z.strictObject({
   ...dataOptions,
@@ -35,6 +35,7 @@ const studyOptions = z.strictObject({
   task: z.int().min(1).optional(),
   ...recipeOptions,
   ...contentOptions,
+  ...runOptions,
   ...deviceOptions,
   ...jobOptions,
 });

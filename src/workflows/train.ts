@@ -12,13 +12,14 @@ import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { scoreSamples } from "./steps/scoring.js";
-import { trainRun, type RunRequest, type TrainedRun } from "./steps/train-run.js";
+import { runOptions, trainRun, type RunRequest, type TrainedRun } from "./steps/train-run.js";
 
 const trainOptions = z.strictObject({
   ...dataOptions,
   /** The folder for the run. */
   out: pathOption,
   ...recipeOptions,
+  ...runOptions,
   ...deviceOptions,
   ...jobOptions,
 });

@@ -10,6 +10,13 @@ export async function failureOf(work) {
   assert.unreachable("nothing was thrown");
 }
 
+/** What a promise rejects with. */
+export const errorOf = (promise) =>
+  promise.then(
+    () => assert.unreachable("nothing was thrown"),
+    (error) => error,
+  );
+
 export const norm = (values) => Math.sqrt(values.reduce((sum, value) => sum + value * value, 0));
 
 export const distance = (a, b) => norm(Array.from(a, (value, at) => value - b[at]));

@@ -8,6 +8,7 @@ import {
   type Checkpoint,
   type EpochLog,
 } from "../../train/checkpoint.js";
+import { LOSS_SCALING } from "../../train/optimizer.js";
 import type { RunStore } from "../../train/run.js";
 import type { Platform, Storage } from "../platform.js";
 import { readJson, writeJson } from "./json-files.js";
@@ -22,6 +23,8 @@ export const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
 /** It belongs to one run, and refuses any other. */
 export class RunFolder implements RunStore {
   readonly modelPath: string;
+  /** Whether a checkpoint has been saved since the folder was opened. */
+  hasSaved = false;
   private readonly storage: Storage;
 
   private constructor(
@@ -63,6 +66,19 @@ export class RunFolder implements RunStore {
     );
   }
 
+  /** Claims the run that is here for another adapter, and that adapter's kernels. */
+  async moveTo(run: RunRecord): Promise<void> {
+    const { adapter, kernels } = this.record!;
+    await this.claim({ ...run, kernels });
+    const checkpoint = await this.loadCheckpoint();
+    if (checkpoint) {
+      // The loss scale and the micro-batches suited the old kernels. The record goes last, so a kill redoes this.
+      checkpoint.tensors.get("optimizer.loss_scale")?.values.fill(LOSS_SCALING[run.kernels.precision].first);
+      await this.saveCheckpoint({ ...checkpoint, partSize: undefined });
+    }
+    await writeJson(this.storage, this.pathOf(RECIPE_FILE), encodeRecord({ ...run, movedFrom: adapter }));
+  }
+
   /** The epochs that have ended. */
   async readLog(): Promise<EpochLog[]> {
     const file = this.pathOf(LOG_FILE);
@@ -92,6 +108,7 @@ export class RunFolder implements RunStore {
   async saveCheckpoint(checkpoint: Checkpoint): Promise<void> {
     this.lockLost?.throwIfAborted();
     await this.storage.write(this.pathOf(CHECKPOINT_FILE), encodeCheckpoint(checkpoint));
+    this.hasSaved = true;
     await this.saveLog(checkpoint.log);
   }
 

@@ -21,6 +21,9 @@ const runSchema = z.object({
   source: sourceSchema.optional(),
   adapter: z.string(),
   kernels: tuningSchema,
+  software: z.boolean().optional(),
+  /** The software adapter that the run began on, if it has since moved to a card. */
+  movedFrom: z.string().optional(),
 });
 
 export interface RunRecord extends z.infer<typeof runSchema> {
@@ -40,6 +43,7 @@ export async function recordOf(
     source,
     adapter: adapter.name,
     kernels: tuning,
+    software: adapter.software,
   };
 }
 

@@ -1,20 +1,28 @@
 // One run, from its plan to its folder: what `train` does once, and `study` for each variant and fold.
-import { kernelsWork } from "../../autograd/open-device.js";
+import { z } from "zod";
 import { InputError, option } from "../../errors.js";
 import type { Device } from "../../gpu/device.js";
-import { chooseTuning } from "../../gpu/tuning.js";
+import { DeviceLostError } from "../../gpu/failures.js";
 import { describeArchitecture } from "../../models/layout.js";
 import { counted } from "../../phrases.js";
 import type { EpochLog } from "../../train/checkpoint.js";
+import { normalisesBatches } from "../../train/freezing.js";
 import type { Plan } from "../../train/plan.js";
 import { runTraining, type RunObserver } from "../../train/run.js";
 import { RunFolder } from "../folders/run-folder.js";
-import { recordOf, type RunRecord } from "../folders/run-record.js";
+import { recordOf } from "../folders/run-record.js";
 import { resolveSource, type DataSource } from "./data.js";
 import { onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
+import { movesToCard, pinKernels } from "./resuming.js";
 
-export interface RunRequest extends DeviceRequest {
+/** How a run uses its device. These are no part of its recipe, so they may change when it resumes. */
+export const runOptions = {
+  /** How many samples of a batch run at once. By default, as many as fit the memory budget. */
+  microBatch: z.int().positive().optional(),
+};
+
+export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof runOptions>> {
   /** The run's folder. */
   out: string;
   source: DataSource;
@@ -30,49 +38,81 @@ export interface TrainedRun {
 
 /**
  * Trains a plan, with whatever splits it has, or what its folder still lacks of it. `finish` then runs while the
- * device is open and the folder locked.
+ * device is open and the folder locked. A lost device is opened again, unless the last try saved nothing either.
  */
 export async function trainRun<T>(
   job: Job,
-  plan: Plan,
+  planned: Plan,
   request: RunRequest,
   finish: (run: TrainedRun) => Promise<T>,
 ): Promise<T> {
-  const { platform } = job;
+  const plan = withMicroBatch(planned, request.microBatch);
   const choice = { ...request, precision: plan.recipe.precision };
-  const train = async (device: Device, lockLost: AbortSignal): Promise<T> => {
-    const folder = await RunFolder.open(platform, request.out, lockLost);
-    const { tuning } = device;
+  let loss: { error: DeviceLostError; adapter?: string } | undefined;
+  for (;;) {
+    let begun: Pick<TrainedRun, "device" | "folder"> | undefined;
     try {
-      if (folder.record) await pinKernels(device, folder.record, choice);
-      await folder.claim(await recordOf(plan, device, resolveSource(platform, request.source)));
-      announce(job, plan);
-      const observer = { ...reporterOf(job, plan), ...(await request.watch?.(device, plan)) };
-      const log = await runTraining(device, plan, folder, observer, AbortSignal.any([job.signal, lockLost]));
-      return await finish({ device, folder, log });
-    } finally {
-      // The device may be the caller's.
-      device.tuning = tuning;
+      return await onDevice(job, choice, (device) =>
+        job.platform.storage.withLock(request.out, async (lockLost) => {
+          // With the card gone, the best adapter that is left may be a software one.
+          if (loss && loss.adapter !== device.adapter.name) throw loss.error;
+          begun = { device, folder: await RunFolder.open(job.platform, request.out, lockLost) };
+          return trainIn(job, plan, { ...choice, ...begun, lockLost }, finish);
+        }),
+      );
+    } catch (error) {
+      if (loss && !begun) throw unrecovered(loss.error);
+      if (!(error instanceof DeviceLostError)) throw error;
+      if (request.device || (loss && !begun?.folder.hasSaved)) throw unrecovered(error);
+      job.signal.throwIfAborted();
+      loss = { error, adapter: begun?.device.adapter.name };
+      job.status("The GPU was lost. Opening it again, to go on from the last checkpoint.");
     }
-  };
-  return onDevice(job, choice, (device) =>
-    platform.storage.withLock(request.out, (lost) => train(device, lost)),
+  }
+}
+
+function unrecovered(cause: DeviceLostError): DeviceLostError {
+  return new DeviceLostError(
+    `${cause.message} If it keeps happening, close other programs that use the GPU, update its driver, or set a smaller ${option("microBatch")}.`,
+    { cause },
   );
 }
 
-/** A resumed run keeps the kernels that it began with. Asking for others makes it a different run. */
-async function pinKernels(device: Device, record: RunRecord, choice: DeviceRequest): Promise<void> {
-  const { adapter, kernels } = record;
-  const { core = "auto", precision = "auto" } = choice;
-  if (!["auto", kernels.core].includes(core) || !["auto", kernels.precision].includes(precision)) return;
-  const refusal = `This run began on ${adapter} (${kernels.core} core, ${kernels.precision}), and needs those kernels. Resume it there, or choose another ${option("out")}.`;
-  try {
-    chooseTuning(device.adapter, kernels);
-  } catch (cause) {
-    throw new InputError(refusal, { cause });
+export function withMicroBatch(plan: Plan, microBatch: number | undefined): Plan {
+  if (microBatch !== undefined && microBatch < plan.recipe.batch && normalisesBatches(plan)) {
+    throw new InputError(
+      `${option("microBatch", microBatch)} would split a batch, and this model's batch norm needs each whole. Use a smaller ${option("batch")}.`,
+    );
   }
-  device.tuning = kernels;
-  if (adapter !== device.adapter.name && !(await kernelsWork(device))) throw new InputError(refusal);
+  return { ...plan, microBatch };
+}
+
+async function trainIn<T>(
+  job: Job,
+  plan: Plan,
+  request: RunRequest & { device: Device; folder: RunFolder; lockLost: AbortSignal },
+  finish: (run: TrainedRun) => Promise<T>,
+): Promise<T> {
+  const { device, folder, lockLost } = request;
+  const { tuning } = device;
+  try {
+    const moves = await movesToCard(device, folder, request);
+    if (folder.record && !moves) await pinKernels(device, folder.record, request);
+    const record = await recordOf(plan, device, resolveSource(job.platform, request.source));
+    await (moves ? folder.moveTo(record) : folder.claim(record));
+    announce(job, plan);
+    if (moves) {
+      job.note(
+        `This run began on a software adapter, ${folder.record!.adapter}. It goes on with this card's kernels (${record.kernels.core} core, ${record.kernels.precision}), so results differ by rounding.`,
+      );
+    }
+    const observer = { ...reporterOf(job, plan), ...(await request.watch?.(device, plan)) };
+    const log = await runTraining(device, plan, folder, observer, AbortSignal.any([job.signal, lockLost]));
+    return await finish({ device, folder, log });
+  } finally {
+    // The device may be the caller's.
+    device.tuning = tuning;
+  }
 }
 
 function announce(job: Job, { recipe, architecture, dataset, splits, notes }: Plan): void {
