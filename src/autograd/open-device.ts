@@ -30,7 +30,17 @@ export async function openDevice(
     );
   }
   checkDeviceOptions(options, DEVICE_OPTIONS);
-  const gpu = await adapter.requestDevice(options.baseline ? {} : fullRequest(adapter));
+  const gpu = await adapter
+    .requestDevice(options.baseline ? {} : fullRequest(adapter))
+    .catch((cause: Error) => {
+      host?.release?.();
+      // Dawn goes on with a trace through its own source.
+      const [reason] = cause.message.trim().split("\n");
+      throw new Error(
+        `The adapter cannot be opened (${reason}). Update its driver, or try another adapter.`,
+        { cause },
+      );
+    });
   try {
     const facts = describeAdapter(adapter, gpu);
     const device = new Device(gpu, facts, chooseTuning(facts, options), host);

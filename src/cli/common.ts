@@ -20,7 +20,8 @@ export function withDeviceFlags(command: Command): Command {
     .addOption(new Option("--core <core>", "the multiply core").choices(["auto", ...CORES]))
     .addOption(
       new Option("--precision <precision>", "f32, or f16 with f32 sums").choices(["auto", ...PRECISIONS]),
-    );
+    )
+    .option("--adapter <words>", "an adapter's name or backend, as doctor lists them, or software");
 }
 
 /** How sheets and folders are read. */

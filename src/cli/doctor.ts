@@ -17,7 +17,6 @@ export function doctorCommand(program: Command): void {
     .description("list the adapters, show the one in use and its kernels, and test them")
     .option("--setup", "install a software driver if there is no usable GPU, or what an old Linux lacks");
   withDeviceFlags(command)
-    .option("--adapter <words>", "an adapter's name or backend, as doctor lists them, or software")
     .option("--json", "print the findings as JSON")
     .action(async (flags: NodeDeviceOptions & { setup?: boolean; json?: boolean }) => {
       if (flags.setup) await setUpDriver(say);

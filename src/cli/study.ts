@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { InputError } from "../errors.js";
+import { namesSoftware } from "../node/drivers/choice.js";
 import { submitStudy } from "../node/slurm.js";
 import { counted } from "../phrases.js";
 import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
@@ -77,7 +78,8 @@ async function submit(
   const tasks = await prepareStudy(platform, options);
   const logs = join(options.out, "slurm");
   const command = { program: [process.execPath, MAIN, "study"], args: withoutSlurm(args) };
-  const jobs = await submitStudy({ folder: logs, command, tasks, options: sbatch });
+  const software = namesSoftware(options.adapter ?? "");
+  const jobs = await submitStudy({ folder: logs, command, tasks, options: sbatch, software });
   if (json) return printJson({ tasks, jobs });
   const runs = jobs.array ? `${counted(tasks.length, "run")} as job ${jobs.array}, and ` : "";
   console.log(`Submitted ${runs}the report as job ${jobs.report}. Their logs will be in ${logs}`);

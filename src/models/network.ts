@@ -1,4 +1,5 @@
 import { softmax } from "../autograd/ops/index.js";
+import { verifyKernels } from "../autograd/self-test.js";
 import { copyInto, type Tensor } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 import { Device } from "../gpu/device.js";
@@ -58,6 +59,7 @@ export function createNetwork(
 export async function loadNetwork(device: Device, model: StoredModel): Promise<Network> {
   if (!(device instanceof Device)) throw new InputError("The device must be one that openDevice gave.");
   checkModel(model);
+  await verifyKernels(device);
   const { weights } = await resizeModel(device, model, model.architecture.imageSize);
   const parameters = new Parameters(device, weights, { frozen: () => true });
   return createNetwork(model.architecture, parameters, model.decision?.temperature);

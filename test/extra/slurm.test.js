@@ -5,6 +5,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { dataFolder, manifest, recipeOf } from "../cli/tiny.js";
 import { newFolder, refuse, succeed } from "../support/command.js";
+import { adapter } from "../support/devices.js";
 import { slurm, startCluster, until, untilQueueIsEmpty } from "../support/slurm.js";
 
 const AWKWARD = `it's "a" $(touch made) %a ;b`;
@@ -21,7 +22,7 @@ const studyIn = (out) => [
   "--out",
   out,
 ];
-const submit = (...args) => JSON.parse(succeed(...args, "--slurm", "--sbatch=--gres=none", "--json").stdout);
+const submit = (...args) => JSON.parse(succeed(...args, "--slurm", "--adapter", "software", "--json").stdout);
 const text = (...path) => readFileSync(join(...path), "utf8");
 
 let cluster;
@@ -94,6 +95,32 @@ test("a backslash in the folder's name, which Slurm reads its own way, is safe t
   assert.equal(submit(studyIn(out)).tasks, []);
   await untilQueueIsEmpty();
   assert.match(text(out, "slurm", "report.log"), /paired difference/);
+});
+
+test("a job asks for a GPU, cores and memory, unless the user says how many", () => {
+  const held = (...options) => {
+    const { jobs } = JSON.parse(
+      succeed(studyIn("asking"), "--slurm", "--json", "--sbatch=--hold", options).stdout,
+    );
+    const asked = slurm("squeue", "--noheader", `--jobs=${jobs.array}`, "--format=%b %c %m");
+    slurm("scancel", jobs.array, jobs.report);
+    return asked;
+  };
+  assert.match(held(), /^gres:gpu:1 4 16G$/);
+  assert.match(held("--sbatch=--gpus=1", "--sbatch=-c1", "--sbatch=--mem-per-cpu=2G"), /^N\/A 1 2G$/);
+  refuse(
+    [...studyIn("asking"), "--slurm", "--sbatch=--mem=99G"],
+    /asked for --gres=gpu:1 --cpus-per-task=4\. /,
+  );
+});
+
+(adapter.software ? test : test.skip)("a task that was given a GPU does not train on software", async () => {
+  succeed(studyIn("asking"), "--slurm");
+  await untilQueueIsEmpty();
+  assert.match(
+    text("asking", "slurm", "task-1.log"),
+    /was given a GPU \(CUDA_VISIBLE_DEVICES=0\).*--adapter software/,
+  );
 });
 
 test("what Slurm refuses is passed on, and nothing is queued", () => {

@@ -22,6 +22,11 @@ export function labelOf({ source, name }: ListedAdapter): string {
   return `${source.backend}: ${name}`;
 }
 
+/** For when the adapters are another machine's, and cannot be listed. */
+export function namesSoftware(wanted: string): boolean {
+  return wordsOf(wanted).some((word) => ["software", "lavapipe", "llvmpipe", "swiftshader"].includes(word));
+}
+
 /** The first adapter that has all the words, or among several GPUs that have them, the job's. */
 export function chooseAdapter(adapters: ListedAdapter[], wanted: string, grant?: Grant): ListedAdapter {
   const words = wordsOf(wanted);

@@ -8,6 +8,7 @@ import type { Job } from "./job.js";
 const choiceSchema = z.object({
   core: z.enum(["auto", ...CORES]).optional(),
   precision: z.enum(["auto", ...PRECISIONS]).optional(),
+  /** Words from an adapter's name, vendor or backend, such as "4090" or "vulkan", or "software". */
   adapter: z.string().optional(),
 });
 
@@ -39,6 +40,8 @@ export async function onDevice<T>(
 }
 
 function agreeingWith(choice: DeviceChoice, device: Device): Device {
+  if (choice.adapter !== undefined)
+    throw new InputError(`${option("adapter")} cannot change an open device. Open the device with it.`);
   for (const name of ["core", "precision"] as const) {
     const [asked = "auto", actual] = [choice[name], device.tuning[name]];
     if (asked !== "auto" && asked !== actual)
