@@ -1,6 +1,6 @@
 // A user's program, which package.test.js type-checks against the installed package and then runs.
 import { Classifier, defineKernel, ops, Tensor, type Device, type Picture } from "lumengrad";
-import { openDevice, readModel } from "lumengrad/node";
+import { openDevice, readModel, study, train, type TrainOptions } from "lumengrad/node";
 
 const device: Device = await openDevice({ precision: "f32" });
 const classifier = await Classifier.load(device, await readModel("run"));
@@ -18,8 +18,16 @@ device.launch(kernel, { bind: { y }, threads: 1 });
 console.log(...(await y.read()));
 device.destroy();
 
+const options: TrainOptions = { data: "pairs.csv", out: "run", epochs: 1, onEvent: ({ kind }) => kind };
+export const accuracies = async (): Promise<number[]> =>
+  (await study({ ...options, folds: 2 })).variants.map(({ pooled }) => pooled.accuracy);
+
 // These would compile if the package's types had decayed to `any`.
 // @ts-expect-error There is no such precision.
 export const unknownOption = () => openDevice({ precision: "f64" });
+// @ts-expect-error There is no such option.
+export const misspelt = () => train({ ...options, epoch: 1 });
+// @ts-expect-error A number of epochs is no string.
+export const mistyped = () => train({ ...options, epochs: "1" });
 // @ts-expect-error Internal members are not declared.
 export const internal = () => device.memory;

@@ -73,6 +73,10 @@ for (const [source, specifier, major] of [
 
     cpSync(join(project, "node_modules/lumengrad/examples"), project, { recursive: true });
     assert.match(run(project, node, "own-model.js"), /^12[4-8] of 128 unseen points are right/m);
+    assert.match(
+      run(project, node, "paired-vit.js", manifest),
+      /epoch 4.*Accuracy on the held-out groups: \d/s,
+    );
     assert.match(run(project, node, "own-op.js"), /values agree.*gradients agree/s);
   });
 }
