@@ -2,18 +2,25 @@
 import type { Kernel } from "./gpu/kernel.js";
 
 export { openDevice, type DeviceOptions } from "./autograd/open-device.js";
+export type { Sliding } from "./autograd/launchers/sliding.js";
+export type { NormLayer, NormOptions } from "./autograd/ops/batch-norm.js";
+export type { Dropout } from "./autograd/ops/dropout.js";
 export * as ops from "./autograd/ops/index.js";
-export { differentiate, Tape, type Gradients } from "./autograd/tape.js";
-export { Tensor } from "./autograd/tensor.js";
+export type { Affine } from "./autograd/ops/linear.js";
+export type { Pooling } from "./autograd/ops/pool.js";
+export { differentiate, Tape, type Backward, type Gradients } from "./autograd/tape.js";
+export { Tensor, type Shape } from "./autograd/tensor.js";
 export type { Picture } from "./data/dataset.js";
 export { InputError } from "./errors.js";
 export { Classifier, type PictureLike } from "./evaluate/classifier.js";
 export type { Prediction } from "./evaluate/predictor.js";
-export type { Device } from "./gpu/device.js";
+export type { Device, Host } from "./gpu/device.js";
+export type { Launch } from "./gpu/dispatch.js";
+export type { DType } from "./gpu/kernel.js";
 export type { Program } from "./gpu/program.js";
 export type { Filters, Layers } from "./nn/layers.js";
 export { Module } from "./nn/module.js";
-export type { Value } from "./nn/ops.js";
+export type { NormOptions as NormLayerOptions, Value } from "./nn/ops.js";
 export { Parameters } from "./nn/parameters.js";
 export type {
   Architecture,
@@ -23,7 +30,7 @@ export type {
   StoredModel,
   Weights,
 } from "./models/stored.js";
-export { Optimizer } from "./train/optimizer.js";
+export { Optimizer, type OptimizerOptions } from "./train/optimizer.js";
 export type { Kernel };
 
 declare global {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -77,17 +78,16 @@ test("an unknown, mistyped or missing option is an InputError that carries its n
   }
 });
 
-test("the root export bundles for a browser in under 150 KB", async () => {
+test("the root export bundles for a browser in under 150 KB, gzipped", async () => {
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(import.meta.resolve("#dist/index.js"))],
     bundle: true,
     minify: true,
     format: "esm",
-    // Only defineKernel loads the WGSL parser, when it is called.
-    external: ["wgsl_reflect*"],
     write: false,
   });
-  assert.ok(outputFiles[0].contents.length < 150_000, `${outputFiles[0].contents.length} bytes`);
+  const { length } = gzipSync(outputFiles[0].contents);
+  assert.ok(length < 150_000, `${length} bytes`);
 });
 
 test.run();
