@@ -1,6 +1,6 @@
 import type { Picture } from "../../src/data/dataset.js";
 import { InputError } from "../../src/errors.js";
-import { damaged } from "../../src/node/images/refusals.js";
+import { damaged } from "../../src/data/images/refusals.js";
 
 /** The browser's own decoder. A canvas keeps colours exactly only where they are opaque. */
 export async function decodeNatively(bytes: Uint8Array): Promise<Picture> {

@@ -1,7 +1,7 @@
 // Not the browser's decoder, which cuts 16 bits short and loses the colours under transparent pixels.
 import { PNG } from "pngjs";
 import type { Picture } from "../../src/data/dataset.js";
-import { damaged, refuseIfHuge } from "../../src/node/images/refusals.js";
+import { damaged, refuseIfHuge } from "../../src/data/images/refusals.js";
 import { orientationIn, upright } from "./orientation.js";
 
 const SIGNATURE_BYTES = 8;

@@ -1,6 +1,6 @@
 import UTIF, { type IFD } from "utif2";
 import type { Picture } from "../../src/data/dataset.js";
-import { damaged, refuseIfHuge, unsupported } from "../../src/node/images/refusals.js";
+import { damaged, refuseIfHuge, unsupported } from "../../src/data/images/refusals.js";
 import { commandLineOnly } from "./native.js";
 import { upright } from "./orientation.js";
 
@@ -22,6 +22,7 @@ const TAGS = {
 /** None, LZW, Deflate under both of its numbers, and PackBits. */
 const LOSSLESS = [1, 5, 8, 32946, 32773];
 const [GREY, RGB] = [1, 2];
+const LAB = [8, 9, 10];
 const TAG_BYTES = 12;
 
 function tagOf(page: IFD, name: keyof typeof TAGS): number[] {
@@ -38,6 +39,9 @@ export function decodeTiff(bytes: Buffer): Picture {
   );
   if (bits > 16 || (tagOf(page, "numberFormat")[0] ?? 1) !== 1)
     throw unsupported("an image of signed, 32-bit or floating-point values");
+  if (LAB.includes(colours)) throw unsupported("an image in Lab colour");
+  const extra = channels - (colours === RGB ? 3 : 1);
+  if ([GREY, RGB].includes(colours) && extra > 1) throw unsupported(`an image with ${extra} extra channels`);
   if (!LOSSLESS.includes(tagOf(page, "compression")[0] ?? 1))
     throw commandLineOnly("a TIFF with JPEG or another uncommon compression");
   if (![8, 16].includes(bits) || ![GREY, RGB].includes(colours))

@@ -1,5 +1,5 @@
 import type { Picture } from "../../src/data/dataset.js";
-import { damaged, refuseIfHuge, unsupported } from "../../src/node/images/refusals.js";
+import { damaged, refuseIfHuge, unsupported } from "../../src/data/images/refusals.js";
 import { commandLineOnly, decodeNatively } from "./native.js";
 import { orientationIn, upright } from "./orientation.js";
 

@@ -1,7 +1,6 @@
 import { groupBy } from "../../src/collections.js";
-import { readTable } from "../../src/data/tables/columns.js";
-import { type FileKind, type Files, walk } from "../../src/data/sources/files.js";
-import { listImages } from "../../src/data/sources/sources.js";
+import { isManifest } from "../../src/data/tables/manifest.js";
+import { type FileKind, type Files, imagesIn, walk } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
 
 /** A file that the user chose or dropped. Its path starts with the name of the folder that they chose. */
@@ -43,9 +42,9 @@ export class PickedFiles implements Files {
     return Promise.resolve(Array.from(entries, ([name, kind]) => ({ name, kind })));
   }
 
-  async read(path: string): Promise<Uint8Array<ArrayBuffer>> {
+  async read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
     const blob = this.blobs.get(resolved(path));
-    if (blob) return readPicked({ path, blob });
+    if (blob) return readPicked({ path, blob: blob.slice(0, length) });
     throw new InputError(
       `${path} is not in the chosen folder. Check the path, which must be relative, or choose a folder that holds it.`,
     );
@@ -70,7 +69,7 @@ export async function imagesAmong(picked: PickedFile[]): Promise<PickedFile[]> {
     if (members[0].path === top) images.push(members);
     else {
       const byPath = new Map(members.map((file) => [file.path, file]));
-      images.push((await listImages(new PickedFiles(members), [top])).map((path) => byPath.get(path)!));
+      images.push((await imagesIn(new PickedFiles(members), top)).map((path) => byPath.get(path)!));
     }
   }
   return images.flat();
@@ -85,8 +84,7 @@ export async function sheetsIn(picked: PickedFile[]): Promise<{ paths: string[];
     .map((route) => route.join("/"));
   const saysTrain = (path: string): number => Number(/train[^/]*$/i.test(path));
   for (const path of paths.toSorted((a, b) => saysTrain(b) - saysTrain(a))) {
-    const table = await readTable(path, await files.read(path), {}).catch(() => undefined);
-    if (table) return { paths, manifest: path };
+    if (await isManifest(path, await files.read(path))) return { paths, manifest: path };
   }
   return { paths };
 }

@@ -3,19 +3,17 @@ import * as pathe from "pathe";
 import manifest from "../../package.json" with { type: "json" };
 import type { Picture } from "../../src/data/dataset.js";
 import type { PictureCache } from "../../src/data/images/image-cache.js";
-import { prepareImage } from "../../src/data/images/prepare.js";
 import type { Host } from "../../src/gpu/device.js";
 import { decodeModel } from "../../src/models/io/model.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import type { Platform } from "../../src/workflows/platform.js";
 import { asControl } from "../controls.js";
-import { decodeImage } from "../images/decode.js";
+import { prepareAllOf } from "../images/prepare.js";
 import { openGpu } from "./device.js";
 import { type PickedFile, PickedFiles } from "./picked-files.js";
 import { browserStorage } from "./storage.js";
 
 const MEMORY_BUDGET = 512 * 2 ** 20;
-const FILES_AT_ONCE = 4;
 
 /** What the user gave the page for one job. */
 interface Given {
@@ -35,15 +33,8 @@ export function browserPlatform({ picked = [], start, host }: Given = {}): Platf
     paths: { ...pathe, resolve: pathe.normalize },
     wordOption: asControl,
     base64: (bytes) => Buffer.from(bytes).toString("base64"),
-    decodeImage,
     encodeImage,
-    async prepareAll(requests, receive) {
-      const waiting = requests.values();
-      const work = async (): Promise<void> => {
-        for (const request of waiting) receive(request, await prepareImage(request, files, decodeImage));
-      };
-      await Promise.all(Array.from({ length: FILES_AT_ONCE }, work));
-    },
+    prepareAll: prepareAllOf(files),
     newPictureCache: spillingCache,
     openDevice: ({ precision }) => openGpu(precision, host),
     async readModel(reference) {

@@ -1,5 +1,4 @@
 import type { Framing, Picture } from "../../src/data/dataset.js";
-import { prepareImage } from "../../src/data/images/prepare.js";
 import { resample } from "../../src/data/images/resample.js";
 import { InputError } from "../../src/errors.js";
 import { framingOf } from "../../src/evaluate/classifier.js";
@@ -8,8 +7,9 @@ import type { Device } from "../../src/gpu/device.js";
 import { decodeSafetensors } from "../../src/models/io/safetensors.js";
 import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
-import { predictedImage, predictionsCsv } from "../../src/workflows/predict.js";
+import { answerFor, PredictionsCsv } from "../../src/workflows/steps/prediction-rows.js";
 import { decodeImage } from "../images/decode.js";
+import { prepare } from "../images/prepare.js";
 import { openGpu } from "./device.js";
 import { readModel } from "./model-files.js";
 import { type PickedFile, PickedFiles, readPicked } from "./picked-files.js";
@@ -59,20 +59,21 @@ function adopt(next: StoredModel): ModelFacts {
 /** An outcome for each file, in order. One that cannot be read does not hold up the others. */
 export async function predict(files: PickedFile[]): Promise<Outcome[]> {
   const prepared = [];
-  for (const file of files) {
-    const request = { path: file.path, boxes: [undefined], framing: framingOf(model) };
-    prepared.push(
-      ...(await prepareImage({ ...request, views: ["evaluation"] }, new PickedFiles([file]), decodeImage)),
-    );
-  }
+  const views = { names: ["evaluation" as const], framing: framingOf(model) };
+  for (const file of files)
+    prepared.push(...(await prepare(new PickedFiles([file]), { path: file.path, cuts: [{}], views })));
   const explanations = await explain(prepared.flatMap((each) => ("problem" in each ? [] : each.pictures)));
   return prepared.map((each) => ("problem" in each ? each : explanations.shift()!));
 }
 
 /** As `lumengrad predict` prints it, after the mark that tells Excel it is UTF-8. */
 export function predictionsFile(results: { path: string; probabilities: number[] }[]): Blob {
-  const rows = results.map(({ path, probabilities }) => predictedImage(path, probabilities, model.classes));
-  return new Blob(["\ufeff", predictionsCsv(rows, model.classes)], { type: "text/csv" });
+  const rows = results.map(({ path, probabilities }) => ({
+    image: path,
+    ...answerFor(model, { probabilities }),
+  }));
+  const csv = new PredictionsCsv({ model });
+  return new Blob(["\ufeff", csv.header(), csv.lines(rows)], { type: "text/csv" });
 }
 
 /** The whole upright picture, at a size to be shown. */

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { describeNearDuplicates } from "../data/inspect.js";
 import { InputError } from "../errors.js";
 import { counted } from "../phrases.js";
 import { check, type CheckOptions, type CheckResult } from "../workflows/check.js";
@@ -15,6 +16,7 @@ export function checkCommand(program: Command): void {
     .argument("<data...>", "manifests or folders");
   withRecipeFlags(command)
     .option("--sheet <file.png>", "where to write the contact sheet; a temporary folder by default")
+    .option("--write-manifest <file.csv>", "write the samples, as they were understood, as a plain manifest")
     .option("--no-estimate", "do not time a training step")
     .option("--json", "print the findings as JSON")
     .action(run);
@@ -52,6 +54,7 @@ function formatFindings(findings: CheckResult): string {
     lines.push(
       `Split: ${splits.train} for training, ${splits.validation} for validation, ${splits.test} for the test.`,
     );
+  if (findings.manifest) lines.push(`Manifest: ${findings.manifest}`);
   if (sheet) lines.push(`Contact sheet: ${sheet}`);
   if (estimate) {
     const time = `${formatDuration(estimate.seconds)} (${formatDuration(estimate.secondsPerEpoch)} an epoch)`;
@@ -59,10 +62,12 @@ function formatFindings(findings: CheckResult): string {
       `On this adapter, training takes about ${time} and ${formatBytes(estimate.gpuBytes)} of GPU memory.`,
     );
   }
-  lines.push(
+  return [
+    ...lines,
     ...findings.duplicates.map((places) => `Duplicate: ${places.join("; ")}`),
+    ...findings.nearDuplicates.map((pair) => `Near-duplicate: ${describeNearDuplicates(pair)}`),
     ...findings.warnings.map((warning) => `Note: ${warning}`),
     ...findings.problems.map((problem) => `Problem: ${problem}`),
-  );
-  return [...lines, ...(findings.problems.length === 0 ? ["No problems."] : [])].join("\n");
+    ...(findings.problems.length === 0 ? ["No problems."] : []),
+  ].join("\n");
 }

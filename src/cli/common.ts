@@ -1,6 +1,5 @@
 // The flags and output that several commands share.
-import { InvalidArgumentError, Option, type Command } from "commander";
-import { COLUMNS, type ColumnNames } from "../data/tables/columns.js";
+import { Option, type Command } from "commander";
 import type { Device } from "../gpu/device.js";
 import { CORES, PRECISIONS } from "../gpu/tuning.js";
 import { nodePlatform } from "../node/platform.js";
@@ -22,28 +21,6 @@ export function withDeviceFlags(command: Command): Command {
       new Option("--precision <precision>", "f32, or f16 with f32 sums").choices(["auto", ...PRECISIONS]),
     )
     .option("--adapter <words>", "an adapter's name or backend, as doctor lists them, or software");
-}
-
-/** How sheets and folders are read. */
-export function withReadingFlags(command: Command): Command {
-  return command.option(
-    "--column <role=header>",
-    "read a manifest's column under another name; repeatable",
-    addColumn,
-  );
-}
-
-export function withDataFlags(command: Command): Command {
-  const modality = new Option("--modality <column>", "which image of each sample to use");
-  return withReadingFlags(command.addOption(modality.choices(["image", "paired"])));
-}
-
-function addColumn(text: string, columns: ColumnNames = {}): ColumnNames {
-  const [, role, header] = /^\s*(\w+)\s*=(.+)$/.exec(text) ?? [];
-  const column = COLUMNS.find((name) => name === role?.toLowerCase());
-  if (!column)
-    throw new InvalidArgumentError(`Write ROLE=HEADER, where ROLE is one of ${COLUMNS.join(", ")}.`);
-  return { ...columns, [column]: header };
 }
 
 /** For the commands that are about the device itself, and so have no workflow. */

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { evaluate, type EvaluateOptions } from "../workflows/evaluate.js";
-import { platform, printJson, withDataFlags, withDeviceFlags, type Flags } from "./common.js";
+import { platform, printJson, withDeviceFlags, type Flags } from "./common.js";
+import { withDataFlags } from "./data-flags.js";
 import { formatMetrics } from "./metric-tables.js";
 import { narrator } from "./narrator.js";
 

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { stringify } from "csv-stringify/sync";
 import { RESEARCH_NOTICE } from "../report/notices.js";
 import { explain, type ExplainOptions } from "../workflows/explain.js";
-import { platform, withDataFlags, withDeviceFlags, type Flags } from "./common.js";
+import { platform, withDeviceFlags, type Flags } from "./common.js";
+import { withDataFlags } from "./data-flags.js";
 import { narrator } from "./narrator.js";
 import { say } from "./progress.js";
 

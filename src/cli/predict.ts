@@ -1,30 +1,116 @@
+import { type FileHandle, mkdir, open } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import { predict, predictionsCsv, type PredictOptions } from "../workflows/predict.js";
-import { platform, printJson, withDeviceFlags, type Flags } from "./common.js";
+import { InputError } from "../errors.js";
+import { writeFailure } from "../node/storage/files.js";
+import { counted } from "../phrases.js";
+import { predict, type PredictOptions } from "../workflows/predict.js";
+import { type PredictionRow, PredictionsCsv, type RowShape } from "../workflows/steps/prediction-rows.js";
+import { platform, withDeviceFlags, type Flags } from "./common.js";
+import { withDataFlags } from "./data-flags.js";
+import { Interrupted, interruptibly } from "./interrupts.js";
 import { narrator } from "./narrator.js";
+import { say } from "./progress.js";
+import { inFlags } from "./wording.js";
 
 export function predictCommand(program: Command): void {
   const command = program
     .command("predict")
     .description("classify images, as CSV")
     .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
-    .argument("<image...>", "files or folders");
-  withDeviceFlags(command).option("--json", "print JSON instead").action(run);
+    .argument("<image...>", "files, folders or manifests")
+    .option("--out <file>", "write the rows there, in UTF-8, instead of printing them")
+    .option(
+      "--by-group",
+      "one answer for each group, or else for each file, from the mean of its probabilities",
+    )
+    .option("--features", "add what the model's head reads");
+  withDeviceFlags(withDataFlags(command)).option("--json", "give JSON instead").action(run);
 }
 
 async function run(
   model: string,
   images: string[],
-  { json, ...flags }: Flags<PredictOptions, "model" | "images">,
+  { json = false, out, ...flags }: Flags<PredictOptions, "model" | "images"> & { out?: string },
 ): Promise<void> {
+  if (out !== undefined && [...images, ...(flags.join ?? [])].some((path) => resolve(path) === resolve(out)))
+    throw new InputError(`--out ${out} is one of the files to read. Choose another.`);
   const narrate = narrator();
-  let classes: string[] = [];
-  const rows = await predict(platform, {
-    ...flags,
-    model,
-    images,
-    onEvent: (event) => (event.kind === "model" ? ({ classes } = event) : narrate(event)),
-  });
-  if (json) printJson(rows);
-  else process.stdout.write(predictionsCsv(rows, classes));
+  const writer = new RowWriter(json, out);
+  try {
+    await interruptibly((signal) =>
+      predict(platform, {
+        ...flags,
+        model,
+        images,
+        signal,
+        onEvent: (event) => (event.kind === "predicting" ? writer.begin(event) : narrate(event)),
+        onRows: (rows) => writer.write(rows),
+      }),
+    ).finally(() => writer.end());
+  } catch (error) {
+    if (error instanceof OutputClosed) return;
+    if (!(error instanceof Interrupted)) throw error;
+    say(`${error.message} Kept the ${counted(writer.rows, "row")} done so far.`);
+    process.exit(error.exitCode);
+  }
+  if (writer.failures > 0)
+    throw new InputError(
+      `${writer.failures} of ${counted(writer.rows, "row")} could not be read. The first: ${writer.firstError}`,
+    );
+}
+
+/** Nobody takes what is printed any more, as after `| head`. `guardOutput` decides whether that is a failure. */
+class OutputClosed extends Error {}
+
+/** Writes rows as they come, so that what is done outlasts a stop. Nothing is replaced until there are some. */
+class RowWriter {
+  rows = 0;
+  failures = 0;
+  firstError?: string;
+  private csv?: PredictionsCsv;
+  private file?: FileHandle;
+  private begun = false;
+
+  constructor(
+    private readonly json: boolean,
+    private readonly out?: string,
+  ) {}
+
+  begin(shape: RowShape): void {
+    if (!this.json) this.csv = new PredictionsCsv(shape);
+  }
+
+  async write(rows: PredictionRow[]): Promise<void> {
+    for (const row of rows.filter(({ error }) => error)) {
+      row.error = inFlags(row.error!);
+      this.firstError ??= row.error;
+      this.failures++;
+    }
+    const opening = this.begun ? "" : (this.csv?.header() ?? "[");
+    const asJson = (row: PredictionRow, at: number): string =>
+      `${this.rows + at > 0 ? "," : ""}\n${JSON.stringify(row, null, 2).replace(/^(?=[ {}])/gm, "  ")}`;
+    await this.put(opening + (this.csv?.lines(rows) ?? rows.map(asJson).join("")));
+    this.begun = true;
+    this.rows += rows.length;
+  }
+
+  async end(): Promise<void> {
+    if (this.begun && this.json) await this.put("\n]\n");
+    await this.file?.close();
+  }
+
+  private async put(text: string): Promise<void> {
+    const { out } = this;
+    if (out === undefined)
+      return new Promise((done, fail) =>
+        process.stdout.write(text, (error) => (error ? fail(new OutputClosed()) : done())),
+      );
+    try {
+      this.file ??= await mkdir(dirname(out), { recursive: true }).then(() => open(out, "w"));
+      await this.file!.appendFile(text);
+    } catch (error) {
+      throw writeFailure(out, error as Error);
+    }
+  }
 }

@@ -1,7 +1,8 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { OBJECTIVES } from "../train/objectives/index.js";
 import { RECIPES } from "../train/recipe.js";
-import { withDataFlags, withDeviceFlags } from "./common.js";
+import { withDeviceFlags } from "./common.js";
+import { withDataFlags } from "./data-flags.js";
 
 export function withRecipeFlags(command: Command): Command {
   return withDeviceFlags(withDataFlags(command))

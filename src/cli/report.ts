@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { report, type ReportOptions } from "../workflows/report.js";
-import { platform, withDeviceFlags, withReadingFlags, type Flags } from "./common.js";
+import { platform, withDeviceFlags, type Flags } from "./common.js";
+import { withReadingFlags } from "./data-flags.js";
 import { narrator } from "./narrator.js";
 
 export function reportCommand(program: Command): void {

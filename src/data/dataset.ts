@@ -24,11 +24,15 @@ export interface Box {
   height: number;
 }
 
+/** How many bits of a 16-bit file are in use. `auto` takes the fewest that hold each file's brightest value. */
+export type BitDepth = number | "auto";
+
 export interface ImageSource {
   path: string;
   box?: Box;
   /** Of a video or a DICOM file with several, from 1. */
   frame?: number;
+  bitDepth?: BitDepth;
   /** The SHA-256 of the file's bytes, once it has been read. */
   digest?: string;
 }
@@ -36,6 +40,11 @@ export interface ImageSource {
 /** How manifests and results name an image: its path, or `clip.mp4#frame=31`. */
 export function imageName({ path, frame }: ImageSource): string {
   return frame === undefined ? path : `${path}#frame=${frame}`;
+}
+
+export function parseImageName(name: string): ImageSource {
+  const [, path, frame] = /^(.+)#frame=([1-9]\d*)$/.exec(name) ?? [];
+  return frame ? { path, frame: Number(frame) } : { path: name };
 }
 
 export interface Sample {

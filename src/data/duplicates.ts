@@ -2,37 +2,36 @@ import { boxText } from "./images/boxes.js";
 import { distinct, groupBy } from "../collections.js";
 import type { ImageSource, Sample } from "./dataset.js";
 import { byCodePoint } from "./labels.js";
-import type { Entry } from "./sources/listing.js";
+import { type Entry, placeOf } from "./sources/listing.js";
 import { quoted } from "../phrases.js";
 
 /** One sample's use of an image file. */
 export interface Use {
   entry: Entry;
   source: ImageSource;
-  digest: string;
 }
 
 export function whereUsed({ entry: { sample }, source }: Use): string {
-  return sample.origin === sample.image.path ? source.path : `${sample.origin} (${source.path})`;
+  return placeOf(sample, source);
 }
 
-/** The sets of samples that share a file's bytes, leaving aside one group's different boxes on one image. */
+/** The sets of samples that share a file's bytes, leaving aside one group's different boxes or frames of one file. */
 export function findDuplicates(uses: Use[]): Use[][] {
-  return [...groupBy(uses, ({ digest }) => digest).values()]
+  return [...groupBy(uses, ({ source }) => source.digest).values()]
     .map((same) => [...groupBy(same, ({ entry }) => entry).values()].map(([first]) => first))
     .filter(
       (same) =>
-        distinct(same.map(({ entry }) => entry.sample.group)).length > 1 || byBox(same).length < same.length,
+        distinct(same.map(({ entry }) => entry.sample.group)).length > 1 || byCut(same).length < same.length,
     );
 }
 
-function byBox(uses: Use[]): Use[][] {
-  return [...groupBy(uses, ({ source }) => boxText(source.box)).values()];
+function byCut(uses: Use[]): Use[][] {
+  return [...groupBy(uses, ({ source }) => `${source.frame} ${boxText(source.box)}`).values()];
 }
 
 /** Gives a problem to each sample whose very pixels have another label elsewhere. */
 export function reportConflictingLabels(duplicates: Use[][]): void {
-  for (const same of duplicates.flatMap(byBox)) {
+  for (const same of duplicates.flatMap(byCut)) {
     const oneOfEach = [...groupBy(same, ({ entry }) => entry.sample.label).values()].map(([first]) => first);
     for (const use of same) {
       const { label } = use.entry.sample;

@@ -1,7 +1,7 @@
-import { InputError } from "../errors.js";
-import { boxText } from "./images/boxes.js";
+// Reads DATA as one data set, and finds everything that is wrong with it.
 import { distinct, groupBy } from "../collections.js";
-import type { Reading } from "./reading.js";
+import { InputError, option } from "../errors.js";
+import { counted, quoted, someOf } from "../phrases.js";
 import type { Dataset, ImageSource, Modality, Sample } from "./dataset.js";
 import {
   findDuplicates,
@@ -11,16 +11,21 @@ import {
   type Use,
   whereUsed,
 } from "./duplicates.js";
-import { Gallery, type GalleryOptions, type Platform } from "./images/image-cache.js";
-import { classesOf } from "./labels.js";
-import type { Entry } from "./sources/listing.js";
-import { counted, quoted, someOf } from "../phrases.js";
+import { DarkImages } from "./images/bit-depth.js";
+import { boxText } from "./images/boxes.js";
+import { ImageCache, type ImageCacheOptions, type Platform } from "./images/image-cache.js";
 import { digestOf } from "./images/prepare.js";
+import { classesOf } from "./labels.js";
+import { findNearDuplicates } from "./near-duplicates.js";
+import type { Reading } from "./reading.js";
+import { type Entry, inItsRow, maskMisfit, placeOf } from "./sources/listing.js";
 import { listSamples } from "./sources/sources.js";
 
-export interface InspectOptions extends GalleryOptions, Reading {
+export interface InspectOptions extends ImageCacheOptions, Reading {
   /** Both by default. One that is left out is neither decoded nor checked. */
   modalities?: Modality[];
+  /** Also takes image files, and samples with no label. */
+  unlabelled?: boolean;
 }
 
 export interface Inspection {
@@ -30,55 +35,55 @@ export interface Inspection {
   problems: string[];
   /** For each image that is used more than once, the places where it is. */
   duplicates: string[][];
-  /** A manifest's rows and a folder's images, a pair counting once. Those not in the data set are `skipped`. */
+  /** Pairs of pictures in different groups that seem to show one view. Looked for only in data for training. */
+  nearDuplicates: { image: string; group: string }[][];
+  /** Rows, images, lesions or frames, a pair counting once. Those not in the data set are `skipped`. */
   found: number;
   skipped: number;
 }
 
-/** Reads manifests and folders as one data set, and finds everything that is wrong with them. */
 export async function inspect(
   platform: Platform,
   paths: string[],
   options: InspectOptions,
 ): Promise<Inspection> {
   const { modalities = ["image", "paired"] } = options;
-  const listing = await listSamples(platform.files, paths, { ...options, modalities });
-  const { entries } = listing;
-  const gallery = new Gallery(platform, options);
-  await gallery.load(entries.flatMap(({ sample }) => sourcesOf(sample, modalities)));
-  for (const entry of entries) checkImages(entry, modalities, gallery);
+  const listing = await listSamples(platform, paths, { ...options, modalities });
+  const images = new ImageCache(platform, options);
+  await images.load(listing.entries.flatMap((entry) => sourcesOf(entry, modalities)));
+  const entries = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
+  for (const entry of entries) checkImages(entry, modalities, images);
 
-  const duplicates = findDuplicates(entries.flatMap((entry) => usesOf(entry, modalities, gallery)));
+  const uses = entries.flatMap((entry) => usesOf(entry, modalities));
+  const duplicates = findDuplicates(uses.filter(({ entry }) => entry.sample.label !== ""));
   reportConflictingLabels(duplicates);
   const leaks = leakingCopies(duplicates);
-  const samples = entries
-    .filter((entry) => entry.problems.length === 0 && !leaks.has(entry))
-    .map(({ sample }) => sample);
+  const isUsable = (entry: Entry): boolean => entry.problems.length === 0 && !leaks.has(entry);
+  const samples = entries.filter(isUsable).map(({ sample }) => sample);
   mergeGroups(samples, duplicates);
 
   const places = duplicates.map((same) => same.map(whereUsed));
-  const warnings = [...listing.warnings, ...duplicateWarnings(places, leaks), ...straddleWarnings(samples)];
+  const nearDuplicates = nearDuplicatesAmong(
+    uses.filter(({ entry }) => isUsable(entry)),
+    images,
+  );
+  const warnings = [
+    ...listing.warnings,
+    ...frameWarnings(listing.entries, images),
+    ...darkWarnings(uses, images),
+    ...duplicateWarnings(places, leaks),
+    ...nearDuplicateWarnings(nearDuplicates),
+    ...straddleWarnings(samples),
+  ];
   const found = entries.length + listing.passedOver;
   return {
-    dataset: await assemble(samples, classesOf(samples), warnings, gallery),
-    problems: [...listing.problems, ...entries.flatMap((entry) => entry.problems)],
+    dataset: await assemble(samples, warnings, images),
+    problems: distinct([...listing.problems, ...entries.flatMap((entry) => entry.problems)]),
     duplicates: places,
+    nearDuplicates,
     found,
     skipped: found - samples.length,
   };
-}
-
-/** Loads files as unlabelled samples, one for each and in order. */
-export async function loadImages(
-  platform: Platform,
-  paths: string[],
-  options: GalleryOptions,
-): Promise<Dataset> {
-  const samples = paths.map((path) => ({ image: { path }, label: "", group: "", origin: path }));
-  const gallery = new Gallery(platform, options);
-  await gallery.load(samples.map(({ image }) => image));
-  refuseIfAny(distinct(samples.flatMap(({ image }) => gallery.problemWith(image) ?? [])));
-  return assemble(samples, [], [], gallery);
 }
 
 export function refuseIfAny(problems: string[]): void {
@@ -87,30 +92,79 @@ export function refuseIfAny(problems: string[]): void {
     throw new InputError([`The data has ${problems.length} problems:`, ...problems].join("\n  "));
 }
 
-function sourcesOf(sample: Sample, modalities: Modality[]): ImageSource[] {
-  return modalities.flatMap((modality) => sample[modality] ?? []).filter(({ path }) => path !== "");
+function sourcesOf({ sample, unfound }: Entry, modalities: Modality[]): ImageSource[] {
+  return modalities
+    .flatMap((modality) => sample[modality] ?? [])
+    .filter(({ path }) => path !== "" && !unfound?.includes(path));
 }
 
-function checkImages({ sample, problems }: Entry, modalities: Modality[], gallery: Gallery): void {
-  const sources = sourcesOf(sample, modalities);
-  if (!modalities.includes("image") && !sample.paired) {
-    problems.push(`${sample.origin}: it has no paired image. Add one, or use --modality image.`);
+/** An entry for each frame that was taken of a video or a DICOM series. Others stay as they are. */
+function byFrame(entry: Entry, modalities: Modality[], images: ImageCache): Entry[] {
+  const { sample, problems } = entry;
+  const series = sourcesOf(entry, modalities).find((source) => images.framesOf(source));
+  if (!series || images.problemWith(series)) return [entry];
+  if (sample.paired) {
+    problems.push(
+      `${placeOf(sample, series)}: a pair is of two single pictures. Name a frame, as in ${series.path}#frame=1.`,
+    );
   }
-  // In a folder the origin is the file itself, which the problem already names.
-  const row = sample.origin === sample.image.path ? "" : `${sample.origin}: `;
-  for (const problem of sources.flatMap((source) => gallery.problemWith(source) ?? []))
-    problems.push(row + problem);
-  // Named by content, a lone image's group is the same wherever the data is kept.
-  const [digest] = sources.flatMap((source) => gallery.digest(source) ?? []);
-  if (digest) sample.group ||= `image-${digest.slice(0, 16)}`;
+  if (problems.length > 0) return [entry];
+  return images
+    .framesOf(series)!
+    .map((frame) => ({ ...entry, sample: { ...sample, image: { ...series, frame } }, problems: [] }));
 }
 
-function usesOf(entry: Entry, modalities: Modality[], gallery: Gallery): Use[] {
-  if (entry.sample.label === "") return [];
-  return sourcesOf(entry.sample, modalities).flatMap((source) => {
-    const digest = gallery.digest(source);
-    return digest === undefined ? [] : [{ entry, source, digest }];
+function checkImages(entry: Entry, modalities: Modality[], images: ImageCache): void {
+  const { sample, problems } = entry;
+  if (!modalities.includes("image") && !sample.paired)
+    problems.push(
+      `${sample.origin}: it has no paired image. Add one, or use ${option("modality", "image")}.`,
+    );
+  for (const source of sourcesOf(entry, modalities)) {
+    const facts = images.factsOf(source);
+    const problem =
+      images.problemWith(source) ?? (source === sample.image ? maskMisfit(entry, facts?.size) : undefined);
+    if (problem) problems.push(inItsRow(sample, problem));
+    if (!facts) continue;
+    source.digest = facts.digest;
+    // Named by content, a lone file's group is the same wherever the data is kept.
+    sample.group ||= `image-${facts.digest.slice(0, 16)}`;
+  }
+}
+
+function usesOf(entry: Entry, modalities: Modality[]): Use[] {
+  return sourcesOf(entry, modalities).flatMap((source) =>
+    source.digest === undefined ? [] : { entry, source },
+  );
+}
+
+function nearDuplicatesAmong(uses: Use[], images: ImageCache): Inspection["nearDuplicates"] {
+  const signed = uses.flatMap((use) => {
+    const { signature } = images.factsOf(use.source)!;
+    return signature ? { use, signature, group: use.entry.sample.group } : [];
   });
+  return findNearDuplicates(signed).map((pair) =>
+    pair.map(({ use, group }) => ({ image: whereUsed(use), group })),
+  );
+}
+
+function frameWarnings(entries: Entry[], images: ImageCache): string[] {
+  const series = entries
+    .map(({ sample }) => sample.image)
+    .filter((image) => images.framesOf(image) && !images.problemWith(image));
+  if (series.length === 0) return [];
+  const frames = series.reduce((sum, image) => sum + images.framesOf(image)!.length, 0);
+  return [
+    `Took ${counted(frames, "frame")} of ${counted(series.length, "file")} with several, each file's frames in one group. ` +
+      `${option("frameRate")} sets how many are taken a second, 1 by default.`,
+  ];
+}
+
+function darkWarnings(uses: Use[], images: ImageCache): string[] {
+  const dark = new DarkImages();
+  for (const { source } of uses)
+    if (!source.bitDepth) dark.add(source.path, images.factsOf(source)!.brightest);
+  return dark.warnings();
 }
 
 function duplicateWarnings(places: string[][], leaks: Set<Entry>): string[] {
@@ -128,6 +182,18 @@ function duplicateWarnings(places: string[][], leaks: Set<Entry>): string[] {
   return warnings;
 }
 
+function nearDuplicateWarnings(pairs: Inspection["nearDuplicates"]): string[] {
+  if (pairs.length === 0) return [];
+  return [
+    `Found ${counted(pairs.length, "near-duplicate")} across groups, such as ${describeNearDuplicates(pairs[0])}. ` +
+      "If they show one view, give them one group, or a split may part them.",
+  ];
+}
+
+export function describeNearDuplicates(pair: Inspection["nearDuplicates"][number]): string {
+  return pair.map(({ image, group }) => `${image} in the group ${quoted(group)}`).join(" and ");
+}
+
 function straddleWarnings(samples: Sample[]): string[] {
   const straddling = [...groupBy(samples, ({ group }) => group)]
     .filter(([, members]) => distinct(members.map(({ split }) => split ?? "train")).length > 1)
@@ -139,33 +205,33 @@ function straddleWarnings(samples: Sample[]): string[] {
   ];
 }
 
-async function assemble(
-  samples: Sample[],
-  classes: string[],
-  warnings: string[],
-  gallery: Gallery,
-): Promise<Dataset> {
-  for (const { image, paired } of samples)
-    for (const source of paired ? [image, paired] : [image]) source.digest = gallery.digest(source);
-  const contentOf = (source?: ImageSource): unknown => source && [source.digest, boxText(source.box)];
+/** Stored runs hold the fingerprint, so what a source may lack is added only where it has it. */
+function contentOf(source: ImageSource | undefined, images: ImageCache): unknown {
+  if (!source) return undefined;
+  const { digest, box, frame } = source;
+  const bitDepth = images.factsOf(source)?.brightest === undefined ? undefined : source.bitDepth;
+  return [digest, boxText(box), ...(frame || bitDepth ? [frame, bitDepth] : [])];
+}
+
+async function assemble(samples: Sample[], warnings: string[], images: ImageCache): Promise<Dataset> {
   const essence = samples.map(({ image, paired, label, group, split }) => [
-    contentOf(image),
-    contentOf(paired),
+    contentOf(image, images),
+    contentOf(paired, images),
     label,
     group,
     split,
   ]);
   return {
     samples,
-    classes,
+    classes: classesOf(samples).filter((label) => label !== ""),
     warnings,
     fingerprint: await digestOf(new TextEncoder().encode(JSON.stringify(essence))),
-    largestPicture: gallery.largestPicture,
+    largestPicture: images.largestPicture,
     async picture(sample, modality, view) {
       const source = sample[modality];
       if (!source) throw new Error(`${sample.origin} has no ${modality} image.`);
-      return gallery.picture(source, view);
+      return images.picture(source, view);
     },
-    close: () => Promise.resolve(gallery.close()),
+    close: () => Promise.resolve(images.close()),
   };
 }

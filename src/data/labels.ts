@@ -88,5 +88,3 @@ export function sameClasses(a: string[], b: string[]): boolean {
   const [left, right] = [a, b].map((names) => names.map(nameKey).sort());
   return left.length === right.length && left.every((name, at) => name === right[at]);
 }
-
-export { nameKey as fold };

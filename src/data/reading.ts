@@ -1,5 +1,6 @@
 // How DATA is read. A run or a study records this, so that it reads the same samples again.
 import { z } from "zod";
+import type { BitDepth, Modality } from "./dataset.js";
 import { COLUMNS, type ColumnNames } from "./tables/columns.js";
 
 export interface Reading {
@@ -7,9 +8,62 @@ export interface Reading {
   columns?: ColumnNames;
   /** A new name for each of these classes. Classes with one new name merge, and an empty one leaves a class out. */
   mapLabel?: Record<string, string>;
+  /** More sheets, each joined to the manifest on the columns that they share. */
+  join?: string[];
+  /** A folder in which to find a manifest's images, at any depth, by path, file name or id. */
+  root?: string;
+  /** A column for each class, which holds 1 in that class's rows. */
+  oneHot?: string[];
+  /** `COLUMN=VALUE`. Such a row is the paired image of the other row in its group. */
+  pairedWhen?: string;
+  /** A folder of masks named as their images are. Each lesion in a mask becomes a sample. */
+  masks?: string;
+  /** The class of each colour in the masks, as `{"#ff0000": "adenoma"}`. An empty one leaves a colour out. */
+  maskLabel?: Record<string, string>;
+  /** A regular expression. What it captures of a file's name is the group. */
+  groupFrom?: string;
+  /** How many frames to take from each second of a video. 1 by default. */
+  frameRate?: number;
+  /** How many bits of a 16-bit PNG or TIFF are in use. */
+  bitDepth?: BitDepth;
+}
+
+const text = z.string().trim().min(1, "must not be empty");
+const path = z.string().min(1, "must not be empty");
+
+function isPattern(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
 }
 
 export const readingSchema = z.object({
   columns: z.partialRecord(z.enum(COLUMNS), z.string()).optional(),
   mapLabel: z.record(z.string(), z.string()).optional(),
+  join: z.array(path).optional(),
+  root: path.optional(),
+  oneHot: z.array(text).min(1, "must name a column").optional(),
+  pairedWhen: z
+    .string()
+    .regex(/^[^=]+=.+$/, "must be written as COLUMN=VALUE")
+    .optional(),
+  masks: path.optional(),
+  maskLabel: z.record(z.string(), z.string()).optional(),
+  groupFrom: path.refine(isPattern, "must be a regular expression, such as ^(\\d+)-").optional(),
+  frameRate: z.number().positive("must be above 0").optional(),
+  bitDepth: z.literal([8, 9, 10, 11, 12, 13, 14, 15, 16, "auto"], "must be from 8 to 16, or auto").optional(),
 }) satisfies z.ZodType<Reading>;
+
+/** What a job needs of the samples, beside how the user says to read them. */
+export interface ListOptions extends Reading {
+  modalities: Modality[];
+  /** For predicting: labels and groups may be missing, and DATA may name image files. */
+  unlabelled?: boolean;
+}
+
+/** Whether a sheet or a folder has to give each sample its class. */
+export function needsLabels({ unlabelled, maskLabel }: ListOptions): boolean {
+  return !unlabelled && !maskLabel;
+}

@@ -19,6 +19,8 @@ const BATCH = 32;
 /** Runs a network forward, with whatever its weights are at the time. */
 export class Predictor {
   private readonly programs: ProgramCache<[images: number], { feed: Feed; results: Tensor[] }>;
+  /** Lowered once a batch has not fitted, so that a stream of calls does not try it again each time. */
+  private mostAtOnce = BATCH;
 
   constructor(network: Network, input: Preprocessing | InputOptions, hasHead: boolean) {
     const { device } = network.parameters;
@@ -38,7 +40,9 @@ export class Predictor {
     onProgress?: (done: number, total: number) => void,
   ): Promise<Prediction[]> {
     if (items.length === 0) return [];
-    const batch = await this.programs.largestPart(Math.min(BATCH, items.length), (images) => [images]);
+    const wanted = Math.min(this.mostAtOnce, items.length);
+    const batch = await this.programs.largestPart(wanted, (images) => [images]);
+    if (batch < wanted) this.mostAtOnce = batch;
     const predictions: Prediction[] = [];
     for (let start = 0; start < items.length; start += batch) {
       const inputs = await Promise.all(items.slice(start, start + batch).map(async (item) => inputOf(item)));

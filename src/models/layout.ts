@@ -22,6 +22,15 @@ export function outlinesOf(
   return [backbone, rest];
 }
 
+/** How many features the model gives for an image. */
+export function featureWidthOf(architecture: Architecture): number {
+  const [backbone] = outlinesOf(architecture);
+  const features = outline(backbone.output.shape.slice(1), (layers, pooled) =>
+    featuresOf(definitionOf(architecture), layers, pooled),
+  );
+  return features.output.shape[1];
+}
+
 /** Every tensor, under timm's names. With no classes, there is no head. */
 export function modelParameters(architecture: Architecture, classCount: number): Map<string, Parameter> {
   return new Map(outlinesOf(architecture, classCount).flatMap(({ parameters }) => [...parameters]));

@@ -7,7 +7,6 @@ import { option } from "../errors.js";
 import type { ExportPlatform } from "../workflows/export.js";
 import { openDevice } from "./device.js";
 import { prepareAll } from "./images/decode-pool.js";
-import { decodeImage } from "./images/decode.js";
 import { SpillingCache } from "./images/picture-cache.js";
 import { encodePng } from "./images/png.js";
 import { disk } from "./storage/disk.js";
@@ -26,7 +25,6 @@ export const nodePlatform: ExportPlatform = {
   paths,
   wordOption: option,
   base64: (bytes) => Buffer.from(bytes).toString("base64"),
-  decodeImage,
   async encodeImage(picture, format) {
     if (format === "png") return encodePng(picture);
     const { width, height, pixels } = picture;

@@ -43,10 +43,28 @@ export function planRun(design: Design, dataset: Dataset): Plan {
     notes.push(`With ${option("init", "none")}, what ${option("freeze")} freezes stays random.`);
   if (recipe.patience > 0 && recipe.validation === 0)
     notes.push(`With ${option("validation", 0)}, training never stops early.`);
+  notes.push(...scheduleNotes(recipe));
   const spare = unseenMargin(design.architecture);
   if (spare > 0)
     notes.push(`The image size is not a whole number of patches: its last ${spare} px are never seen.`);
   return { ...design, recipe, dataset, splits, notes };
+}
+
+/** Notes and not errors, since a run that was begun with such a setting must still resume. */
+function scheduleNotes({ warmupEpochs, epochs, lr, optimizer }: Recipe): string[] {
+  const notes: string[] = [];
+  if (warmupEpochs >= epochs) {
+    notes.push(
+      `The warm-up, ${option("warmupEpochs", warmupEpochs)}, is ${warmupEpochs > epochs ? "longer than" : "as long as"} the run, ` +
+        `${option("epochs", epochs)}, so it never trains at the full learning rate. Shorten it to about a tenth of the run.`,
+    );
+  }
+  if (lr === 0) notes.push(`With ${option("lr", 0)}, the model learns nothing.`);
+  if (lr >= (optimizer === "adamw" ? 0.1 : 1))
+    notes.push(
+      `${option("lr", lr)} is very high for ${optimizer}, and training may diverge. The built-in recipes use 0.001 or less.`,
+    );
+  return notes;
 }
 
 /** In the order of `classes`. `balanced` gives each class the same total weight, with a mean of 1 a sample. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../errors.js";
+import { plainIssue } from "../plain-issues.js";
 import { OBJECTIVES } from "./objectives/index.js";
 
 const FORMAT = 1;
@@ -163,7 +164,7 @@ export function parseRecipe(json: unknown, file: string): Recipe {
 
 /** Applies changes, and lists all that are invalid under the names that the user gave them by. */
 export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: string) => string): Recipe {
-  const result = recipeSchema.safeParse({ ...recipe, ...changes });
+  const result = recipeSchema.safeParse({ ...recipe, ...changes }, { error: plainIssue });
   if (result.success) return result.data;
   throw new InputError(
     result.error.issues.map(({ path, message }) => `${nameOf(path.join("."))}: ${message}.`).join("\n"),

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { countsOf } from "../collections.js";
+import type { Sample } from "../data/dataset.js";
 import { contactSheet } from "../data/images/contact-sheet.js";
 import type { Inspection } from "../data/inspect.js";
+import { smallClassWarnings } from "../data/splits/small-classes.js";
+import { cleanManifest } from "../data/tables/clean-manifest.js";
 import { InputError, option } from "../errors.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
@@ -18,6 +21,8 @@ const optionsSchema = z.strictObject({
   ...recipeOptions,
   /** Where to write the contact sheet. By default, a temporary folder. */
   sheet: pathOption.regex(/\.png$/i, "must end in .png").optional(),
+  /** Where to write the usable samples as a plain manifest. */
+  writeManifest: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
   /** Whether to time a training step. */
   estimate: z.boolean().default(true),
   microBatch: runOptions.microBatch,
@@ -27,7 +32,10 @@ const optionsSchema = z.strictObject({
 
 export type CheckOptions = z.input<typeof optionsSchema>;
 
-export interface CheckResult extends Pick<Inspection, "found" | "skipped" | "problems" | "duplicates"> {
+export interface CheckResult extends Pick<
+  Inspection,
+  "found" | "skipped" | "problems" | "duplicates" | "nearDuplicates"
+> {
   samples: number;
   pairs: number;
   groups: number;
@@ -35,6 +43,7 @@ export interface CheckResult extends Pick<Inspection, "found" | "skipped" | "pro
   groupsByClass: Record<string, number>;
   warnings: string[];
   splits?: Record<string, number>;
+  manifest?: string;
   sheet?: string;
   estimate?: Estimate;
 }
@@ -51,6 +60,13 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
   const inspection = await inspectData(job, sourceOf(options), needsOf(design));
   try {
     const findings = summarise(inspection, warnings);
+    if (options.writeManifest !== undefined && findings.samples > 0)
+      findings.manifest = await writeManifest(
+        job,
+        options.writeManifest,
+        inspection.dataset.samples,
+        options,
+      );
     let plan: Plan;
     try {
       plan = withMicroBatch(planRun(design, inspection.dataset), options.microBatch);
@@ -62,7 +78,7 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
     }
     const { train, validation, test } = plan.splits;
     findings.splits = { train: train.length, validation: validation.length, test: test.length };
-    findings.warnings.push(...plan.notes);
+    findings.warnings.push(...smallClassWarnings(plan.splits, plan.dataset.classes), ...plan.notes);
     job.emit({ kind: "checked", findings });
     const estimate = options.estimate && findings.problems.length === 0;
     return { ...findings, ...(await rehearse(job, plan, { ...options, estimate })) };
@@ -72,7 +88,7 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
 }
 
 function summarise(
-  { dataset, found, skipped, problems, duplicates }: Inspection,
+  { dataset, found, skipped, problems, duplicates, nearDuplicates }: Inspection,
   warnings: string[],
 ): CheckResult {
   const { samples, classes } = dataset;
@@ -91,7 +107,30 @@ function summarise(
     problems,
     duplicates,
     warnings: [...warnings, ...dataset.warnings],
+    nearDuplicates,
   };
+}
+
+async function writeManifest(
+  job: Job,
+  path: string,
+  samples: Sample[],
+  { data, join = [], bitDepth }: z.output<typeof optionsSchema>,
+): Promise<string> {
+  const { resolve, relative, dirname, sep } = job.platform.paths;
+  if ([...data, ...join].some((source) => resolve(source) === resolve(path)))
+    throw new InputError(
+      `${option("writeManifest", path)} is one of the sheets that are read. Choose another name.`,
+    );
+  const fromManifest = (image: string): string =>
+    relative(dirname(resolve(path)), resolve(image)).replaceAll(sep, "/");
+  await job.platform.storage.write(path, cleanManifest(samples, fromManifest));
+  const needed = [
+    samples.some(({ split }) => split) && option("column", "split=split"),
+    bitDepth && option("bitDepth", bitDepth),
+  ].filter(Boolean);
+  if (needed.length > 0) job.note(`Read ${path} with ${needed.join(" ")} to have the same data.`);
+  return path;
 }
 
 /** What needs a device: the contact sheet, and the cost of training. */

@@ -2,6 +2,7 @@ import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
 import type { StepReport } from "../train/trainer.js";
 import type { CheckResult } from "./check.js";
+import type { RowShape } from "./steps/prediction-rows.js";
 
 /** What a job tells its caller as it goes. Later releases may add kinds. */
 export type JobEvent =
@@ -14,8 +15,8 @@ export type JobEvent =
   | { kind: "download"; file: string; done: number; total: number }
   /** `check` has read the data, and has still to use the device. */
   | { kind: "checked"; findings: CheckResult }
-  /** `predict` has read a model with these classes. */
-  | { kind: "model"; classes: string[] }
+  /** `predict` has listed its images, and its rows will have this shape. */
+  | ({ kind: "predicting" } & RowShape)
   | ({ kind: "run" } & RunOutline)
   | ({ kind: "step" } & StepReport)
   | ({ kind: "epoch" } & EpochLog);

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Dataset, Framing } from "../data/dataset.js";
+import { type Dataset, type Framing, imageName } from "../data/dataset.js";
 import { nameKey } from "../data/labels.js";
-import { listImages } from "../data/sources/sources.js";
+import { readInOrder } from "../data/images/in-order.js";
 import { InputError, option } from "../errors.js";
 import { framingOf } from "../evaluate/classifier.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
@@ -10,7 +10,7 @@ import { mostLikely } from "../evaluate/metrics.js";
 import { counted, quoted, someOf } from "../phrases.js";
 import { isMapIn, mapPath, mapStems } from "./folders/heat-map-files.js";
 import type { Platform } from "./platform.js";
-import { modalityOption, openDataset, openImages, readingOptions, sourceOf } from "./steps/data.js";
+import { modalityOption, openDataset, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 
@@ -42,8 +42,6 @@ export interface WrittenHeatMap {
   heatMap: string;
 }
 
-const MANIFEST = /\.(csv|tsv|xls[xm])$/i;
-
 /** Draws attention maps and Grad-CAM over images, as PNG files. */
 export async function explain(platform: Platform, given: ExplainOptions): Promise<WrittenHeatMap[]> {
   const options = checkOptions(explainOptions, given);
@@ -71,16 +69,20 @@ function indexOfClass(name: string, classes: string[]): number {
   );
 }
 
-/** Plain images, unless a manifest or a choice of column shows that a data set is meant. */
 async function openInputs(job: Job, framing: Framing, request: Request): Promise<Dataset> {
-  const { images, modality, column, out } = request;
-  if (modality === "paired" || column || images.some((path) => MANIFEST.test(path))) {
-    const source = sourceOf({ ...request, data: images });
-    return openDataset(job, source, { framing, views: ["evaluation"], modalities: [modality] });
-  }
-  const found = await listImages(job.platform.files, images);
-  const files = found.filter((file) => !isMapIn(job.platform.paths, out, file));
-  if (files.length > 0) return openImages(job, files, framing);
+  const { images, modality, out } = request;
+  const source = sourceOf({ ...request, data: images });
+  const dataset = await openDataset(job, source, {
+    framing,
+    views: ["evaluation"],
+    modalities: [modality],
+    unlabelled: true,
+  });
+  const samples = dataset.samples.filter(({ image }) => !isMapIn(job.platform.paths, out, image.path));
+  job.note(...dataset.warnings);
+  if (samples.length > 0) return { ...dataset, samples };
+  await dataset.close();
+  if (dataset.samples.length === 0) throw new InputError("No image is left to explain.");
   throw new InputError(`Those images are all heat maps in ${option("out", out)}. Give the original images.`);
 }
 
@@ -95,19 +97,21 @@ async function writeMaps(
   const sources = dataset.samples.map((sample) => sample[modality]!);
   const stems = mapStems(
     platform.paths,
-    sources.map(({ path }) => path),
+    sources.map(({ path, frame }) => (frame ? path.replace(/(\.\w+)?$/, `-frame-${frame}$1`) : path)),
     out,
   );
   const onProgress = job.progress("Explaining");
   const written: WrittenHeatMap[] = [];
   const flat: string[] = [];
-  for (const [index, sample] of dataset.samples.entries()) {
-    const { path: image, box } = sources[index];
-    const view = await dataset.picture(sample, modality, "evaluation");
+  // A data set keeps only its views, and the maps are drawn over the whole image.
+  const wholes = sources.map((source) => ({ ...source, box: undefined }));
+  for await (const { index, answer } of readInOrder(platform, wholes)) {
+    if ("problem" in answer!) throw new InputError(answer.problem);
+    const [original] = answer!.pictures;
+    const [image, box] = [imageName(sources[index]), sources[index].box];
+    const view = await dataset.picture(dataset.samples[index], modality, "evaluation");
     const [{ probabilities, maps }] = await explainer.explain([view], classIndex);
     const predicted = mostLikely(probabilities);
-    // A data set keeps only its views, and the maps are drawn over the whole image.
-    const original = await platform.decodeImage(await platform.files.read(image));
     for (const map of maps) {
       const heatMap = mapPath(stems[index], map);
       const png = await platform.encodeImage(drawHeatMap(original, map, framing, box), "png");

@@ -1,18 +1,15 @@
 // All that a workflow needs from where it runs. Node and the page each implement it.
 import type { Picture } from "../data/dataset.js";
 import type { PictureCache } from "../data/images/image-cache.js";
-import type { Decoder, ImageRequest, Prepared } from "../data/images/prepare.js";
-import type { Files } from "../data/sources/files.js";
+import type { ImageReader } from "../data/images/prepare.js";
 import type { OptionWording } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { StoredModel } from "../models/stored.js";
 import type { DeviceChoice } from "./steps/device.js";
 
-export interface Platform {
+export interface Platform extends ImageReader {
   /** lumengrad's own. */
   version: string;
-  /** The user's data. */
-  files: Files;
   /** Where results go. */
   storage: Storage;
   paths: Paths;
@@ -20,14 +17,7 @@ export interface Platform {
   wordOption: OptionWording;
   base64(bytes: Uint8Array): string;
 
-  decodeImage: Decoder;
   encodeImage(picture: Picture, format: "png" | "jpeg"): Promise<Uint8Array>;
-  /** Runs `prepareImage` on every request, in any order. */
-  prepareAll(
-    this: void,
-    requests: ImageRequest[],
-    receive: (request: ImageRequest, answers: Prepared[]) => void,
-  ): Promise<void>;
   newPictureCache(): PictureCache;
 
   openDevice(choice: DeviceChoice): Promise<Device>;

@@ -1,68 +1,196 @@
-import { stringify } from "csv-stringify/browser/esm/sync";
 import { z } from "zod";
-import { listImages } from "../data/sources/sources.js";
+import { imageName, type Modality, type Picture } from "../data/dataset.js";
+import { DarkImages } from "../data/images/bit-depth.js";
+import { boxText } from "../data/images/boxes.js";
+import { readInOrder } from "../data/images/in-order.js";
+import { refuseIfAny } from "../data/inspect.js";
+import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
+import { listSamples } from "../data/sources/sources.js";
 import { framingOf } from "../evaluate/classifier.js";
-import { mostLikely } from "../evaluate/metrics.js";
+import type { Prediction, Predictor } from "../evaluate/predictor.js";
+import { featureWidthOf } from "../models/layout.js";
+import type { StoredModel } from "../models/stored.js";
 import type { Platform } from "./platform.js";
-import { openImages } from "./steps/data.js";
+import { modalityOption, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
+import { answerFor, GroupMean, type PredictionRow } from "./steps/prediction-rows.js";
 import { withClassifier } from "./steps/scoring.js";
 
 const predictOptions = z.strictObject({
   /** A model's or a run's folder, or `hf:OWNER/NAME`. */
   model: pathOption,
-  /** Files or folders. */
+  /** Files, folders or manifests. A manifest needs no labels. */
   images: pathsOption,
+  modality: modalityOption,
+  /** Whether to give what the model's head reads, too. */
+  features: z.boolean().default(false),
+  /** Whether to give one answer for each group, from the mean of its probabilities. A file with no group is its own. */
+  byGroup: z.boolean().default(false),
+  /** Takes the rows as they are done, and is waited for. They are then not kept, and the result is empty. */
+  onRows: z
+    .custom<(rows: PredictionRow[]) => void | Promise<void>>(
+      (value) => typeof value === "function",
+      "must be a function",
+    )
+    .optional(),
+  ...readingOptions,
   ...deviceOptions,
   ...jobOptions,
 });
 
 export type PredictOptions = z.input<typeof predictOptions>;
+type Request = z.output<typeof predictOptions>;
 
-export interface PredictedImage {
+/** As many as the predictor runs at once. */
+const BATCH = 32;
+
+/** One image or frame, on its way to a row. It ends with a prediction or an error. */
+interface Outcome {
+  entry: Entry;
   image: string;
-  label: string;
-  /** By the name of the class. */
-  probabilities: Record<string, number>;
+  /** How many entries have no more outcomes to come. */
+  finished: number;
+  picture?: Picture;
+  prediction?: Partial<Prediction> & Pick<Prediction, "probabilities">;
+  error?: string;
 }
 
-/** Classifies images. */
-export async function predict(platform: Platform, given: PredictOptions): Promise<PredictedImage[]> {
+/** Classifies images, in the order given. One that cannot be read gets a row that says why. */
+export async function predict(platform: Platform, given: PredictOptions): Promise<PredictionRow[]> {
   const options = checkOptions(predictOptions, given);
   const job = new Job(platform, options);
   const model = await job.readClassifier(options.model);
-  const { classes } = model;
-  job.emit({ kind: "model", classes });
-  const files = await listImages(platform.files, options.images);
-  const images = await openImages(job, files, framingOf(model));
-  const predictions = await onDevice(job, forInference(options), (device) =>
-    withClassifier(device, model, ({ predictor }) =>
-      predictor.predict(
-        images.samples,
-        (sample) => images.picture(sample, "image", "evaluation"),
-        job.progress("Predicting"),
-      ),
-    ),
-  ).finally(() => images.close());
-  return predictions.map(({ probabilities }, index) => predictedImage(files[index], probabilities, classes));
+  const entries = await listEntries(job, options);
+  job.emit({
+    kind: "predicting",
+    model: { classes: model.classes, decision: model.decision },
+    byGroup: options.byGroup,
+    groups: entries.some(({ sample }) => sample.group),
+    boxes: entries.some(({ sample }) => sample[options.modality]?.box),
+    features: options.features ? featureWidthOf(model.architecture) : 0,
+  });
+
+  const kept: PredictionRow[] = [];
+  const { onRows = (rows) => void kept.push(...rows) } = options;
+  await onDevice(job, forInference(options), (device) =>
+    withClassifier(device, model, async ({ predictor }) => {
+      const batches = predicted(predictor, read(job, model, entries, options), options.features);
+      const rowsOf = options.byGroup
+        ? groupRows(model, entries, options.modality)
+        : imageRows(model, options.modality);
+      const onProgress = job.progress("Predicting");
+      for await (const { outcomes, finished = entries.length } of batches) {
+        await onRows(rowsOf(outcomes, finished));
+        onProgress(finished, entries.length);
+      }
+    }),
+  );
+  return kept;
 }
 
-export function predictedImage(image: string, probabilities: number[], classes: string[]): PredictedImage {
-  return {
-    image,
-    label: classes[mostLikely(probabilities)],
-    probabilities: Object.fromEntries(classes.map((name, index) => [name, probabilities[index]])),
+async function listEntries(job: Job, options: Request): Promise<Entry[]> {
+  const { paths, ...reading } = sourceOf({ ...options, data: options.images });
+  const listing = await listSamples(job.platform, paths, {
+    ...reading,
+    modalities: [options.modality],
+    unlabelled: true,
+  });
+  refuseIfAny(listing.problems);
+  job.note(...listing.warnings);
+  if (options.modality === "paired") {
+    for (const { sample, problems } of listing.entries)
+      if (!sample.paired) problems.push(`${sample.origin}: it has no paired image.`);
+  }
+  return listing.entries;
+}
+
+async function* read(
+  job: Job,
+  model: StoredModel,
+  entries: Entry[],
+  { modality, frameRate, bitDepth }: Request,
+): AsyncGenerator<Outcome> {
+  const sources = entries.map(({ sample, problems }) =>
+    problems.length === 0 ? sample[modality] : undefined,
+  );
+  const views = { names: ["evaluation" as const], framing: framingOf(model) };
+  const dark = new DarkImages();
+  for await (const { index, answer, finished } of readInOrder(job.platform, sources, { views, frameRate })) {
+    job.signal.throwIfAborted();
+    const entry = entries[index];
+    const source = entry.sample[modality] ?? entry.sample.image;
+    const failed = (error: string): Outcome => ({ entry, finished, image: imageName(source), error });
+    if (!answer) yield failed(entry.problems.join(" "));
+    else if ("problem" in answer) yield failed(inItsRow(entry.sample, answer.problem));
+    else {
+      const misfit = modality === "image" && maskMisfit(entry, answer.size);
+      if (!bitDepth) dark.add(source.path, answer.brightest);
+      const image = imageName({ ...source, frame: answer.frame ?? source.frame });
+      yield misfit ? failed(misfit) : { entry, finished, image, picture: answer.pictures[0] };
+    }
+  }
+  job.note(...dark.warnings());
+}
+
+/** Runs the model on full batches, so that one program serves them all. The last has no `finished`. */
+async function* predicted(
+  predictor: Predictor,
+  incoming: AsyncIterable<Outcome>,
+  withFeatures: boolean,
+): AsyncGenerator<{ outcomes: Outcome[]; finished?: number }> {
+  let [outcomes, readable]: Outcome[][] = [[], []];
+  async function take(): Promise<Outcome[]> {
+    const predictions = await predictor.predict(readable, ({ picture }) => picture!);
+    for (const [at, { probabilities, features }] of predictions.entries())
+      readable[at].prediction = withFeatures ? { probabilities, features } : { probabilities };
+    const done = outcomes;
+    [outcomes, readable] = [[], []];
+    return done;
+  }
+  for await (const outcome of incoming) {
+    outcomes.push(outcome);
+    if (outcome.picture) readable.push(outcome);
+    if (readable.length === BATCH || outcomes.length === BATCH ** 2)
+      yield { outcomes: await take(), finished: outcome.finished };
+  }
+  yield { outcomes: await take() };
+}
+
+type RowMaker = (outcomes: Outcome[], finished: number) => PredictionRow[];
+
+function imageRows(model: StoredModel, modality: Modality): RowMaker {
+  return (outcomes) =>
+    outcomes.map(({ entry: { sample }, image, prediction, error }) => {
+      const { group, box } = { ...sample, ...sample[modality] };
+      return {
+        image,
+        ...answerFor(model, prediction),
+        ...(group && { group }),
+        ...(box && { box: boxText(box) }),
+        ...(error && { error }),
+      };
+    });
+}
+
+/** A group's row comes as soon as its last image is done. */
+function groupRows(model: StoredModel, entries: Entry[], modality: Modality): RowMaker {
+  const groupOf = ({ sample }: Entry): string => sample.group || sample[modality]?.path || sample.origin;
+  const lastOf = new Map(entries.map((entry, index) => [groupOf(entry), index]));
+  const open = new Map<string, GroupMean>();
+  let next = 0;
+  return (outcomes, finished) => {
+    for (const { entry, prediction = {}, error } of outcomes) {
+      if (!open.has(groupOf(entry))) open.set(groupOf(entry), new GroupMean());
+      open.get(groupOf(entry))!.add(prediction, error);
+    }
+    const rows: PredictionRow[] = [];
+    for (; next < finished; next++) {
+      const group = groupOf(entries[next]);
+      if (lastOf.get(group) !== next) continue;
+      rows.push(open.get(group)!.row(group, model));
+      open.delete(group);
+    }
+    return rows;
   };
-}
-
-/** `classes` gives the order of the columns, since an object puts names such as "2" first. */
-export function predictionsCsv(rows: PredictedImage[], classes: string[]): string {
-  const header = ["image", "label", ...classes.map((name) => `p_${name}`)];
-  const lines = rows.map(({ image, label, probabilities }) => [
-    image,
-    label,
-    ...classes.map((name) => probabilities[name].toFixed(6)),
-  ]);
-  return stringify([header, ...lines], { escape_formulas: true });
 }

@@ -37,7 +37,7 @@ test("predict keeps the order given, and reads folders", () => {
 
 test("in predict's CSV, a class name is not a formula", () => {
   const [header, ...lines] = parse(succeed("predict", model, images).stdout);
-  assert.equal(header, ["image", "label", ...CLASSES.map((name) => `p_${name}`)]);
+  assert.equal(header, ["image", "label", ...CLASSES.map((name) => `p_${name}`), "error"]);
   for (const [, label, first] of lines) assert.is(label, Number(first) >= 0.5 ? "'=1+1" : CLASSES[1]);
 });
 
@@ -78,7 +78,7 @@ test("evaluate says why a metric is undefined, and refuses a new class", () => {
 test("a missing model, a backbone and an unreadable image are bad input", () => {
   refuse(["predict", "nowhere", images[0]], /The model nowhere does not exist/);
   refuse(["predict", join(FIXTURES, "models", "transformers-dinov2"), images[0]], /backbone with no classes/);
-  assert.is(refuse(["predict", model, images[0], fileOf("png", "text")], /file-\d+\.png/).stdout, "");
+  refuse(["predict", model, images[0], fileOf("png", "text")], /file-\d+\.png/);
 });
 
 test("check counts, estimates, and draws what the network will see", async () => {

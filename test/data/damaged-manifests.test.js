@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { strToU8, unzipSync, zipSync } from "fflate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { PathFinder } from "#dist/data/sources/image-finder.js";
 import { readManifest } from "#dist/data/tables/manifest.js";
 import { refusal } from "./support.js";
 import { workbook } from "./workbook.js";
@@ -18,7 +19,7 @@ const SHEET = "xl/worksheets/sheet0.xml";
 
 function read(name, bytes) {
   const files = { kind: async () => "file", list: async () => [], read: async () => bytes };
-  return readManifest(files, name, { columns: {}, modalities: ["image", "paired"] });
+  return readManifest(files, name, new PathFinder(files, ""), { modalities: ["image", "paired"] });
 }
 
 /** Either the file is refused by name, or each of its rows is a whole sample or has a problem that names it. */

@@ -68,10 +68,10 @@ test("system clutter is ignored, other files are named, and extensions match in 
     "__MACOSX/a/1.PNG",
     ".cache/x.png",
   ];
-  const others = Object.fromEntries([...clutter, "b/scan.dcm"].map((name) => [name, "x"]));
+  const others = Object.fromEntries([...clutter, "b/scan.nii"].map((name) => [name, "x"]));
   const { column, problems, warnings, found } = await read(["a/1.PNG", "b/2.JpEg"], { others });
   assert.equal([column("image"), problems, found], [["a/1.PNG", "b/2.JpEg"], [], 2]);
-  assert.match(warnings[1], /Passed over 1 file without an image's extension: \S+scan\.dcm\.$/);
+  assert.match(warnings[1], /Passed over 1 file without an image's extension: \S+scan\.nii\.$/);
 });
 
 test("links are followed, but not in circles", async () => {
@@ -99,6 +99,7 @@ test("CPC-Paired: pairs are joined by name, and groups are strings", async () =>
     assertMessages(data.warnings, [
       /1 image, used without a pair: \S+01-1\.png/,
       /Passed over 1 NBI image .*00-9\.png/,
+      /may be one: "11" and "011"/,
     ]);
   }
 });

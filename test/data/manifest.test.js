@@ -36,7 +36,8 @@ test("a clean manifest", async () => {
     ["nbi/1.png", "nbi/2.png", undefined],
   );
   assert.match(column("origin")[2], /data\.csv, row 4$/);
-  assert.equal([classes, warnings, found, skipped], [["Adenoma", "Hyperplastic"], [], 3, 0]);
+  assert.equal([classes, found, skipped], [["Adenoma", "Hyperplastic"], 3, 0]);
+  assertMessages(warnings, [/Kept apart groups that may be one: "001017" and "1017"/]);
 });
 
 const TITLED = [
@@ -93,7 +94,7 @@ test("other column names are mapped, and the error lists those found", async () 
   const renamed = text([["Study"], ["Photo", "paired", "Diagnosis", "Patient ID"], ...ROWS], ";");
   await assertReadAsClean(renamed, { columns: { image: "photo", label: "Diagnosis", group: "Patient ID" } });
   assertMessages((await read(renamed)).problems, [
-    /no column named "image" or "label"\. Its columns are "Photo", "paired", "Diagnosis", "Patient ID"\. .*--column image=NAME --column label=NAME/,
+    /no column named "image" or "label"\. Its columns are "Photo", "paired", "Diagnosis", "Patient ID"\. .*‹column: image=NAME› ‹column: label=NAME›/,
   ]);
   assertMessages((await read(text(CLEAN), { columns: { group: "Patient" } })).problems, [
     /no column named "Patient"/,
@@ -259,7 +260,7 @@ test("without a group column it works and warns", async () => {
   );
   assert.is(new Set(column("group")).size, 2);
   assertMessages(warnings, [
-    /no group column.*both sides.*"Patient".*--column group=NAME/,
+    /no group column.*both sides.*"Patient".*‹column: group=Patient›/,
     /"split" is not read/,
     /"NA" is read as a label/,
   ]);

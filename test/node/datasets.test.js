@@ -5,7 +5,7 @@ import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { viewOf } from "#dist/data/images/views.js";
-import { findImages, inspectData, openDataset, openImages } from "../support/jobs.js";
+import { inspectData, openDataset } from "../support/jobs.js";
 import {
   assertMessages,
   assertSamePicture,
@@ -24,6 +24,8 @@ import {
 
 /** Enough files to start worker threads. */
 const MANY = Array.from({ length: 200 }, (_, at) => `a/${String(at).padStart(3, "0")}.png`);
+
+const openImages = (paths) => openDataset(paths, { ...options, unlabelled: true });
 
 async function numbersIn({ samples, picture }, view) {
   return (await Promise.all(samples.map((sample) => picture(sample, "image", view)))).map(numberOf);
@@ -78,7 +80,7 @@ test("among many files decoded at once, each gets its own verdict", async () => 
   assertMessages(
     problems,
     MANY.filter((_, at) => at % 2).map(
-      (name) => `${name} is truncated or damaged (VipsJpeg: premature end of JPEG image)`,
+      (name) => `${name} is truncated or damaged (not all of its pixels can be decoded)`,
     ),
   );
 });
@@ -134,20 +136,19 @@ test("images are found in the order given, folders sorted and without clutter", 
   const root = folderWith(
     numberedFiles(["z.png", "set/b.JPG", "set/a/c.png", "set/._b.JPG", "set/notes.txt", "scan"]),
   );
-  const found = await findImages(["z.png", "set", "scan", "z.png"].map((name) => join(root, name)));
+  const found = await openImages(["z.png", "set", "scan", "z.png"].map((name) => join(root, name)));
   assert.equal(
-    found.map((path) => relative(root, path)),
+    found.samples.map(({ image }) => relative(root, image.path)),
     ["z.png", join("set/a/c.png"), join("set/b.JPG"), "scan", "z.png"],
   );
-  assert.equal(await numbersIn(await openImages(found, { framing }), "evaluation"), [0, 2, 1, 5, 0]);
+  assert.equal(await numbersIn(found, "evaluation"), [0, 2, 1, 5, 0]);
 });
 
 test("all images that cannot be read are named together", async () => {
   const root = folderWith({ "1.png": numbered(1).subarray(0, 50), "2.png": numbered(2) });
-  const files = await findImages([root, join(root, "gone.png")]);
-  const lines = (await refusal(() => openImages(files, { framing }))).split("\n");
+  const lines = (await refusal(() => openImages([root, join(root, "gone.png")]))).split("\n");
   assertMessages(lines, [/2 problems/, /1\.png is truncated/, /gone\.png does not exist/]);
-  assert.match(await refusal(() => findImages([folderWith({})])), "holds no PNG");
+  assert.match(await refusal(() => openImages([folderWith({})])), "holds no PNG");
 });
 
 test.run();

@@ -1,5 +1,4 @@
 // The workflows' steps, on this computer and with no listener.
-import { listImages } from "#dist/data/sources/sources.js";
 import { SpillingCache } from "#dist/node/images/picture-cache.js";
 import { nodePlatform } from "#dist/node/platform.js";
 import { planRun } from "#dist/train/plan.js";
@@ -16,8 +15,6 @@ function jobWith({ memoryBudget, onProgress }) {
 
 export const inspectData = (paths, options) => data.inspectData(jobWith(options), { paths }, options);
 export const openDataset = (paths, options) => data.openDataset(jobWith(options), { paths }, options);
-export const openImages = (files, options) => data.openImages(jobWith(options), files, options.framing);
-export const findImages = (paths) => listImages(nodePlatform.files, paths);
 export const readDesign = (options) => design.readDesign(job, options);
 
 export async function planFor(manifest, options) {

@@ -1,8 +1,7 @@
-import { boxText } from "./boxes.js";
 import { groupBy } from "../../collections.js";
-import type { Framing, ImageSource, Picture, View } from "../dataset.js";
-import type { Files } from "../sources/files.js";
-import type { ImageRequest, Prepared } from "./prepare.js";
+import { type Framing, imageName, type ImageSource, type Picture, type View } from "../dataset.js";
+import { boxText } from "./boxes.js";
+import type { ImageReader, ImageRequest, Pictures } from "./prepare.js";
 
 /** Keeps pictures until it is closed, in memory or elsewhere. */
 export interface PictureCache {
@@ -12,82 +11,88 @@ export interface PictureCache {
 }
 
 /** What Node or a page provides for loading data. */
-export interface Platform {
-  files: Files;
+export interface Platform extends ImageReader {
   cache: PictureCache;
-  /** Runs `prepareImage` on every request, in any order. */
-  prepareAll(
-    requests: ImageRequest[],
-    receive: (request: ImageRequest, answers: Prepared[]) => void,
-  ): Promise<void>;
 }
 
-export interface GalleryOptions {
+export interface ImageCacheOptions {
   framing: Framing;
   views: View[];
+  frameRate?: number;
   /** Counts image files. */
   onProgress?: (done: number, total: number) => void;
 }
 
-interface Kept {
-  digest: string;
-  /** In the order of the views. */
-  pictures: ReturnType<PictureCache["keep"]>[];
-}
+/** What was learnt of an image in decoding it. */
+export type ImageFacts = Omit<Pictures, "pictures">;
 
-function keyOf({ path, box }: ImageSource): string {
-  return `${boxText(box)} ${path}`;
+function keyOf(source: ImageSource): string {
+  return `${boxText(source.box)} ${imageName(source)}`;
 }
 
 /** The views of a set of images, each file decoded once however many samples use it. */
-export class Gallery {
+export class ImageCache {
   largestPicture = 0;
-  private readonly kept = new Map<string, Kept>();
+  private readonly kept = new Map<string, { facts: ImageFacts; views: ReturnType<PictureCache["keep"]>[] }>();
   private readonly problems = new Map<string, string>();
+  private readonly frames = new Map<string, number[]>();
 
   constructor(
     private readonly platform: Platform,
-    private readonly options: GalleryOptions,
+    private readonly options: ImageCacheOptions,
   ) {}
 
   async load(sources: ImageSource[]): Promise<void> {
-    const { framing, views, onProgress } = this.options;
+    const { framing, views, frameRate, onProgress } = this.options;
     const unique = new Map(sources.map((source) => [keyOf(source), source])).values();
-    const requests = Array.from(
-      groupBy(unique, ({ path }) => path),
-      ([path, cuts]) => ({ path, boxes: cuts.map(({ box }) => box), views, framing }),
-    );
-    let done = 0;
-    await this.platform.prepareAll(requests, ({ path, boxes }, answers) => {
-      answers.forEach((answer, at) => this.record({ path, box: boxes[at] }, answer));
-      onProgress?.(++done, requests.length);
-    });
+    const byFile = groupBy(unique, ({ path, frame }) => `${frame === undefined} ${path}`);
+    const common = { views: { names: views, framing }, frameRate, signature: views.includes("training") };
+    const requests = Array.from(byFile.values(), (cuts) => ({
+      ...common,
+      path: cuts[0].path,
+      bitDepth: cuts[0].bitDepth,
+      cuts,
+    }));
+    let [done, latest]: [number, ImageRequest?] = [0];
+    for await (const [request, answer] of this.platform.prepareAll(requests)) {
+      const source = { ...request.cuts[answer.cut], path: request.path };
+      if ("problem" in answer) this.problems.set(keyOf(source), answer.problem);
+      else this.keep(source, answer);
+      if (request !== latest) onProgress?.(++done, requests.length);
+      latest = request;
+    }
   }
 
-  private record(source: ImageSource, answer: Prepared): void {
-    if ("problem" in answer) {
-      this.problems.set(keyOf(source), answer.problem);
-      return;
+  private keep(source: ImageSource, { pictures, ...facts }: Pictures): void {
+    const { frame = source.frame } = facts;
+    if (frame !== undefined && source.frame === undefined) {
+      if (!this.frames.has(keyOf(source))) this.frames.set(keyOf(source), []);
+      this.frames.get(keyOf(source))!.push(frame);
     }
     this.largestPicture = Math.max(
       this.largestPicture,
-      ...answer.pictures.map(({ width, height }) => width * height),
+      ...pictures.map(({ width, height }) => width * height),
     );
-    const pictures = answer.pictures.map((picture) => this.platform.cache.keep(picture));
-    this.kept.set(keyOf(source), { digest: answer.digest, pictures });
+    const views = pictures.map((picture) => this.platform.cache.keep(picture));
+    this.kept.set(keyOf({ ...source, frame }), { facts, views });
   }
 
   problemWith(source: ImageSource): string | undefined {
     return this.problems.get(keyOf(source));
   }
 
-  /** Of the file's bytes. Undefined for an image that was not loaded. */
-  digest(source: ImageSource): string | undefined {
-    return this.kept.get(keyOf(source))?.digest;
+  /** The frames that were taken, if the source is a whole video or DICOM series. */
+  framesOf(source: ImageSource): number[] | undefined {
+    return this.frames.get(keyOf(source));
+  }
+
+  /** Undefined for an image that was not loaded. */
+  factsOf(source: ImageSource): ImageFacts | undefined {
+    return this.kept.get(keyOf(source))?.facts;
   }
 
   async picture(source: ImageSource, view: View): Promise<Picture> {
-    const fetch = this.kept.get(keyOf(source))?.pictures[this.options.views.indexOf(view)];
+    const fetch = this.kept.get(keyOf(source))?.views[this.options.views.indexOf(view)];
     if (!fetch)
       throw new Error(`The ${view} view of ${source.path} was not loaded, or its data set is closed.`);
     return fetch();

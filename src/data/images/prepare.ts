@@ -1,57 +1,133 @@
+// From a file to the pictures that a network sees.
+import { groupBy } from "../../collections.js";
 import { InputError } from "../../errors.js";
-import { boxText, fitsIn } from "./boxes.js";
-import type { Box, Framing, Picture, View } from "../dataset.js";
+import type { BitDepth, Box, Framing, ImageSource, Picture, View } from "../dataset.js";
+import { type MaskContents, regionsIn } from "../masks/regions.js";
 import type { Files } from "../sources/files.js";
-import { crop } from "./resample.js";
+import { boxText, fitsIn } from "./boxes.js";
+import { crop, type Size } from "./resample.js";
+import { type Signature, signatureOf } from "./signature.js";
 import { viewOf } from "./views.js";
 
-/** Decodes by content. Refuses with an InputError whose message reads on from the file's name. */
-export type Decoder = (bytes: Uint8Array) => Promise<Picture>;
-
-/** All that is wanted of one file. Plain data, like the answer, so that it can cross threads. */
-export interface ImageRequest {
+/** A file to decode. */
+export interface ImageFile {
   path: string;
-  /** Undefined stands for the whole image. */
-  boxes: (Box | undefined)[];
-  views: View[];
-  framing: Framing;
+  /** Of a video or a DICOM series: these frames, or else so many a second. */
+  frames?: number[];
+  frameRate?: number;
+  bitDepth?: BitDepth;
 }
 
-/** The answer for one box: the digest of the file's bytes and a picture for each view, or what is wrong. */
-export type Prepared = { digest: string; pictures: Picture[] } | { problem: string };
+/** A file's picture, or one of its frames. */
+export interface Decoded {
+  picture: Picture;
+  /** Of the whole file's bytes. */
+  digest: string;
+  /** Set only if the file has several. */
+  frame?: number;
+  /** The highest value in a 16-bit file. */
+  brightest?: number;
+}
 
-/** Reads and decodes a file once, and answers for each of its boxes. */
-export async function prepareImage(
-  request: ImageRequest,
-  files: Files,
-  decode: Decoder,
-): Promise<Prepared[]> {
-  const { path, boxes, views, framing } = request;
+/** Gives frames in order. Refuses with an InputError that starts with the path. */
+export type Decoder = (file: ImageFile) => AsyncIterable<Decoded>;
+
+/** All that is wanted of one file. Plain data, like the answers, so that it can cross threads. */
+export interface ImageRequest extends Omit<ImageFile, "frames"> {
+  /** Either all name a frame or none does. One with no box stands for the whole picture. */
+  cuts: Pick<ImageSource, "box" | "frame">[];
+  /** With no views, the answer's one picture is the cut itself, at its full size. */
+  views?: { names: View[]; framing: Framing };
+  signature?: boolean;
+  /** Reads the file as a mask of these colours, and gives no picture. */
+  maskColours?: string[];
+}
+
+export interface Pictures extends Omit<Decoded, "picture"> {
+  /** In the order of the views. */
+  pictures: Picture[];
+  /** Of the whole upright image. */
+  size: Size;
+  signature?: Signature;
+  mask?: MaskContents;
+}
+
+/** The answer for the cut at that position. A video has one for each frame, and a problem may follow some. */
+export type Prepared = { cut: number } & (Pictures | { problem: string });
+
+/** Runs `prepareImage` on each request, and gives the answers in order. It works only a little ahead of its caller. */
+export type PrepareAll = (requests: Iterable<ImageRequest>) => AsyncIterable<[ImageRequest, Prepared]>;
+
+/** What Node or a page provides for reading images. */
+export interface ImageReader {
+  files: Files;
+  prepareAll: PrepareAll;
+}
+
+/** Decodes a file once, and answers for each of its cuts. */
+export async function* prepareImage(request: ImageRequest, decode: Decoder): AsyncGenerator<Prepared> {
+  const { path, cuts } = request;
+  const cutsByFrame = groupBy(cuts.keys(), (cut) => cuts[cut].frame);
+  const frames = cutsByFrame.has(undefined) ? undefined : ([...cutsByFrame.keys()] as number[]);
+  let problemWith = (cut: number): string =>
+    `${path} has no frame ${cuts[cut].frame}. Frames are counted from 1.`;
   try {
-    const bytes = await files.read(path);
-    const [digest, image] = await Promise.all([digestOf(bytes), decodeNamed(path, bytes, decode)]);
-    return boxes.map((box) => {
-      if (box && !fitsIn(box, image)) return { problem: explainOutside(box, path, image) };
-      const region = box ? crop(image, box) : image;
-      return { digest, pictures: views.map((view) => viewOf(region, view, framing)) };
-    });
+    for await (const decoded of decode({ ...request, frames })) {
+      const key = frames && (decoded.frame ?? 1);
+      for (const cut of cutsByFrame.get(key) ?? [])
+        yield { cut, ...prepareCut(decoded, cuts[cut].box, request) };
+      if (frames) cutsByFrame.delete(key);
+    }
+    if (!frames) return;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return boxes.map(() => ({ problem: error.message }));
+    problemWith = () => error.message;
   }
+  for (const cut of [...cutsByFrame.values()].flat()) yield { cut, problem: problemWith(cut) };
 }
 
-async function decodeNamed(path: string, bytes: Uint8Array, decode: Decoder): Promise<Picture> {
-  return decode(bytes).catch((error: unknown) => {
-    throw error instanceof InputError ? new InputError(`${path} ${error.message}`) : error;
-  });
+function prepareCut(
+  { picture, ...facts }: Decoded,
+  box: Box | undefined,
+  request: ImageRequest,
+): Pictures | { problem: string } {
+  const { path, views, maskColours } = request;
+  const size = { width: picture.width, height: picture.height };
+  if (maskColours && facts.frame)
+    return { problem: `${path} has several frames. A mask must be a single picture.` };
+  if (maskColours) return { ...facts, size, pictures: [], mask: regionsIn(picture, maskColours) };
+  if (box && !fitsIn(box, size)) return { problem: explainOutside(box, path, size) };
+  const region = box ? crop(picture, box) : picture;
+  const pictures = views ? views.names.map((view) => viewOf(region, view, views.framing)) : [region];
+  return { ...facts, size, pictures, signature: request.signature ? signatureOf(region) : undefined };
 }
 
-function explainOutside(box: Box, path: string, { width, height }: Picture): string {
+function explainOutside(box: Box, path: string, { width, height }: Size): string {
   return (
     `the box ${boxText(box)} reaches outside ${path}, which is ${width}×${height} when upright. ` +
     "Write it as x,y,w,h in pixels from the top left corner."
   );
+}
+
+/** One picture at its full size, cut to its box. Of a video, the frame that the source names, or else the first. */
+export async function readPicture(
+  { prepareAll }: ImageReader,
+  { path, box, frame = 1, bitDepth }: ImageSource,
+): Promise<Picture> {
+  for await (const [, answer] of prepareAll([{ path, bitDepth, cuts: [{ box, frame }] }])) {
+    if ("problem" in answer) throw new InputError(answer.problem);
+    return answer.pictures[0];
+  }
+  throw new Error(`Nothing was read from ${path}.`);
+}
+
+/** Decoders word a refusal to read on from the file's name. This puts the name in front. */
+export async function* naming<Item>(path: string, items: AsyncIterable<Item>): AsyncGenerator<Item> {
+  try {
+    yield* items;
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${path} ${error.message}`) : error;
+  }
 }
 
 /** SHA-256, in hexadecimal. */

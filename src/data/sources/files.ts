@@ -1,3 +1,4 @@
+import { InputError } from "../../errors.js";
 import { byCodePoint } from "../labels.js";
 
 export type FileKind = "file" | "folder";
@@ -7,14 +8,45 @@ export interface Files {
   /** Undefined when nothing is there. */
   kind(path: string): Promise<FileKind | undefined>;
   list(folder: string): Promise<{ name: string; kind: FileKind }[]>;
-  read(path: string): Promise<Uint8Array<ArrayBuffer>>;
+  /** All of the file, or no more than its first `length` bytes. */
+  read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>>;
 }
 
-const SYSTEM_CLUTTER = /^(\..*|__MACOSX|Thumbs\.db|desktop\.ini)$/i;
-const IMAGE_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|webp|gif)$/i;
+export const IMAGE_KINDS = "PNG, JPEG, BMP, TIFF, WebP, DICOM or video";
+
+const SYSTEM_CLUTTER = /^(\..*|__MACOSX|Thumbs\.db|desktop\.ini|DICOMDIR)$/i;
+const IMAGE_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|webp|gif|dcm|dicom|ima)$/i;
+const VIDEO_EXTENSION = /\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|m2ts|mts|wmv)$/i;
+/** DICOM files often have no extension, or are named by an id that ends in a dot and a number. */
+const NO_EXTENSION = /(^|[\\/])[^.\\/]*$|\.\d+$/;
+const DICOM_MARK = { at: 128, text: "DICM" };
+
+export function isVideo(name: string): boolean {
+  return VIDEO_EXTENSION.test(name);
+}
 
 export function hasImageExtension(name: string): boolean {
-  return IMAGE_EXTENSION.test(name);
+  return IMAGE_EXTENSION.test(name) || isVideo(name);
+}
+
+export function mayBeImage(name: string): boolean {
+  return hasImageExtension(name) || NO_EXTENSION.test(name);
+}
+
+export function isDicom(bytes: Uint8Array): boolean {
+  const { at, text } = DICOM_MARK;
+  return String.fromCharCode(...bytes.subarray(at, at + text.length)) === text;
+}
+
+/** By its extension, or else by the mark that a DICOM file has. */
+export async function isImageFile(files: Files, path: string): Promise<boolean> {
+  if (hasImageExtension(path)) return true;
+  return files.read(path, DICOM_MARK.at + DICOM_MARK.text.length).then(isDicom, () => false);
+}
+
+/** The name without an image's extension. */
+export function stemOf(name: string): string {
+  return name.replace(IMAGE_EXTENSION, "").replace(VIDEO_EXTENSION, "");
 }
 
 export function inFolder(folder: string, ...names: string[]): string {
@@ -28,13 +60,14 @@ export function splitPath(path: string): [folder: string, name: string] {
   return [whole.slice(0, cut), whole.slice(cut)];
 }
 
-/** Every file below a folder, as the names that lead to it, in the same order on every system. */
-export async function walk(files: Files, root: string): Promise<string[][]> {
+/** Every file below a folder, up to `most`, as the names that lead to it, in the same order on every system. */
+export async function walk(files: Files, root: string, most: number = Infinity): Promise<string[][]> {
   const found: string[][] = [];
   async function visit(route: string[]): Promise<void> {
     const entries = await files.list(inFolder(root, ...route));
     entries.sort((a, b) => byCodePoint(a.name.normalize(), b.name.normalize()));
     for (const { name, kind } of entries) {
+      if (found.length >= most) return;
       if (SYSTEM_CLUTTER.test(name)) continue;
       if (kind === "folder") await visit([...route, name]);
       else found.push([...route, name]);
@@ -42,4 +75,15 @@ export async function walk(files: Files, root: string): Promise<string[][]> {
   }
   await visit([]);
   return found;
+}
+
+/** The paths of the images below a folder, in order. One that has none is an error. */
+export async function imagesIn(files: Files, folder: string): Promise<string[]> {
+  const images: string[] = [];
+  for (const route of await walk(files, folder)) {
+    const path = inFolder(folder, ...route);
+    if (await isImageFile(files, path)) images.push(path);
+  }
+  if (images.length > 0) return images;
+  throw new InputError(`${folder} holds no ${IMAGE_KINDS} files. Give a folder with some.`);
 }

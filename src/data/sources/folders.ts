@@ -1,8 +1,9 @@
-import { InputError } from "../../errors.js";
+import { InputError, option } from "../../errors.js";
+import { type ListOptions, needsLabels } from "../reading.js";
 import { groupBy } from "../../collections.js";
 import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
 import type { Sample } from "../dataset.js";
-import { type Files, hasImageExtension, inFolder, splitPath, walk } from "./files.js";
+import { type Files, IMAGE_KINDS, inFolder, isImageFile, splitPath, walk } from "./files.js";
 import { nameKey, tidy } from "../labels.js";
 import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
 import { counted, someOf } from "../../phrases.js";
@@ -11,23 +12,35 @@ import { counted, someOf } from "../../phrases.js";
 const SLIDE_NAME = /^([^(]*\d)[_ ]*\(\d+\)/;
 
 /** Lists a folder of images by whichever known layout it has. */
-export async function readFolder(files: Files, root: string): Promise<Listing> {
-  const routes = await walk(files, root);
-  const found = routes.map((route) => ({
-    path: inFolder(root, ...route),
-    folders: [splitPath(root)[1], ...route.slice(0, -1)],
-    name: route[route.length - 1],
-  }));
-  const images = found.filter(({ name }) => hasImageExtension(name));
+export async function readFolder(
+  files: Files,
+  root: string,
+  options: ListOptions,
+  isMask: (path: string) => boolean,
+): Promise<Listing> {
+  const images: FoundImage[] = [];
+  const others: string[] = [];
+  for (const route of await walk(files, root)) {
+    const path = inFolder(root, ...route);
+    if (isMask(path)) continue;
+    if (await isImageFile(files, path))
+      images.push({
+        path,
+        folders: [splitPath(root)[1], ...route.slice(0, -1)],
+        name: route[route.length - 1],
+      });
+    else others.push(path);
+  }
   if (images.length === 0) {
     throw new InputError(
-      `${root} holds no PNG, JPEG, BMP, TIFF or WebP files. Put each class's images in a folder of its own there.`,
+      `${root} holds no ${IMAGE_KINDS} files. Put each class's images in a folder of its own there.`,
     );
   }
   if (images.some(sipakmedClass)) return readSipakmed(root, images);
 
-  const listing = holdsCpcPairs(images) ? readCpcPairs(root, images) : readClassFolders(root, images);
-  const others = found.filter(({ name }) => !hasImageExtension(name)).map(({ path }) => path);
+  const listing = holdsCpcPairs(images)
+    ? readCpcPairs(root, images)
+    : readClassFolders(root, images, options);
   if (others.length > 0) {
     const hasSheet = others.some((path) => /\.(csv|tsv|xlsx)$/i.test(path));
     listing.warnings.push(
@@ -39,20 +52,22 @@ export async function readFolder(files: Files, root: string): Promise<Listing> {
 }
 
 /** `<class>/…/*.jpg`, alone or under `train/`, `val/` and `test/`. */
-function readClassFolders(root: string, images: FoundImage[]): Listing {
-  const splitDepth = depthOfSplitFolders(images);
-  const classDepth = splitDepth === undefined ? 1 : splitDepth + 1;
-  const namesSlides = images.filter(({ name }) => SLIDE_NAME.test(name)).length > images.length / 2;
+function readClassFolders(root: string, images: FoundImage[], options: ListOptions): Listing {
+  const classFolders = needsLabels(options) ? 1 : 0;
+  const splitDepth = depthOfSplitFolders(images, classFolders);
+  const classDepth = (splitDepth ?? 0) + 1;
+  const namesSlides =
+    !options.groupFrom && images.filter(({ name }) => SLIDE_NAME.test(name)).length > images.length / 2;
   const listing = emptyListing();
   const strays: string[] = [];
   for (const { path, folders, name } of images) {
     const split = splitDepth === undefined ? undefined : splitNamed(folders[splitDepth]);
-    if (folders.length <= classDepth || (splitDepth !== undefined && !split)) {
+    if (folders.length < classDepth + classFolders || (splitDepth !== undefined && !split)) {
       strays.push(path);
       continue;
     }
     const group = namesSlides ? nameKey(SLIDE_NAME.exec(name)?.[1] ?? "") : "";
-    const sample: Sample = { image: { path }, label: tidy(folders[classDepth]), group, origin: path };
+    const sample: Sample = { image: { path }, label: tidy(folders[classDepth] ?? ""), group, origin: path };
     listing.entries.push({ sample: split ? { ...sample, split } : sample, problems: [] });
   }
 
@@ -64,19 +79,20 @@ function readClassFolders(root: string, images: FoundImage[]): Listing {
   const ungrouped = listing.entries.filter(({ sample }) => sample.group === "").length;
   if (namesSlides)
     listing.warnings.push(`${root}: each file's name, up to its "(", is taken as its slide and group.`);
-  if (ungrouped > 0) {
+  if (ungrouped > 0 && !options.groupFrom) {
     listing.warnings.push(
       `${root} gives no group for ${counted(ungrouped, "image")}, so one patient's images may fall on both sides of a split. ` +
-        "A manifest with a group column prevents that.",
+        `A manifest with a group column prevents that, and so does ${option("groupFrom")} if the names hold the patient.`,
     );
   }
   return listing;
 }
 
 /** Looks through the lone folders that unpacking an archive puts around the data. */
-function depthOfSplitFolders(images: FoundImage[]): number | undefined {
+function depthOfSplitFolders(images: FoundImage[], classFolders: number): number | undefined {
   for (let depth = 1; depth <= images[0].folders.length; depth++) {
-    if (images.some(({ folders }) => splitNamed(folders[depth]) && folders.length > depth + 1)) return depth;
+    if (images.some(({ folders }) => splitNamed(folders[depth]) && folders.length > depth + classFolders))
+      return depth;
     if (images.some(({ folders }) => folders[depth] !== images[0].folders[depth])) break;
   }
   return undefined;

@@ -1,4 +1,5 @@
-import type { Sample } from "../dataset.js";
+import { imageName, type ImageSource, type Sample } from "../dataset.js";
+import type { Size } from "../images/resample.js";
 
 /** A sample as the data describes it, before its images are opened. */
 export interface Entry {
@@ -6,6 +7,28 @@ export interface Entry {
   sample: Sample;
   /** Whole messages. An entry with any is not used. */
   problems: string[];
+  /** The paths of images that were not found, which `problems` has already explained. */
+  unfound?: string[];
+  /** The mask that its box came from, which must be as large as its image. */
+  mask?: Size & { path: string };
+}
+
+/** Its row and its image's file. In a folder the file is all there is to name. */
+export function placeOf({ origin, image }: Sample, source: ImageSource = image): string {
+  return origin === image.path ? imageName(source) : `${origin} (${imageName(source)})`;
+}
+
+/** A problem that names a file, with the row in front if there is one. */
+export function inItsRow({ origin, image }: Sample, problem: string): string {
+  return origin === image.path ? problem : `${origin}: ${problem}`;
+}
+
+export function maskMisfit({ mask, sample }: Entry, size?: Size): string | undefined {
+  if (!mask || !size || (mask.width === size.width && mask.height === size.height)) return undefined;
+  return (
+    `${sample.image.path} is ${size.width}×${size.height} when upright, and its mask ${mask.path} is ` +
+    `${mask.width}×${mask.height}. Save the mask at the image's size.`
+  );
 }
 
 /** What a manifest or a folder holds. */
@@ -30,13 +53,13 @@ export interface FoundImage {
   name: string;
 }
 
-const SPLIT_FOLDERS = [
+const SPLIT_NAMES = [
   ["train", /^train(ing)?$/i],
   ["validation", /^val(id|idation)?$/i],
   ["test", /^test(ing)?$/i],
 ] as const;
 
-/** The part of a given split that a folder of this name holds. */
-export function splitNamed(folder: string = ""): Sample["split"] {
-  return SPLIT_FOLDERS.find(([, pattern]) => pattern.test(folder))?.[0];
+/** The part of a given split that a folder or a cell of this name stands for. */
+export function splitNamed(name: string = ""): Sample["split"] {
+  return SPLIT_NAMES.find(([, pattern]) => pattern.test(name))?.[0];
 }

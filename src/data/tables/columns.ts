@@ -1,97 +1,85 @@
-import { InputError } from "../../errors.js";
-import { headingKey, tidy } from "../labels.js";
+// Which of a manifest's columns says what.
+import { InputError, option } from "../../errors.js";
 import { quoted } from "../../phrases.js";
-import { HEADER_ROWS, readSheets, type Sheet } from "./sheets.js";
+import { headingKey } from "../labels.js";
+import { type HeaderRule, positionOf, type Table } from "./table.js";
 
-export const COLUMNS = ["image", "paired", "label", "group", "box", "paired_box"] as const;
+export const COLUMNS = ["image", "paired", "label", "group", "box", "paired_box", "split", "pair"] as const;
+
+/** Read only when the user names them, since a sheet may have such a column for another purpose. */
+const ON_REQUEST: Column[] = ["split", "pair"];
 
 export type Column = (typeof COLUMNS)[number];
 
 /** The manifest's own headings for the columns that it names differently. */
 export type ColumnNames = Partial<Record<Column, string>>;
 
-/** The part of a manifest that lists samples. */
-export interface Table {
-  /** The file, with the sheet when there are several. */
-  name: string;
-  headings: string[];
-  positions: Map<Column, number>;
-  /** Those below the header that hold anything, under the sheet's own numbers. */
-  rows: { number: number; cells: string[] }[];
-}
-
 /** What a decoder leaves in place of bytes that are not UTF-8. */
 export const UNDECODABLE = "\ufffd";
 
-export async function readTable(path: string, bytes: Uint8Array, names: ColumnNames): Promise<Table> {
-  const isHeader = (cells: string[]): boolean => missingColumns(cells, names).length === 0;
-  const sheets = await readSheets(path, bytes, isHeader);
-  const candidates = sheets.filter(({ rows }) => rows.slice(0, HEADER_ROWS).some(isHeader));
-  if (candidates.length === 0) throw new InputError(explainMissingHeader(path, sheets, names));
-  if (candidates.length > 1) {
-    const listed = candidates.map((sheet) => quoted(sheet.name ?? "")).join(" and ");
-    throw new InputError(
-      `${path}: the sheets ${listed} each list samples. Save the one to use as its own file.`,
-    );
-  }
-
-  const [sheet] = candidates;
-  const name = sheet.name === undefined ? path : `${path}, sheet ${quoted(sheet.name)}`;
-  const headerIndex = sheet.rows.findIndex(isHeader);
-  const headings = sheet.rows[headerIndex].map(tidy);
-  const keys = headings.map(headingKey);
-  const positions = positionsIn(headings, names);
-  for (const position of positions.values()) {
-    if (keys.lastIndexOf(keys[position]) === position) continue;
-    throw new InputError(
-      `${name}, row ${headerIndex + 1}: two columns are named ${quoted(headings[position])}. Rename one.`,
-    );
-  }
-
-  // Files joined end to end repeat their header.
-  const repeatsHeader = (cells: string[]): boolean =>
-    keys.every((key, at) => headingKey(cells[at] ?? "") === key);
-  const rows = sheet.rows
-    .map((cells, index) => ({ number: index + 1, cells }))
-    .slice(headerIndex + 1)
-    .filter(({ cells }) => cells.some((cell) => tidy(cell) !== "") && !repeatsHeader(cells));
-  return { name, headings, positions, rows };
+/** A column to look for. One with no role is named by another option. */
+export interface Wanted {
+  heading: string;
+  role?: Column;
+  needed: boolean;
 }
 
-function positionsIn(cells: string[], names: ColumnNames): Map<Column, number> {
+/** The heading of each role. The needed ones, and those that the user names, must be there. */
+export function wantedColumns(names: ColumnNames, needed: Column[]): Wanted[] {
+  const taken = Object.values(names).map(headingKey);
+  return COLUMNS.flatMap((role) => {
+    const heading = names[role];
+    if (heading !== undefined) return { heading, role, needed: true };
+    const isRead = needed.includes(role) || !(ON_REQUEST.includes(role) || taken.includes(headingKey(role)));
+    return isRead ? { heading: role, role, needed: needed.includes(role) } : [];
+  });
+}
+
+export function presentIn(cells: string[], wanted: Wanted[]): Wanted[] {
   const keys = cells.map(headingKey);
-  const mapped = COLUMNS.flatMap((column) => names[column] ?? []).map(headingKey);
-  const positions = new Map<Column, number>();
-  for (const column of COLUMNS) {
-    const key = headingKey(names[column] ?? column);
-    const takenByAnother = names[column] === undefined && mapped.includes(key);
-    if (keys.includes(key) && !takenByAnother) positions.set(column, keys.indexOf(key));
+  return wanted.filter(({ heading }) => keys.includes(headingKey(heading)));
+}
+
+function missingFrom(cells: string[], wanted: Wanted[]): Wanted[] {
+  const present = presentIn(cells, wanted);
+  return wanted.filter((column) => column.needed && !present.includes(column));
+}
+
+/** A manifest's header has every needed column, or any of them when other sheets will bring the rest. */
+export function manifestHeader(path: string, wanted: Wanted[], holds: "every" | "some"): HeaderRule {
+  const known = (cells: string[]): number => presentIn(cells, wanted).length;
+  return {
+    isHeader: (cells) => (holds === "every" ? missingFrom(cells, wanted).length === 0 : known(cells) > 0),
+    explain: (rows) =>
+      explainMissing(path, rows.sort((a, b) => known(b) - known(a) || b.length - a.length)[0], wanted),
+  };
+}
+
+/** Where each role is. Throws if a needed column is missing. */
+export function rolesIn(table: Table, wanted: Wanted[]): Map<Column, number> {
+  const headings = table.headings.filter((heading) => heading !== "");
+  if (missingFrom(headings, wanted).length > 0) {
+    const name = table.sheets.map((sheet) => sheet.name).join(" joined to ");
+    throw new InputError(explainMissing(name, headings, wanted));
   }
-  return positions;
+  const roles = new Map<Column, number>();
+  for (const { role, heading } of wanted) {
+    const position = positionOf(table, heading);
+    if (role && position !== undefined) roles.set(role, position);
+  }
+  return roles;
 }
 
-function missingColumns(cells: string[], names: ColumnNames): Column[] {
-  const positions = positionsIn(cells, names);
-  const isNeeded = (column: Column): boolean =>
-    column === "image" || column === "label" || names[column] !== undefined;
-  return COLUMNS.filter((column) => isNeeded(column) && !positions.has(column));
-}
-
-function explainMissingHeader(path: string, sheets: Sheet[], names: ColumnNames): string {
-  const rows = sheets
-    .flatMap((sheet) => sheet.rows.slice(0, HEADER_ROWS))
-    .map((cells) => cells.map(tidy).filter((cell) => cell !== ""))
-    .filter((cells) => cells.length > 0);
-  if (rows.length === 0) return `${path} is empty. A manifest needs the columns "image" and "label".`;
-
-  const known = (cells: string[]): number => positionsIn(cells, names).size;
-  const [likeliest] = rows.sort((a, b) => known(b) - known(a) || b.length - a.length);
-  const missing = missingColumns(likeliest, names);
-  const fix = likeliest.some((heading) => heading.includes(UNDECODABLE))
-    ? `The file is not UTF-8: save it as "CSV UTF-8".`
-    : `Say which to use with ${missing.map((column) => `--column ${column}=NAME`).join(" ")}.`;
+function explainMissing(name: string, headings: string[], wanted: Wanted[]): string {
+  const missing = missingFrom(headings, wanted);
+  const fixes = missing.flatMap(({ role }) => (role ? option("column", `${role}=NAME`) : []));
+  let fix = fixes.length > 0 ? `Say which to use with ${fixes.join(" ")}.` : "Name one of those.";
+  if (missing.some(({ role, heading }) => role === "label" && heading === role))
+    fix += ` Labels can also come from another sheet (${option("join")}) or from a column for each class (${option("oneHot")}).`;
+  if (headings.some((heading) => heading.includes(UNDECODABLE)))
+    fix = `The file is not UTF-8: save it as "CSV UTF-8".`;
   return (
-    `${path} has no column named ${missing.map((column) => quoted(names[column] ?? column)).join(" or ")}. ` +
-    `Its columns are ${likeliest.map(quoted).join(", ")}. ${fix}`
+    `${name} has no column named ${missing.map(({ heading }) => quoted(heading)).join(" or ")}. ` +
+    `Its columns are ${headings.map(quoted).join(", ")}. ${fix}`
   );
 }

@@ -1,177 +1,205 @@
-import { InputError } from "../../errors.js";
-import { parseBox } from "../images/boxes.js";
+// Turns a manifest, with any sheets joined to it, into samples.
 import { distinct } from "../../collections.js";
-import { type Column, readTable, type Table, UNDECODABLE } from "./columns.js";
-import type { ImageSource, Modality, Sample } from "../dataset.js";
-import { type Files, splitPath } from "../sources/files.js";
-import type { Reading } from "../reading.js";
-import { tidy } from "../labels.js";
-import type { Entry, Listing } from "../sources/listing.js";
-import { PathFinder } from "../sources/path-finder.js";
-import { quoted, someOf } from "../../phrases.js";
+import { InputError, option } from "../../errors.js";
+import { counted, quoted, someOf } from "../../phrases.js";
+import { type ImageSource, parseImageName, type Sample } from "../dataset.js";
+import { parseBox } from "../images/boxes.js";
+import { nameKey, tidy } from "../labels.js";
+import { type ListOptions, needsLabels } from "../reading.js";
+import type { Files } from "../sources/files.js";
+import { groupInName } from "../sources/groups-from-names.js";
+import { emptyListing, type Entry, type Listing, splitNamed } from "../sources/listing.js";
+import type { ImageFinder } from "../sources/image-finder.js";
+import { type Column, manifestHeader, rolesIn, type Wanted, wantedColumns } from "./columns.js";
+import { joinedHeader, joinTables } from "./join.js";
+import { manifestWarnings } from "./manifest-warnings.js";
+import { oneHotLabel } from "./one-hot.js";
+import { type Half, pairUp } from "./pairs.js";
+import { Row } from "./row.js";
+import { positionOf, readTable, type Table, type TableRow } from "./table.js";
 
-export interface ManifestOptions extends Reading {
-  modalities: Modality[];
+export async function readManifest(
+  files: Files,
+  path: string,
+  finder: ImageFinder,
+  options: ListOptions,
+): Promise<Listing> {
+  const { join = [] } = options;
+  const wanted = wantedBy(options);
+  const rule = manifestHeader(path, wanted, join.length > 0 ? "some" : "every");
+  let table = await readTable(path, await files.read(path), rule);
+  const warnings: string[] = [];
+  for (const other of join) {
+    const right = await readTable(other, await files.read(other), joinedHeader(other, table));
+    const joined = joinTables(table, right, options.columns?.image ?? "image");
+    table = joined.table;
+    warnings.push(...joined.warnings);
+  }
+  const listing = await new Manifest(table, rolesIn(table, wanted), finder, options).list();
+  return { ...listing, warnings: [...warnings, ...listing.warnings] };
 }
 
-/** Of the columns that are read. Linux allows no longer path. */
-const LONGEST_CELL = 4096;
-
-/** How R, pandas, databases and people write that there is no value. */
-const NO_VALUE = /^(n\/?a|nan|null|\\N|[-–—?])$/i;
-const FORMULA_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
-
-/** A further line, within a cell, that has both a separator and an image's name. */
-const SWALLOWED_ROW = /[\r\n](?=.*[,;\t|]).*\.(png|jpe?g|bmp|tiff?|webp)\b/i;
-
-export async function readManifest(files: Files, path: string, options: ManifestOptions): Promise<Listing> {
-  const table = await readTable(path, await files.read(path), options.columns ?? {});
-  if (table.rows.length === 0)
-    throw new InputError(`${table.name} has no rows below its header. Add one for each image.`);
-  if (!options.modalities.includes("image") && !table.positions.has("paired")) {
-    throw new InputError(
-      `${table.name} has no column named "paired". Its columns are ${table.headings.map(quoted).join(", ")}. ` +
-        "Say which to use with --column paired=NAME, or use --modality image.",
-    );
-  }
-  const finder = new PathFinder(files, splitPath(path)[0]);
-  const entries: Entry[] = [];
-  for (const { number, cells } of table.rows) {
-    entries.push(await new Row(table, number, cells, finder).entry(options.modalities));
-  }
-  return { entries, passedOver: 0, problems: [], warnings: warningsFor(table, entries) };
+/** Whether a file has the columns of a manifest, under their usual headings. */
+export function isManifest(path: string, bytes: Uint8Array): Promise<boolean> {
+  const rule = manifestHeader(path, wantedColumns({}, ["image", "label"]), "every");
+  return readTable(path, bytes, rule).then(Boolean, () => false);
 }
 
-/** Turns one row into a sample, noting everything that is wrong with it. */
-class Row {
-  private readonly origin: string;
-  private readonly problems: string[] = [];
+function conditionOf(pairedWhen: string): { heading: string; value: string } {
+  const [heading, ...value] = pairedWhen.split("=");
+  return { heading, value: value.join("=") };
+}
+
+function wantedBy(options: ListOptions): Wanted[] {
+  const { columns = {}, oneHot = [], pairedWhen, groupFrom, modalities } = options;
+  const needed: Column[] = ["image"];
+  if (needsLabels(options) && oneHot.length === 0) needed.push("label");
+  if (!modalities.includes("image") && !pairedWhen) needed.push("paired");
+  if (pairedWhen && modalities.includes("paired") && !groupFrom && !columns.pair) needed.push("group");
+  const others = pairedWhen ? [...oneHot, conditionOf(pairedWhen).heading] : oneHot;
+  const isReplaced = ({ role }: Wanted): boolean =>
+    (role === "label" && oneHot.length > 0) ||
+    (role === "group" && !!groupFrom) ||
+    (role === "paired" && !!pairedWhen);
+  return [
+    ...wantedColumns(columns, needed).filter((column) => !isReplaced(column)),
+    ...others.map((heading) => ({ heading, needed: true })),
+  ];
+}
+
+class Manifest {
+  private readonly oneHot: { heading: string; position: number }[];
+  private readonly pairedWhen?: { heading: string; value: string; position: number };
+  /** The positions of the columns that have no role. */
+  private readonly others: number[];
 
   constructor(
     private readonly table: Table,
-    number: number,
-    private readonly cells: string[],
-    private readonly finder: PathFinder,
+    private readonly roles: Map<Column, number>,
+    private readonly finder: ImageFinder,
+    private readonly options: ListOptions,
   ) {
-    this.origin = `${table.name}, row ${number}`;
-  }
-
-  async entry(modalities: Modality[]): Promise<Entry> {
-    const sample: Sample = { image: { path: "" }, label: "", group: "", origin: this.origin };
-    if (!this.linesUpWithHeader()) return { sample, problems: this.problems };
-
-    sample.image = modalities.includes("image")
-      ? await this.source(this.required("image", "Fill in its file name, or delete the row."), "box")
-      : { path: await this.finder.find(this.cell("image").slice(0, LONGEST_CELL)) };
-    sample.label = tidy(this.required("label", "Fill in its class, or delete the row."));
-    if (this.table.positions.has("group")) {
-      sample.group = tidy(
-        this.required("group", "Fill in its patient or lesion; merged cells count only once."),
-      );
+    const { headings } = table;
+    const hot = distinct((options.oneHot ?? []).map((heading) => positionOf(table, heading)!));
+    this.oneHot = hot.map((position) => ({ heading: headings[position], position }));
+    if (options.pairedWhen) {
+      const condition = conditionOf(options.pairedWhen);
+      this.pairedWhen = { ...condition, position: positionOf(table, condition.heading)! };
+      this.checkSomeRowIsPaired(this.pairedWhen);
     }
-    const read = [...this.table.positions.values()];
-    const others = [...this.table.headings.entries()].filter(
-      ([at, heading]) => heading && !read.includes(at),
-    );
-    if (others.length > 0)
-      sample.columns = Object.fromEntries(
-        others.map(([at, heading]) => [heading, tidy(this.cells[at] ?? "")]),
-      );
-    if (modalities.includes("paired")) {
-      const paired = this.optional("paired");
-      if (paired !== "") sample.paired = await this.source(paired, "paired_box");
-      else if (this.optional("paired_box") !== "")
-        this.report("it has a paired_box but no paired image. Fill in both or neither.");
-    }
-    return { sample, problems: this.problems };
+    const read = [...roles.values(), ...hot];
+    this.others = [...headings.keys()].filter((at) => headings[at] !== "" && !read.includes(at));
   }
 
-  private linesUpWithHeader(): boolean {
-    const { length } = this.table.headings;
-    if (this.cells.slice(length).some((cell) => tidy(cell) !== "")) {
-      this.report(
-        `it has ${this.cells.length} cells and the header has ${length}. ` +
-          'Put quotation marks around a cell that holds the separator, as in "10,20,64,48".',
-      );
-    } else if (this.cells.some((cell) => SWALLOWED_ROW.test(cell))) {
-      this.report("a quotation mark opens a cell that runs on into the rows below. Close it or remove it.");
-    }
-    return this.problems.length === 0;
+  async list(): Promise<Listing> {
+    const halves: Half[] = [];
+    for (const row of this.table.rows) halves.push(await this.read(row));
+    const listing =
+      this.pairedWhen && this.options.modalities.includes("paired")
+        ? pairUp(halves)
+        : {
+            ...emptyListing(),
+            entries: halves.filter(({ isPaired }) => !isPaired).map(({ entry }) => entry),
+          };
+    if (this.oneHot.length > 0 && needsLabels(this.options)) this.passOverOtherClasses(listing);
+    const samples = listing.entries.map(({ sample }) => sample);
+    listing.warnings.push(...manifestWarnings(this.table.sheets[0].name, this.roles, samples, this.options));
+    return listing;
   }
 
-  private async source(written: string, boxColumn: Column): Promise<ImageSource> {
-    const path = written === "" ? "" : await this.finder.find(written);
-    const text = this.optional(boxColumn);
-    if (text === "") return { path };
-    const box = parseBox(text);
-    if (!("fault" in box)) return { path, box };
-    this.report(`the ${boxColumn} ${quoted(text)} ${box.fault}.`);
-    return { path };
-  }
-
-  private required(column: Column, fix: string): string {
-    if (tidy(this.cell(column)) === "") this.report(`the ${column} is empty. ${fix}`);
-    return this.legible(column);
-  }
-
-  private optional(column: Column): string {
-    return NO_VALUE.test(this.cell(column)) ? "" : this.legible(column);
-  }
-
-  /** The cell's text, or nothing once the reason that it cannot be trusted is reported. */
-  private legible(column: Column): string {
-    const text = this.cell(column);
-    if (text.length > LONGEST_CELL)
-      this.report(
-        `the ${column} has ${text.length} characters, over the limit of ${LONGEST_CELL}. Is it the right column?`,
-      );
-    else if (text.includes(UNDECODABLE))
-      this.report(`the ${column} ${quoted(text)} is not UTF-8 text. Save the file as "CSV UTF-8".`);
-    else if (FORMULA_ERROR.test(text))
-      this.report(`the ${column} is the spreadsheet error ${text}. Correct its formula.`);
-    else return text;
-    return "";
-  }
-
-  private cell(column: Column): string {
-    const position = this.table.positions.get(column);
-    return position === undefined ? "" : (this.cells[position] ?? "").trim();
-  }
-
-  private report(problem: string): void {
-    this.problems.push(`${this.origin}: ${problem}`);
-  }
-}
-
-function warningsFor({ name, headings, positions }: Table, entries: Entry[]): string[] {
-  const samples = entries.map(({ sample }) => sample);
-  const unread = headings.filter((heading, at) => heading !== "" && ![...positions.values()].includes(at));
-  const warnings: string[] = [];
-  if (!positions.has("group")) {
-    const fix =
-      unread.length > 0
-        ? `If one of ${someOf(unread.map(quoted))} names the patient, pass --column group=NAME.`
-        : "Add one that names the patient.";
-    warnings.push(
-      `${name} has no group column, so one patient's images may fall on both sides of a split. ${fix}`,
+  private checkSomeRowIsPaired({ value, position }: { value: string; position: number }): void {
+    const values = distinct(this.table.rows.map(({ cells }) => tidy(cells[position] ?? "")));
+    if (values.some((each) => nameKey(each) === nameKey(value))) return;
+    throw new InputError(
+      `${option("pairedWhen", this.options.pairedWhen)} matches no row of ${this.table.sheets[0].name}. ` +
+        `That column holds ${someOf(values.map(quoted))}.`,
     );
   }
-  for (const heading of unread.filter((each) => /^(split|subset|partition)$/i.test(each))) {
-    warnings.push(
-      `${name}: the column ${quoted(heading)} is not read. To keep that split, save each part as its own manifest.`,
+
+  /** A sheet of many classes serves a study of some, so a row that is marked as none of them is no mistake. */
+  private passOverOtherClasses(listing: Listing): void {
+    const isOther = ({ sample, problems, unfound = [] }: Entry): boolean =>
+      sample.label === "" && problems.length === unfound.length;
+    const origins = listing.entries.filter(isOther).map(({ sample }) => sample.origin);
+    if (origins.length === 0) return;
+    listing.entries = listing.entries.filter((entry) => !isOther(entry));
+    listing.passedOver += origins.length;
+    listing.warnings.push(
+      `Passed over ${counted(origins.length, "sample")} marked as none of ` +
+        `${this.oneHot.map(({ heading }) => quoted(heading)).join(", ")}: ${someOf(origins)}.`,
     );
   }
-  if (!positions.has("paired_box") && samples.some(({ image, paired }) => image.box && paired)) {
-    warnings.push(`${name} has boxes but no paired_box column, so the paired images are used whole.`);
-  }
-  for (const column of ["label", "group"] as const) {
-    for (const value of distinct(samples.map((sample) => sample[column])).filter((each) =>
-      NO_VALUE.test(each),
-    )) {
-      warnings.push(
-        `${name}: ${quoted(value)} is read as a ${column} like any other. If it means unknown, fill it in or delete those rows.`,
-      );
+
+  private async read(cells: TableRow): Promise<Half> {
+    const { roles, pairedWhen, options } = this;
+    const row = new Row(this.table, cells);
+    const sample: Sample = { image: { path: "" }, label: "", group: "", origin: row.origin };
+    const entry: Entry = { sample, problems: row.problems };
+    if (cells.fault) return { entry, key: "", isPaired: false };
+
+    const isPaired =
+      !!pairedWhen &&
+      nameKey(row.legible(pairedWhen.position, pairedWhen.heading)) === nameKey(pairedWhen.value);
+    if (options.modalities.includes(isPaired ? "paired" : "image")) {
+      const written = row.required(roles.get("image"), "image", "Fill in its file name, or delete the row.");
+      sample.image = await this.source(row, entry, written, "box");
+    } else sample.image = { path: (await this.finder.find(row.cell(roles.get("image")), false)).path };
+    this.describe(row, sample);
+    if (options.modalities.includes("paired")) {
+      const paired = row.optional(roles.get("paired"), "paired image");
+      if (paired !== "") sample.paired = await this.source(row, entry, paired, "paired_box");
+      else if (!pairedWhen && row.optional(roles.get("paired_box"), "paired_box") !== "")
+        row.report("it has a paired_box but no paired image. Fill in both or neither.");
     }
+    return { entry, isPaired, key: pairedWhen ? this.pairKey(row, sample) : "" };
   }
-  return warnings;
+
+  /** Fills in the label, the group, the split and the other columns. */
+  private describe(row: Row, sample: Sample): void {
+    const { roles, options, table } = this;
+    const read = (role: Column, needed: boolean, fix: string): string =>
+      tidy(needed ? row.required(roles.get(role), role, fix) : row.cell(roles.get(role)));
+    sample.label =
+      this.oneHot.length > 0
+        ? oneHotLabel(row, this.oneHot)
+        : read("label", needsLabels(options), "Fill in its class, or delete the row.");
+    sample.group = read(
+      "group",
+      roles.has("group") && !options.unlabelled,
+      "Fill in its patient or lesion; merged cells count only once.",
+    );
+    const split =
+      roles.has("split") && !options.unlabelled
+        ? read("split", true, "Write train, validation or test.")
+        : "";
+    if (split !== "") {
+      sample.split = splitNamed(split);
+      if (!sample.split)
+        row.report(`the split ${quoted(split)} is not train, validation or test. Write one of those.`);
+    }
+    if (this.others.length > 0)
+      sample.columns = Object.fromEntries(this.others.map((at) => [table.headings[at], tidy(row.cell(at))]));
+  }
+
+  private pairKey(row: Row, { image, group }: Sample): string {
+    const { groupFrom } = this.options;
+    if (this.roles.has("pair"))
+      return row.required(this.roles.get("pair"), "pair", "Fill in what it shares with its pair.");
+    return groupFrom ? (groupInName(image.path, new RegExp(groupFrom)) ?? "") : group;
+  }
+
+  private async source(row: Row, entry: Entry, written: string, boxColumn: Column): Promise<ImageSource> {
+    const source = parseImageName(written);
+    const { path, fault } = await this.finder.find(source.path);
+    source.path = path;
+    if (fault) {
+      row.report(fault);
+      entry.unfound = [...(entry.unfound ?? []), path];
+    }
+    const text = row.optional(this.roles.get(boxColumn), boxColumn);
+    const box = text === "" ? undefined : parseBox(text);
+    if (box && "fault" in box) row.report(`the ${boxColumn} ${quoted(text)} ${box.fault}.`);
+    else if (box) source.box = box;
+    return source;
+  }
 }

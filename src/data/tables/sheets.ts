@@ -1,6 +1,7 @@
 import { type CsvError, parse } from "csv-parse/browser/esm/sync";
 import readWorkbook from "read-excel-file/universal";
 import { InputError } from "../../errors.js";
+import { withFaultsAsText } from "./formulas.js";
 import { checkFileSize, checkText, checkWorkbook } from "./sheet-limits.js";
 
 /** Cells as text, empty rows included: `rows[0]` is what a spreadsheet calls row 1. */
@@ -70,7 +71,7 @@ function delimiterOf(text: string, isHeader: (cells: string[]) => boolean): stri
 async function readWorkbookSheets(path: string, bytes: Uint8Array): Promise<Sheet[]> {
   try {
     checkWorkbook(path, bytes);
-    const sheets = await readWorkbook(bytes);
+    const sheets = await readWorkbook(withFaultsAsText(bytes));
     return sheets.map(({ sheet, data }) => ({
       name: sheets.length > 1 ? sheet : undefined,
       rows: data.map((cells) => cells.map(cellText)),

@@ -1,6 +1,6 @@
 import { decode } from "bmp-ts";
 import type { Picture } from "../../data/dataset.js";
-import { damaged, MEGAPIXEL_LIMIT, refuseIfHuge, unsupported } from "./refusals.js";
+import { damaged, MEGAPIXEL_LIMIT, refuseIfHuge, unsupported } from "../../data/images/refusals.js";
 
 /** Where the header keeps each field, in bytes from the start of the file. */
 const AT = {

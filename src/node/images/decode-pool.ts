@@ -1,63 +1,78 @@
+// Decodes and resizes on several threads, a little ahead of whoever takes the pictures.
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { type ImageRequest, type Prepared, prepareImage } from "../../data/images/prepare.js";
-import { decodeFlawless, decodeImage } from "./decode.js";
-import { localFiles } from "../storage/local-files.js";
+import { decodeFile } from "./decode.js";
+import { prepareAhead } from "./prepare-ahead.js";
 
 const MOST_WORKERS = 8;
-
 /** A thread takes about as long to start as this many small images take to decode. */
 const FILES_PER_WORKER = 64;
+/** Enough to keep the threads busy while a batch is on the GPU, or while one file is slow. */
+const FILES_AHEAD = 64;
 
-type Receive = (request: ImageRequest, answers: Prepared[]) => void;
-type Prepare = (request: ImageRequest) => Promise<Prepared[]>;
+type Answers = Prepared[] | undefined;
 
-const onThisThread: Prepare = (request) => prepareImage(request, localFiles, decodeFlawless);
+/** A thread, which works on one file at a time. */
+class Lane {
+  waiting = 0;
+  private last: Promise<unknown> = Promise.resolve();
+  private closing = false;
 
-function onWorker(worker: Worker): Prepare {
-  return async (request) => {
-    worker.postMessage(request);
-    const [answers] = (await once(worker, "message")) as [Prepared[]];
+  /** With no worker, it is this thread. */
+  constructor(private readonly worker?: Worker) {}
+
+  prepare(request: ImageRequest): Promise<Answers> {
+    this.waiting++;
+    const answers = this.last
+      .then(() => (this.closing ? [] : this.run(request)))
+      .finally(() => this.waiting--);
+    // A failure is thrown when that file's turn comes. A worker that has failed takes no more.
+    this.last = answers.catch(() => (this.closing = true));
     return answers;
-  };
-}
-
-/** Decodes and resizes in parallel. Files that fail are then tried alone, where the verdict can be trusted. */
-export async function prepareAll(requests: ImageRequest[], receive: Receive): Promise<void> {
-  const doubtful: ImageRequest[] = [];
-  await prepareInParallel(requests, (request, answers) => {
-    if (answers.some((answer) => "problem" in answer)) doubtful.push(request);
-    else receive(request, answers);
-  });
-  for (const request of doubtful) receive(request, await prepareImage(request, localFiles, decodeImage));
-}
-
-/** Uses this thread and as many others as the work is worth. None outlives the call. */
-async function prepareInParallel(requests: ImageRequest[], receive: Receive): Promise<void> {
-  const count = Math.min(
-    availableParallelism(),
-    MOST_WORKERS,
-    Math.floor(requests.length / FILES_PER_WORKER),
-  );
-  // Flags meant for the main script, such as --input-type, would stop a worker from loading.
-  const workers = Array.from(
-    { length: count },
-    () => new Worker(new URL("decode-worker.js", import.meta.url), { execArgv: [] }),
-  );
-  const waiting = requests.toReversed();
-
-  async function drain(prepare: Prepare): Promise<void> {
-    try {
-      for (let request = waiting.pop(); request; request = waiting.pop())
-        receive(request, await prepare(request));
-    } finally {
-      waiting.length = 0;
-    }
   }
 
-  // Every lane is let finish, since a worker stopped inside libvips can take the process with it.
-  const outcomes = await Promise.allSettled([onThisThread, ...workers.map(onWorker)].map(drain));
-  await Promise.all(workers.map((worker) => worker.terminate()));
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  private async run(request: ImageRequest): Promise<Answers> {
+    if (!this.worker) return prepareAhead(request);
+    this.worker.postMessage(request);
+    const [answers] = (await once(this.worker, "message")) as [Answers];
+    return answers;
+  }
+
+  /** It finishes its file first, since a worker stopped inside libvips can take the process with it. */
+  async close(): Promise<void> {
+    this.closing = true;
+    await this.last;
+    await this.worker?.terminate();
+  }
+}
+
+/** Uses this thread and as many others as the work is worth. None outlives the loop that takes the answers. */
+export async function* prepareAll(
+  requests: Iterable<ImageRequest>,
+): AsyncGenerator<[ImageRequest, Prepared]> {
+  const lanes = [new Lane()];
+  const mostWorkers = Math.min(availableParallelism(), MOST_WORKERS);
+  const ahead: [ImageRequest, Promise<Answers>][] = [];
+
+  async function* oldest(): AsyncGenerator<[ImageRequest, Prepared]> {
+    const [request, answers] = ahead.shift()!;
+    for await (const answer of (await answers) ?? prepareImage(request, decodeFile)) yield [request, answer];
+  }
+
+  try {
+    let started = 0;
+    for (const request of requests) {
+      // Flags meant for the main script, such as --input-type, would stop a worker from loading.
+      if (++started % FILES_PER_WORKER === 0 && lanes.length <= mostWorkers)
+        lanes.push(new Lane(new Worker(new URL("decode-worker.js", import.meta.url), { execArgv: [] })));
+      const idlest = lanes.reduce((best, lane) => (lane.waiting <= best.waiting ? lane : best));
+      ahead.push([request, idlest.prepare(request)]);
+      if (ahead.length >= FILES_AHEAD) yield* oldest();
+    }
+    while (ahead.length > 0) yield* oldest();
+  } finally {
+    await Promise.all(lanes.map((lane) => lane.close()));
+  }
 }

@@ -1,14 +1,16 @@
 import { parentPort } from "node:worker_threads";
-import { type ImageRequest, prepareImage } from "../../data/images/prepare.js";
-import { decodeFlawless } from "./decode.js";
-import { localFiles } from "../storage/local-files.js";
+import type { ImageRequest } from "../../data/images/prepare.js";
+import { prepareAhead } from "./prepare-ahead.js";
 
 async function answer(request: ImageRequest): Promise<void> {
-  const answers = await prepareImage(request, localFiles, decodeFlawless);
-  const pictures = answers.flatMap((each) => ("pictures" in each ? each.pictures : []));
+  const answers = await prepareAhead(request);
+  // Views are this thread's own to give away. A picture at its full size may be memory that libvips lent.
+  const views = request.views
+    ? (answers ?? []).flatMap((each) => ("pictures" in each ? each.pictures : []))
+    : [];
   parentPort?.postMessage(
     answers,
-    pictures.map(({ pixels }) => pixels.buffer as ArrayBuffer),
+    views.map(({ pixels }) => pixels.buffer as ArrayBuffer),
   );
 }
 

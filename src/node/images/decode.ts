@@ -1,110 +1,45 @@
-import sharp, { type Metadata, type SharpOptions } from "sharp";
+// Decodes a file of any kind: a still image or DICOM by its content, a video by its extension.
+import { stat } from "node:fs/promises";
 import type { Picture } from "../../data/dataset.js";
+import { type Decoded, digestOf, type ImageFile, naming } from "../../data/images/prepare.js";
+import { unsupported } from "../../data/images/refusals.js";
+import { isDicom, isVideo } from "../../data/sources/files.js";
 import { InputError } from "../../errors.js";
-import { decodeBmp, isBmp } from "./decode-bmp.js";
-import { damaged, refuseIfHuge, unsupported } from "./refusals.js";
+import { localFiles } from "../storage/local-files.js";
+import { decodeStill } from "./decode-still.js";
 
-const FORMATS = ["png", "jpeg", "tiff", "webp", "gif"];
+const GIB = 2 ** 30;
+/** An image or a DICOM file is held in memory, while a video only passes through. */
+const MOST_BYTES = { image: GIB, video: 16 * GIB };
 
-/** libjpeg's warnings about oddities of cameras and scanners. Its others mean that it made pixels up. */
-const HARMLESS_WARNING = /extraneous bytes before marker|Invalid SOS parameters|unknown JFIF revision/;
-
-// Each file is decoded once, so libvips' cache would only hold memory.
-sharp.cache(false);
-
-/**
- * The upright image as 8-bit RGB, whatever its name says. Alpha is dropped, as Pillow's `convert` drops it.
- * libvips keeps one error text for the whole process, so run no other decoding beside this.
- */
-export function decodeImage(bytes: Uint8Array): Promise<Picture> {
-  return decodeFlawless(bytes).catch((error: Error) => {
-    if (HARMLESS_WARNING.test(error.message)) return decode(bytes, "error");
-    throw error;
-  });
+/** The upright image as 8-bit RGB, whatever its name says. Alpha is dropped, as Pillow's `convert` drops it. */
+export async function decodeImage(bytes: Uint8Array): Promise<Picture> {
+  if (!isDicom(bytes)) return (await decodeStill(bytes)).picture;
+  const { Dicom } = await import("./dicom/dicom.js");
+  const dicom = new Dicom(bytes);
+  if (dicom.frames > 1) throw unsupported(`a series of ${dicom.frames} frames`);
+  return dicom.picture(1);
 }
 
-/** Safe beside other decoding, but it also refuses harmless oddities, and may give another file's reason. */
-export function decodeFlawless(bytes: Uint8Array): Promise<Picture> {
-  return decode(bytes, "warning");
+export async function* decodeFile(file: ImageFile): AsyncGenerator<Decoded> {
+  const { path } = file;
+  // A file that is not there is explained when it is read.
+  const { size } = await stat(path).catch(() => ({ size: 0 }));
+  const limit = MOST_BYTES[isVideo(path) ? "video" : "image"];
+  if (size > limit)
+    throw new InputError(
+      `${path} is larger than the limit of ${limit / GIB} GiB. Reduce it or cut it into parts.`,
+    );
+  const bytes = await localFiles.read(path, isVideo(path) ? 1 : undefined);
+  yield* naming(path, decodeContents(bytes, file));
 }
 
-async function decode(bytes: Uint8Array, jpegFailsOn: "warning" | "error"): Promise<Picture> {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (buffer.length === 0) throw new InputError("is empty. Copy or export it again.");
-  if (isBmp(buffer)) return decodeBmp(buffer);
-  try {
-    const header = await checkedHeader(buffer);
-    return await decodePixels(buffer, header, header.format === "jpeg" ? jpegFailsOn : "error");
-  } catch (error) {
-    throw error instanceof InputError ? error : explained(error as Error);
-  }
-}
-
-function explained({ message }: Error): InputError {
-  if (!message.includes("unsupported image format"))
-    return damaged(message.split("\n")[0].replace(/[:\s]+$/, ""));
-  return new InputError(
-    "is not a PNG, JPEG, BMP, TIFF or WebP image, or is too truncated or damaged to tell. Export it again as one.",
-  );
-}
-
-async function checkedHeader(buffer: Buffer): Promise<Metadata> {
-  const headerOf = (page: number): Promise<Metadata> =>
-    sharp(buffer, { page, limitInputPixels: false, failOn: "error" }).metadata();
-  const header = await headerOf(0);
-  const { format, width, height, depth, pages = 1 } = header;
-  if (!FORMATS.includes(format)) throw unsupported(`in the ${format.toUpperCase()} format`);
-  refuseIfHuge(width, height);
-  if (depth !== "uchar" && depth !== "ushort")
-    throw unsupported(`an image of signed, 32-bit or floating-point values (${depth})`);
-  // Smaller pages are a thumbnail or a pyramid of the first. Others are pictures in their own right.
-  if (pages > 1 && (await headerOf(1)).width >= width)
-    throw unsupported(`a series of ${pages} pages or frames`);
-  return header;
-}
-
-async function decodePixels(
-  buffer: Buffer,
-  header: Metadata,
-  failOn: SharpOptions["failOn"],
-): Promise<Picture> {
-  // Stored values are used as they are, as in PyTorch pipelines. Only inks need a profile to mean a colour.
-  const isInk = header.space === "cmyk";
-  const image = sharp(buffer, { failOn, autoOrient: true, ignoreIcc: !isInk });
-  if (isInk && !header.hasProfile) {
-    const { data, info } = await image
-      .pipelineColourspace("cmyk")
-      .toColourspace("cmyk")
-      .raw()
-      .toBuffer({ resolveWithObject: true });
-    return paint(info, (at, channel) => ((255 - data[at + channel]) * (255 - data[at + 3])) / 255);
-  }
-  if (header.depth === "ushort") {
-    const { data, info } = await image
-      .toColourspace("rgb16")
-      .raw({ depth: "ushort" })
-      .toBuffer({ resolveWithObject: true });
-    const levels = new Uint16Array(data.buffer, data.byteOffset, data.length / 2);
-    return paint(info, (at, channel) => levels[at + channel] / 257);
-  }
-  const { data, info } = await image
-    .toColourspace("srgb")
-    .ensureAlpha()
-    .raw()
-    .toBuffer({ resolveWithObject: true });
-  for (let alpha = 3; alpha < data.length; alpha += 4) data[alpha] = 255;
-  return { width: info.width, height: info.height, pixels: data };
-}
-
-/** Builds a picture from each colour's level, given where the pixel starts among the decoded values. */
-function paint(
-  { width, height, channels }: { width: number; height: number; channels: number },
-  level: (at: number, channel: number) => number,
-): Picture {
-  const pixels = new Uint8Array(width * height * 4).fill(255);
-  for (let pixel = 0; pixel < width * height; pixel++) {
-    for (let channel = 0; channel < 3; channel++)
-      pixels[pixel * 4 + channel] = Math.round(level(pixel * channels, channel));
-  }
-  return { width, height, pixels };
+async function* decodeContents(bytes: Uint8Array<ArrayBuffer>, file: ImageFile): AsyncGenerator<Decoded> {
+  if (isVideo(file.path) && bytes.length > 0) return yield* (await import("./video.js")).decodeVideo(file);
+  const digest = await digestOf(bytes);
+  if (!isDicom(bytes)) return yield { digest, ...(await decodeStill(bytes, file.bitDepth)) };
+  const { Dicom } = await import("./dicom/dicom.js");
+  const dicom = new Dicom(bytes);
+  for (const frame of dicom.framesFor(file))
+    yield { digest, picture: await dicom.picture(frame), frame: dicom.frames > 1 ? frame : undefined };
 }

@@ -1,4 +1,4 @@
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { open, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import type { FileKind, Files } from "../../data/sources/files.js";
 import { InputError } from "../../errors.js";
@@ -41,5 +41,15 @@ async function list(folder: string): Promise<{ name: string; kind: FileKind }[]>
   return listed;
 }
 
+async function readStart(path: string, length: number): Promise<Uint8Array<ArrayBuffer>> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(new Uint8Array(length)).finally(() => file.close());
+  return buffer.subarray(0, bytesRead);
+}
+
+function read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
+  return (length === undefined ? readFile(path) : readStart(path, length)).catch(explained(path));
+}
+
 /** This computer's disks. Links are followed. */
-export const localFiles: Files = { kind, list, read: (path) => readFile(path).catch(explained(path)) };
+export const localFiles: Files = { kind, list, read };

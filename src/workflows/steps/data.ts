@@ -1,13 +1,7 @@
 // The options that say how data is read, and the steps that read it.
 import { z } from "zod";
 import type { Dataset } from "../../data/dataset.js";
-import {
-  inspect,
-  type Inspection,
-  type InspectOptions,
-  loadImages,
-  refuseIfAny,
-} from "../../data/inspect.js";
+import { inspect, type Inspection, type InspectOptions, refuseIfAny } from "../../data/inspect.js";
 import { readingSchema } from "../../data/reading.js";
 import type { Platform } from "../platform.js";
 import { type Job, pathsOption } from "./job.js";
@@ -40,20 +34,33 @@ export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeo
 
 /** The same source, from any working folder. */
 export function resolveSource({ paths }: Platform, source: DataSource): DataSource {
-  return { ...source, paths: source.paths.map((path) => paths.resolve(path)) };
+  const resolve = (path: string): string => paths.resolve(path);
+  const { join, root, masks } = source;
+  return {
+    ...source,
+    paths: source.paths.map(resolve),
+    join: join?.map(resolve),
+    root: root && resolve(root),
+    masks: masks && resolve(masks),
+  };
 }
 
 /** Which images of each sample are wanted, and which views of them. */
-export type DataNeeds = Pick<InspectOptions, "framing" | "views" | "modalities">;
+export type DataNeeds = Pick<InspectOptions, "framing" | "views" | "modalities" | "unlabelled">;
 
 /** Reads manifests and folders as one data set of the usable samples, and lists every problem. */
-export function inspectData(
+export async function inspectData(
   job: Job,
   { paths, ...reading }: DataSource,
   needs: DataNeeds,
 ): Promise<Inspection> {
-  const onProgress = job.progress("Reading images");
-  return loading(job, (loader) => inspect(loader, paths, { ...reading, ...needs, onProgress }));
+  const loader = newLoader(job.platform);
+  try {
+    return await inspect(loader, paths, { ...reading, ...needs, onProgress: job.progress("Reading images") });
+  } catch (error) {
+    loader.cache.close();
+    throw error;
+  }
 }
 
 /** Reads manifests and folders as one data set, or throws an InputError that lists every problem. */
@@ -64,24 +71,8 @@ export async function openDataset(job: Job, source: DataSource, needs: DataNeeds
   return dataset;
 }
 
-/** An unlabelled sample for each file, in order, with its evaluation view. */
-export function openImages(job: Job, files: string[], framing: DataNeeds["framing"]): Promise<Dataset> {
-  const onProgress = job.progress("Reading images");
-  return loading(job, (loader) => loadImages(loader, files, { framing, views: ["evaluation"], onProgress }));
-}
-
 type Loader = Parameters<typeof inspect>[0];
 
 export function newLoader(platform: Platform): Loader {
   return { files: platform.files, prepareAll: platform.prepareAll, cache: platform.newPictureCache() };
-}
-
-async function loading<Result>(job: Job, load: (loader: Loader) => Promise<Result>): Promise<Result> {
-  const loader = newLoader(job.platform);
-  try {
-    return await load(loader);
-  } catch (error) {
-    loader.cache.close();
-    throw error;
-  }
 }

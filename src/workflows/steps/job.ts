@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { InputError, option } from "../../errors.js";
 import type { StoredModel } from "../../models/stored.js";
+import { plainIssue } from "../../plain-issues.js";
 import type { JobEvent } from "../events.js";
 import type { Platform } from "../platform.js";
 
@@ -26,7 +27,7 @@ export function checkOptions<Schema extends z.ZodObject>(schema: Schema, options
   if (typeof options !== "object" || options === null || Array.isArray(options))
     throw new InputError("A job takes one object, which holds its options.");
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  const result = schema.safeParse(Object.fromEntries(given));
+  const result = schema.safeParse(Object.fromEntries(given), { error: plainIssue });
   if (result.success) return result.data;
 
   const known = Object.keys(schema.shape).sort().join(", ");

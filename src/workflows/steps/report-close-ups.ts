@@ -1,9 +1,10 @@
 // What a report needs a model or the images for: predictions, features, heat maps and small pictures.
 import { groupBy } from "../../collections.js";
 import type { ImageSource, Modality, Picture, Sample } from "../../data/dataset.js";
-import { Gallery } from "../../data/images/image-cache.js";
+import { ImageCache } from "../../data/images/image-cache.js";
 import { classIndices } from "../../data/labels.js";
-import { crop, resample } from "../../data/images/resample.js";
+import { readPicture } from "../../data/images/prepare.js";
+import { resample } from "../../data/images/resample.js";
 import { evaluationView } from "../../data/images/views.js";
 import { InputError } from "../../errors.js";
 import { Classifier, framingOf } from "../../evaluate/classifier.js";
@@ -65,7 +66,7 @@ export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes:
     const source = bench.samples[prediction.sample][bench.modality]!;
     mistakes.push({
       prediction,
-      picture: bench.images ? await dataUrl(platform, small(await region(platform, source))) : undefined,
+      picture: bench.images ? await dataUrl(platform, small(await readPicture(platform, source))) : undefined,
     });
   }
   return {
@@ -77,20 +78,23 @@ export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes:
 
 async function predict({ job, device, model, modality }: Bench, samples: Sample[]): Promise<Prediction[]> {
   const sources = samples.map((sample) => sample[modality]!);
-  const gallery = new Gallery(newLoader(job.platform), { framing: framingOf(model), views: ["evaluation"] });
+  const images = new ImageCache(newLoader(job.platform), {
+    framing: framingOf(model),
+    views: ["evaluation"],
+  });
   const classifier = await Classifier.load(device, model);
   try {
-    await gallery.load(sources);
-    const [problem] = sources.flatMap((source) => gallery.problemWith(source) ?? []);
+    await images.load(sources);
+    const [problem] = sources.flatMap((source) => images.problemWith(source) ?? []);
     if (problem) throw new InputError(problem);
     return await classifier.predictor.predict(
       sources,
-      (source) => gallery.picture(source, "evaluation"),
+      (source) => images.picture(source, "evaluation"),
       job.progress("Predicting"),
     );
   } finally {
     classifier.dispose();
-    gallery.close();
+    images.close();
   }
 }
 
@@ -109,7 +113,7 @@ async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]
   const explainer = await Explainer.load(bench.device, bench.model);
 
   const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
-    const original = await region(platform, source);
+    const original = await readPicture(platform, source);
     const [{ probabilities, maps }] = await explainer.explain([evaluationView(original, framing)]);
     const picture = small(original);
     const drawn = [];
@@ -140,11 +144,6 @@ async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]
   } finally {
     explainer.dispose();
   }
-}
-
-async function region(platform: Platform, { path, box }: ImageSource): Promise<Picture> {
-  const picture = await platform.decodeImage(await platform.files.read(path));
-  return box ? crop(picture, box) : picture;
 }
 
 function small(picture: Picture): Picture {

@@ -103,9 +103,9 @@ async function overlapWarnings(
   samples: Sample[],
 ): Promise<string[]> {
   const { resolve } = platform.paths;
-  const { entries } = await listSamples(platform.files, source?.paths ?? [], {
+  const { entries } = await listSamples(platform, source?.paths ?? [], {
+    ...source,
     modalities: [recipe.modality],
-    columns: source?.columns ?? {},
   });
   const files = new Set(entries.map(({ sample }) => resolve(sample.image.path)));
   const groups = new Set(entries.map(({ sample }) => sample.group));

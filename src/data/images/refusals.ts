@@ -17,3 +17,13 @@ export function damaged(detail: string): InputError {
 export function unsupported(kind: string): InputError {
   return new InputError(`is ${kind}, which cannot be read. Save it as a single PNG or JPEG picture.`);
 }
+
+export function empty(): InputError {
+  return new InputError("is empty. Copy or export it again.");
+}
+
+export function unrecognised(): InputError {
+  return new InputError(
+    "is not a PNG, JPEG, BMP, TIFF, WebP or DICOM image, or is too truncated or damaged to tell. Export it again as one.",
+  );
+}

@@ -1,0 +1,56 @@
+// Finds pictures that are nearly the same, in time that grows in step with their number.
+import { Random } from "../random.js";
+import { likeness, type Signature, SIGNATURE_LENGTH } from "./images/signature.js";
+
+export interface Signed {
+  signature: Signature;
+  group: string;
+}
+
+/** The likeness from which two pictures are taken for one view. docs/checking.md gives what it finds and misses. */
+const ALIKE = 0.85;
+
+// Locality-sensitive hashing. Each round sorts the pictures into buckets by the signs of a few random sums of
+// their cells. Near-duplicates share a bucket in some round, and others seldom do.
+const ROUNDS = 64;
+const BITS = 16;
+const CELLS_IN_A_SUM = 4;
+/** A picture is compared with no more than this many in a round, however full its bucket. */
+const NEIGHBOURS = 4;
+
+/** Pairs from different groups. Each picture is paired with at most one that comes before it. */
+export function findNearDuplicates<Item extends Signed>(items: Item[]): [Item, Item][] {
+  const random = new Random("near-duplicates", 0);
+  const partners = new Int32Array(items.length).fill(-1);
+  const lastInBucket = new Int32Array(2 ** BITS);
+  // For each picture, the latest one before it in its bucket that is of another group.
+  const previous = new Int32Array(items.length);
+  for (let round = 0; round < ROUNDS; round++) {
+    const cells = Int32Array.from({ length: BITS * CELLS_IN_A_SUM }, () => random.below(SIGNATURE_LENGTH));
+    lastInBucket.fill(-1);
+    items.forEach(({ signature, group }, at) => {
+      const bucket = bucketOf(signature, cells);
+      const last = lastInBucket[bucket];
+      previous[at] = last >= 0 && items[last].group === group ? previous[last] : last;
+      lastInBucket[bucket] = at;
+      for (
+        let other = previous[at], left = NEIGHBOURS;
+        other >= 0 && left > 0 && partners[at] < 0;
+        other = previous[other], left--
+      )
+        if (items[other].group !== group && likeness(signature, items[other].signature) >= ALIKE)
+          partners[at] = other;
+    });
+  }
+  return items.flatMap((item, at): [Item, Item][] => (partners[at] < 0 ? [] : [[items[partners[at]], item]]));
+}
+
+function bucketOf(signature: Signature, cells: Int32Array): number {
+  let bucket = 0;
+  for (let at = 0; at < cells.length; at += CELLS_IN_A_SUM) {
+    const sum =
+      signature[cells[at]] - signature[cells[at + 1]] + signature[cells[at + 2]] - signature[cells[at + 3]];
+    bucket = 2 * bucket + Number(sum > 0);
+  }
+  return bucket;
+}

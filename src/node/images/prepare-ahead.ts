@@ -1,0 +1,17 @@
+import { type ImageRequest, type Prepared, prepareImage } from "../../data/images/prepare.js";
+import { decodeFile } from "./decode.js";
+
+const MOST_BYTES_AHEAD = 32 * 2 ** 20;
+
+/** All of a file's answers, before they are asked for. Undefined for a series too long to hold at once. */
+export async function prepareAhead(request: ImageRequest): Promise<Prepared[] | undefined> {
+  const answers: Prepared[] = [];
+  let bytes = 0;
+  for await (const answer of prepareImage(request, decodeFile)) {
+    answers.push(answer);
+    if ("problem" in answer || answer.frame === undefined) continue;
+    for (const { pixels } of answer.pictures) bytes += pixels.length;
+    if (bytes > MOST_BYTES_AHEAD) return undefined;
+  }
+  return answers;
+}
