@@ -22,13 +22,14 @@ export class Dicom {
 
   /** Judges the header, before any pixel is decoded. */
   constructor(bytes: Uint8Array) {
-    const tags = (this.tags = parsed(bytes));
+    const syntaxId = statedSyntax(bytes);
+    this.syntax = syntaxOf(syntaxId);
+    const tags = (this.tags = parsed(bytes, syntaxId));
     this.pixels = tags.elements[TAGS.pixels];
     if (TAGS.floatPixels in tags.elements || TAGS.doublePixels in tags.elements)
       throw unreadable("floating-point values");
     if (!this.pixels)
       throw new InputError("is a DICOM file with no image, such as a report or a plan. Leave it out.");
-    this.syntax = syntaxOf(tags.string(TAGS.transferSyntax));
     this.layout = layoutOf(tags);
     this.frames = Math.max(1, Math.floor(numberIn(tags, TAGS.frames) ?? 1));
     if (this.pixels.dataOffset + this.pixels.length > tags.byteArray.length)
@@ -88,13 +89,23 @@ export class Dicom {
   }
 }
 
-function parsed(bytes: Uint8Array): DataSet {
+/** From the file's own header, which is stored the same way in every syntax. The library's types leave this call out. */
+function statedSyntax(bytes: Uint8Array): string {
+  const { readPart10Header } = parser as unknown as { readPart10Header: (bytes: Uint8Array) => DataSet };
+  try {
+    return readPart10Header(bytes).string(TAGS.transferSyntax) ?? "";
+  } catch {
+    throw damaged("its DICOM header is cut short");
+  }
+}
+
+function parsed(bytes: Uint8Array, syntaxId: string): DataSet {
   const inflater = (all: Uint8Array, start: number): Buffer =>
     inflateRawSync(all.subarray(start), { maxOutputLength: MOST_INFLATED_BYTES });
   try {
     return parser.parseDicom(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), { inflater });
   } catch {
-    throw damaged("its DICOM tags are cut short or make no sense");
+    throw damaged(`its DICOM tags are cut short, or are not in its transfer syntax, ${syntaxId}`);
   }
 }
 

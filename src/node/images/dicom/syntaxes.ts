@@ -41,7 +41,7 @@ const REFUSED: [RegExp, string][] = [
   [/^\.4\.20[1-3]$/, "High-Throughput JPEG 2000"],
 ];
 
-export function syntaxOf(id: string = ""): Syntax {
+export function syntaxOf(id: string): Syntax {
   if (!/^[\d.]{1,64}$/.test(id)) throw damaged("it names no transfer syntax");
   const ending = id.startsWith(STANDARD) ? id.slice(STANDARD.length) : "private";
   if (ending in SYNTAXES) return SYNTAXES[ending];
