@@ -35,19 +35,19 @@ export function gradCamSeed(logits: Tensor, chosen: Tensor): Tensor {
   return seed;
 }
 
-/** Weighs each channel by its mean gradient: two of [images, places, channels] to [images, places]. */
+/** Weighs each channel by its mean gradient: two of [images, cells, channels] to [images, cells]. */
 export function gradCam(activations: Tensor, gradient: Tensor): Tensor {
-  const [images, places, channels] = activations.shape;
+  const [images, cells, channels] = activations.shape;
   const weights = gradient.like({ shape: [images, channels], dtype: "f32" });
   sumInto({ into: weights, accumulate: false }, gradient, {
     outer: images,
-    scale: 1 / places / GRADIENT_SCALE,
+    scale: 1 / cells / GRADIENT_SCALE,
   });
-  const heat = weights.like({ shape: [images, places] });
+  const heat = weights.like({ shape: [images, cells] });
   const count = heat.rows * heat.quads;
   heat.device.launch(gradCamKernel, {
     bind: { activations, weights, heat },
-    params: { count, places, channel_quads: weights.quads },
+    params: { count, places: cells, channel_quads: weights.quads },
     threads: count,
   });
   return heat;

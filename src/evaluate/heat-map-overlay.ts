@@ -32,7 +32,7 @@ export function drawHeatMap(picture: Picture, map: HeatMap, framing: Framing, bo
   return { width, height, pixels: new Uint8Array(pixels.buffer) };
 }
 
-/** Whether a map marks no place above another, as a Grad-CAM does when nothing speaks for its class. */
+/** Whether a map marks no cell above another, as a Grad-CAM does when nothing speaks for its class. */
 export function isFlat({ values }: HeatMap): boolean {
   return values.every((value) => value === values[0]);
 }
@@ -51,12 +51,12 @@ export function regionSeen({ x, y, width, height }: Box, framing: Framing): Box 
   return { x: x + left, y: y + top, width: across, height: down };
 }
 
-/** Bilinear between the cells' centres, with places and heat all from 0 to 1. */
+/** Bilinear between the cells' centres, with positions and heat all from 0 to 1. */
 function interpolate(values: Float32Array): (across: number, down: number) => number {
   const side = Math.sqrt(values.length);
   const lowest = values.reduce((a, b) => Math.min(a, b));
   const range = values.reduce((a, b) => Math.max(a, b)) - lowest || 1;
-  const inCells = (place: number): number => Math.min(side - 1, Math.max(0, place * side - 0.5));
+  const inCells = (position: number): number => Math.min(side - 1, Math.max(0, position * side - 0.5));
   const along = (row: number, x: number): number =>
     between(values[row * side + Math.floor(x)], values[row * side + Math.ceil(x)], x % 1);
   return (across, down) => {
