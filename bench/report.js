@@ -1,9 +1,9 @@
 // Everything in one go, with no network: each core's results are checked, and then the benchmarks run.
 import { cpus } from "node:os";
-import { AGREEMENT, disagreement } from "../dist/autograd/self-test.js";
 import { formatTable } from "../dist/cli/common.js";
 import { chooseTuning, CORES, fragmentFor, PRECISIONS } from "../dist/gpu/tuning.js";
 import { openDevice } from "../dist/node/device.js";
+import { trainingSelfTest } from "../dist/train/self-test.js";
 import { isUpToDate } from "../scripts/dependencies.js";
 import { benchmarkAttention } from "./lib/attention-benchmark.js";
 import { runCommand, timingCommand } from "./lib/command.js";
@@ -17,7 +17,9 @@ import { printProfile, profileStep } from "./profile.js";
 /** A software adapter would take far longer than the report's 8 minutes at full size. */
 const SOFTWARE_SHAPES = { depth: 2, pairs: [1], tokens: [197], images: 2, resnetSize: 96 };
 
-const command = timingCommand("Checks every core, then prints all the benchmarks with their hardware.");
+const command = timingCommand(
+  "Checks every core, then prints all the benchmarks with their hardware.",
+).option("--check", "only check the cores");
 
 async function checkCores(options) {
   const device = await openDevice({ core: "portable", unchecked: true });
@@ -29,9 +31,9 @@ async function checkCores(options) {
     for (const core of options.miniature ? ["wide"] : CORES) {
       for (const precision of PRECISIONS.filter((precision) => possible(core, precision))) {
         console.error(`Checking the ${core} core in ${precision}.`);
-        const tuning = chooseTuning(adapter, { core, precision });
-        const error = await device.attempt(() => disagreement(device, tuning));
-        checks.push({ core, precision, error, passed: error < AGREEMENT[precision] });
+        device.tuning = chooseTuning(adapter, { core, precision });
+        const { error, passed = false } = (await device.attempt(() => trainingSelfTest(device))) ?? {};
+        checks.push({ core, precision, error, passed });
       }
     }
     return { adapter, checks };
@@ -76,7 +78,7 @@ await runCommand(command, async (options) => {
     print(result);
   };
   const peers = isUpToDate(new URL(".", import.meta.url));
-  if (!peers)
+  if (!peers && !options.check)
     console.error("TensorFlow.js and jax-js are left out. To include them, run `npm ci` in bench/ first.");
   const smaller = adapter.software && !options.miniature ? SOFTWARE_SHAPES : {};
   const precisions = options.precision
@@ -85,7 +87,7 @@ await runCommand(command, async (options) => {
       ? PRECISIONS
       : ["f32"];
 
-  for (const [index, precision] of precisions.entries()) {
+  for (const [index, precision] of (options.check ? [] : precisions).entries()) {
     // The WebGPU peers have only f32, so once is enough.
     const settings = { ...options, ...smaller, precision, peers: true, webgpuPeers: peers && index === 0 };
     add("gemm", await benchmarkGemm(settings), printGemm);
