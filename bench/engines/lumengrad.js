@@ -14,6 +14,7 @@ import { permute, unpermute } from "../lib/layout.js";
 export async function open({ core, precision, onDevice } = {}) {
   const device = await openDevice({ core, precision, unchecked: true });
   onDevice?.(device.gpu);
+  device.pipelines.sideBySide = false;
   const { name, software } = device.adapter;
   return {
     name: "lumengrad",

@@ -1,6 +1,6 @@
 // ViT-S's four linear layers in all three directions, beside the adapter's ceilings.
 import { formatTable } from "../../dist/cli/common.js";
-import { compileWorkload, DIRECTIONS } from "../../dist/autograd/tuner/tune.js";
+import { compileWorkload, DIRECTIONS } from "../../dist/autograd/tuner/products.js";
 import { open } from "../engines/lumengrad.js";
 import { bandwidthCeiling, fmaCeiling } from "./ceilings.js";
 import { timeInterleaved } from "./measure.js";

@@ -12,7 +12,7 @@ import { batchesOf } from "../../src/train/examples.js";
 import { planRun } from "../../src/train/plan.js";
 import { type Recipe, RECIPES } from "../../src/train/recipe.js";
 import { Trainer } from "../../src/train/trainer.js";
-import { compileWorkload, DIRECTIONS } from "../../src/autograd/tuner/tune.js";
+import { compileWorkload, DIRECTIONS } from "../../src/autograd/tuner/products.js";
 import { TINY } from "../tiny-recipe.js";
 import { syntheticDataset } from "./synthetic-data.js";
 import { onGpu } from "./device.js";

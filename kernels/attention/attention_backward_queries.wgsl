@@ -11,19 +11,18 @@ var<storage, read> logsumexp: array<vec4f>;
 var<storage, read_write> deltas: array<vec4f>;
 var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
 
-fn load_output_gradient(index: u32) -> vec4f { return vec4f(output_gradient[index]); }
+fn output_gradient_at(index: u32) -> Stored { return output_gradient[index]; }
 
-fn store(index: u32, value: vec4f) { qkv_gradient[index] = vec4<qkv_gradient_t>(value); }
+fn store(index: u32, value: vec4f) { qkv_gradient[index] = as_qkv_gradient(value); }
 
 fn own_deltas() -> vec4f {
   var delta = vec4f();
-  for (var token = 4u * own_quad(); token < own_end(); token++) {
-    let start = head_start(token, 1u, 0u);
-    var sum = 0f;
-    for (var at = start + across(); at < start + HEAD_QUADS; at += ACROSS) {
-      sum += dot(vec4f(output[at]), load_output_gradient(at));
+  for (var slice = 0u; slice < SLICES; slice++) { // unroll
+    let gradients = mat4x4f(own_block(OUTPUT_GRADIENT, slice));
+    let quad = min(slice * ACROSS + across(), HEAD_QUADS - 1u);
+    for (var i = 0u; i < 4u; i++) { // unroll
+      delta[i] += dot(gradients[i], vec4f(output[head_start(4u * own_quad() + i, 1u, 0u) + quad]));
     }
-    delta = select(delta, vec4f(sum), vec4u(token % 4u) == vec4u(0, 1, 2, 3));
   }
   return sum_across(delta);
 }
@@ -39,15 +38,19 @@ fn run(group: u32, lane: u32) {
   if across() == 0u && 4u * own_quad() < params.tokens { deltas[statistic_index(own_quad())] = delta; }
 
   var sums: Sums;
+  var values = fetch(VALUE, 0u);
+  var keys = fetch(KEY, 0u);
   let real = within(own_quad(), params.tokens);
   for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
-    let block = scores(&queries, QUERY, KEY, first) * params.scale;
-    var slopes = scores(&gradients, OUTPUT_GRADIENT, VALUE, first);
+    var slopes = scores(&gradients, values);
+    values = fetch(VALUE, first + OTHER_ROWS);
+    let block = scores(&queries, keys) * params.scale;
     let present = within(other_quad(first), params.tokens);
     for (var key = 0u; key < 4u; key++) { // unroll
       slopes[key] = select(vec4f(), probability(block[key], normaliser) * (slopes[key] - delta), real & vec4(present[key]));
     }
-    accumulate(&sums, slopes, KEY, first);
+    accumulate(&sums, slopes, keys);
+    keys = fetch(KEY, first + OTHER_ROWS);
   }
 
   settle(&sums);

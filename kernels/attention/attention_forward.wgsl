@@ -8,12 +8,22 @@
 var<storage, read_write> output: array<vec4<output_t>>;
 var<storage, read_write> logsumexp: array<vec4f>;
 
-fn load_output_gradient(index: u32) -> vec4f { return vec4f(); }
+fn output_gradient_at(index: u32) -> Stored { return Stored(); }
 
-fn store(index: u32, value: vec4f) { output[index] = vec4<output_t>(value); }
+fn store(index: u32, value: vec4f) { output[index] = as_output(value); }
+
+var<workgroup> last_rising_visit: u32;
+
+// Whether it holds for any thread. It always does in the first visit, which so sets the variable.
+fn any_thread(rising: bool, first: u32) -> bool {
+  if rising { last_rising_visit = first; }
+  return workgroupUniformLoad(&last_rising_visit) == first;
+}
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
+  var keys = fetch(KEY, 0u);
+  var values = fetch(VALUE, 0u);
   var queries: Held;
   hold(&queries, QUERY);
   var sums: Sums;
@@ -21,17 +31,20 @@ fn run(group: u32, lane: u32) {
   var mass = vec4f();
 
   for (var first = 0u; first < params.tokens; first += OTHER_ROWS) {
-    var block = scores(&queries, QUERY, KEY, first) * params.scale;
+    var block = scores(&queries, keys) * params.scale;
+    keys = fetch(KEY, first + OTHER_ROWS);
     let present = within(other_quad(first), params.tokens);
     for (var key = 0u; key < 4u; key++) { // unroll
       block[key] = select(vec4f(LOWEST), block[key], present[key]);
     }
 
-    let highest = max_across(max(max(block[0], block[1]), max(block[2], block[3])));
-    if any(highest > peak + HEADROOM) {
-      let shrink = decay(min(peak - highest, vec4f()));
-      peak = max(peak, highest);
+    let highest = max(max(block[0], block[1]), max(block[2], block[3]));
+    if any_thread(first == 0u || any(highest > peak + HEADROOM), first) {
+      let risen = max(peak, max_across(highest));
+      let shrink = decay(peak - risen);
+      peak = risen;
       mass *= shrink;
+      if first > 0u { settle(&sums); }
       for (var slice = 0u; slice < SLICES; slice++) { // unroll
         let sum = sums.slices[slice];
         sums.slices[slice] = mat4x4f(sum[0] * shrink, sum[1] * shrink, sum[2] * shrink, sum[3] * shrink);
@@ -41,10 +54,11 @@ fn run(group: u32, lane: u32) {
       block[key] = select(vec4f(), decay(block[key] - peak), present[key]);
       mass += block[key];
     }
-    accumulate(&sums, block, VALUE, first);
-    settle(&sums);
+    accumulate(&sums, block, values);
+    values = fetch(VALUE, first + OTHER_ROWS);
   }
 
+  settle(&sums);
   mass = sum_across(mass);
   store_sums(sums.slices, 1u, 0u, 1 / mass);
   if across() == 0u && 4u * own_quad() < params.tokens {

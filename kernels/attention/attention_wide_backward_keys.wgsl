@@ -9,9 +9,9 @@ var<storage, read> deltas: array<vec4f>;
 var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
 var<storage, read_write> chunk_slopes: array<vec4f>;
 
-fn load_output_gradient(index: u32) -> vec4f { return vec4f(output_gradient[index]); }
+fn output_gradient_at(index: u32) -> Stored { return output_gradient[index]; }
 
-fn store(index: u32, value: vec4f) { qkv_gradient[index] = vec4<qkv_gradient_t>(value); }
+fn store(index: u32, value: vec4f) { qkv_gradient[index] = as_qkv_gradient(value); }
 
 fn run(group: u32, lane: u32) {
   locate_among(params.chunk_start, chunk_end(), group, lane);

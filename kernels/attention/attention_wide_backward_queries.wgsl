@@ -7,12 +7,12 @@
 var<storage, read> chunk_slopes: array<f32>;
 var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
 
-fn load_output_gradient(index: u32) -> vec4f { return vec4f(); }
+fn output_gradient_at(index: u32) -> Stored { return Stored(); }
 
 fn store(index: u32, value: vec4f) {
   var sum = value;
   if params.chunk_start > 0u { sum += vec4f(qkv_gradient[index]); }
-  qkv_gradient[index] = vec4<qkv_gradient_t>(sum);
+  qkv_gradient[index] = as_qkv_gradient(sum);
 }
 
 fn run(group: u32, lane: u32) {

@@ -5,9 +5,9 @@
 var<storage, read_write> output: array<vec4<output_t>>;
 var<storage, read_write> logsumexp: array<f32>;
 
-fn load_output_gradient(index: u32) -> vec4f { return vec4f(); }
+fn output_gradient_at(index: u32) -> Stored { return Stored(); }
 
-fn store(index: u32, value: vec4f) { output[index] = vec4<output_t>(value); }
+fn store(index: u32, value: vec4f) { output[index] = as_output(value); }
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);

@@ -52,10 +52,12 @@ var<storage, read> a: array<vec4<a_t>>;
 var<storage, read> b: array<vec4<b_t>>;
 // With SCALED, a scale for each column follows the biases.
 var<storage, read> bias: array<vec4f>;
-// The residual to add, or the input of the GELU whose slope to multiply by.
+// The residual to add, or the slopes to multiply by.
 var<storage, read> extra: array<vec4<extra_t>>;
 var<storage, read_write> c: array<vec4<c_t>>;
-var<storage, read_write> before_gelu: array<vec4<before_gelu_t>>;
+var<storage, read_write> gelu_slopes: array<vec4<gelu_slopes_t>>;
+// [splits, rows]: each row of A, summed. Beside a weight's gradient, that is the bias's.
+var<storage, read_write> row_sums: array<vec4f>;
 // Where the wide core leaves its sums between passes.
 var<storage, read_write> running: array<vec4f>;
 
@@ -68,8 +70,10 @@ struct Tile {
   end: u32,
 }
 
+fn tiles_across() -> u32 { return (params.quads + TILE_QUADS - 1u) / TILE_QUADS; }
+
 fn run(group: u32, lane: u32) {
-  let across = (params.quads + TILE_QUADS - 1u) / TILE_QUADS;
+  let across = tiles_across();
   let down = (params.rows + params.tile_rows - 1u) / params.tile_rows;
   let split = group / (across * down);
   let start = split * params.split_depth;
@@ -78,66 +82,125 @@ fn run(group: u32, lane: u32) {
 }
 
 // Loaders
+//
+// A load inside a branch is followed by its own wait for memory, so every index is clamped instead. Beyond
+// its edges B is then made zero, and so is a window's padding. A may hold any of its own values there: they
+// meet B's zeros, or end in rows of C that are never stored.
 
-// A quad of an operand as it is stored, or zeros beyond its edges.
-fn load_a(row: u32, quad: u32) -> vec4f {
-  if row >= params.a_rows || quad >= params.a_quads { return vec4f(); }
-  if !A_WINDOWS { return vec4f(a[row * params.a_quads + quad]); }
-  let window = window_at(row);
-  let tap = tap_at(quad);
-  if !in_image(window, tap) { return vec4f(); }
-  return vec4f(a[window.index + tap.index]);
+struct Address {
+  index: u32,
+  inside: bool,
 }
 
-fn load_b(row: u32, quad: u32) -> vec4f {
-  var inside = row < params.b_rows && quad < params.b_quads;
-  var index = row * params.b_quads + quad;
-  if B_WINDOWS {
-    let window = window_at(row);
-    let tap = tap_at(quad);
-    inside &= in_image(window, tap);
-    index = u32(window.index + tap.index);
+// Of the ith row from a block's first.
+fn address_a(first: u32, i: u32, quad: u32) -> Address {
+  if A_WINDOWS { return window_address(window_at(min(first + i, params.a_rows - 1u)), min(quad, params.a_quads - 1u), true); }
+  let start = min(first * params.a_quads + i * params.a_quads, (params.a_rows - 1u) * params.a_quads);
+  return Address(start + min(quad, params.a_quads - 1u), true);
+}
+
+fn address_b(row: u32, quad: u32, window: Place) -> Address {
+  let inside = (row < params.b_rows) & (quad < params.b_quads);
+  if B_WINDOWS { return window_address(window, quad, inside); }
+  if B_FILTERS { return filter_address(row, quad, inside); }
+  return Address(row * params.b_quads + quad, inside);
+}
+
+// One quad of four rows, as they are stored. Nothing is converted yet, since that would wait for the loads.
+struct BlockA {
+  rows: mat4x4<a_t>,
+  inside: vec4<bool>,
+}
+
+struct BlockB {
+  rows: mat4x4<b_t>,
+  inside: vec4<bool>,
+}
+
+// Depths k to k + 3 of a quad of A's rows, or of B's columns.
+fn fetch_a(k: u32, quad: u32) -> BlockA {
+  let corner = select(vec2u(4u * quad, k / 4u), vec2u(k, quad), A_TRANSPOSED);
+  var block = BlockA();
+  for (var i = 0u; i < 4u; i++) { // unroll
+    let address = address_a(corner.x, i, corner.y);
+    block.rows[i] = a[select(0u, address.index, address.inside)];
+    block.inside[i] = address.inside;
   }
-  if B_FILTERS {
-    let at = filter_at(row);
-    inside &= at.x < params.filter_count;
-    index = (at.x * params.filter_taps + at.y) * params.b_quads + quad;
+  return block;
+}
+
+fn fetch_b(k: u32, quad: u32) -> BlockB {
+  let corner = select(vec2u(k, quad), vec2u(4u * quad, k / 4u), B_TRANSPOSED);
+  var block = BlockB();
+  var window = window_at(corner.x);
+  for (var i = 0u; i < 4u; i++) { // unroll
+    let address = address_b(corner.x + i, corner.y, window);
+    block.rows[i] = b[select(0u, address.index, address.inside)];
+    block.inside[i] = address.inside;
+    window = next_window(window);
   }
-  if !inside { return vec4f(); }
-  if B_GELU { return gelu(vec4f(b[index])); }
-  return vec4f(b[index]);
+  return block;
 }
 
-// Depths k to k + 3 of four rows of A, or of four columns of B: one vector for each depth.
-fn block_a(k: u32, quad: u32) -> mat4x4f {
-  if A_TRANSPOSED { return mat4x4f(load_a(k, quad), load_a(k + 1u, quad), load_a(k + 2u, quad), load_a(k + 3u, quad)); }
-  let row = 4u * quad;
-  let at = k / 4u;
-  return transpose(mat4x4f(load_a(row, at), load_a(row + 1u, at), load_a(row + 2u, at), load_a(row + 3u, at)));
+// A fetched block's values, with a vector for each depth.
+fn depths_of_a(block: BlockA) -> mat4x4<a_t> {
+  var rows = block.rows;
+  for (var i = 0u; i < 4u; i++) { // unroll
+    if A_WINDOWS { rows[i] = select(vec4<a_t>(), rows[i], block.inside[i]); }
+  }
+  if A_TRANSPOSED { return rows; }
+  return transpose(rows);
 }
 
-fn block_b(k: u32, quad: u32) -> mat4x4f {
-  if !B_TRANSPOSED { return mat4x4f(load_b(k, quad), load_b(k + 1u, quad), load_b(k + 2u, quad), load_b(k + 3u, quad)); }
-  let row = 4u * quad;
-  let at = k / 4u;
-  return transpose(mat4x4f(load_b(row, at), load_b(row + 1u, at), load_b(row + 2u, at), load_b(row + 3u, at)));
+fn depths_of_b(block: BlockB) -> mat4x4<b_t> {
+  var rows = block.rows;
+  for (var i = 0u; i < 4u; i++) { // unroll
+    rows[i] = select(vec4<b_t>(), rows[i], block.inside[i]);
+  }
+  if B_TRANSPOSED { return transpose(rows); }
+  return rows;
 }
 
 // Epilogue
+//
+// It has two steps, so that a core can start the loads for several quads before it finishes any.
 
-fn finish(tile: Tile, row: u32, quad: u32, sum: vec4f) {
-  if row >= params.rows || quad >= params.quads { return; }
-  var at = (tile.split * params.rows + row) * params.quads + quad;
-  if C_SCATTERED { at = scattered_pixel(row) * params.quads + quad; }
+// A quad of C, and what the epilogue reads for it.
+struct Output {
+  address: Address,
+  scale: vec4f,
+  bias: vec4f,
+  extra: vec4<extra_t>,
+  earlier: vec4<c_t>,
+}
 
+fn output_at(tile: Tile, row: u32, quad: u32) -> Output {
+  let last_row = min(row, params.rows - 1u);
+  let last_quad = min(quad, params.quads - 1u);
+  var at = (tile.split * params.rows + last_row) * params.quads + last_quad;
+  if C_SCATTERED { at = scattered_pixel(last_row) * params.quads + last_quad; }
+
+  var output = Output();
+  output.address = Address(at, (row < params.rows) & (quad < params.quads));
+  if SCALED { output.scale = bias[params.quads + last_quad]; }
+  if BIAS { output.bias = bias[last_quad]; }
+  if SLOPES || RESIDUAL { output.extra = extra[at]; }
+  if ACCUMULATE { output.earlier = c[at]; }
+  return output;
+}
+
+fn finish(output: Output, sum: vec4f) {
   var value = sum;
-  if SCALED { value *= bias[params.quads + quad]; }
-  if BIAS { value += bias[quad]; }
-  if SAVE_BEFORE_GELU { before_gelu[at] = vec4<before_gelu_t>(value); }
+  if SCALED { value *= output.scale; }
+  if BIAS { value += output.bias; }
+  let slope = gelu_slope(value);
   if GELU { value = gelu(value); }
-  if GELU_SLOPE { value *= gelu_slope(vec4f(extra[at])); }
-  if RESIDUAL { value += vec4f(extra[at]); }
+  if SLOPES { value *= vec4f(output.extra); }
+  if RESIDUAL { value += vec4f(output.extra); }
   if RELU { value = max(value, vec4f()); }
-  if ACCUMULATE { value += vec4f(c[at]); }
-  c[at] = vec4<c_t>(value);
+  if ACCUMULATE { value += vec4f(output.earlier); }
+  if output.address.inside {
+    if SAVE_GELU_SLOPES { gelu_slopes[output.address.index] = vec4<gelu_slopes_t>(slope); }
+    c[output.address.index] = as_c(value);
+  }
 }

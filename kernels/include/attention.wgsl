@@ -4,16 +4,20 @@
 // 4 × 4 block of scores: one vector for each other token, across its four own tokens. ACROSS threads
 // share those own tokens, and split the head's quads between them in SLICES rounds.
 //
-// attention_portable.wgsl or attention_matrix.wgsl is appended as the core. It defines the types Held and Sums, and:
-//   hold(&held, part)                        prepares the own tokens' rows of a part
-//   scores(&held, own, other, first)         those rows' dot products with other tokens' rows
-//   accumulate(&sums, weights, part, first)  adds weights × other tokens' rows to the sums
-//   settle(&sums)                            makes sums.slices hold all that was accumulated
+// The other tokens' rows are fetched into registers a visit ahead, as soon as the last ones have been used.
+//
+// attention_portable.wgsl or attention_matrix.wgsl is appended as the core. It defines the types Held and
+// Sums, an array `scratch` of at least WORKGROUP quads, and:
+//   hold(&held, part)                    prepares the own tokens' rows of a part
+//   scores(&held, fetched)               those rows' dot products with the fetched rows
+//   accumulate(&sums, weights, fetched)  adds weights × the fetched rows to the sums
+//   settle(&sums)                        makes sums.slices hold all that was accumulated
 
 #include "attention_inputs.wgsl"
 
 const OTHER_ROWS = 4u * ACROSS;
 const OWN_ROWS = 4u * WORKGROUP / ACROSS;
+const PADDED_QUADS = SLICES * ACROSS;
 
 // For each slice, one vector for each of a quad's places, across the four own tokens.
 alias Slices = array<mat4x4f, SLICES>;
@@ -26,38 +30,76 @@ fn own_quad() -> u32 { return here.first / 4u + down(); }
 
 fn other_quad(first: u32) -> u32 { return first / 4u + across(); }
 
-fn load(part: u32, token: u32, quad: u32) -> vec4f {
-  if quad >= HEAD_QUADS { return vec4f(); }
-  return load_at(part, row_start(part, token) + quad);
+// One quad of four tokens: a vector for each token. Indices are clamped, so that no load is in a branch.
+alias Block = mat4x4<qkv_t>;
+
+fn fetch_block(part: u32, token: u32, quad: u32) -> Block {
+  var block = Block();
+  for (var i = 0u; i < 4u; i++) { // unroll
+    block[i] = stored_at(part, row_start(part, token + i) + min(quad, HEAD_QUADS - 1u));
+  }
+  return block;
 }
 
-// One quad of four tokens: a vector for each token.
-fn load_block(part: u32, token: u32, quad: u32) -> mat4x4f {
-  return mat4x4f(load(part, token, quad), load(part, token + 1u, quad), load(part, token + 2u, quad), load(part, token + 3u, quad));
+// A fetched block's values, which are zeros past the head's end.
+fn in_head(block: Block, quad: u32) -> Block {
+  let inside = HEAD_QUADS == PADDED_QUADS || quad < HEAD_QUADS;
+  var values = block;
+  for (var i = 0u; i < 4u; i++) { // unroll
+    values[i] = select(Stored(), block[i], inside);
+  }
+  return values;
 }
 
-var<workgroup> passed: array<vec4f, WORKGROUP>;
+// The thread's quad in one slice of its own tokens.
+fn own_block(part: u32, slice: u32) -> Block {
+  let quad = slice * ACROSS + across();
+  return in_head(fetch_block(part, 4u * own_quad(), quad), quad);
+}
 
-// Passes a value among the threads that have the same own tokens.
-fn share(value: vec4f) {
+// A thread's share of one part of a visit's tokens.
+alias Fetched = array<Block, FETCHES>;
+
+// In quads. Threads go four along the tokens and then along the head, which spreads their stores over the
+// memory banks whichever way a core turns the blocks.
+struct BlockPlace {
+  tokens: u32,
+  head: u32,
+  exists: bool,
+}
+
+fn block_place(i: u32) -> BlockPlace {
+  let n = i * WORKGROUP + here.lane;
+  let tokens = n / (4u * PADDED_QUADS) * 4u + n % 4u;
+  return BlockPlace(tokens % ACROSS, n / 4u % PADDED_QUADS, ACROSS * PADDED_QUADS % WORKGROUP == 0u || n < ACROSS * PADDED_QUADS);
+}
+
+fn fetch(part: u32, first: u32) -> Fetched {
+  var fetched = Fetched();
+  for (var i = 0u; i < FETCHES; i++) { // unroll
+    let place = block_place(i);
+    fetched[i] = fetch_block(part, first + 4u * place.tokens, place.head);
+  }
+  return fetched;
+}
+
+// The sum or the largest of the values of the threads that have the same own tokens.
+fn reduce_across(value: vec4f, by_max: bool) -> vec4f {
   workgroupBarrier();
-  passed[here.lane] = value;
+  scratch[here.lane] = value;
   workgroupBarrier();
+  var result = scratch[down() * ACROSS];
+  for (var thread = 1u; thread < ACROSS; thread++) {
+    let other = scratch[down() * ACROSS + thread];
+    result = select(result + other, max(result, other), by_max);
+  }
+  workgroupBarrier();
+  return result;
 }
 
-fn sum_across(value: vec4f) -> vec4f {
-  share(value);
-  var sum = vec4f();
-  for (var thread = 0u; thread < ACROSS; thread++) { sum += passed[down() * ACROSS + thread]; }
-  return sum;
-}
+fn sum_across(value: vec4f) -> vec4f { return reduce_across(value, false); }
 
-fn max_across(value: vec4f) -> vec4f {
-  share(value);
-  var most = value;
-  for (var thread = 0u; thread < ACROSS; thread++) { most = max(most, passed[down() * ACROSS + thread]); }
-  return most;
-}
+fn max_across(value: vec4f) -> vec4f { return reduce_across(value, true); }
 
 // The thread's own tokens that exist.
 fn own_end() -> u32 { return min(4u * own_quad() + 4u, params.tokens); }

@@ -1,5 +1,5 @@
 // How every attention kernel finds its inputs. qkv is [images, tokens, 3, heads, head size], and is read
-// in place. A workgroup owns OWN_ROWS tokens of one head. Each kernel defines load_output_gradient().
+// in place. A workgroup owns OWN_ROWS tokens of one head. Each kernel defines output_gradient_at().
 
 #include "quads.wgsl"
 
@@ -14,6 +14,9 @@ struct Params {
 
 var<uniform> params: Params;
 var<storage, read> qkv: array<vec4<qkv_t>>;
+
+// The output and all the gradients have this type too.
+alias Stored = vec4<qkv_t>;
 
 const QUERY = 0u;
 const KEY = 1u;
@@ -50,9 +53,9 @@ fn row_start(part: u32, token: u32) -> u32 {
   return head_start(token, 3u, part);
 }
 
-fn load_at(part: u32, index: u32) -> vec4f {
-  if part == OUTPUT_GRADIENT { return load_output_gradient(index); }
-  return vec4f(qkv[index]);
+fn stored_at(part: u32, index: u32) -> Stored {
+  if part == OUTPUT_GRADIENT { return output_gradient_at(index); }
+  return qkv[index];
 }
 
 // Into a tensor [images, heads, tokens] of one number a token.
@@ -64,5 +67,5 @@ fn statistic_index(quad: u32) -> u32 {
 // As the backward pass recomputes it. The bound is for tokens past the end.
 fn probability(score: vec4f, logsumexp: vec4f) -> vec4f { return decay(min(score - logsumexp, vec4f(1))); }
 
-// Sums are rescaled only when a score passes their peak by this much, which is rare. e⁵ fits f16 easily.
-const HEADROOM = 5f;
+// Sums are rescaled only when a score passes their peak by this much, which is rare. e¹⁰ still fits f16.
+const HEADROOM = 10f;

@@ -4,17 +4,17 @@
 
 #include "fragments.wgsl"
 
-const PADDED_QUADS = SLICES * ACROSS;
-// Two spare quads a row keep fragment loads off each other's memory banks.
-const OWN_STRIDE = ACROSS + 2u;
-const OTHER_STRIDE = PADDED_QUADS + 2u;
+// Every product sums along its tiles' rows, so that a fragment is a few wide reads. Two spare quads a row
+// keep those off each other's memory banks.
+const STRIDE = ACROSS + 2u;
+const HEAD_STRIDE = PADDED_QUADS + 2u;
 
 // A row for each own token: one slice of its head, or its weights.
-var<workgroup> own_tile: array<vec4<Operand>, OWN_ROWS * OWN_STRIDE>;
-// A row for each other token: its whole head.
-var<workgroup> other_tile: array<vec4<Operand>, OTHER_ROWS * OTHER_STRIDE>;
+var<workgroup> own_tile: array<vec4<Operand>, OWN_ROWS * STRIDE>;
+// The fetched rows: a row for each token, or a row for each place in the head.
+var<workgroup> other_tile: array<vec4<Operand>, max(OTHER_ROWS * HEAD_STRIDE, 4u * PADDED_QUADS * STRIDE)>;
 // A row for each own token: its scores, or one slice of its sums.
-var<workgroup> leaving: array<vec4f, OWN_ROWS * ACROSS>;
+var<workgroup> scratch: array<vec4f, OWN_ROWS * ACROSS>;
 
 // A slice, or a visit's other tokens, spans DEPTHS fragments as a depth and WIDTHS as a width.
 alias Held = array<array<array<Left, DEPTHS>, SLICES>, BANDS>;
@@ -27,38 +27,46 @@ fn band_row(band: u32) -> u32 { return (subgroup * BANDS + band) * FRAGMENT_M; }
 
 fn stage_own(rows: mat4x4f) {
   for (var i = 0u; i < 4u; i++) { // unroll
-    own_tile[(4u * down() + i) * OWN_STRIDE + across()] = vec4<Operand>(rows[i]);
+    own_tile[(4u * down() + i) * STRIDE + across()] = vec4<Operand>(rows[i]);
   }
 }
 
-fn stage_other(part: u32, first: u32) {
-  for (var n = here.lane; n < OTHER_ROWS * PADDED_QUADS; n += WORKGROUP) {
-    let row = n / PADDED_QUADS;
-    other_tile[row * OTHER_STRIDE + n % PADDED_QUADS] = vec4<Operand>(load(part, first + row, n % PADDED_QUADS));
+fn stage_other(fetched: Fetched, by_token: bool) {
+  for (var i = 0u; i < FETCHES; i++) { // unroll
+    let place = block_place(i);
+    let tokens = in_head(fetched[i], place.head);
+    let places = transpose(tokens);
+    if place.exists {
+      for (var row = 0u; row < 4u; row++) { // unroll
+        if by_token {
+          other_tile[(4u * place.tokens + row) * HEAD_STRIDE + place.head] = vec4<Operand>(tokens[row]);
+        } else {
+          other_tile[(4u * place.head + row) * STRIDE + place.tokens] = vec4<Operand>(places[row]);
+        }
+      }
+    }
   }
 }
 
 fn own_fragment(band: u32, depth: u32) -> Left {
-  return subgroupMatrixLoad<Left, row_major>(&own_tile, band_row(band) * OWN_STRIDE + depth * FRAGMENT_K / 4u, OWN_STRIDE);
+  return subgroupMatrixLoad<Left, row_major>(&own_tile, band_row(band) * STRIDE + depth * FRAGMENT_K / 4u, STRIDE);
 }
 
 fn release(band: u32, width: u32, sum: Sum) {
-  subgroupMatrixStore<row_major>(&leaving, band_row(band) * ACROSS + width * FRAGMENT_N / 4u, sum, ACROSS);
+  subgroupMatrixStore<row_major>(&scratch, band_row(band) * ACROSS + width * FRAGMENT_N / 4u, sum, ACROSS);
 }
 
 fn collect() -> mat4x4f {
   workgroupBarrier();
   let at = 4u * down() * ACROSS + across();
-  let rows = mat4x4f(leaving[at], leaving[at + ACROSS], leaving[at + 2u * ACROSS], leaving[at + 3u * ACROSS]);
-  workgroupBarrier();
-  return transpose(rows);
+  return transpose(mat4x4f(scratch[at], scratch[at + ACROSS], scratch[at + 2u * ACROSS], scratch[at + 3u * ACROSS]));
 }
 
 fn hold(held: ptr<function, Held>, part: u32) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
-    stage_own(load_block(part, 4u * own_quad(), slice * ACROSS + across()));
+    stage_own(mat4x4f(own_block(part, slice)));
     workgroupBarrier();
-    if subgroup < SUBGROUPS {
+    if multiplies() {
       for (var band = 0u; band < BANDS; band++) { // unroll
         for (var depth = 0u; depth < DEPTHS; depth++) { // unroll
           (*held)[band][slice][depth] = own_fragment(band, depth);
@@ -69,16 +77,16 @@ fn hold(held: ptr<function, Held>, part: u32) {
   }
 }
 
-fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
-  stage_other(other, first);
+fn scores(held: ptr<function, Held>, fetched: Fetched) -> mat4x4f {
+  stage_other(fetched, true);
   workgroupBarrier();
-  if subgroup < SUBGROUPS {
+  if multiplies() {
     for (var width = 0u; width < WIDTHS; width++) {
       var products = array<Sum, BANDS>();
       for (var slice = 0u; slice < SLICES; slice++) { // unroll
         for (var depth = 0u; depth < DEPTHS; depth++) { // unroll
-          let at = width * FRAGMENT_N * OTHER_STRIDE + slice * ACROSS + depth * FRAGMENT_K / 4u;
-          let right = subgroupMatrixLoad<Right, col_major>(&other_tile, at, OTHER_STRIDE);
+          let at = width * FRAGMENT_N * HEAD_STRIDE + slice * ACROSS + depth * FRAGMENT_K / 4u;
+          let right = subgroupMatrixLoad<Right, col_major>(&other_tile, at, HEAD_STRIDE);
           for (var band = 0u; band < BANDS; band++) { // unroll
             products[band] = subgroupMatrixMultiplyAccumulate((*held)[band][slice][depth], right, products[band]);
           }
@@ -92,18 +100,18 @@ fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4
   return collect();
 }
 
-fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
+fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, fetched: Fetched) {
   stage_own(transpose(weights));
-  stage_other(part, first);
+  stage_other(fetched, false);
   workgroupBarrier();
-  if subgroup < SUBGROUPS {
+  if multiplies() {
     for (var depth = 0u; depth < DEPTHS; depth++) {
       for (var band = 0u; band < BANDS; band++) { // unroll
         let left = own_fragment(band, depth);
         for (var slice = 0u; slice < SLICES; slice++) { // unroll
           for (var width = 0u; width < WIDTHS; width++) { // unroll
-            let at = depth * FRAGMENT_K * OTHER_STRIDE + slice * ACROSS + width * FRAGMENT_N / 4u;
-            let right = subgroupMatrixLoad<Right, row_major>(&other_tile, at, OTHER_STRIDE);
+            let at = (4u * slice * ACROSS + width * FRAGMENT_N) * STRIDE + depth * FRAGMENT_K / 4u;
+            let right = subgroupMatrixLoad<Right, col_major>(&other_tile, at, STRIDE);
             let sum = &(*sums).unsettled[band][slice][width];
             *sum = subgroupMatrixMultiplyAccumulate(left, right, *sum);
           }
@@ -116,7 +124,8 @@ fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32
 
 fn settle(sums: ptr<function, Sums>) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
-    if subgroup < SUBGROUPS {
+    workgroupBarrier();
+    if multiplies() {
       for (var band = 0u; band < BANDS; band++) { // unroll
         for (var width = 0u; width < WIDTHS; width++) { // unroll
           release(band, width, (*sums).unsettled[band][slice][width]);

@@ -3,23 +3,44 @@
 
 const OWN_QUADS = OWN_ROWS / 4u;
 
-// There is no room to hold the own tokens, so each visit stages them again.
-alias Held = bool;
+// The own tokens stay in registers where those have room. Otherwise each visit loads them again.
+const HOLDS = PADDED_QUADS <= 16u;
+
+struct Held {
+  part: u32,
+  blocks: array<Block, SLICES>,
+}
+
 struct Sums { slices: Slices }
 
-// Both have OTHER_ROWS rows, along which the product sums: places in the head, or other tokens.
-var<workgroup> own_tile: array<vec4f, OTHER_ROWS * OWN_QUADS>;
-var<workgroup> other_tile: array<vec4f, OTHER_ROWS * ACROSS>;
+// Both have OTHER_ROWS rows, along which the product sums: places in the head, or other tokens. The first
+// is for the own tokens. A spare quad after every four rows keeps the stores off each other's memory banks.
+var<workgroup> scratch: array<vec4f, OTHER_ROWS * OWN_QUADS + ACROSS>;
+var<workgroup> other_tile: array<vec4f, OTHER_ROWS * ACROSS + ACROSS>;
+
+fn tile_row(row: u32, quads: u32) -> u32 { return row * quads + row / 4u; }
 
 fn stage_own(block: mat4x4f) {
   for (var i = 0u; i < 4u; i++) { // unroll
-    own_tile[(4u * across() + i) * OWN_QUADS + down()] = block[i];
+    scratch[tile_row(4u * across() + i, OWN_QUADS) + down()] = block[i];
   }
 }
 
-fn stage_other(row_quad: u32, quad: u32, block: mat4x4f) {
-  for (var i = 0u; i < 4u; i++) { // unroll
-    other_tile[(4u * row_quad + i) * ACROSS + quad] = block[i];
+// One slice of the fetched rows, with a row of the tile for each token or else for each place in the head.
+fn stage_other(fetched: Fetched, slice: u32, by_token: bool) {
+  for (var i = 0u; i < FETCHES; i++) { // unroll
+    let place = block_place(i);
+    var block = mat4x4f(in_head(fetched[i], place.head));
+    var corner = vec2u(place.tokens, place.head % ACROSS);
+    if !by_token {
+      block = transpose(block);
+      corner = corner.yx;
+    }
+    if place.exists && place.head / ACROSS == slice {
+      for (var row = 0u; row < 4u; row++) { // unroll
+        other_tile[tile_row(4u * corner.x + row, ACROSS) + corner.y] = block[row];
+      }
+    }
   }
 }
 
@@ -27,8 +48,8 @@ fn add_tile_product(start: mat4x4f, depth: u32) -> mat4x4f {
   workgroupBarrier();
   var sum = start;
   for (var k = 0u; k < depth; k++) {
-    let own = own_tile[k * OWN_QUADS + down()];
-    let other = other_tile[k * ACROSS + across()];
+    let own = scratch[tile_row(k, OWN_QUADS) + down()];
+    let other = other_tile[tile_row(k, ACROSS) + across()];
     for (var i = 0u; i < 4u; i++) { // unroll
       sum[i] = fma(own, vec4f(other[i]), sum[i]);
     }
@@ -37,27 +58,28 @@ fn add_tile_product(start: mat4x4f, depth: u32) -> mat4x4f {
   return sum;
 }
 
-fn hold(held: ptr<function, Held>, part: u32) {}
+fn hold(held: ptr<function, Held>, part: u32) {
+  (*held).part = part;
+  for (var slice = 0u; slice < SLICES; slice++) { // unroll
+    (*held).blocks[slice] = own_block(part, slice);
+  }
+}
 
-fn scores(held: ptr<function, Held>, own: u32, other: u32, first: u32) -> mat4x4f {
-  var block: mat4x4f;
-  for (var slice = 0u; slice < SLICES; slice++) {
-    let quad = slice * ACROSS + across();
-    stage_own(transpose(load_block(own, 4u * own_quad(), quad)));
-    if down() < ACROSS {
-      stage_other(across(), down(), transpose(load_block(other, first + 4u * down(), quad)));
-    }
+fn scores(held: ptr<function, Held>, fetched: Fetched) -> mat4x4f {
+  if !HOLDS { hold(held, (*held).part); }
+  var block = mat4x4f();
+  for (var slice = 0u; slice < SLICES; slice++) { // unroll
+    stage_own(transpose(mat4x4f((*held).blocks[slice])));
+    stage_other(fetched, slice, false);
     block = add_tile_product(block, min(OTHER_ROWS, 4u * HEAD_QUADS));
   }
   return block;
 }
 
-fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, part: u32, first: u32) {
+fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, fetched: Fetched) {
   stage_own(weights);
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
-    if down() < ACROSS {
-      stage_other(down(), across(), load_block(part, first + 4u * down(), slice * ACROSS + across()));
-    }
+    stage_other(fetched, slice, true);
     (*sums).slices[slice] = add_tile_product((*sums).slices[slice], OTHER_ROWS);
   }
 }

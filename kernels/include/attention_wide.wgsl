@@ -10,6 +10,8 @@ const OWN_ROWS = ROWS * WORKGROUP;
 alias Heads = array<array<vec4f, HEAD_QUADS>, ROWS>;
 alias Visit = array<vec4f, ROWS>;
 
+fn load_at(part: u32, index: u32) -> vec4f { return vec4f(stored_at(part, index)); }
+
 fn own_token(row: u32) -> u32 { return here.first + row * WORKGROUP + here.lane; }
 
 fn rows_in_use() -> u32 { return (min(here.first + OWN_ROWS, params.tokens) - here.first + WORKGROUP - 1u) / WORKGROUP; }

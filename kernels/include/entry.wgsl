@@ -1,14 +1,13 @@
-// Every kernel's entry point. The launcher may fold a grid into three dimensions and round it up, so
-// kernels define run(group, lane) and see a plain sequence of workgroups.
+// The entry point of every kernel that uses no fragments.
 
-@group(0) @binding(0) var<uniform> group_count: u32;
+#include "grid.wgsl"
 
 @compute @workgroup_size(WORKGROUP)
 fn main(
   @builtin(workgroup_id) id: vec3u,
-  @builtin(num_workgroups) grid: vec3u,
+  @builtin(num_workgroups) size: vec3u,
   @builtin(local_invocation_index) lane: u32,
 ) {
-  let group = (id.z * grid.y + id.y) * grid.x + id.x;
-  if group < group_count { run(group, lane); }
+  let group = launched_group(id, size);
+  if group < launched_groups.end { run(group, lane); }
 }

@@ -8,6 +8,6 @@ fn emit(at: u32, unclipped: vec3f) {
   let colour = saturate(unclipped);
   let mean = vec3f(params.mean_red, params.mean_green, params.mean_blue);
   let deviation = vec3f(params.std_red, params.std_green, params.std_blue);
-  images[at] = vec4<images_t>(vec4f((colour - mean) / deviation, 0));
+  images[at] = as_images(vec4f((colour - mean) / deviation, 0));
   if KEEP_LEVELS { levels[at] = pack4x8unorm(vec4f(colour, 1)); }
 }

@@ -1,92 +1,71 @@
 // The GEMM core for any GPU, within WebGPU's default limits.
 //
-// The workgroup stages TILE_DEPTH of both operands at a time, depth first, and fetches the next
-// stage into registers while it multiplies. A thread owns BLOCKS_DOWN × BLOCKS_ACROSS blocks of 4 × 4,
-// spread out so that neighbouring threads read neighbouring quads.
+// Both operands are staged with a row for each depth. A thread owns BLOCKS_DOWN × BLOCKS_ACROSS blocks of
+// 4 × 4 sums, spread out so that neighbouring threads read neighbouring quads.
 
-const TILE_ROW_QUADS = THREADS_DOWN * BLOCKS_DOWN;
+#include "gemm_staging.wgsl"
+
+const TILE_ROWS = 4u * THREADS_DOWN * BLOCKS_DOWN;
 const TILE_QUADS = THREADS_ACROSS * BLOCKS_ACROSS;
-const DEPTH_QUADS = TILE_DEPTH / 4u;
 
-var<workgroup> staged_a: array<vec4f, TILE_DEPTH * TILE_ROW_QUADS>;
-var<workgroup> staged_b: array<vec4f, TILE_DEPTH * TILE_QUADS>;
-var<private> fetched_a: array<mat4x4f, FETCHES_A>;
-var<private> fetched_b: array<mat4x4f, FETCHES_B>;
+alias Sums = array<array<mat4x4f, BLOCKS_ACROSS>, BLOCKS_DOWN>;
 
-// The (depth, quad) of a stage's nth block, in the order that the operand lies in memory.
-fn place(n: u32, quads: u32, depth_runs_along_rows: bool) -> vec2u {
-  if depth_runs_along_rows { return vec2u(n % DEPTH_QUADS * 4u, n / DEPTH_QUADS); }
-  return vec2u(n / quads * 4u, n % quads);
-}
+// Two spare quads after every four rows keep the stores off each other's memory banks.
+var<workgroup> staged_a: array<vec4f, DEPTH_QUADS * (TILE_ROWS + 2u)>;
+var<workgroup> staged_b: array<vec4f, DEPTH_QUADS * (4u * TILE_QUADS + 2u)>;
 
-fn fetch(tile: Tile, k: u32, lane: u32) {
-  for (var i = 0u; i < FETCHES_A; i++) { // unroll
-    let n = i * WORKGROUP + lane;
-    let at = place(n, TILE_ROW_QUADS, !A_TRANSPOSED);
-    if n < DEPTH_QUADS * TILE_ROW_QUADS { fetched_a[i] = block_a(k + at.x, tile.row / 4u + at.y); }
-  }
-  for (var i = 0u; i < FETCHES_B; i++) { // unroll
-    let n = i * WORKGROUP + lane;
-    let at = place(n, TILE_QUADS, B_TRANSPOSED);
-    if n < DEPTH_QUADS * TILE_QUADS { fetched_b[i] = block_b(k + at.x, tile.quad + at.y); }
+fn row_start(k: u32, quads: u32) -> u32 { return k * quads + k / 4u * 2u; }
+
+fn stage_a(place: BlockPlace, depths: mat4x4<a_t>) {
+  for (var k = 0u; k < 4u; k++) { // unroll
+    staged_a[row_start(4u * place.depth + k, TILE_ROWS / 4u) + place.side] = vec4f(depths[k]);
   }
 }
 
-fn stage(lane: u32) {
-  for (var i = 0u; i < FETCHES_A; i++) { // unroll
-    let n = i * WORKGROUP + lane;
-    let at = place(n, TILE_ROW_QUADS, !A_TRANSPOSED);
-    if n < DEPTH_QUADS * TILE_ROW_QUADS {
-      for (var k = 0u; k < 4u; k++) { // unroll
-        staged_a[(at.x + k) * TILE_ROW_QUADS + at.y] = fetched_a[i][k];
-      }
+fn stage_b(place: BlockPlace, depths: mat4x4<b_t>) {
+  for (var k = 0u; k < 4u; k++) { // unroll
+    staged_b[row_start(4u * place.depth + k, TILE_QUADS) + place.side] = vec4f(depths[k]);
+  }
+}
+
+fn staged_depths_of_a(place: BlockPlace) -> mat4x4f {
+  var depths = mat4x4f();
+  for (var k = 0u; k < 4u; k++) { // unroll
+    depths[k] = staged_a[row_start(4u * place.depth + k, TILE_ROWS / 4u) + place.side];
+  }
+  return depths;
+}
+
+fn row_quad(i: u32, lane: u32) -> u32 { return i * THREADS_DOWN + lane / THREADS_ACROSS; }
+
+fn column_quad(j: u32, lane: u32) -> u32 { return j * THREADS_ACROSS + lane % THREADS_ACROSS; }
+
+fn multiply_stage(sums: ptr<function, Sums>, lane: u32) {
+  for (var k = 0u; k < TILE_DEPTH; k++) {
+    var columns = array<vec4f, BLOCKS_ACROSS>();
+    for (var j = 0u; j < BLOCKS_ACROSS; j++) { // unroll
+      columns[j] = staged_b[row_start(k, TILE_QUADS) + column_quad(j, lane)];
     }
-  }
-  for (var i = 0u; i < FETCHES_B; i++) { // unroll
-    let n = i * WORKGROUP + lane;
-    let at = place(n, TILE_QUADS, B_TRANSPOSED);
-    if n < DEPTH_QUADS * TILE_QUADS {
-      for (var k = 0u; k < 4u; k++) { // unroll
-        staged_b[(at.x + k) * TILE_QUADS + at.y] = fetched_b[i][k];
-      }
-    }
-  }
-}
-
-fn multiply(tile: Tile, lane: u32) {
-  let down = lane / THREADS_ACROSS;
-  let across = lane % THREADS_ACROSS;
-  var sums: array<array<mat4x4f, BLOCKS_ACROSS>, BLOCKS_DOWN>;
-
-  fetch(tile, tile.start, lane);
-  for (var start = tile.start; start < tile.end; start += TILE_DEPTH) {
-    stage(lane);
-    workgroupBarrier();
-    if start + TILE_DEPTH < tile.end { fetch(tile, start + TILE_DEPTH, lane); }
-
-    for (var k = 0u; k < TILE_DEPTH; k++) {
-      var columns: array<vec4f, BLOCKS_ACROSS>;
+    for (var i = 0u; i < BLOCKS_DOWN; i++) { // unroll
+      let rows = staged_a[row_start(k, TILE_ROWS / 4u) + row_quad(i, lane)];
       for (var j = 0u; j < BLOCKS_ACROSS; j++) { // unroll
-        columns[j] = staged_b[k * TILE_QUADS + j * THREADS_ACROSS + across];
-      }
-      for (var i = 0u; i < BLOCKS_DOWN; i++) { // unroll
-        let rows = staged_a[k * TILE_ROW_QUADS + i * THREADS_DOWN + down];
-        for (var j = 0u; j < BLOCKS_ACROSS; j++) { // unroll
-          for (var r = 0u; r < 4u; r++) { // unroll
-            sums[i][j][r] = fma(vec4f(rows[r]), columns[j], sums[i][j][r]);
-          }
+        for (var r = 0u; r < 4u; r++) { // unroll
+          (*sums)[i][j][r] = fma(vec4f(rows[r]), columns[j], (*sums)[i][j][r]);
         }
       }
     }
-    workgroupBarrier();
   }
+}
 
+fn finish_sums(sums: ptr<function, Sums>, tile: Tile, lane: u32) {
   for (var i = 0u; i < BLOCKS_DOWN; i++) { // unroll
     for (var j = 0u; j < BLOCKS_ACROSS; j++) { // unroll
-      let row = tile.row + 4u * (i * THREADS_DOWN + down);
-      let block = sums[i][j];
+      var outputs: array<Output, 4>;
       for (var r = 0u; r < 4u; r++) { // unroll
-        finish(tile, row + r, tile.quad + j * THREADS_ACROSS + across, block[r]);
+        outputs[r] = output_at(tile, tile.row + 4u * row_quad(i, lane) + r, tile.quad + column_quad(j, lane));
+      }
+      for (var r = 0u; r < 4u; r++) { // unroll
+        finish(outputs[r], (*sums)[i][j][r]);
       }
     }
   }

@@ -37,7 +37,7 @@ fn multiply(tile: Tile, lane: u32) {
     for (var k = start; k < end; k += 4u) {
       var blocks: Blocks;
       for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
-        blocks[j] = block_b(k, tile.quad + j * WORKGROUP + lane);
+        blocks[j] = mat4x4f(depths_of_b(fetch_b(k, tile.quad + j * WORKGROUP + lane)));
       }
       // Registers cannot be indexed at run time.
       for (var step = 0u; step < STEPS; step++) { // unroll
@@ -60,7 +60,7 @@ fn multiply(tile: Tile, lane: u32) {
           let at = (tile.group * params.tile_rows + turn - 1u) * TILE_QUADS + quad;
           var sum = sums[j];
           if start > tile.start { sum += running[at]; }
-          if end < tile.end { running[at] = sum; } else { finish(tile, tile.row + turn - 1u, tile.quad + quad, sum); }
+          if end < tile.end { running[at] = sum; } else { finish(output_at(tile, tile.row + turn - 1u, tile.quad + quad), sum); }
         }
       }
       sums = array<vec4f, THREAD_QUADS>();

@@ -39,14 +39,37 @@ fn tap_at(quad: u32) -> Place {
 
 // False in the padding.
 fn in_image(window: Place, tap: Place) -> bool {
+  if !PADDED { return true; }
   return (u32(window.y + tap.y) < u32(params.image_height)) & (u32(window.x + tap.x) < u32(params.image_width));
 }
 
+// The next row's window, without the divisions.
+fn next_window(window: Place) -> Place {
+  let pixel = i32(params.pixel_quads);
+  let last = vec2i(params.left, params.top) + (vec2i(vec2u(params.grid_width, params.grid_height)) - 1) * vec2i(params.stride_x, params.stride_y);
+  let line_ends = window.x == last.x;
+  let image_ends = line_ends & (window.y == last.y);
+  let to_next_line = (params.stride_y * params.image_width + params.left - last.x) * pixel;
+  let to_next_image = ((params.image_height + params.top - last.y) * params.image_width + params.left - last.x) * pixel;
+  return Place(
+    select(select(window.y, window.y + params.stride_y, line_ends), params.top, image_ends),
+    select(window.x + params.stride_x, params.left, line_ends),
+    window.index + select(select(params.stride_x * pixel, to_next_line, line_ends), to_next_image, image_ends),
+  );
+}
+
+fn window_address(window: Place, quad: u32, inside: bool) -> Address {
+  let tap = tap_at(quad);
+  return Address(u32(window.index + tap.index), inside & in_image(window, tap));
+}
+
 // For an input gradient, filters [count, height, width, channels] are read with a row for each filter at
-// each of the window's taps. This gives a row's filter, and its tap in that filter.
-fn filter_at(row: u32) -> vec2u {
+// each of the window's taps.
+fn filter_address(row: u32, quad: u32, inside: bool) -> Address {
   let at = in_window(row / 4u);
-  return vec2u(4u * at.z + row % 4u, params.first_tap - at.y * params.tap_down - at.x * params.tap_across);
+  let number = 4u * at.z + row % 4u;
+  let tap = params.first_tap - at.y * params.tap_down - at.x * params.tap_across;
+  return Address((number * params.filter_taps + tap) * params.b_quads + quad, inside & (number < params.filter_count));
 }
 
 // With a stride, each product of an input gradient fills every few pixels.

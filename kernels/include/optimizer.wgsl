@@ -1,10 +1,21 @@
 // What the optimizers share. Each is one pass over a chunk of parameters, a quad a thread.
 
-var<storage, read> learning_rate: f32;
+// The bits of the learning rate, and whether any gradient overflowed.
+var<storage, read> this_step: vec2u;
 var<storage, read> loss_scale: f32;
-var<storage, read> overflowed: u32;
 var<storage, read_write> weights: array<vec4f>;
 var<storage, read_write> gradients: array<vec4f>;
+// With HALVES, the copy of the weights that mixed precision's products read.
+var<storage, read_write> halves: array<vec4<halves_t>>;
+
+fn learning_rate() -> f32 { return bitcast<f32>(this_step.x); }
+
+fn overflowed() -> bool { return this_step.y != 0u; }
+
+fn set_weight(at: u32, weight: vec4f) {
+  weights[at] = weight;
+  if HALVES { halves[at] = as_halves(weight); }
+}
 
 // The true gradient, clipped. Its place is left at zero, since backward passes add to it.
 fn take_gradient(at: u32) -> vec4f {

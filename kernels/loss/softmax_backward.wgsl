@@ -1,4 +1,4 @@
-// dx = p × (dy − Σ p × dy), along each row of probabilities p. A team owns a row.
+// x_gradient = p × (dy − Σ p × dy), along each row of probabilities p. A team owns a row.
 
 #include "quads.wgsl"
 
@@ -10,7 +10,7 @@ struct Params {
 var<uniform> params: Params;
 var<storage, read> probabilities: array<vec4f>;
 var<storage, read> dy: array<vec4f>;
-var<storage, read_write> dx: array<vec4f>;
+var<storage, read_write> x_gradient: array<vec4f>;
 
 fn run(group: u32, lane: u32) {
   let row = team_row(group, lane);
@@ -21,5 +21,5 @@ fn run(group: u32, lane: u32) {
   var sum = vec4f();
   for (var at = start + lane % TEAM; at < end; at += TEAM) { sum += probabilities[at] * dy[at]; }
   let expected = total(team_sum(sum, lane));
-  for (var at = start + lane % TEAM; at < end; at += TEAM) { dx[at] = probabilities[at] * (dy[at] - expected); }
+  for (var at = start + lane % TEAM; at < end; at += TEAM) { x_gradient[at] = probabilities[at] * (dy[at] - expected); }
 }

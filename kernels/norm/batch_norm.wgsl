@@ -17,6 +17,6 @@ fn run(group: u32, lane: u32) {
     var value = fma((vec4f(x[row * params.x_quads + own.quad]) - norm[0]) * norm[1], norm[2], norm[3]);
     if RESIDUAL { value += vec4f(residual[at]); }
     if RELU { value = max(value, vec4f()); }
-    y[at] = vec4<y_t>(value);
+    y[at] = as_y(value);
   }
 }

@@ -9,7 +9,7 @@ var<storage, read> weight: array<vec4f>;
 var<storage, read> bias: array<vec4f>;
 var<storage, read> sums: array<vec4f>;
 var<storage, read> dy: array<vec4<dy_t>>;
-var<storage, read_write> dx: array<vec4<dx_t>>;
+var<storage, read_write> x_gradient: array<vec4<x_gradient_t>>;
 
 fn run(group: u32, lane: u32) {
   let own = share_of(group, lane);
@@ -23,7 +23,7 @@ fn run(group: u32, lane: u32) {
     var g = vec4f(dy[row * params.quads + own.quad]);
     if RELU { g = select(vec4f(), g, fma(n, norm[2], norm[3]) > vec4f()); }
     var value = (g - means[0] - n * means[1]) * norm[2] * norm[1];
-    if ACCUMULATE { value += vec4f(dx[at]); }
-    dx[at] = vec4<dx_t>(value);
+    if ACCUMULATE { value += vec4f(x_gradient[at]); }
+    x_gradient[at] = as_x_gradient(value);
   }
 }

@@ -35,7 +35,7 @@ fn run(group: u32, lane: u32) {
   let scale = inverseSqrt(total(team_sum(squares, lane)) / f32(params.columns) + params.epsilon);
 
   for (var quad = lane % TEAM; quad < quads; quad += TEAM) {
-    y[start + quad] = vec4<y_t>((vec4f(x[start + quad]) - mean) * scale * weight[quad] + bias[quad]);
+    y[start + quad] = as_y((vec4f(x[start + quad]) - mean) * scale * weight[quad] + bias[quad]);
   }
   if lane % TEAM == 0u { statistics[row] = vec2f(mean, scale); }
 }

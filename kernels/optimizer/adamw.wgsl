@@ -23,7 +23,7 @@ fn run(group: u32, lane: u32) {
   let at = group * WORKGROUP + lane;
   if at >= params.count { return; }
   let gradient = take_gradient(at);
-  if overflowed != 0u { return; }
+  if overflowed() { return; }
 
   let mean = means[at] + params.mean_rate * (gradient - means[at]);
   let square = squares[at] + params.square_rate * (gradient * gradient - squares[at]);
@@ -31,5 +31,5 @@ fn run(group: u32, lane: u32) {
   squares[at] = square;
   let correction = progress.xy + vec2f(params.mean_rate, params.square_rate) * (1 - progress.xy);
   let change = mean / correction.x / (sqrt(square / correction.y) + params.epsilon);
-  weights[at] = weights[at] * (1 - learning_rate * params.weight_decay) - learning_rate * change;
+  set_weight(at, weights[at] * (1 - learning_rate() * params.weight_decay) - learning_rate() * change);
 }

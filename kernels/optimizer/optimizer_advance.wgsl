@@ -15,12 +15,12 @@ var<uniform> params: Params;
 // (1 − β₁ᵗ, 1 − β₂ᵗ, clean steps at this scale, skipped steps)
 var<storage, read_write> progress: vec4f;
 var<storage, read_write> loss_scale: f32;
-var<storage, read_write> overflowed: u32;
+// The second is whether any gradient overflowed.
+var<storage, read> this_step: vec2u;
 
 fn run(group: u32, lane: u32) {
   let before = progress;
-  if overflowed != 0u {
-    overflowed = 0u;
+  if this_step.y != 0u {
     loss_scale = max(0.5 * loss_scale, 1);
     progress = vec4f(before.xy, 0, before.w + 1);
     return;

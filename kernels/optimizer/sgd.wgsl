@@ -17,10 +17,10 @@ fn run(group: u32, lane: u32) {
   let at = group * WORKGROUP + lane;
   if at >= params.count { return; }
   let gradient = take_gradient(at);
-  if overflowed != 0u { return; }
+  if overflowed() { return; }
 
   let weight = weights[at];
   let velocity = params.momentum * velocities[at] + gradient + params.weight_decay * weight;
   velocities[at] = velocity;
-  weights[at] = weight - learning_rate * velocity;
+  set_weight(at, weight - learning_rate() * velocity);
 }

@@ -37,6 +37,6 @@ fn run(group: u32, lane: u32) {
     }
     let place = index_of(own.image, pixel, own.quad, result_size);
     if ACCUMULATE { sum += vec4f(result[place]); }
-    result[place] = vec4<result_t>(sum);
+    result[place] = as_result(sum);
   }
 }

@@ -23,7 +23,7 @@ fn run(group: u32, lane: u32) {
       pooled = select(pooled + value, max(pooled, value), MAXIMUM);
     }
     if !MAXIMUM { pooled /= taps_counted(window); }
-    y[index_of(own.image, window, own.quad, y_size())] = vec4<y_t>(pooled);
+    y[index_of(own.image, window, own.quad, y_size())] = as_y(pooled);
     if SAVE_WINNERS { winners[winner_index(own.image, window, own.quad)] = dot(winner << BYTE_SHIFTS, vec4u(1)); }
   }
 }

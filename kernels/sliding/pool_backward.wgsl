@@ -1,10 +1,10 @@
-// Each pixel of dx gathers from the windows over it: dy where it was the MAXIMUM, or else its share of dy.
+// Each pixel of x gathers from the windows over it: dy where it was the MAXIMUM, or else its share of dy.
 
 #include "pool.wgsl"
 
 var<storage, read> dy: array<vec4<dy_t>>;
 var<storage, read> winners: array<u32>;
-var<storage, read_write> dx: array<vec4<dx_t>>;
+var<storage, read_write> x_gradient: array<vec4<x_gradient_t>>;
 
 fn run(group: u32, lane: u32) {
   let at = group * WORKGROUP + lane;
@@ -25,7 +25,7 @@ fn run(group: u32, lane: u32) {
       }
     }
     let place = index_of(own.image, pixel, own.quad, x_size());
-    if ACCUMULATE { sum += vec4f(dx[place]); }
-    dx[place] = vec4<dx_t>(sum);
+    if ACCUMULATE { sum += vec4f(x_gradient[place]); }
+    x_gradient[place] = as_x_gradient(sum);
   }
 }

@@ -23,5 +23,5 @@ fn run(group: u32, lane: u32) {
   } else {
     value = select(max(value, vec4f()), gelu(value), GELU);
   }
-  y[at] = vec4<y_t>(value);
+  y[at] = as_y(value);
 }

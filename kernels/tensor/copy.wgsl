@@ -29,5 +29,5 @@ fn run(group: u32, lane: u32) {
     value = params.scale * vec4f(x[index]);
   }
   if ACCUMULATE { value += vec4f(y[at]); }
-  y[at] = vec4<y_t>(value);
+  y[at] = as_y(value);
 }

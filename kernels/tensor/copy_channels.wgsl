@@ -22,5 +22,5 @@ fn run(group: u32, lane: u32) {
 
   var value = vec4f(x[row * params.x_quads + params.x_start + quad]);
   if ACCUMULATE { value += vec4f(y[place]); }
-  y[place] = vec4<y_t>(value);
+  y[place] = as_y(value);
 }

@@ -29,5 +29,5 @@ fn run(group: u32, lane: u32) {
   let sample = mix_in(mix_in(vec4u(0x9e3779b9u), vec4u(keys[at / params.sample_quads])), vec4u(params.stream));
   let bits = mix_in(sample, at % params.sample_quads * 4u + vec4u(0, 1, 2, 3));
   let draws = vec4f(bits >> vec4u(8)) * 0x1p-24f;
-  y[at] = vec4<y_t>(select(vec4f(), vec4f(x[at]) / (1 - params.rate), draws >= vec4f(params.rate)));
+  y[at] = as_y(select(vec4f(), vec4f(x[at]) / (1 - params.rate), draws >= vec4f(params.rate)));
 }

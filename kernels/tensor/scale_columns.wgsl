@@ -16,5 +16,5 @@ fn run(group: u32, lane: u32) {
   if at >= params.count { return; }
   var value = vec4f(x[at]) * weight[at % params.quads];
   if RESIDUAL { value += vec4f(residual[at]); }
-  y[at] = vec4<y_t>(value);
+  y[at] = as_y(value);
 }

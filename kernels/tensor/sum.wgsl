@@ -26,5 +26,5 @@ fn run(group: u32, lane: u32) {
   }
   sum *= params.scale;
   if ACCUMULATE { sum += vec4f(y[at]); }
-  y[at] = vec4<y_t>(sum);
+  y[at] = as_y(sum);
 }

@@ -1,15 +1,11 @@
+import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { Storage } from "../gpu/memory.js";
+import { PartialSums, type Target } from "./partial-sums.js";
 import { copyInto, formatShape, Tensor } from "./tensor.js";
 
 /** An op's backward pass. It reads `dy`, the gradient of its output, and may give it away once, last. */
 export type Backward = (dy: Tensor, gradients: Gradients) => void;
-
-/** Where a kernel puts its share of a gradient. */
-export interface Target {
-  into: Tensor;
-  accumulate: boolean;
-}
 
 const recordingTapes = new WeakMap<Device, Tape>();
 
@@ -45,7 +41,7 @@ export class Tape {
   constructor(private readonly device: Device) {}
 
   record<T>(forward: () => T): T {
-    if (recordingTapes.has(this.device)) throw new Error("A tape is already recording on this device.");
+    if (recordingTapes.has(this.device)) throw new InputError("A tape is already recording on this device.");
     recordingTapes.set(this.device, this);
     try {
       return forward();
@@ -66,12 +62,13 @@ export class Tape {
    * are added to their `gradient`; those of watched tensors are in the result.
    */
   backward(output: Tensor, seed?: Tensor): Map<Tensor, Tensor> {
-    if (!this.tracks(output)) throw new Error("The output depends on no trainable or watched tensor.");
+    if (!this.tracks(output)) throw new InputError("The output depends on no trainable or watched tensor.");
     const shape = formatShape(output.shape);
     const seedShape = formatShape(seed?.shape ?? output.shape.map(() => 1));
-    if (seedShape !== shape) throw new Error(`An output of ${shape} needs a seed like it, not ${seedShape}.`);
+    if (seedShape !== shape)
+      throw new InputError(`An output of ${shape} needs a seed like it, not ${seedShape}.`);
 
-    const gradients = new Gradients(this);
+    const gradients = new Gradients(this, new PartialSums(this.device));
     seed ??= Tensor.from(this.device, output.shape, [1]);
     gradients.add(output, seed);
     gradients.protect(seed);
@@ -80,6 +77,7 @@ export class Tape {
       if (dy && this.watched.has(output)) gradients.protect(dy);
       if (dy) backward(dy, gradients);
     }
+    gradients.partialSums.gather();
     const zerosLike = ({ shape, dtype }: Tensor): Tensor => Tensor.zeros(this.device, shape, dtype);
     return new Map([...this.watched].map((tensor) => [tensor, gradients.of(tensor) ?? zerosLike(tensor)]));
   }
@@ -100,9 +98,14 @@ export class Tape {
 export class Gradients {
   private readonly gathered = new Map<Tensor, Tensor>();
   private readonly untouchable = new Set<Storage>();
+  private readonly halves = new Map<Storage, Tensor>();
 
   /** @internal */
-  constructor(private readonly tape: Tape) {}
+  constructor(
+    private readonly tape: Tape,
+    /** @internal */
+    readonly partialSums: PartialSums,
+  ) {}
 
   /** False for frozen parameters and for whatever comes before the first trainable one. */
   wants(tensor: Tensor | undefined): tensor is Tensor {
@@ -113,7 +116,9 @@ export class Gradients {
   add(tensor: Tensor | undefined, share: Tensor): void {
     if (!this.wants(tensor)) return;
     if (formatShape(share.shape) !== formatShape(tensor.shape)) {
-      throw new Error(`A gradient of ${formatShape(share.shape)} does not fit ${formatShape(tensor.shape)}.`);
+      throw new InputError(
+        `A gradient of ${formatShape(share.shape)} does not fit ${formatShape(tensor.shape)}.`,
+      );
     }
     if (!this.of(tensor) && share.dtype === tensor.dtype) {
       this.gathered.set(tensor, share);
@@ -131,14 +136,37 @@ export class Gradients {
   /** @internal For kernels that can add in place, which saves a pass over memory. */
   target(tensor: Tensor): Target {
     const existing = this.of(tensor);
-    if (existing && !this.untouchable.has(existing.storage)) return { into: existing, accumulate: true };
+    if (existing && !this.untouchable.has(existing.storage)) {
+      this.halves.delete(existing.storage);
+      return { into: existing, accumulate: true };
+    }
     const into = existing?.copy() ?? tensor.like();
     this.gathered.set(tensor, into);
     return { into, accumulate: existing !== undefined };
   }
 
+  /** @internal An f16 copy of a gradient, for the kernel that writes that gradient to fill too. */
+  addHalves(gradient: Tensor): Tensor {
+    const halves = gradient.like({ dtype: "f16" });
+    if (gradient.bytes === gradient.storage.bytes) this.halves.set(gradient.storage, halves);
+    return halves;
+  }
+
+  /** @internal dy for a product with x: its f16 copy, if x is f16 and that copy is still true. */
+  operand(dy: Tensor, x: Tensor): Tensor {
+    return (x.dtype === "f16" && this.halves.get(dy.storage)?.view(dy.shape)) || dy;
+  }
+
+  /** @internal For one kernel that writes these gradients as [parts, …]. Unwanted ones get no target. */
+  partials(tensors: (Tensor | undefined)[], parts: number): (Target | undefined)[] {
+    const targets = tensors.map((tensor) => (this.wants(tensor) ? this.target(tensor) : undefined));
+    return this.partialSums.reserve(targets, parts);
+  }
+
   /** @internal */
   of(tensor: Tensor): Tensor | undefined {
-    return tensor.gradient ?? this.gathered.get(tensor);
+    const gradient = tensor.gradient ?? this.gathered.get(tensor);
+    if (gradient && this.partialSums.owes(gradient)) this.partialSums.gather();
+    return gradient;
   }
 }

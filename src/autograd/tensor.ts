@@ -1,8 +1,9 @@
 import clearKernel from "#kernels/tensor/clear.wgsl";
 import copyKernel from "#kernels/tensor/copy.wgsl";
-import type { Device } from "../gpu/device.js";
+import { InputError } from "../errors.js";
+import { Device } from "../gpu/device.js";
 import type { DType } from "../gpu/kernel.js";
-import type { Storage } from "../gpu/memory.js";
+import { BINDING_ALIGNMENT, type Storage } from "../gpu/memory.js";
 import { inParts } from "./parts.js";
 
 export type Shape = readonly number[];
@@ -20,8 +21,12 @@ export function quadsIn(count: number): number {
 }
 
 export function bytesOf(shape: Shape, dtype: DType): number {
+  if (!Array.isArray(shape as unknown))
+    throw new InputError(`A shape is a list of sizes, not ${String(shape)}.`);
+  if (!["f32", "f16", "u32"].includes(dtype))
+    throw new InputError(`A dtype is f32, f16 or u32, not ${dtype}.`);
   if (shape.length === 0 || !shape.every((size) => Number.isInteger(size) && size > 0)) {
-    throw new Error(`A shape is one or more positive whole numbers, not ${formatShape(shape)}.`);
+    throw new InputError(`A shape is one or more positive whole numbers, not ${formatShape(shape)}.`);
   }
   return product(shape.slice(0, -1)) * quadsIn(shape.at(-1)!) * (dtype === "f16" ? 8 : 16);
 }
@@ -35,6 +40,9 @@ export class Tensor {
   gradient?: Tensor;
   /** @internal */
   readonly bytes: number;
+  /** For a u32 tensor: the value written last that is furthest from being an index, and what reads it as one. */
+  private oddestIndex: number = 0;
+  private indexLimit?: { limit: number; role: string };
 
   /** @internal */
   constructor(
@@ -51,11 +59,11 @@ export class Tensor {
 
   /** For a kernel to fill. */
   static empty(device: Device, shape: Shape, dtype: DType = "f32"): Tensor {
-    return new Tensor(device, shape, dtype, device.createStorage(bytesOf(shape, dtype), false));
+    return new Tensor(device, shape, dtype, storageFor(device, shape, dtype, false));
   }
 
   static zeros(device: Device, shape: Shape, dtype: DType = "f32"): Tensor {
-    return new Tensor(device, shape, dtype, device.createStorage(bytesOf(shape, dtype), true));
+    return new Tensor(device, shape, dtype, storageFor(device, shape, dtype, true));
   }
 
   static from(device: Device, shape: Shape, values: ArrayLike<number>, dtype: "f32" | "u32" = "f32"): Tensor {
@@ -74,7 +82,7 @@ export class Tensor {
       const { dtype, rows, columns, rowStride } = readable[index];
       const padded = dtype === "u32" ? Float32Array.from(new Uint32Array(bytes)) : new Float32Array(bytes);
       if (columns === rowStride) return padded;
-      return Float32Array.from({ length: rows * columns }, (_, at) => padded[placeOf(at, columns)]);
+      return Float32Array.from({ length: rows * columns }, (_, at) => padded[paddedIndex(at, columns)]);
     });
   }
 
@@ -96,6 +104,18 @@ export class Tensor {
     return 4 * this.quads;
   }
 
+  /** @internal Its f16 copy, if `keepHalves` was called on its storage. */
+  get halves(): Tensor | undefined {
+    const { follower } = this.storage;
+    if (!follower || this.offset % (2 * BINDING_ALIGNMENT) !== 0) return undefined;
+    return new Tensor(this.device, this.shape, "f16", follower.storage, this.offset / 2);
+  }
+
+  /** @internal A program's scratch value, which nothing outside can write or dispose of, so a view is as good as a copy. */
+  get immutable(): boolean {
+    return !this.storage.kept;
+  }
+
   /** Runs what is pending, and gives the values without padding. */
   async read(): Promise<Float32Array> {
     return (await Tensor.readAll([this]))[0];
@@ -103,13 +123,15 @@ export class Tensor {
 
   /** Replaces the values, after all work so far and without waiting for it. */
   write(values: ArrayLike<number>): void {
-    if (this.dtype === "f16") throw new Error("An f16 tensor cannot be written. Write f32, and cast it.");
+    if (this.dtype === "f16")
+      throw new InputError("An f16 tensor cannot be written. Write f32, and cast it.");
     if (values.length !== this.rows * this.columns) {
-      throw new Error(`${values.length} values do not fill the shape ${formatShape(this.shape)}.`);
+      throw new InputError(`${values.length} values do not fill the shape ${formatShape(this.shape)}.`);
     }
+    if (this.dtype === "u32") this.oddestIndex = this.checkedIndex(oddestIndexOf(values));
     const padded = new (this.dtype === "u32" ? Uint32Array : Float32Array)(this.bytes / 4);
     if (this.columns === this.rowStride) padded.set(values);
-    else for (let at = 0; at < values.length; at++) padded[placeOf(at, this.columns)] = values[at];
+    else for (let at = 0; at < values.length; at++) padded[paddedIndex(at, this.columns)] = values[at];
     this.device.write(this, padded);
   }
 
@@ -121,6 +143,35 @@ export class Tensor {
 
   dispose(): void {
     this.device.free([this.storage]);
+  }
+
+  /** @internal Refuses values that are no index below the limit: those written so far, and all later ones. */
+  expectIndicesBelow(limit: number, role: string): void {
+    this.indexLimit = { limit, role };
+    this.checkedIndex(this.oddestIndex);
+  }
+
+  private checkedIndex(value: number): number {
+    const { indexLimit } = this;
+    if (indexLimit && !(isIndex(value) && value < indexLimit.limit))
+      throw new InputError(
+        `${indexLimit.role} must be a whole number from 0 to ${indexLimit.limit - 1}, not ${value}.`,
+      );
+    return value;
+  }
+
+  /** @internal Gives a whole f32 storage an f16 copy, which follows whatever writes to it. */
+  keepHalves(): void {
+    const { device, storage } = this;
+    const halves = copyInto(Tensor.zeros(device, this.shape, "f16"), this);
+    storage.follower = {
+      storage: halves.storage,
+      refresh(offset, bytes) {
+        const start = offset - (offset % (2 * BINDING_ALIGNMENT));
+        const changed = new Tensor(device, [(offset + bytes - start) / 4], "f32", storage, start);
+        copyInto(changed.halves!, changed);
+      },
+    };
   }
 
   /** @internal An empty tensor on the same device. */
@@ -145,7 +196,27 @@ export class Tensor {
   }
 }
 
-function placeOf(index: number, columns: number): number {
+function storageFor(device: Device, shape: Shape, dtype: DType, zeroed: boolean): Storage {
+  if (!(device instanceof Device))
+    throw new InputError("A tensor takes a device first, one that openDevice gave.");
+  return device.createStorage(bytesOf(shape, dtype), zeroed);
+}
+
+function isIndex(value: number): boolean {
+  return Number.isInteger(value) && value >= 0;
+}
+
+/** The first value that is no index, or else the largest. */
+function oddestIndexOf(values: ArrayLike<number>): number {
+  let largest = 0;
+  for (let at = 0; at < values.length; at++) {
+    if (!isIndex(values[at])) return values[at];
+    largest = Math.max(largest, values[at]);
+  }
+  return largest;
+}
+
+function paddedIndex(index: number, columns: number): number {
   return Math.floor(index / columns) * 4 * quadsIn(columns) + (index % columns);
 }
 

@@ -4,6 +4,11 @@ import { RECIPES } from "../train/recipe.js";
 import { withDeviceFlags } from "./common.js";
 import { withDataFlags } from "./data-flags.js";
 
+export const NO_TUNE = [
+  "--no-tune",
+  "do not first tune the kernels for this GPU, as a long run would",
+] as const;
+
 export function withRecipeFlags(command: Command): Command {
   return withDeviceFlags(withDataFlags(command))
     .option("--recipe <name|file>", `${[...RECIPES.keys()].join(", ")}, or a JSON file`, "cpc-trans")

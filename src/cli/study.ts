@@ -9,7 +9,7 @@ import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { prepareStudy, study, type StudyOptions, type TaskResult } from "../workflows/study.js";
 import { platform, printJson, type Flags } from "./common.js";
 import { narrator } from "./narrator.js";
-import { number, withRecipeFlags } from "./recipe-flags.js";
+import { number, NO_TUNE, withRecipeFlags } from "./recipe-flags.js";
 import { resumably } from "./resumably.js";
 import { formatStudy } from "./study-tables.js";
 
@@ -28,6 +28,7 @@ export function studyCommand(program: Command): void {
     .option("--folds <n>", "how many folds", number, 5)
     .option("--compare <list>", "alignments or architectures, such as none,global,full", addVariants);
   withRecipeFlags(command)
+    .option(...NO_TUNE)
     .option("--no-images", "leave the data's images out of the report")
     .option("--slurm", "submit the runs that are left as a Slurm job array")
     .option("--sbatch <option>", "an option for sbatch, such as --sbatch=--gpus=1; repeatable", addOption)

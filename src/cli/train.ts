@@ -4,7 +4,7 @@ import { train, type TrainOptions } from "../workflows/train.js";
 import { platform, printJson, type Flags } from "./common.js";
 import { formatMetrics } from "./metric-tables.js";
 import { narrator } from "./narrator.js";
-import { withRecipeFlags } from "./recipe-flags.js";
+import { NO_TUNE, withRecipeFlags } from "./recipe-flags.js";
 import { resumably } from "./resumably.js";
 
 export function trainCommand(program: Command): void {
@@ -13,7 +13,10 @@ export function trainCommand(program: Command): void {
     .description("train a model; the same command again resumes")
     .argument("<data...>", "manifests or folders")
     .requiredOption("--out <run>", "the folder for the run");
-  withRecipeFlags(command).option("--json", "print the result as JSON").action(run);
+  withRecipeFlags(command)
+    .option(...NO_TUNE)
+    .option("--json", "print the result as JSON")
+    .action(run);
 }
 
 async function run(data: string[], { json, ...flags }: Flags<TrainOptions, "data">): Promise<void> {

@@ -39,7 +39,7 @@ export function gradCamSeed(logits: Tensor, chosen: Tensor): Tensor {
 export function gradCam(activations: Tensor, gradient: Tensor): Tensor {
   const [images, cells, channels] = activations.shape;
   const weights = gradient.like({ shape: [images, channels], dtype: "f32" });
-  sumInto({ into: weights, accumulate: false }, gradient, {
+  sumInto(weights, gradient, {
     outer: images,
     scale: 1 / cells / GRADIENT_SCALE,
   });

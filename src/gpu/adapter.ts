@@ -16,6 +16,10 @@ export interface AdapterFacts {
   timestamps: boolean;
   /** The widest that a subgroup can be, where there are subgroups. */
   subgroupSize?: number;
+  /** The narrowest, where a kernel may ask for that width. */
+  fixedSubgroupSize?: number;
+  /** The driver and its version, as far as the adapter tells. */
+  driver?: string;
   fragments: Fragment[];
 }
 
@@ -25,7 +29,7 @@ interface MatrixConfig extends Omit<Fragment, "operand"> {
 }
 
 const MATRIX_FEATURE = "chromium-experimental-subgroup-matrix";
-const FEATURES = ["shader-f16", "subgroups", "timestamp-query", MATRIX_FEATURE];
+const FEATURES = ["shader-f16", "subgroups", "subgroup-size-control", "timestamp-query", MATRIX_FEATURE];
 const LIMITS = [
   "maxBufferSize",
   "maxComputeWorkgroupStorageSize",
@@ -46,6 +50,14 @@ export function fullRequest(adapter: GPUAdapter): GPUDeviceDescriptor {
   };
 }
 
+/** Dawn takes every adapter with Mesa's vendor id for a software one, and Apple's GPUs on Linux have it. */
+const APPLE_ON_MESA = /^apple-/;
+
+/** @internal Whether it runs on the CPU. */
+export function isSoftware(info: GPUAdapterInfo): boolean {
+  return (info.isFallbackAdapter || info.architecture === "software") && !APPLE_ON_MESA.test(info.device);
+}
+
 /** @internal */
 export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): AdapterFacts {
   const f16 = features.has("shader-f16");
@@ -57,15 +69,17 @@ export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): 
       return operand === "f32" || (operand === "f16" && f16) ? [{ operand, M, N, K }] : [];
     },
   );
-  const software = info.isFallbackAdapter || info.architecture === "software";
+  const software = isSoftware(info);
   const model = software ? info.description || info.architecture : info.device || info.description;
   return {
     name: model || `${info.vendor} ${info.architecture}`,
-    vendor: info.vendor,
+    vendor: APPLE_ON_MESA.test(info.device) ? "apple" : info.vendor,
+    driver: info.description,
     software,
     f16,
     timestamps: features.has("timestamp-query"),
     subgroupSize: features.has("subgroups") ? info.subgroupMaxSize : undefined,
+    fixedSubgroupSize: features.has("subgroup-size-control") ? info.subgroupMinSize : undefined,
     fragments,
   };
 }

@@ -1,8 +1,10 @@
+import { InputError } from "../errors.js";
 import type { AdapterFacts } from "./adapter.js";
-import { prepareDispatch, type Dispatch, type Launch, type Region } from "./dispatch.js";
+import { prepareDispatch, splitDispatch, type Dispatch, type Launch, type Region } from "./dispatch.js";
 import { deviceLost, gpuFailure, outOfMemory } from "./failures.js";
 import type { DType, Kernel } from "./kernel.js";
 import { BINDING_ALIGNMENT, Memory, Storage, TooLargeError, Usage } from "./memory.js";
+import { Pace } from "./pace.js";
 import { Pipelines } from "./pipelines.js";
 import { Program } from "./program.js";
 import type { Tuning } from "./tuning.js";
@@ -25,6 +27,12 @@ export class Device {
   gridLimit: number;
   /** @internal Bytes a binding. */
   bindingLimit: number;
+  /** @internal FLOP a dispatch: half a second on a slow integrated GPU, where Windows allows two. */
+  dispatchLimit: number = 5e10;
+  /** @internal */
+  readonly pace: Pace = new Pace();
+  /** Told each time a kernel has compiled, while several compile side by side. */
+  onCompile?: (done: number, total: number) => void;
   private pending: Dispatch[] = [];
   /** The storages made in the innermost scope or recording, if there is one. */
   private owned?: Storage[];
@@ -61,7 +69,15 @@ export class Device {
 
   /** Appends one run of a kernel to what is pending, or to the program being compiled. */
   launch(kernel: Kernel, launch: Launch): void {
-    this.pending.push(prepareDispatch(kernel, launch));
+    const dispatch = prepareDispatch(kernel, launch);
+    this.pending.push(...splitDispatch(dispatch, this.dispatchLimit));
+    const written = dispatch.regions.filter((_, index) => kernel.buffers[index].written);
+    for (const region of written) {
+      const follower = region?.storage.follower;
+      // The optimizers write both.
+      if (follower && !written.some((other) => other?.storage === follower.storage))
+        follower.refresh(region.offset, region.bytes);
+    }
   }
 
   /** Records the ops that `build` calls. Its tensors share scratch memory, except those it keeps. */
@@ -138,11 +154,18 @@ export class Device {
     this.flush();
     const buffer = this.memory.bufferOf(storage);
     this.gpu.queue.writeBuffer(buffer, offset + byteOffset, data.buffer, data.byteOffset, data.byteLength);
+    storage.follower?.refresh(offset + byteOffset, data.byteLength);
+  }
+
+  /** @internal Compiles the kernels of these dispatches, or of what is pending, side by side. */
+  prepare(dispatches: Dispatch[] = this.pending): Promise<void> {
+    const compiled = this.pipelines.prepare(dispatches, this.onCompile);
+    return this.host.wait?.(compiled) ?? compiled;
   }
 
   /** @internal The regions' bytes as they are after the work so far, in one round trip. */
   async read(regions: Region[]): Promise<ArrayBuffer[]> {
-    if (this.recording) throw new Error("A tensor cannot be read while a program is being compiled.");
+    if (this.recording) throw new InputError("A tensor cannot be read while a program is being compiled.");
     this.flush();
     const sources = regions.map(({ storage }) => this.memory.bufferOf(storage));
     let total = 0;
@@ -216,11 +239,13 @@ export class Device {
 
   /** WebGPU reports errors out of band, so each wait checks for one: no wrong value gets out. */
   private async settle(done: Promise<unknown>): Promise<void> {
+    const onDone = this.pace.watch();
     try {
       await (this.host.wait?.(done) ?? done);
     } catch (error) {
       throw this.failure ?? error;
     }
     if (this.failure) throw this.failure;
+    onDone();
   }
 }

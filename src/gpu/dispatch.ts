@@ -1,3 +1,4 @@
+import { InputError } from "../errors.js";
 import type { DType, Kernel, Variant } from "./kernel.js";
 import type { Storage } from "./memory.js";
 
@@ -34,6 +35,8 @@ export interface Dispatch {
   /** One for each of the kernel's buffers. */
   regions: (Region | undefined)[];
   params: ArrayBuffer;
+  /** The kernel sees workgroups `firstGroup` and on. */
+  firstGroup: number;
   groups: number;
   label: string;
   flops: number;
@@ -45,19 +48,20 @@ export function prepareDispatch(kernel: Kernel, launch: Launch): Dispatch {
   const { workgroup = DEFAULT_WORKGROUP, threads = 0, include = [], flops = 0 } = launch;
   const constants: Variant["constants"] = { WORKGROUP: workgroup, ...launch.constants };
   const regions = kernel.buffers.map(({ name, dtype }) => {
-    if (!(name in launch.bind)) throw new Error(`${kernel.name}: nothing is bound to ${name}.`);
+    if (!(name in launch.bind)) throw new InputError(`${kernel.name}: nothing is bound to ${name}.`);
     const region = launch.bind[name];
     if (region && (dtype ? region.dtype !== dtype : region.dtype === "u32")) {
-      throw new Error(`${kernel.name}: ${name} must be ${dtype ?? "f32 or f16"}, not ${region.dtype}.`);
+      throw new InputError(`${kernel.name}: ${name} must be ${dtype ?? "f32 or f16"}, not ${region.dtype}.`);
     }
     if (!dtype) constants[`${name}_t`] = region?.dtype ?? "f32";
     return region;
   });
   return {
     kernel,
-    variant: { constants, include },
+    variant: { constants, include, subgroupSize: launch.subgroupSize },
     regions,
     params: packParams(kernel, launch.params ?? {}),
+    firstGroup: 0,
     groups: launch.groups ?? Math.ceil(threads / workgroup),
     label: launch.label ?? kernel.name,
     flops,
@@ -67,17 +71,29 @@ export function prepareDispatch(kernel: Kernel, launch: Launch): Dispatch {
 function packParams(kernel: Kernel, values: Record<string, number>): ArrayBuffer {
   const view = new DataView(new ArrayBuffer(4 * kernel.params.length));
   kernel.params.forEach(({ name, type }, index) => {
-    if (!(name in values)) throw new Error(`${kernel.name}: the parameter ${name} is not set.`);
+    if (!(name in values)) throw new InputError(`${kernel.name}: the parameter ${name} is not set.`);
     if (type === "f32") view.setFloat32(4 * index, values[name], true);
     else view.setInt32(4 * index, values[name], true);
   });
   return view.buffer;
 }
 
+/** Cuts a dispatch into runs of its workgroups, none of them over `mostFlops` if that can be helped. */
+export function splitDispatch(dispatch: Dispatch, mostFlops: number): Dispatch[] {
+  const { kernel, groups, flops } = dispatch;
+  // A kernel with an entry point of its own would not know where its run starts.
+  if (flops <= mostFlops || kernel.source.includes("@compute")) return [dispatch];
+  const run = Math.ceil(groups / Math.ceil(flops / mostFlops));
+  return Array.from({ length: Math.ceil(groups / run) }, (_, index) => {
+    const length = Math.min(run, groups - index * run);
+    return { ...dispatch, firstGroup: index * run, groups: length, flops: (flops * length) / groups };
+  });
+}
+
 /** Spreads workgroups over three dimensions when one cannot hold them. The entry point undoes this. */
-export function foldGrid(groups: number, limit: number): [number, number, number] {
+export function spreadGrid(groups: number, limit: number): [number, number, number] {
   const z = Math.ceil(groups / limit ** 2);
-  if (z > limit) throw new Error(`${groups} workgroups are more than this device can launch.`);
+  if (z > limit) throw new InputError(`${groups} workgroups are more than this device can launch.`);
   const y = Math.ceil(groups / z / limit);
   return [Math.ceil(groups / z / y), y, z];
 }

@@ -1,4 +1,5 @@
 import entry from "#kernels/include/entry.wgsl";
+import narrowing from "#kernels/include/narrowing.wgsl";
 
 export type DType = "f32" | "f16" | "u32";
 
@@ -25,6 +26,8 @@ export interface Variant {
   constants: Record<string, number | boolean | string>;
   /** WGSL to append, such as a multiply core. */
   include: string[];
+  /** The width that its subgroups must have, on an adapter that lets a kernel choose. */
+  subgroupSize?: number;
 }
 
 export const GRID_BINDING: number = 0;
@@ -35,17 +38,37 @@ const DIRECTIVE = /^(enable .*|diagnostic\(.*);$/gm;
 const MARKED_LOOP = /for \(var (\w+) = 0u; \1 < (\w+); \1\+\+\) \{ \/\/ unroll/;
 
 /** The complete WGSL of one variant. */
-export function specialise(kernel: Kernel, { constants, include }: Variant): string {
+export function specialise(kernel: Kernel, { constants, include, subgroupSize }: Variant): string {
   const parts = [kernel.source, ...include];
   if (!parts.some((part) => part.includes("@compute"))) parts.push(entry);
-  const body = unroll(parts.join("\n"), constants);
+  parts.push(...storeConversions(kernel, constants));
+  let body = unroll(parts.join("\n"), constants);
   const directives = new Set(body.match(DIRECTIVE));
+  if (subgroupSize) {
+    directives.add("enable subgroup_size_control;");
+    body = body.replace("@compute", `@compute @subgroup_size(${subgroupSize})`);
+  }
   if (Object.values(constants).includes("f16")) directives.add("enable f16;");
   const declarations = Object.entries(constants).map(([name, value]) => {
     if (typeof value === "string") return `alias ${name} = ${value};`;
     return `const ${name} = ${value}${typeof value === "number" ? "u" : ""};`;
   });
   return [...directives, ...declarations, body.replace(DIRECTIVE, "")].join("\n");
+}
+
+/** `as_NAME(value)` turns a vec4f into what the buffer NAME holds, for the buffers that a kernel so writes. */
+function storeConversions({ source, buffers }: Kernel, constants: Variant["constants"]): string[] {
+  const names = buffers
+    .filter(
+      ({ name, dtype }) => !dtype && source.includes(`= as_${name}(`) && !source.includes(`fn as_${name}(`),
+    )
+    .map(({ name }) => name);
+  const narrows = (name: string): boolean => constants[`${name}_t`] === "f16";
+  const conversions = names.map(
+    (name) =>
+      `fn as_${name}(value: vec4f) -> vec4<${name}_t> { return ${narrows(name) ? "narrow_to_f16(value)" : "value"}; }`,
+  );
+  return names.some(narrows) ? [narrowing, ...conversions] : conversions;
 }
 
 /** Writes out loops marked `// unroll`: an array stays in registers only if every index is constant. */

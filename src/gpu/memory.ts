@@ -1,3 +1,5 @@
+import { InputError } from "../errors.js";
+
 // The WebGPU constants are not globals on Dawn, so their values stand here.
 export const Usage = { mapRead: 1, copySource: 4, copyTarget: 8, uniform: 64, storage: 128, query: 512 };
 
@@ -18,9 +20,12 @@ export class Storage {
   freed: boolean = false;
   /** @internal */
   buffer?: GPUBuffer;
+  /** @internal Another storage that follows this one's values, and the way to bring a range of it up to date. */
+  follower?: { storage: Storage; refresh(offset: number, bytes: number): void };
 
   constructor(
-    readonly bytes: number,
+    /** It can grow until it has a buffer. */
+    public bytes: number,
     public kept: boolean,
   ) {}
 }
@@ -50,8 +55,9 @@ export class Memory {
 
   /** A kept storage's buffer, made at first use. */
   bufferOf(storage: Storage): GPUBuffer {
-    if (storage.freed) throw new Error("This tensor has been disposed of, or its scope has ended.");
-    if (!storage.kept) throw new Error("This tensor lives only inside its program. Call keep() on it there.");
+    if (storage.freed) throw new InputError("This tensor has been disposed of, or its scope has ended.");
+    if (!storage.kept)
+      throw new InputError("This tensor lives only inside its program. Call keep() on it there.");
     return (storage.buffer ??= this.createOutput(storage.bytes));
   }
 
@@ -59,6 +65,7 @@ export class Memory {
     if (storage.buffer) this.destroy(storage.buffer);
     storage.buffer = undefined;
     storage.freed = true;
+    if (storage.follower) this.free(storage.follower.storage);
   }
 
   /** Programs run one after another, so all of them share these buffers, which grow to fit each. */

@@ -16,26 +16,55 @@ export interface Pipeline {
 
 /** Compiles each variant of a kernel once. */
 export class Pipelines {
-  private readonly cache = new Map<Kernel, Map<string, Pipeline>>();
-  private readonly snippetIds = new Map<string, number>();
+  /** Off, a driver's dumps of its machine code come out whole, one kernel after another. */
+  sideBySide: boolean = true;
+  private readonly cache = new Map<string, Pipeline>();
+  private readonly ids = new Map<Kernel | string, number>();
 
   constructor(private readonly gpu: GPUDevice) {}
 
   get(kernel: Kernel, variant: Variant): Pipeline {
-    const variants = this.cache.get(kernel) ?? new Map<string, Pipeline>();
-    const key = JSON.stringify([variant.constants, variant.include.map((text) => this.idOf(text))]);
-    const pipeline = variants.get(key) ?? this.compile(kernel, variant);
-    this.cache.set(kernel, variants.set(key, pipeline));
-    return pipeline;
+    const key = this.keyOf(kernel, variant);
+    if (!this.cache.has(key)) {
+      const { descriptor, layout } = this.describe(kernel, variant);
+      this.cache.set(key, { pipeline: this.gpu.createComputePipeline(descriptor), layout });
+    }
+    return this.cache.get(key)!;
   }
 
-  private idOf(snippet: string): number {
-    const id = this.snippetIds.get(snippet) ?? this.snippetIds.size;
-    this.snippetIds.set(snippet, id);
+  /** Compiles the missing ones side by side, since some drivers take seconds for each. */
+  async prepare(
+    wanted: { kernel: Kernel; variant: Variant }[],
+    onProgress?: (done: number, total: number) => void,
+  ): Promise<void> {
+    if (!this.sideBySide) return;
+    const distinct = new Map(wanted.map((item) => [this.keyOf(item.kernel, item.variant), item]));
+    const missing = [...distinct].filter(([key]) => !this.cache.has(key));
+    let done = 0;
+    const compilations = missing.map(async ([key, { kernel, variant }]) => {
+      const { descriptor, layout } = this.describe(kernel, variant);
+      // One that fails is compiled again by get(), whose error is reported like any other.
+      const pipeline = await this.gpu.createComputePipelineAsync(descriptor).catch(() => undefined);
+      if (pipeline) this.cache.set(key, { pipeline, layout });
+      onProgress?.(++done, missing.length);
+    });
+    await Promise.all(compilations);
+  }
+
+  private keyOf(kernel: Kernel, { constants, include, subgroupSize }: Variant): string {
+    return JSON.stringify([constants, subgroupSize, [kernel, ...include].map((part) => this.idOf(part))]);
+  }
+
+  private idOf(part: Kernel | string): number {
+    const id = this.ids.get(part) ?? this.ids.size;
+    this.ids.set(part, id);
     return id;
   }
 
-  private compile(kernel: Kernel, variant: Variant): Pipeline {
+  private describe(
+    kernel: Kernel,
+    variant: Variant,
+  ): { descriptor: GPUComputePipelineDescriptor; layout: GPUBindGroupLayout } {
     const slot = (binding: number, type: GPUBufferBindingType): GPUBindGroupLayoutEntry => ({
       binding,
       visibility: COMPUTE_STAGE,
@@ -51,11 +80,11 @@ export class Pipelines {
       ],
     });
     const label = kernel.name;
-    const pipeline = this.gpu.createComputePipeline({
+    const descriptor = {
       label,
       layout: this.gpu.createPipelineLayout({ bindGroupLayouts: [layout] }),
       compute: { module: this.gpu.createShaderModule({ label, code: specialise(kernel, variant) }) },
-    });
-    return { pipeline, layout };
+    };
+    return { descriptor, layout };
   }
 }

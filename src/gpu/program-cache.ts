@@ -32,11 +32,10 @@ export class ProgramCache<Sizes extends number[], Outputs> {
   async largestPart(batch: number, sizesOf: (samples: number) => Sizes): Promise<number> {
     for (let samples = batch; ; samples = Math.ceil(samples / 2)) {
       try {
-        const taken = await this.device.reserve(() => {
-          const program = this.get(...sizesOf(samples));
-          const wasteful = this.device.adapter.software && program.scratchBytes > SOFTWARE_SCRATCH_BYTES;
-          return (!wasteful || samples === 1) && program.commands();
-        });
+        const program = await this.device.reserve(() => this.get(...sizesOf(samples)));
+        const wasteful = this.device.adapter.software && program.scratchBytes > SOFTWARE_SCRATCH_BYTES;
+        const taken = !wasteful || samples === 1;
+        if (taken) await program.reserve();
         if (taken) return samples;
       } catch (error) {
         if (!(error instanceof TooLargeError) || samples === 1) throw error;

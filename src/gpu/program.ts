@@ -1,11 +1,12 @@
 import type { Device } from "./device.js";
-import { foldGrid, type Dispatch } from "./dispatch.js";
+import { spreadGrid, type Dispatch } from "./dispatch.js";
 import { FIRST_BUFFER_BINDING, GRID_BINDING, PARAMS_BINDING } from "./kernel.js";
 import { BINDING_ALIGNMENT, TooLargeError, Usage, type Storage } from "./memory.js";
+import { workOf } from "./pace.js";
 import { planMemory, type MemoryPlan } from "./planner.js";
 
-/** A quarter of a second on a slow integrated GPU: desktops reset a GPU that is busy for two. */
-const FLOPS_PER_SUBMISSION = 25e9;
+/** A fast GPU starts on these while the host encodes the next. */
+const MOST_DISPATCHES_PER_SUBMISSION = 128;
 /** A slot for the grid's size, then one for the kernel's parameters. */
 const UNIFORM_BYTES = 2 * BINDING_ALIGNMENT;
 
@@ -15,11 +16,13 @@ export interface Command {
   pipeline: GPUComputePipeline;
   bindGroup: GPUBindGroup;
   grid: [number, number, number];
+  work: number;
 }
 
-/** @internal */
-export function encode(pass: GPUComputePassEncoder, { pipeline, bindGroup, grid }: Command): void {
-  pass.setPipeline(pipeline);
+/** @internal Each call into Dawn costs the host microseconds, so a pipeline that is set already is left. */
+export function encode(pass: GPUComputePassEncoder, command: Command, previous?: Command): void {
+  const { pipeline, bindGroup, grid } = command;
+  if (pipeline !== previous?.pipeline) pass.setPipeline(pipeline);
   pass.setBindGroup(0, bindGroup);
   pass.dispatchWorkgroups(grid[0], grid[1], grid[2]);
 }
@@ -62,18 +65,27 @@ export class Program<Outputs = unknown> {
   /** Submits the work, and does not wait for it. */
   run(): void {
     this.device.flush();
-    const { gpu } = this.device;
+    const { gpu, pace } = this.device;
     const commands = this.commands();
     for (let next = 0; next < commands.length;) {
       const encoder = gpu.createCommandEncoder();
       const pass = encoder.beginComputePass();
-      for (let flops = 0; next < commands.length && flops < FLOPS_PER_SUBMISSION; next++) {
-        encode(pass, commands[next]);
-        flops += commands[next].dispatch.flops;
-      }
+      const [first, end] = [next, Math.min(commands.length, next + MOST_DISPATCHES_PER_SUBMISSION)];
+      let work = 0;
+      do {
+        encode(pass, commands[next], next > first ? commands[next - 1] : undefined);
+        work += commands[next++].work;
+      } while (next < end && work + commands[next].work <= pace.workPerSubmission);
       pass.end();
+      pace.submitted(work);
       gpu.queue.submit([encoder.finish()]);
     }
+  }
+
+  /** @internal Compiles its kernels side by side and takes its memory, or throws a TooLargeError. */
+  async reserve(): Promise<void> {
+    await this.device.prepare(this.dispatches);
+    await this.device.reserve(() => this.commands());
   }
 
   /** Frees the tensors kept inside it. */
@@ -99,8 +111,8 @@ export class Program<Outputs = unknown> {
 
   private createUniforms(): GPUBuffer {
     const data = new Uint32Array((this.dispatches.length * UNIFORM_BYTES) / 4);
-    this.dispatches.forEach(({ groups, params }, index) => {
-      data[(index * UNIFORM_BYTES) / 4] = groups;
+    this.dispatches.forEach(({ firstGroup, groups, params }, index) => {
+      data.set([firstGroup + groups, firstGroup], (index * UNIFORM_BYTES) / 4);
       data.set(new Uint32Array(params), (index * UNIFORM_BYTES + BINDING_ALIGNMENT) / 4);
     });
     const buffer = this.device.memory.create(data.byteLength, Usage.uniform | Usage.copyTarget);
@@ -131,6 +143,12 @@ export class Program<Outputs = unknown> {
         ...buffers.map((resource, index) => ({ binding: FIRST_BUFFER_BINDING + index, resource })),
       ],
     });
-    return { dispatch, pipeline, bindGroup, grid: foldGrid(dispatch.groups, gridLimit) };
+    return {
+      dispatch,
+      pipeline,
+      bindGroup,
+      grid: spreadGrid(dispatch.groups, gridLimit),
+      work: workOf(dispatch),
+    };
   }
 }

@@ -1,4 +1,5 @@
 import { WgslReflect } from "wgsl_reflect/wgsl_reflect.module.js";
+import { InputError } from "../errors.js";
 import { FIRST_BUFFER_BINDING, PARAMS_BINDING, type BufferSlot, type Kernel } from "./kernel.js";
 
 type Type = WgslReflect["storage"][number]["type"];
@@ -19,12 +20,12 @@ export function reflectKernel(name: string, wgsl: string): Kernel {
 
   // wgsl_reflect cannot parse every function body, and needs none.
   const { storage, uniforms } = new WgslReflect(declarations.join("\n"));
-  if (uniforms.length > 1) throw new Error(`${name}: a kernel takes one uniform, a struct of scalars.`);
+  if (uniforms.length > 1) throw new InputError(`${name}: a kernel takes one uniform, a struct of scalars.`);
   const params = (uniforms[0]?.type.members ?? []).map(({ name: member, type }) => {
     if (type.name === "u32" || type.name === "i32" || type.name === "f32") {
       return { name: member, type: type.name } as const;
     }
-    throw new Error(`${name}: the parameter ${member} must be a u32, an i32 or an f32.`);
+    throw new InputError(`${name}: the parameter ${member} must be a u32, an i32 or an f32.`);
   });
   const buffers = storage.map((buffer) => ({
     name: buffer.name,

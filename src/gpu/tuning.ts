@@ -1,4 +1,4 @@
-import { InputError } from "../errors.js";
+import { InputError, option } from "../errors.js";
 import type { AdapterFacts, Fragment } from "./adapter.js";
 
 export const CORES = ["portable", "matrix", "wide"] as const;
@@ -13,11 +13,20 @@ export interface Tiles {
   wide: { rows: number; quads: number; depth: number };
 }
 
+/** How many tokens an attention workgroup owns on a GPU, and how many others it visits at a time. */
+export interface AttentionTile {
+  own: number;
+  other: number;
+}
+
 /** Every choice that can change a result's bits. */
 export interface Tuning {
   core: Core;
   precision: Precision;
+  /** For linear layers. */
   tiles: Tiles;
+  convolutionTiles: Tiles;
+  attention: AttentionTile;
   /** How many workgroups keep the adapter busy. Reductions are split until there are that many. */
   busyGroups: number;
 }
@@ -27,59 +36,43 @@ export interface Choice {
   precision?: Precision | "auto";
 }
 
-const TILES: Tiles = {
-  portable: { threads: [8, 8], blocks: [2, 2], depth: 16 },
-  matrix: { subgroups: [2, 2], fragments: [4, 4], depth: 32 },
+/** These fit any adapter that has their core. */
+export const DEFAULT_TILES: Tiles = {
+  portable: { threads: [16, 8], blocks: [2, 2], depth: 16 },
+  matrix: { subgroups: [2, 2], fragments: [4, 2], depth: 32 },
   wide: { rows: 1024, quads: 3, depth: 96 },
 };
+export const DEFAULT_ATTENTION: AttentionTile = { own: 64, other: 32 };
 
-/** By adapter family. Only the `software` row comes from measurements. */
+function row(core: Core, precision: Precision, busyGroups: number, changed: Partial<Tiles> = {}): Tuning {
+  const tiles = { ...DEFAULT_TILES, ...changed };
+  return { core, precision, tiles, convolutionTiles: tiles, attention: DEFAULT_ATTENTION, busyGroups };
+}
+
+// The other cores run on a software adapter only to be checked, and small tiles compile faster.
+const SOFTWARE_TILES: Tiles = {
+  ...DEFAULT_TILES,
+  portable: { threads: [8, 8], blocks: [2, 2], depth: 16 },
+  matrix: { subgroups: [2, 2], fragments: [4, 2], depth: 16 },
+};
+
+/** By adapter family. Only the `software` row comes from timings; the others, from compilers' output. */
 const SHIPPED: Record<string, Tuning> = {
   software: {
-    core: "wide",
-    precision: "f32",
-    // The other cores run here only to be checked, and small tiles compile faster.
-    tiles: { ...TILES, matrix: { subgroups: [2, 4], fragments: [2, 1], depth: 16 } },
-    busyGroups: 8,
+    ...row("wide", "f32", 8, SOFTWARE_TILES),
+    attention: { own: 32, other: 16 },
   },
-  nvidia: {
-    core: "matrix",
-    precision: "mixed",
-    tiles: {
-      ...TILES,
-      portable: { threads: [16, 8], blocks: [2, 2], depth: 16 },
-      matrix: { subgroups: [2, 4], fragments: [4, 2], depth: 32 },
-    },
-    busyGroups: 512,
-  },
-  amd: {
-    core: "matrix",
-    precision: "mixed",
-    tiles: {
-      ...TILES,
-      portable: { threads: [16, 8], blocks: [2, 2], depth: 16 },
-      matrix: { subgroups: [2, 2], fragments: [4, 2], depth: 32 },
-    },
-    busyGroups: 256,
-  },
-  apple: { core: "matrix", precision: "mixed", tiles: TILES, busyGroups: 256 },
-  intel: {
-    core: "matrix",
-    precision: "mixed",
-    tiles: {
-      ...TILES,
-      portable: { threads: [16, 8], blocks: [1, 2], depth: 16 },
-      matrix: { subgroups: [2, 2], fragments: [4, 2], depth: 32 },
-    },
-    busyGroups: 128,
-  },
-  other: {
-    core: "portable",
-    precision: "f32",
-    tiles: { ...TILES, portable: { threads: [16, 16], blocks: [1, 1], depth: 16 } },
-    busyGroups: 128,
-  },
+  nvidia: row("matrix", "mixed", 256),
+  amd: row("matrix", "mixed", 256),
+  apple: row("matrix", "mixed", 256, { matrix: { subgroups: [2, 2], fragments: [4, 4], depth: 32 } }),
+  intel: row("matrix", "mixed", 128, { portable: { threads: [16, 8], blocks: [1, 2], depth: 16 } }),
+  other: row("portable", "f32", 128, { portable: { threads: [16, 16], blocks: [1, 1], depth: 16 } }),
 };
+
+/** Whether the adapter's shipped row comes from timings, so that tuning would gain little. */
+export function isMeasured({ software }: AdapterFacts): boolean {
+  return software;
+}
 
 /** The adapter's best fragment for a precision: f16 operands where allowed, then the largest. */
 export function fragmentFor({ fragments }: AdapterFacts, precision: Precision): Fragment | undefined {
@@ -99,10 +92,13 @@ export function chooseTuning(adapter: AdapterFacts, { core = "auto", precision =
     core = shipped.core === "matrix" && !fragmentFor(adapter, precision) ? "portable" : shipped.core;
   }
   if (precision === "mixed" && !adapter.f16) {
-    throw new InputError(`Mixed precision needs f16, which ${adapter.name} lacks. Use --precision f32.`);
+    throw new InputError(
+      `Mixed precision needs f16, which ${adapter.name} lacks. Use ${option("precision", "f32")}.`,
+    );
   }
   if (core === "matrix" && !fragmentFor(adapter, precision)) {
-    const fix = adapter.fragments.length > 0 ? "--precision mixed, or --core auto" : "--core auto";
+    const fix =
+      (adapter.fragments.length > 0 ? `${option("precision", "mixed")}, or ` : "") + option("core", "auto");
     const kind = adapter.fragments.length > 0 ? "f32 subgroup matrices" : "subgroup matrices";
     throw new InputError(`The matrix core needs ${kind}, which ${adapter.name} lacks. Use ${fix}.`);
   }

@@ -22,7 +22,8 @@ export class Bank {
     const sizes: number[] = [];
     const slots = [...shapes].map(([name, stored]) => {
       const shape = stored.length === 4 ? [stored[0], stored[2], stored[3], stored[1]] : stored;
-      const bytes = roundUp(bytesOf(shape, "f32"), BINDING_ALIGNMENT);
+      // Twice the alignment, so that the f16 copy can be bound too.
+      const bytes = roundUp(bytesOf(shape, "f32"), 2 * BINDING_ALIGNMENT);
       if (bytes > device.gpu.limits.maxStorageBufferBindingSize) {
         throw new TooLargeError(`${name}, of ${formatShape(stored)}, is too large for this device.`);
       }
@@ -97,7 +98,7 @@ export class Parameters {
   readonly trainable: Bank;
   /** @internal */
   readonly gradients: Bank;
-  private readonly frozen: Bank;
+  private readonly banks: Bank[];
 
   /** Frozen parameters get no gradient, no optimizer state and no backward work. Nor do running statistics. */
   constructor(
@@ -109,21 +110,24 @@ export class Parameters {
     if (typeof frozen !== "function")
       throw new InputError("frozen must be a function of a parameter's name.");
     checkWeights(weights);
-    const bankOf = (wanted: boolean): Bank => {
-      const members = [...weights].filter(
-        ([name]) => (frozen(name) || /\.running_(mean|var)$/.test(name)) === wanted,
-      );
+    const roleOf = (name: string): string =>
+      /\.running_(mean|var)$/.test(name) ? "statistic" : frozen(name) ? "frozen" : "trainable";
+    const bankOf = (role: string): Bank => {
+      const members = [...weights].filter(([name]) => roleOf(name) === role);
       return new Bank(device, new Map(members.map(([name, { shape }]) => [name, shape])));
     };
-    this.trainable = bankOf(false);
-    this.frozen = bankOf(true);
+    const frozenBank = bankOf("frozen");
+    this.trainable = bankOf("trainable");
+    this.banks = [frozenBank, bankOf("statistic"), this.trainable];
     this.gradients = this.trainable.mirror();
     for (const [name, tensor] of this.trainable.tensors) tensor.gradient = this.gradients.tensors.get(name);
     this.write(weights);
+    if (device.tuning.precision === "mixed")
+      for (const chunk of [...frozenBank.chunks, ...this.trainable.chunks]) chunk.keepHalves();
   }
 
   get(name: string): Tensor {
-    const tensor = this.trainable.tensors.get(name) ?? this.frozen.tensors.get(name);
+    const tensor = this.banks.find(({ tensors }) => tensors.has(name))?.tensors.get(name);
     if (!tensor) throw new InputError(`There is no parameter named ${name}.`);
     return tensor;
   }
@@ -141,15 +145,16 @@ export class Parameters {
 
   write(weights: Weights): void {
     checkWeights(weights);
-    this.trainable.write(weights);
-    this.frozen.write(weights);
+    for (const bank of this.banks) bank.write(weights);
   }
 
   async read(): Promise<Weights> {
-    return new Map([...(await this.frozen.read()), ...(await this.trainable.read())]);
+    const weights: Weights = new Map();
+    for (const bank of this.banks) for (const entry of await bank.read()) weights.set(...entry);
+    return weights;
   }
 
   dispose(): void {
-    for (const bank of [this.trainable, this.frozen, this.gradients]) bank.dispose();
+    for (const bank of [...this.banks, this.gradients]) bank.dispose();
   }
 }

@@ -22,6 +22,6 @@ export async function openDevice(options: NodeDeviceOptions = {}): Promise<Devic
   const { adapter, release } = await openAdapter({ unchecked: options.unchecked, adapter: options.adapter });
   const wait = adapter.info.isFallbackAdapter ? napUntil : undefined;
   const device = await openOnAdapter(adapter, options, { release, wait });
-  device.tuning = (await cachedTuning(device)) ?? device.tuning;
+  device.tuning = (await cachedTuning(device, options)) ?? device.tuning;
   return device;
 }

@@ -12,6 +12,7 @@ import { encodePng } from "./images/png.js";
 import { disk } from "./storage/disk.js";
 import { localFiles } from "./storage/local-files.js";
 import { readModel } from "./storage/model-folder.js";
+import { cachedTuning, cacheTuning } from "./storage/tuning-cache.js";
 
 /** Of decoded pictures. The rest stream from disk. */
 const MEMORY_BUDGET = 512 * 2 ** 20;
@@ -36,6 +37,7 @@ export const nodePlatform: ExportPlatform = {
   newPictureCache: () => new SpillingCache(MEMORY_BUDGET),
   // A job runs only our own kernels, which need no bounds checks.
   openDevice: (choice) => openDevice({ ...choice, unchecked: true }),
+  tunings: { load: cachedTuning, save: cacheTuning },
   readModel,
   predictorPage: () => readFile(new URL("../export/template.html", import.meta.url), "utf8"),
 };

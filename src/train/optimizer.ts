@@ -3,9 +3,10 @@ import findOverflowKernel from "#kernels/optimizer/find_overflow.wgsl";
 import advanceKernel from "#kernels/optimizer/optimizer_advance.wgsl";
 import sgdKernel from "#kernels/optimizer/sgd.wgsl";
 import { Tensor } from "../autograd/tensor.js";
+import { InputError } from "../errors.js";
 import type { Program } from "../gpu/program.js";
-import type { Bank, Parameters } from "../nn/parameters.js";
-import type { Weights } from "../models/stored.js";
+import { Parameters, type Bank } from "../nn/parameters.js";
+import type { Weights } from "../nn/weights.js";
 
 export interface OptimizerOptions {
   kind: "sgd" | "adamw";
@@ -26,22 +27,42 @@ export const LOSS_SCALING = {
 };
 const CLEAN_STEPS_TO_GROW = 500;
 
+function expectAmount(what: string, value: unknown, option?: string): void {
+  if (typeof value === "number" && Number.isFinite(value) && value >= 0) return;
+  throw new InputError(`${what} must be a number from 0, not ${String(value)}.`, { option });
+}
+
+function checkOptions(parameters: Parameters, options: OptimizerOptions): void {
+  if (!(parameters instanceof Parameters)) throw new InputError("An Optimizer takes Parameters first.");
+  if (options?.kind !== "sgd" && options?.kind !== "adamw") {
+    const rate = options && "lr" in options ? " The learning rate goes to step()." : "";
+    throw new InputError(
+      `An optimizer's kind must be "sgd" or "adamw", not ${String(options?.kind)}.${rate}`,
+      { option: "kind" },
+    );
+  }
+  for (const name of ["momentum", "weightDecay", "clip"] as const)
+    expectAmount(`An optimizer's ${name}`, options[name] ?? 0, name);
+  if (options.kind === "adamw" && (options.momentum ?? 0) >= 1)
+    throw new InputError("AdamW's momentum must be below 1.", { option: "momentum" });
+}
+
 /** Updates all trainable parameters with one dispatch a chunk, and clears their gradients. */
 export class Optimizer {
   /** The seed for `tape.backward`. It keeps f16 gradients in range under mixed precision, and is 1 in f32. */
   readonly lossScale: Tensor;
-  private readonly learningRate: Tensor;
+  /** The learning rate's bits, and a flag that an overflow sets. */
+  private readonly thisStep: Tensor;
   private readonly progress: Tensor;
-  private readonly overflowed: Tensor;
   private readonly moments: Record<string, Bank>;
   private readonly program: Program;
 
   constructor(parameters: Parameters, options: OptimizerOptions) {
+    checkOptions(parameters, options);
     const { device, trainable } = parameters;
     this.lossScale = Tensor.from(device, [1], [LOSS_SCALING[device.tuning.precision].first]);
-    this.learningRate = Tensor.zeros(device, [1]);
+    this.thisStep = Tensor.zeros(device, [2], "u32");
     this.progress = Tensor.zeros(device, [4]);
-    this.overflowed = Tensor.zeros(device, [1], "u32");
     const names = options.kind === "sgd" ? ["velocities"] : ["means", "squares"];
     this.moments = Object.fromEntries(names.map((name) => [name, trainable.mirror()]));
     this.program = device.compile(() => this.launchUpdate(parameters, options));
@@ -49,7 +70,8 @@ export class Optimizer {
 
   /** Applies the gradients so far. Under mixed precision, it skips a step in which any overflowed. */
   step(learningRate: number): void {
-    this.learningRate.write([learningRate]);
+    expectAmount("The learning rate of step()", learningRate);
+    this.thisStep.write(new Uint32Array(Float32Array.of(learningRate, 0).buffer));
     this.program.run();
   }
 
@@ -80,7 +102,7 @@ export class Optimizer {
   }
 
   dispose(): void {
-    const tensors = [this.lossScale, this.learningRate, this.progress, this.overflowed];
+    const tensors = [this.lossScale, this.thisStep, this.progress];
     for (const owned of [this.program, ...tensors, ...Object.values(this.moments)]) owned.dispose();
   }
 
@@ -91,8 +113,7 @@ export class Optimizer {
   private launchUpdate({ device, trainable, gradients }: Parameters, options: OptimizerOptions): void {
     const { kind, momentum = 0.9, weightDecay = 0, clip = 0 } = options;
     const { precision } = device.tuning;
-    const { overflowed, progress } = this;
-    const bind = { overflowed, progress, loss_scale: this.lossScale, learning_rate: this.learningRate };
+    const bind = { this_step: this.thisStep, progress: this.progress, loss_scale: this.lossScale };
     const params = {
       momentum,
       clip,
@@ -108,15 +129,23 @@ export class Optimizer {
       const bits = new Tensor(device, chunk.shape, "u32", chunk.storage);
       const count = chunk.quads;
       device.launch(findOverflowKernel, {
-        bind: { overflowed, gradient_bits: bits },
+        bind: { ...bind, gradient_bits: bits },
         params: { count },
         threads: count,
       });
     }
     trainable.chunks.forEach((weights, index) => {
+      const { halves } = weights;
       const moments = Object.entries(this.moments).map(([name, bank]) => [name, bank.chunks[index]] as const);
       device.launch(kind === "sgd" ? sgdKernel : adamwKernel, {
-        bind: { ...bind, ...Object.fromEntries(moments), weights, gradients: gradients.chunks[index] },
+        bind: {
+          ...bind,
+          ...Object.fromEntries(moments),
+          weights,
+          gradients: gradients.chunks[index],
+          halves,
+        },
+        constants: { HALVES: !!halves },
         params: { ...params, count: weights.quads },
         threads: weights.quads,
       });

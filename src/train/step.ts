@@ -83,7 +83,7 @@ export class TrainingStep {
 
   private async reserve(sizes: [number, number, number], advice: string): Promise<void> {
     try {
-      await this.network.parameters.device.reserve(() => this.programs.get(...sizes).commands());
+      await this.programs.get(...sizes).reserve();
     } catch (cause) {
       throw cause instanceof TooLargeError
         ? new TooLargeError(`${cause.message} ${advice}`, { cause })

@@ -4,6 +4,7 @@ import type { PictureCache } from "../data/images/image-cache.js";
 import type { ImageReader } from "../data/images/prepare.js";
 import type { OptionWording } from "../errors.js";
 import type { Device } from "../gpu/device.js";
+import type { Choice, Tuning } from "../gpu/tuning.js";
 import type { StoredModel } from "../models/stored.js";
 import type { DeviceChoice } from "./steps/device.js";
 
@@ -21,6 +22,11 @@ export interface Platform extends ImageReader {
   newPictureCache(): PictureCache;
 
   openDevice(choice: DeviceChoice): Promise<Device>;
+  /** Where the tuner's winners are kept. Without it, no run tunes. */
+  tunings?: {
+    load(device: Device, choice: Choice): Promise<Tuning | undefined>;
+    save(device: Device, choice: Choice, tuning: Tuning): Promise<unknown>;
+  };
   readModel(
     reference: string,
     options: { onProgress(file: string, done: number, total: number): void },

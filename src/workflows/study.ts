@@ -113,17 +113,23 @@ async function trainAndTest(
   );
   const folds = samples.map(({ fold }) => fold);
   const plan = planFold(data.designs[task.variant], await data.of(task.variant), folds, task.fold);
-  await trainRun(job, plan, { ...options, out: study.runPath(task), source }, async ({ device, folder }) => {
-    const model = await job.readModel(folder.modelPath);
-    const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
-    const cases = await scoreSamples(device, model, subset, job.progress("Scoring the test fold"));
-    // A head kept from the starting model may order the classes its own way.
-    const order = classIndices(classes, model.classes);
-    await study.saveFold(
-      task,
-      cases.map(({ probabilities }) => order.map((index) => probabilities[index])),
-    );
-  });
+  const runsLeft = (await study.outstanding()).length;
+  await trainRun(
+    job,
+    plan,
+    { ...options, out: study.runPath(task), source, runsLeft },
+    async ({ device, folder }) => {
+      const model = await job.readModel(folder.modelPath);
+      const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
+      const cases = await scoreSamples(device, model, subset, job.progress("Scoring the test fold"));
+      // A head kept from the starting model may order the classes its own way.
+      const order = classIndices(classes, model.classes);
+      await study.saveFold(
+        task,
+        cases.map(({ probabilities }) => order.map((index) => probabilities[index])),
+      );
+    },
+  );
 }
 
 async function conclude(

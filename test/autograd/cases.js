@@ -169,6 +169,19 @@ export const cases = [
     run: (ops, x, weight, bias) => ops.add(ops.layerNorm(x, { weight, bias }), x),
   },
   {
+    name: "layerNorm between two layers, whose residual is used again before it",
+    inputs: [activation([1031, 7]), ...layer(7, 7), float([1031, 7]), float([7]), float([7])],
+    run(ops, x, weight, bias, skip, gain, shift) {
+      const layer = { weight, bias };
+      const norm = (x) =>
+        ops.layerNorm(x, { weight: gain, bias: shift }, { dtype: x.device?.activationType });
+      const first = ops.linear(x, layer, skip);
+      const second = ops.linear(norm(first), layer, first);
+      const earlier = ops.add(second, second);
+      return ops.linear(norm(second), layer, earlier);
+    },
+  },
+  {
     name: "scaleColumns",
     inputs: [activation([197, 13]), float([13]), float([197, 13])],
     run: (ops, x, weight, residual) => ops.scaleColumns(x, weight, residual),
@@ -220,6 +233,19 @@ export const cases = [
     name: "add, with one term twice",
     inputs: [float([197, 7]), float([197, 7])],
     run: (ops, a, b) => ops.add(a, b, a),
+  },
+  {
+    name: "add of six terms",
+    inputs: [float([5, 7]), activation([5, 7])],
+    run: (ops, a, b) => ops.add(a, b, b, a, b, b),
+  },
+  {
+    name: "slice as a view, of a sum with a second use",
+    inputs: [float([48, 3])],
+    run(ops, x) {
+      const doubled = ops.add(x, x);
+      return ops.add(ops.add(ops.slice(doubled, 0, 16, 32)), ops.slice(doubled, 0, 32));
+    },
   },
   unary("cast", activation([197, 7]), "f32"),
   unary("reshape", activation([197, 3, 7]), [7, 591]),

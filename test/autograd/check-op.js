@@ -80,15 +80,15 @@ async function readChecked(tensor) {
   return Float64Array.from(padded.filter((_, at) => inside(at)));
 }
 
-/** With `fold`, the grid limit is as low as the case allows. Returns whether any grid was folded. */
-export async function checkOp(device, testCase, { fold = false } = {}) {
+/** With `spread`, the grid limit is as low as the case allows. Returns whether any grid was spread over more dimensions. */
+export async function checkOp(device, testCase, { spread = false } = {}) {
   const { gridLimit } = device;
   device.memory.poison = true;
   device.memory.releaseScratch();
   const program = compileCase(device, testCase);
   try {
     const largest = Math.max(...program.dispatches.map(({ groups }) => groups));
-    if (fold) device.gridLimit = Math.ceil(Math.cbrt(largest));
+    if (spread) device.gridLimit = Math.ceil(Math.cbrt(largest));
     program.run();
     device.gridLimit = gridLimit;
     await compare(program.outputs, testCase.expected, TOLERANCE[device.tuning.precision]);

@@ -6,21 +6,21 @@ import { checkOp } from "./check-op.js";
 
 const opOf = ({ name }) => name.match(/\w+/)[0];
 
-/** Checks the cases on one kind of device, each on its usual grid and on one folded as far as it goes. */
+/** Checks the cases on one kind of device, each on its usual grid and on one spread as far as it goes. */
 export function runOpSuite(name, options, wanted = () => true) {
   const test = deviceSuite(name, options);
   const chosen = cases.filter(wanted);
-  const folded = new Set();
+  const spread = new Set();
   for (const testCase of chosen) {
     test(testCase.name, async ({ device }) => {
       await checkOp(device, testCase);
-      if (await checkOp(device, testCase, { fold: true })) folded.add(opOf(testCase));
+      if (await checkOp(device, testCase, { spread: true })) spread.add(opOf(testCase));
     });
   }
   if (new Set(chosen.map(opOf)).size === new Set(cases.map(opOf)).size) {
     // In f32, a cast launches nothing.
     const launching = Object.keys(ops).filter((op) => op !== "cast" || options.precision === "mixed");
-    test("every op ran on a folded grid", () => assert.equal([...folded].sort(), launching.sort()));
+    test("every op ran on a spread grid", () => assert.equal([...spread].sort(), launching.sort()));
   }
   test.run();
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { foldGrid } from "#dist/gpu/dispatch.js";
+import { spreadGrid } from "#dist/gpu/dispatch.js";
 import { Storage } from "#dist/gpu/memory.js";
 import { planMemory } from "#dist/gpu/planner.js";
 
@@ -45,14 +45,14 @@ test("reading what nothing wrote is an error", () => {
   assert.throws(() => planMemory([dispatch(new Storage(16, false), new Storage(16, false))]), /step reads x/);
 });
 
-test("a folded grid holds every workgroup, within the limit", () => {
+test("a spread grid holds every workgroup, within the limit", () => {
   const property = fc.property(fc.integer({ min: 1, max: 40 }), fc.nat(), (limit, draw) => {
     const groups = 1 + (draw % limit ** 3);
-    const [x, y, z] = foldGrid(groups, limit);
+    const [x, y, z] = spreadGrid(groups, limit);
     return Math.max(x, y, z) <= limit && x * y * z >= groups;
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
-  assert.throws(() => foldGrid(28, 3), /more than this device can launch/);
+  assert.throws(() => spreadGrid(28, 3), /more than this device can launch/);
 });
 
 test.run();

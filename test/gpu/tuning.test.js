@@ -1,6 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { chooseTuning } from "#dist/gpu/tuning.js";
+import { isSoftware } from "#dist/gpu/adapter.js";
+import { tuningSchema } from "#dist/gpu/tuning-schema.js";
+import { chooseTuning, DEFAULT_TILES } from "#dist/gpu/tuning.js";
 
 const halves = [{ operand: "f16", M: 16, N: 16, K: 16 }];
 const choose = (facts, choice = {}) => {
@@ -22,10 +24,25 @@ test("auto follows the adapter's family and what it offers", () => {
   assert.is(choose({ vendor: "mesa", software: true }, { core: "matrix" }), "matrix mixed");
 });
 
-test("what the adapter lacks is refused with the flag to use", () => {
-  assert.throws(() => choose({ f16: false }, { precision: "mixed" }), /Card lacks. Use --precision f32/);
-  assert.throws(() => choose({ fragments: [] }, { core: "matrix" }), /Use --core auto/);
-  assert.throws(() => choose({}, { core: "matrix", precision: "f32" }), /Use --precision mixed/);
+test("what the adapter lacks is refused with the option to use", () => {
+  assert.throws(() => choose({ f16: false }, { precision: "mixed" }), /Card lacks. Use ‹precision: f32›/);
+  assert.throws(() => choose({ fragments: [] }, { core: "matrix" }), /Use ‹core: auto›/);
+  assert.throws(() => choose({}, { core: "matrix", precision: "f32" }), /Use ‹precision: mixed›/);
+});
+
+test("a record of the first release's kernels keeps its choices, and gets tiles that fit", () => {
+  const wide = { rows: 256, quads: 2, depth: 64 };
+  const tiles = { ...DEFAULT_TILES, matrix: { subgroups: [4, 2], fragments: [4, 4], depth: 32 }, wide };
+  const read = tuningSchema.parse({ core: "matrix", precision: "mixed", tiles, busyGroups: 512 });
+  assert.equal([read.core, read.precision, read.busyGroups], ["matrix", "mixed", 512]);
+  assert.equal([read.tiles, read.convolutionTiles], Array(2).fill({ ...DEFAULT_TILES, wide }));
+  assert.equal(tuningSchema.parse({ ...read, tiles }).tiles, tiles);
+});
+
+test("Apple's GPU on Mesa is no software adapter, whatever Dawn says", () => {
+  const info = { vendor: "mesa", architecture: "software", isFallbackAdapter: false };
+  assert.not.ok(isSoftware({ ...info, device: "apple-m1-g13g-a0-" }));
+  assert.ok(isSoftware({ ...info, device: "llvmpipe-llvm-23-1-1-256-bits-" }));
 });
 
 test.run();

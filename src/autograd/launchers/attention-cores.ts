@@ -7,13 +7,20 @@ import type { Fragment } from "../../gpu/adapter.js";
 import type { Variant } from "../../gpu/kernel.js";
 import { attentionLaunch, type AttentionCore } from "./attention-launch.js";
 import { wideAttention } from "./attention-wide.js";
-import { fragmentConstants, fragmentOver } from "./gemm-cores.js";
+import { fragmentOver, fragmentVariant } from "./gemm-cores.js";
 import type { Tensor } from "../tensor.js";
+
+/** A cached tuning holds only as long as these stay the same. */
+export const ATTENTION_SOURCES: string[] = [
+  forward.source,
+  backwardQueries.source,
+  backwardKeys.source,
+  portableCore,
+  matrixCore,
+];
 
 interface Tiling extends Variant {
   workgroup: number;
-  /** The tokens that one workgroup owns. */
-  ownRows: number;
 }
 
 /** For qkv [images, tokens, 3, heads, head size]. */
@@ -22,11 +29,9 @@ export function attentionCore(qkv: Tensor): AttentionCore {
   const narrow = qkv.columns <= 64;
   if (qkv.device.tuning.core === "wide" && narrow) return wideAttention(qkv);
   const fragment = fragmentOver(qkv.device, [qkv]);
-  const { ownRows, ...tiling } =
-    fragment && (fragment.operand === "f16" || narrow)
-      ? matrix(qkv, fragment)
-      : tiled(qkv, portableCore, 128, 8);
-  const { flops, ...grid } = attentionLaunch(qkv, ownRows);
+  const tiling =
+    fragment && (fragment.operand === "f16" || narrow) ? matrix(qkv, fragment) : tiled(qkv, portableCore);
+  const { flops, ...grid } = attentionLaunch(qkv, qkv.device.tuning.attention.own);
   const launch = { ...tiling, ...grid };
   return {
     forward(bind) {
@@ -49,26 +54,33 @@ export function attentionCore(qkv: Tensor): AttentionCore {
   };
 }
 
-function tiled({ quads }: Tensor, core: string, workgroup: number, across: number): Tiling {
+function tiled({ quads, device }: Tensor, core: string): Tiling {
+  const { own, other } = device.tuning.attention;
+  const [across, workgroup] = [other / 4, (own * other) / 16];
+  const slices = Math.ceil(quads / across);
   return {
     include: [core],
     workgroup,
-    ownRows: (4 * workgroup) / across,
-    constants: { ACROSS: across, HEAD_QUADS: quads, SLICES: Math.ceil(quads / across) },
+    constants: {
+      ACROSS: across,
+      HEAD_QUADS: quads,
+      SLICES: slices,
+      FETCHES: Math.ceil((across * slices * across) / workgroup),
+    },
   };
 }
 
 function matrix(qkv: Tensor, fragment: Fragment): Tiling {
   const { tuning, adapter } = qkv.device;
-  // A visit is as long as a stage of the matrix core's GEMM.
-  const { depth } = tuning.tiles.matrix;
-  const core = tiled(qkv, matrixCore, Math.max(4 * depth, adapter.subgroupSize!), depth / 4);
-  const subgroups = Math.min(core.workgroup / adapter.subgroupSize!, core.ownRows / fragment.M);
-  Object.assign(core.constants, fragmentConstants(fragment), {
+  const { own, other } = tuning.attention;
+  const { width, subgroupSize, constants } = fragmentVariant(fragment, adapter);
+  const core = tiled(qkv, matrixCore);
+  const subgroups = Math.min(Math.ceil(core.workgroup / width), own / fragment.M);
+  Object.assign(core.constants, constants, {
     SUBGROUPS: subgroups,
-    BANDS: core.ownRows / fragment.M / subgroups,
-    DEPTHS: depth / fragment.K,
-    WIDTHS: depth / fragment.N,
+    BANDS: own / fragment.M / subgroups,
+    DEPTHS: other / fragment.K,
+    WIDTHS: other / fragment.N,
   });
-  return core;
+  return { ...core, subgroupSize };
 }

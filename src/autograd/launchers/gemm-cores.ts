@@ -1,12 +1,16 @@
+import gemmKernel from "#kernels/gemm/gemm.wgsl";
 import matrixCore from "#kernels/include/gemm_matrix.wgsl";
 import portableCore from "#kernels/include/gemm_portable.wgsl";
 import wideCore from "#kernels/include/gemm_wide.wgsl";
-import type { Fragment } from "../../gpu/adapter.js";
+import type { AdapterFacts, Fragment } from "../../gpu/adapter.js";
 import type { Device } from "../../gpu/device.js";
 import type { Variant } from "../../gpu/kernel.js";
 import { roundUp } from "../../gpu/memory.js";
-import { fragmentFor, type Tiles, type Tuning } from "../../gpu/tuning.js";
+import { fragmentFor, type Tiles } from "../../gpu/tuning.js";
 import type { Tensor } from "../tensor.js";
+
+/** A cached tuning holds only as long as these stay the same. */
+export const GEMM_SOURCES: string[] = [gemmKernel.source, portableCore, matrixCore, wideCore];
 
 /** The output's rows, its quads in a row, and the length of each sum. */
 export interface GemmSize {
@@ -24,11 +28,10 @@ export interface GemmCore extends Variant {
   spills: boolean;
 }
 
-export function gemmCore(device: Device, size: GemmSize, operands: Tensor[]): GemmCore {
-  const { core, tiles } = device.tuning;
-  if (core === "wide") return wide(device.tuning, size);
+export function gemmCore(device: Device, tiles: Tiles, size: GemmSize, operands: Tensor[]): GemmCore {
+  if (device.tuning.core === "wide") return wide(tiles.wide, device.tuning.busyGroups, size);
   const fragment = fragmentOver(device, operands);
-  return fragment ? matrix(tiles.matrix, fragment, device.adapter.subgroupSize!) : portable(tiles.portable);
+  return fragment ? matrix(tiles.matrix, fragment, device.adapter) : portable(tiles.portable);
 }
 
 /** The fragment to multiply these operands on, if any. What a model keeps in f32 is never narrowed. */
@@ -37,54 +40,70 @@ export function fragmentOver({ adapter, tuning }: Device, operands: Tensor[]): F
   return fragmentFor(adapter, operands.some(({ dtype }) => dtype === "f16") ? "mixed" : "f32");
 }
 
-export function fragmentConstants({ operand, M, N, K }: Fragment): Variant["constants"] {
-  return { Operand: operand, FRAGMENT_M: M, FRAGMENT_N: N, FRAGMENT_K: K };
+/**
+ * What fragments.wgsl needs, and the threads to allow for each subgroup. Tensor cores want the narrowest
+ * subgroups, so a kernel asks for those where it can.
+ */
+export function fragmentVariant(
+  { operand, M, N, K }: Fragment,
+  { subgroupSize: widest, fixedSubgroupSize }: AdapterFacts,
+): Omit<Variant, "include"> & { width: number } {
+  return {
+    width: fixedSubgroupSize ?? widest!,
+    subgroupSize: fixedSubgroupSize,
+    constants: {
+      Operand: operand,
+      FRAGMENT_M: M,
+      FRAGMENT_N: N,
+      FRAGMENT_K: K,
+      NARROWEST_SUBGROUP: fixedSubgroupSize ?? 1,
+    },
+  };
+}
+
+/** A core on gemm_staging.wgsl. */
+function staged(core: string, workgroup: number, tile: GemmSize, constants: Variant["constants"]): GemmCore {
+  const fetches = (quads: number): number => Math.ceil((quads * tile.depth) / 4 / workgroup);
+  const stages = {
+    TILE_DEPTH: tile.depth,
+    FETCHES_A: fetches(tile.rows / 4),
+    FETCHES_B: fetches(tile.quads),
+  };
+  return { include: [core], workgroup, tile, spills: false, constants: { ...constants, ...stages } };
 }
 
 function portable({ threads, blocks, depth }: Tiles["portable"]): GemmCore {
-  const workgroup = threads[0] * threads[1];
-  const [down, across] = [threads[0] * blocks[0], threads[1] * blocks[1]];
-  return {
-    include: [portableCore],
-    workgroup,
-    tile: { rows: 4 * down, quads: across, depth },
-    spills: false,
-    constants: {
-      THREADS_DOWN: threads[0],
-      THREADS_ACROSS: threads[1],
-      BLOCKS_DOWN: blocks[0],
-      BLOCKS_ACROSS: blocks[1],
-      TILE_DEPTH: depth,
-      FETCHES_A: Math.ceil((down * depth) / 4 / workgroup),
-      FETCHES_B: Math.ceil((across * depth) / 4 / workgroup),
-    },
-  };
+  const tile = { rows: 4 * threads[0] * blocks[0], quads: threads[1] * blocks[1], depth };
+  return staged(portableCore, threads[0] * threads[1], tile, {
+    THREADS_DOWN: threads[0],
+    THREADS_ACROSS: threads[1],
+    BLOCKS_DOWN: blocks[0],
+    BLOCKS_ACROSS: blocks[1],
+  });
 }
 
 function matrix(
   { subgroups, fragments, depth }: Tiles["matrix"],
   fragment: Fragment,
-  subgroupSize: number,
+  adapter: AdapterFacts,
 ): GemmCore {
-  const workgroup = subgroups[0] * subgroups[1] * subgroupSize;
+  const { width, subgroupSize, constants } = fragmentVariant(fragment, adapter);
   const rows = subgroups[0] * fragments[0] * fragment.M;
   const quads = (subgroups[1] * fragments[1] * fragment.N) / 4;
-  return {
-    include: [matrixCore],
-    workgroup,
-    tile: { rows, quads, depth },
-    spills: false,
-    constants: {
-      ...fragmentConstants(fragment),
+  const core = staged(
+    matrixCore,
+    subgroups[0] * subgroups[1] * width,
+    { rows, quads, depth },
+    {
+      ...constants,
       SUBGROUPS_DOWN: subgroups[0],
       SUBGROUPS_ACROSS: subgroups[1],
       FRAGMENTS_DOWN: fragments[0],
       FRAGMENTS_ACROSS: fragments[1],
-      TILE_DEPTH: depth,
-      FETCHES_A: Math.ceil((rows * depth) / 4 / workgroup),
-      FETCHES_B: Math.ceil((quads * depth) / workgroup),
+      OUTPUTS: Math.ceil((fragments[1] * fragment.M * fragment.N) / 4 / width),
     },
-  };
+  );
+  return { ...core, subgroupSize };
 }
 
 export const WIDE_LANES: number = 8;
@@ -92,7 +111,7 @@ export const WIDE_LANES: number = 8;
 const FEWEST_WIDE_ROWS = 512;
 
 /** Shrinks each side of the tile so that the tiles come out even: on a CPU, overhang is paid in full. */
-function wide({ tiles: { wide: most }, busyGroups }: Tuning, size: GemmSize): GemmCore {
+function wide(most: Tiles["wide"], busyGroups: number, size: GemmSize): GemmCore {
   const even = (length: number, limit: number): number => Math.ceil(length / Math.ceil(length / limit));
   const threadQuads = even(Math.ceil(size.quads / WIDE_LANES), most.quads);
   // In steps of 16, because each distinct depth is a pipeline to compile.

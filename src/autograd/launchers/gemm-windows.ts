@@ -33,6 +33,10 @@ export function windowsOf(tensor: Tensor, grid: Pair, { size, stride, padding }:
   return {
     ...matrix,
     params,
+    padded: [height, width].some(
+      (side, axis) =>
+        padding[axis] > 0 || (grid[axis] - 1) * stride[axis] + size[axis] - padding[axis] > side,
+    ),
     layout: direct && grid[0] === height && grid[1] === width ? undefined : "windows",
   };
 }

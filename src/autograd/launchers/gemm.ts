@@ -2,7 +2,7 @@ import gemmKernel from "#kernels/gemm/gemm.wgsl";
 import { roundUp } from "../../gpu/memory.js";
 import { gemmCore } from "./gemm-cores.js";
 import { NO_WINDOWS } from "./gemm-windows.js";
-import { partialsFor } from "./reductions.js";
+import type { Target } from "../partial-sums.js";
 import { Tensor } from "../tensor.js";
 
 /** A tensor read as a matrix. */
@@ -13,6 +13,8 @@ export interface Matrix {
   /** Set for a convolution's operands, with the kernel's parameters that describe them. */
   layout?: "windows" | "filters" | "scattered";
   params?: Record<string, number>;
+  /** Whether any window reaches past its image. */
+  padded?: boolean;
   transposed?: boolean;
 }
 
@@ -31,17 +33,20 @@ export interface Gemm {
   a: Matrix;
   b: Matrix;
   c: Matrix;
-  /** B is read through GELU. */
-  geluOfB?: boolean;
-  /** Allows split-K, for products with a small output, a long depth and no epilogue but `accumulate`. */
-  split?: boolean;
+  /**
+   * Allows split-K, for products with a small output, a long depth and no epilogue. Given the number of
+   * splits, it says where their parts of C go and, unless the core is `wide`, those of the sums of A's rows.
+   */
+  partials?: (splits: number) => (Target | undefined)[];
   // The epilogue, in order.
   /** `bias` has a second row, by which the sums are first scaled. */
   scaled?: boolean;
   bias?: Tensor;
-  beforeGelu?: Tensor;
+  /** Receives GELU's slope at each value. */
+  geluSlopes?: Tensor;
   gelu?: boolean;
-  geluSlopeAt?: Tensor;
+  /** Multiplies each value. */
+  slopes?: Tensor;
   residual?: Tensor;
   relu?: boolean;
   accumulate?: boolean;
@@ -52,17 +57,23 @@ const SHORTEST_SPLIT = 256;
 
 /** Launches c = epilogue(a × b). */
 export function gemm(product: Gemm): void {
-  const { a, b, c, bias, beforeGelu, geluSlopeAt, residual } = product;
+  const { a, b, c, bias, geluSlopes, slopes, residual } = product;
   const { device } = c.tensor;
+  const { tuning } = device;
   const depth = a.transposed ? a.rows : 4 * a.quads;
   const size = { rows: c.rows, quads: c.quads, depth };
-  const { tile, spills, constants, ...core } = gemmCore(device, size, [a.tensor, b.tensor, c.tensor]);
+  const operands = [a.tensor, b.tensor, c.tensor];
+  const tileSizes = a.params || b.params ? tuning.convolutionTiles : tuning.tiles;
+  const { tile, spills, constants, ...core } = gemmCore(device, tileSizes, size, operands);
+  // What a model keeps in f32 is never narrowed.
+  const mixed = operands.some(({ dtype }) => dtype === "f16");
 
   const tiles = Math.ceil(c.rows / tile.rows) * Math.ceil(c.quads / tile.quads);
-  const wanted = product.split ? Math.ceil(device.tuning.busyGroups / tiles) : 1;
+  const wanted = product.partials ? Math.max(1, Math.floor(tuning.busyGroups / tiles)) : 1;
   const splitDepth = roundUp(Math.max(Math.ceil(depth / wanted), SHORTEST_SPLIT), tile.depth);
   const splits = Math.ceil(depth / splitDepth);
-  const output = partialsFor({ into: c.tensor, accumulate: product.accumulate ?? false }, splits);
+  const [output = { into: c.tensor, accumulate: !!product.accumulate }, rowSums] =
+    product.partials?.(splits) ?? [];
   const groups = tiles * splits;
 
   device.launch(gemmKernel, {
@@ -72,11 +83,12 @@ export function gemm(product: Gemm): void {
     flops: 2 * c.rows * 4 * c.quads * depth,
     bind: {
       a: a.tensor,
-      b: b.tensor,
+      b: (mixed && b.tensor.halves) || b.tensor,
       bias,
-      extra: geluSlopeAt ?? residual,
+      extra: slopes ?? residual,
       c: output.into,
-      before_gelu: beforeGelu,
+      gelu_slopes: geluSlopes,
+      row_sums: rowSums?.into,
       running: spills ? Tensor.empty(device, [groups, tile.rows, 4 * tile.quads]) : undefined,
     },
     params: {
@@ -98,18 +110,19 @@ export function gemm(product: Gemm): void {
       B_TRANSPOSED: !!b.transposed,
       A_WINDOWS: a.layout === "windows",
       B_WINDOWS: b.layout === "windows",
+      PADDED: !!(a.padded || b.padded),
       B_FILTERS: b.layout === "filters",
       C_SCATTERED: c.layout === "scattered",
-      B_GELU: !!product.geluOfB,
+      ROW_SUMS: !!rowSums,
+      ACCUMULATE_ROW_SUMS: !!rowSums?.accumulate,
       SCALED: !!product.scaled,
       BIAS: !!bias,
-      SAVE_BEFORE_GELU: !!beforeGelu,
+      SAVE_GELU_SLOPES: !!geluSlopes,
       GELU: !!product.gelu,
-      GELU_SLOPE: !!geluSlopeAt,
+      SLOPES: !!slopes,
       RESIDUAL: !!residual,
       RELU: !!product.relu,
       ACCUMULATE: output.accumulate,
     },
   });
-  output.gather();
 }

@@ -4,7 +4,8 @@ import treeTeam from "#kernels/include/team_tree.wgsl";
 import sumKernel from "#kernels/tensor/sum.wgsl";
 import type { Device } from "../../gpu/device.js";
 import type { Launch } from "../../gpu/dispatch.js";
-import type { Target } from "../tape.js";
+import type { Target } from "../partial-sums.js";
+import type { Gradients } from "../tape.js";
 import { Tensor } from "../tensor.js";
 
 type Grid = Pick<Launch, "include" | "workgroup" | "groups" | "threads">;
@@ -24,22 +25,23 @@ export function splitSums({ tuning }: Device, sums: number, length: number): Gri
   return { parts, workgroup, threads: parts * sums };
 }
 
-/** Where a kernel that works in parts should write, and how those parts then reach `target`. */
-export function partialsFor(target: Target, parts: number): Target & { gather(): void } {
-  if (parts === 1) return { ...target, gather: () => {} };
-  const into = Tensor.empty(target.into.device, [parts, ...target.into.shape]);
-  const gather = (): void => launchSum(target, into, { outer: 1, scale: 1 }, { parts: 1 });
-  return { into, accumulate: false, gather };
+/** Reads x as [outer, length, rest] and y as [outer, rest], and sums over the length. */
+export function sumInto(y: Tensor, x: Tensor, { outer = 1, scale = 1 }: Partial<Summation> = {}): void {
+  const grid = splitSums(x.device, y.rows * y.quads, x.rows / y.rows);
+  const into = grid.parts > 1 ? Tensor.empty(x.device, [grid.parts, ...y.shape]) : y;
+  launchSum({ into, accumulate: false }, x, { outer, scale }, grid);
+  if (into !== y) launchSum({ into: y, accumulate: false }, into, PLAIN_SUM, { parts: 1 });
 }
 
-/** Reads x as [outer, length, rest] and the target as [outer, rest], and sums over the length. */
-export function sumInto(target: Target, x: Tensor, { outer = 1, scale = 1 }: Partial<Summation> = {}): void {
-  const { into } = target;
-  const grid = splitSums(x.device, into.rows * into.quads, x.rows / into.rows);
-  const partials = partialsFor(target, grid.parts);
-  launchSum(partials, x, { outer, scale }, grid);
-  partials.gather();
+/** Adds to the gradient of a tensor that was repeated along dy's leading axes, as a bias is. */
+export function sumIntoGradient(gradients: Gradients, tensor: Tensor | undefined, dy: Tensor): void {
+  if (!gradients.wants(tensor)) return;
+  const grid = splitSums(dy.device, tensor.rows * tensor.quads, dy.rows / tensor.rows);
+  const [partials] = gradients.partials([tensor], grid.parts);
+  launchSum(partials!, dy, PLAIN_SUM, grid);
 }
+
+const PLAIN_SUM: Summation = { outer: 1, scale: 1 };
 
 interface Summation {
   outer: number;

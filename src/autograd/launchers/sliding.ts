@@ -1,4 +1,5 @@
 // The geometry that convolutions and pooling share. Images are [images, height, width, channels].
+import { InputError } from "../../errors.js";
 import type { Launch } from "../../gpu/dispatch.js";
 import { expectAxes } from "../shapes.js";
 import { formatShape, type Shape, type Tensor } from "../tensor.js";
@@ -43,11 +44,11 @@ export function slidOutput(op: string, x: Tensor, geometry: Geometry, channels: 
       (value) => Number.isInteger(value) && value > 0,
     )
   ) {
-    throw new Error(`${op}: sizes and strides must be whole numbers from 1, and padding from 0.`);
+    throw new InputError(`${op}: sizes and strides must be whole numbers from 1, and padding from 0.`);
   }
   const shape = slidShape(x.shape, geometry, channels);
   if (shape.some((side) => side < 1)) {
-    throw new Error(`${op}: a window of ${formatShape(size)} does not fit ${formatShape(x.shape)}.`);
+    throw new InputError(`${op}: a window of ${formatShape(size)} does not fit ${formatShape(x.shape)}.`);
   }
   return x.like({ shape });
 }

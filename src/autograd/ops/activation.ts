@@ -1,11 +1,12 @@
 import kernel from "#kernels/tensor/activation.wgsl";
 import { inParts } from "../parts.js";
-import { expectShape } from "../shapes.js";
+import { expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { copyInto, type Tensor } from "../tensor.js";
 
 /** max(0, scale × x + residual) */
 export function relu(x: Tensor, { scale = 1, residual }: { scale?: number; residual?: Tensor } = {}): Tensor {
+  expectTensor("relu", "its input", x);
   expectShape("relu", "the residual", residual, x.shape);
   const y = launch({ x, residual }, false, scale);
 
@@ -26,6 +27,7 @@ export function throughRelu(dy: Tensor, y: Tensor): Tensor {
 }
 
 export function gelu(x: Tensor): Tensor {
+  expectTensor("gelu", "its input", x);
   return differentiate(launch({ x }, true), [x], (dy, gradients) =>
     gradients.add(x, launch({ x, dy }, true)),
   );

@@ -1,5 +1,5 @@
 import assembleKernel from "#kernels/tensor/assemble_tokens.wgsl";
-import { sumInto } from "../launchers/reductions.js";
+import { sumIntoGradient } from "../launchers/reductions.js";
 import { expectAxes, expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { copyInto, type Tensor } from "../tensor.js";
@@ -25,9 +25,9 @@ export function assembleTokens(patches: Tensor, classToken: Tensor | undefined, 
     const from = (start: number, into: Tensor): Tensor =>
       copyInto(into, dy, { along: { axis: 1, start, step: 1 } });
     if (gradients.wants(patches)) gradients.add(patches, from(leading, patches.like()));
-    if (gradients.wants(positions)) sumInto(gradients.target(positions), dy);
+    sumIntoGradient(gradients, positions, dy);
     if (gradients.wants(classToken)) {
-      sumInto(gradients.target(classToken), from(0, dy.like({ shape: [images, 1, width] })));
+      sumIntoGradient(gradients, classToken, from(0, dy.like({ shape: [images, 1, width] })));
     }
   });
 }

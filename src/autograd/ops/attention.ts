@@ -1,3 +1,4 @@
+import { InputError } from "../../errors.js";
 import { attentionCore } from "../launchers/attention-cores.js";
 import { expectAxes } from "../shapes.js";
 import { differentiate } from "../tape.js";
@@ -13,7 +14,7 @@ export function attention(qkv: Tensor, heads: number): Tensor {
   const headSize = packed / 3 / heads;
   if (!Number.isInteger(headSize) || headSize > LARGEST_HEAD) {
     const shape = formatShape(qkv.shape);
-    throw new Error(`attention: ${shape} is not 3 × ${heads} heads of a size up to ${LARGEST_HEAD}.`);
+    throw new InputError(`attention: ${shape} is not 3 × ${heads} heads of a size up to ${LARGEST_HEAD}.`);
   }
   const output = attendByHead(reshape(qkv, [images, tokens, 3, heads, headSize]));
   return reshape(output, [images, tokens, heads * headSize]);

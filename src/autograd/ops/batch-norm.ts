@@ -3,10 +3,11 @@ import backward from "#kernels/norm/batch_norm_backward.wgsl";
 import backwardAffine from "#kernels/norm/batch_norm_backward_affine.wgsl";
 import statisticsKernel from "#kernels/norm/batch_norm_statistics.wgsl";
 import sumsKernel from "#kernels/norm/batch_norm_sums.wgsl";
+import { InputError } from "../../errors.js";
 import type { Launch } from "../../gpu/dispatch.js";
 import { inParts } from "../parts.js";
 import { rowTeams } from "../launchers/reductions.js";
-import { expectShape } from "../shapes.js";
+import { expectLayer, expectShape, expectTensor } from "../shapes.js";
 import { differentiate, recomputable, type Gradients } from "../tape.js";
 import { clear, Tensor } from "../tensor.js";
 import { throughRelu } from "./activation.js";
@@ -37,12 +38,14 @@ const MOST_PARTS = 1024;
 
 /** Normalises each channel, which is the last axis, over all the other axes. */
 export function batchNorm(x: Tensor, layer: NormLayer, options: NormOptions = {}): Tensor {
+  expectTensor("batchNorm", "its input", x);
+  expectLayer("batchNorm", layer);
   const { residual, relu = false, leading = false } = options;
   const shape = leading ? x.shape.with(-1, layer.weight.columns) : x.shape;
   expectNormLayer(layer, shape.at(-1)!);
   expectShape("batchNorm", "the residual", residual, shape);
   if (options.training && x.rows < 2)
-    throw new Error("batchNorm: training needs two values or more a channel.");
+    throw new InputError("batchNorm: training needs two values or more a channel.");
 
   const norm = new Normalisation(x, layer, options);
   const y = norm.apply(x.like({ shape }));
@@ -132,7 +135,7 @@ class Normalisation {
 
     const { into, accumulate } = gradients.target(x);
     if (!accumulate && dy.quads < x.quads) clear(into);
-    inParts({ x, dy, dx: into }, (part) =>
+    inParts({ x, dy, x_gradient: into }, (part) =>
       x.device.launch(backward, {
         ...this.overRows(part.x),
         bind: { ...this.shared, ...part, sums: training ? sums : undefined },

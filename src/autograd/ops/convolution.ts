@@ -1,14 +1,17 @@
 import { inputGradientProducts, windowsOf } from "../launchers/gemm-windows.js";
 import { gemm, matrixOf, transposed, type Gemm, type Matrix } from "../launchers/gemm.js";
 import { inParts } from "../parts.js";
-import { expectAxes, expectShape } from "../shapes.js";
+import { expectAxes, expectLayer, expectShape, expectTensor } from "../shapes.js";
 import { geometryOf, slidOutput, type Geometry, type Sliding } from "../launchers/sliding.js";
-import { differentiate, recalled, type Target } from "../tape.js";
+import { differentiate, recalled } from "../tape.js";
+import type { Target } from "../partial-sums.js";
 import { clear, type Tensor } from "../tensor.js";
 import { layerBackward, weightMatrix, type Affine } from "./linear.js";
 
 /** x [images, height, width, channels] with a weight [outputs, height, width, channels], as implicit GEMMs. */
 export function convolution(x: Tensor, layer: Affine, sliding: Sliding = {}): Tensor {
+  expectTensor("convolution", "its input", x);
+  expectLayer("convolution", layer);
   const { weight, bias } = layer;
   expectShape("convolution", "the bias", bias, weight.shape.slice(0, 1));
   const y = convolve(x, weight, sliding, { bias });
@@ -16,7 +19,7 @@ export function convolution(x: Tensor, layer: Affine, sliding: Sliding = {}): Te
 
   return differentiate(y, [x, weight, bias], (dy, gradients) => {
     inParts({ x: gradients.wants(weight) ? recalled(x) : x, dy }, ({ x, dy }) =>
-      layerBackward(gradients, layer, dy, { b: windowsFor(x, dy, geometry) }),
+      layerBackward(gradients, layer, dy, windowsFor(x, dy, geometry)),
     );
     if (gradients.wants(x)) inputGradient(gradients.target(x), dy, weight, geometry);
   });

@@ -1,11 +1,12 @@
 import kernel from "#kernels/loss/cosine_distance.wgsl";
 import { rowTeams } from "../launchers/reductions.js";
-import { expectShape } from "../shapes.js";
+import { expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 
 /** 1 − cos of the angle between each row of a and of b. The last axis becomes 1. */
 export function cosineDistance(a: Tensor, b: Tensor): Tensor {
+  expectTensor("cosineDistance", "its input", a);
   expectShape("cosineDistance", "the second tensor", b, a.shape);
   const distances = launch(a.like({ shape: a.shape.with(-1, 1) }), a, b);
 

@@ -1,15 +1,18 @@
 import kernel from "#kernels/loss/cross_entropy.wgsl";
 import { rowTeams } from "../launchers/reductions.js";
-import { expectAxes, expectShape } from "../shapes.js";
+import { expectAxes, expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 
 /** Each sample's softmax cross-entropy, times its class's weight, as [samples, 1]. Labels are u32 indices. */
 export function crossEntropy(logits: Tensor, labels: Tensor, classWeights?: Tensor): Tensor {
+  expectTensor("crossEntropy", "the logits", logits);
+  expectTensor("crossEntropy", "the labels", labels);
   const { device, rows, columns } = logits;
   expectAxes("crossEntropy", "the logits", logits, ["samples", "classes"]);
   expectShape("crossEntropy", "the labels", labels, [rows]);
   expectShape("crossEntropy", "the class weights", classWeights, [columns]);
+  labels.expectIndicesBelow(columns, `crossEntropy: with ${columns} classes, a label`);
 
   const launch = (result: Tensor, dy?: Tensor): Tensor => {
     device.launch(kernel, {

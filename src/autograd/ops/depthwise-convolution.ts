@@ -1,10 +1,10 @@
 import kernel from "#kernels/sliding/depthwise.wgsl";
 import weightKernel from "#kernels/sliding/depthwise_backward_weight.wgsl";
 import { inParts } from "../parts.js";
-import { partialsFor, splitSums, sumInto } from "../launchers/reductions.js";
-import { expectAxes, expectShape } from "../shapes.js";
+import { splitSums, sumIntoGradient } from "../launchers/reductions.js";
+import { expectAxes, expectLayer, expectShape, expectTensor } from "../shapes.js";
 import { slidingLaunch, slidOutput, type Geometry, type Sliding } from "../launchers/sliding.js";
-import { differentiate, type Target } from "../tape.js";
+import { differentiate, type Gradients } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 import { geometryOfFilters } from "./convolution.js";
 import type { Affine } from "./linear.js";
@@ -12,7 +12,10 @@ import type { Affine } from "./linear.js";
 const OP = "depthwiseConvolution";
 
 /** Each channel of x [images, height, width, channels] by its own filter, of [channels, height, width, 1]. */
-export function depthwiseConvolution(x: Tensor, { weight, bias }: Affine, sliding: Sliding = {}): Tensor {
+export function depthwiseConvolution(x: Tensor, layer: Affine, sliding: Sliding = {}): Tensor {
+  expectLayer(OP, layer);
+  expectTensor(OP, "its input", x);
+  const { weight, bias } = layer;
   expectAxes(OP, "the weight", weight, ["channels", "height", "width", "1"]);
   const geometry = geometryOfFilters(weight, sliding);
   expectShape(OP, `the weight for [${x.shape.join(", ")}]`, weight, [x.columns, ...geometry.size, 1]);
@@ -30,8 +33,8 @@ export function depthwiseConvolution(x: Tensor, { weight, bias }: Affine, slidin
 
   return differentiate(y, [x, weight, bias], (dy, gradients) => {
     inParts({ x, dy }, ({ x, dy }) => {
-      if (gradients.wants(weight)) weightGradient(gradients.target(weight), x, dy, geometry);
-      if (gradients.wants(bias)) sumInto(gradients.target(bias), dy);
+      if (gradients.wants(weight)) weightGradient(gradients, weight, x, dy, geometry);
+      sumIntoGradient(gradients, bias, dy);
     });
     if (!gradients.wants(x)) return;
     const { into, accumulate } = gradients.target(x);
@@ -47,15 +50,20 @@ export function depthwiseConvolution(x: Tensor, { weight, bias }: Affine, slidin
   });
 }
 
-function weightGradient(target: Target, x: Tensor, dy: Tensor, geometry: Geometry): void {
+function weightGradient(
+  gradients: Gradients,
+  weight: Tensor,
+  x: Tensor,
+  dy: Tensor,
+  geometry: Geometry,
+): void {
   const { params, constants } = slidingLaunch(geometry, { x, y: dy, owned: dy });
   const { parts, ...grid } = splitSums(x.device, x.quads, dy.rows);
-  const partials = partialsFor(target, parts);
+  const partials = gradients.partials([weight], parts)[0]!;
   x.device.launch(weightKernel, {
     ...grid,
     bind: { x, dy, weight_gradient: partials.into },
     params: { ...params, count: parts * x.quads, span: Math.ceil(params.lines / parts) },
     constants: { ...constants, ACCUMULATE: partials.accumulate },
   });
-  partials.gather();
 }

@@ -1,5 +1,6 @@
 import kernel from "#kernels/tensor/dropout.wgsl";
-import { expectShape } from "../shapes.js";
+import { InputError } from "../../errors.js";
+import { expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 
@@ -12,7 +13,9 @@ export interface Dropout {
 }
 
 export function dropout(x: Tensor, { rate, keys, stream = 0 }: Dropout): Tensor {
-  if (!(rate >= 0 && rate < 1)) throw new Error(`dropout: the rate must be from 0 to under 1, not ${rate}.`);
+  expectTensor("dropout", "its input", x);
+  if (!(rate >= 0 && rate < 1))
+    throw new InputError(`dropout: the rate must be from 0 to under 1, not ${rate}.`);
   const samples = x.shape.length > 1 ? x.shape[0] : 1;
   expectShape("dropout", "the keys", keys, [samples]);
   if (rate === 0) return x;

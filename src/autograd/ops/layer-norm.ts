@@ -1,12 +1,12 @@
 import forward from "#kernels/norm/layer_norm.wgsl";
 import backward from "#kernels/norm/layer_norm_backward.wgsl";
 import type { DType } from "../../gpu/kernel.js";
+import { roundUp } from "../../gpu/memory.js";
 import { rowTeams } from "../launchers/reductions.js";
-import { expectShape } from "../shapes.js";
+import { expectLayer, expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 import type { Affine } from "./linear.js";
-import { affineBackward } from "./scale-columns.js";
 
 /** Normalises each row, in f32. The result has x's type unless `dtype` gives another. */
 export function layerNorm(
@@ -14,6 +14,8 @@ export function layerNorm(
   layer: Required<Affine>,
   { epsilon = 1e-6, dtype }: { epsilon?: number; dtype?: DType } = {},
 ): Tensor {
+  expectTensor("layerNorm", "its input", x);
+  expectLayer("layerNorm", layer);
   const { device, rows, columns } = x;
   const { weight, bias } = layer;
   expectShape("layerNorm", "the weight", weight, [columns]);
@@ -21,15 +23,53 @@ export function layerNorm(
 
   const y = x.like({ dtype });
   const statistics = x.like({ shape: [2 * rows], dtype: "f32" });
-  const launch = { ...rowTeams(device, rows), params: { rows, columns, epsilon } };
-  device.launch(forward, { ...launch, bind: { x, weight, bias, y, statistics } });
+  const bind = { x, weight, bias, y, statistics };
+  device.launch(forward, { ...rowTeams(device, rows), params: { rows, columns, epsilon }, bind });
 
   return differentiate(y, [x, weight, bias], (dy, gradients) => {
-    affineBackward(gradients, layer, { x, dy, statistics });
-    if (gradients.wants(x)) {
-      const { into: dx, accumulate } = gradients.target(x);
-      const bind = { x, weight, statistics, dy, dx };
-      device.launch(backward, { ...launch, bind, constants: { ACCUMULATE: accumulate } });
-    }
+    const { span, team, slices, ...grid } = backwardGrid(x);
+    const dx = gradients.wants(x) ? gradients.target(x) : undefined;
+    // An f32 residual stream between f16 products.
+    const halves = dx && x.dtype === "f32" && y.dtype === "f16" ? gradients.addHalves(dx.into) : undefined;
+    const [dWeight, dBias] = gradients.partials([weight, bias], grid.groups);
+    device.launch(backward, {
+      ...grid,
+      bind: {
+        ...bind,
+        dy,
+        x_gradient: dx?.into,
+        halves,
+        weight_gradient: dWeight?.into,
+        bias_gradient: dBias?.into,
+      },
+      params: { rows, columns, span },
+      constants: {
+        TEAM: team,
+        SLICES: slices,
+        INPUT: !!dx,
+        HALVES: !!halves,
+        WEIGHT: !!dWeight,
+        BIAS: !!dBias,
+        ACCUMULATE: !!dx?.accumulate,
+        ACCUMULATE_WEIGHT: !!dWeight?.accumulate,
+        ACCUMULATE_BIAS: !!dBias?.accumulate,
+      },
+    });
   });
+}
+
+const LARGEST_WORKGROUP = 256;
+
+/** A team is as small as lets each thread hold its share of a row in registers. */
+function backwardGrid({
+  device,
+  rows,
+  quads,
+}: Tensor): Record<"workgroup" | "groups" | "span" | "team" | "slices", number> {
+  const { core, busyGroups } = device.tuning;
+  const mostSlices = core === "wide" ? 12 : 4;
+  const team = Math.min(Math.max(2 ** Math.ceil(Math.log2(quads / mostSlices)), 8), LARGEST_WORKGROUP);
+  const workgroup = core === "wide" ? team : LARGEST_WORKGROUP;
+  const span = roundUp(rows / busyGroups, workgroup / team);
+  return { workgroup, groups: Math.ceil(rows / span), span, team, slices: Math.ceil(quads / team) };
 }

@@ -1,6 +1,6 @@
-import { gemm, matrixOf, transposed, type Gemm, type Matrix } from "../launchers/gemm.js";
-import { sumInto } from "../launchers/reductions.js";
-import { expectShape } from "../shapes.js";
+import { gemm, matrixOf, transposed, type Matrix } from "../launchers/gemm.js";
+import { sumIntoGradient } from "../launchers/reductions.js";
+import { expectLayer, expectShape, expectTensor } from "../shapes.js";
 import { differentiate, type Gradients } from "../tape.js";
 import type { Shape, Tensor } from "../tensor.js";
 
@@ -12,13 +12,16 @@ export interface Affine {
 
 /** x Wᵀ + bias + residual, with W [outputs, inputs]. The result has the residual's type, or else x's. */
 export function linear(x: Tensor, layer: Affine, residual?: Tensor): Tensor {
+  expectTensor("linear", "its input", x);
+  expectLayer("linear", layer);
   const { weight, bias } = layer;
   const y = (residual ?? x).like({ shape: linearShape("linear", x.shape, layer, residual) });
   gemm({ label: "linear", a: matrixOf(x), b: transposed(matrixOf(weight)), c: matrixOf(y), bias, residual });
 
   return differentiate(y, [x, weight, bias, residual], (dy, gradients) => {
-    layerBackward(gradients, layer, dy, { b: matrixOf(x) });
-    inputBackward(gradients, x, dy, weight);
+    const operand = gradients.operand(dy, x);
+    layerBackward(gradients, layer, operand, matrixOf(x));
+    inputBackward(gradients, x, operand, weight);
     gradients.add(residual, dy);
   });
 }
@@ -44,14 +47,20 @@ export function layerBackward(
   gradients: Gradients,
   { weight, bias }: Affine,
   dy: Tensor,
-  input: Pick<Gemm, "b" | "geluOfB">,
+  input: Matrix,
 ): void {
+  // The cores for GPUs sum dy as it passes through them, unless they have windows to find as well.
+  const together = gradients.wants(weight) && dy.device.tuning.core !== "wide" && !input.layout;
   if (gradients.wants(weight)) {
-    const { into, accumulate } = gradients.target(weight);
-    const a = transposed(matrixOf(dy));
-    gemm({ label: "weight gradient", a, ...input, c: weightMatrix(into), accumulate, split: true });
+    gemm({
+      label: "weight gradient",
+      a: transposed(matrixOf(dy)),
+      b: input,
+      c: weightMatrix(weight),
+      partials: (splits) => gradients.partials(together ? [weight, bias] : [weight], splits),
+    });
   }
-  if (gradients.wants(bias)) sumInto(gradients.target(bias), dy);
+  if (!together) sumIntoGradient(gradients, bias, dy);
 }
 
 /** dx = dy × W */

@@ -1,18 +1,19 @@
 import { gemm, matrixOf, transposed } from "../launchers/gemm.js";
+import { expectLayer, expectTensor } from "../shapes.js";
 import { differentiate, needsGradient } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 import { inputBackward, layerBackward, linearShape, type Affine } from "./linear.js";
 
-/**
- * second(gelu(first(x))) + residual, with GELU and its slope fused into the products. Only GELU's input
- * is saved: the second layer's weight gradient applies GELU again as it loads.
- */
+/** second(gelu(first(x))) + residual, with GELU and its slope fused into the products. */
 export function mlp(x: Tensor, first: Affine, second: Affine, residual?: Tensor): Tensor {
+  expectTensor("mlp", "its input", x);
+  expectLayer("mlp", first);
+  expectLayer("mlp", second);
   const hidden = x.like({ shape: linearShape("mlp", x.shape, first) });
   const y = (residual ?? x).like({ shape: linearShape("mlp", hidden.shape, second, residual) });
   const firstInputs = [x, first.weight, first.bias];
   const inputs = [...firstInputs, second.weight, second.bias, residual];
-  const beforeGelu = needsGradient(inputs) ? hidden.like() : undefined;
+  const geluSlopes = needsGradient(inputs) ? hidden.like() : undefined;
 
   gemm({
     label: "linear + GELU",
@@ -20,7 +21,7 @@ export function mlp(x: Tensor, first: Affine, second: Affine, residual?: Tensor)
     b: transposed(matrixOf(first.weight)),
     c: matrixOf(hidden),
     bias: first.bias,
-    beforeGelu,
+    geluSlopes,
     gelu: true,
   });
   gemm({
@@ -33,17 +34,18 @@ export function mlp(x: Tensor, first: Affine, second: Affine, residual?: Tensor)
   });
 
   return differentiate(y, inputs, (dy, gradients) => {
-    layerBackward(gradients, second, dy, { b: matrixOf(beforeGelu!), geluOfB: true });
+    const operand = gradients.operand(dy, hidden);
+    layerBackward(gradients, second, operand, matrixOf(hidden));
     if (firstInputs.some((input) => gradients.wants(input))) {
       const dHidden = hidden.like();
       gemm({
         label: "input gradient + GELU",
-        a: matrixOf(dy),
+        a: matrixOf(operand),
         b: matrixOf(second.weight),
         c: matrixOf(dHidden),
-        geluSlopeAt: beforeGelu,
+        slopes: geluSlopes,
       });
-      layerBackward(gradients, first, dHidden, { b: matrixOf(x) });
+      layerBackward(gradients, first, dHidden, matrixOf(x));
       inputBackward(gradients, x, dHidden, first.weight);
     }
     gradients.add(residual, dy);

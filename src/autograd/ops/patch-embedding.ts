@@ -1,3 +1,4 @@
+import { expectLayer, expectTensor } from "../shapes.js";
 import type { Tensor } from "../tensor.js";
 import { convolution } from "./convolution.js";
 import type { Affine } from "./linear.js";
@@ -8,6 +9,8 @@ import { reshape } from "./reshape.js";
  * [outputs, size, size, channels] give [images, patches, outputs]. Pixels past the last patch are unused.
  */
 export function patchEmbedding(images: Tensor, layer: Affine): Tensor {
+  expectTensor("patchEmbedding", "its input", images);
+  expectLayer("patchEmbedding", layer);
   const [, height, width] = layer.weight.shape;
   const patches = convolution(images, layer, { stride: [height, width] });
   const [count, down, across, outputs] = patches.shape;

@@ -1,7 +1,8 @@
 import forward from "#kernels/sliding/pool.wgsl";
 import backward from "#kernels/sliding/pool_backward.wgsl";
+import { InputError } from "../../errors.js";
 import { inParts } from "../parts.js";
-import { expectAxes } from "../shapes.js";
+import { expectAxes, expectTensor } from "../shapes.js";
 import {
   geometryOf,
   slidingLaunch,
@@ -24,17 +25,20 @@ export interface Pooling extends Sliding {
 
 /** The largest value in each window over x [images, height, width, channels]. */
 export function maxPool(x: Tensor, pooling: Pooling): Tensor {
+  expectTensor("maxPool", "its input", x);
   return pool("maxPool", x, geometryOf(pooling.size, pooling), { MAXIMUM: true, COUNT_PADDING: false });
 }
 
 /** The mean of each window. Padding counts as zeros, unless `countPadding` is false. */
 export function averagePool(x: Tensor, pooling: Pooling & { countPadding?: boolean }): Tensor {
+  expectTensor("averagePool", "its input", x);
   const mode = { MAXIMUM: false, COUNT_PADDING: pooling.countPadding ?? true };
   return pool("averagePool", x, geometryOf(pooling.size, pooling), mode);
 }
 
 /** The mean of each whole image, as [images, channels]. */
 export function globalAveragePool(x: Tensor): Tensor {
+  expectTensor("globalAveragePool", "its input", x);
   expectAxes("globalAveragePool", "the input", x, ["images", "height", "width", "channels"]);
   const [images, height, width, channels] = x.shape;
   return mean(reshape(x, [images, height * width, channels]), 1);
@@ -48,7 +52,7 @@ function pool(
 ): Tensor {
   const { size, padding } = geometry;
   if (size[0] * size[1] > MOST_TAPS || padding.some((amount, axis) => amount >= size[axis])) {
-    throw new Error(
+    throw new InputError(
       `${op}: a window of ${formatShape(size)} must be wider than its padding, and at most ${MOST_TAPS} pixels.`,
     );
   }
@@ -62,8 +66,12 @@ function pool(
 
   return differentiate(y, [x], (dy, gradients) => {
     const { into, accumulate } = gradients.target(x);
-    inParts({ dx: into, dy, winners }, (bind) => {
-      const { constants, ...launch } = slidingLaunch(geometry, { x: bind.dx, y: bind.dy, owned: bind.dx });
+    inParts({ x_gradient: into, dy, winners }, (bind) => {
+      const { constants, ...launch } = slidingLaunch(geometry, {
+        x: bind.x_gradient,
+        y: bind.dy,
+        owned: bind.x_gradient,
+      });
       x.device.launch(backward, {
         ...launch,
         bind,

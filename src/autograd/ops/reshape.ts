@@ -1,11 +1,14 @@
 import repackKernel from "#kernels/tensor/repack.wgsl";
+import { InputError } from "../../errors.js";
+import { expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { formatShape, product, type Shape, type Tensor } from "../tensor.js";
 
 /** The same values under another shape. It costs a copy only where that moves the rows' padding. */
 export function reshape(x: Tensor, shape: Shape): Tensor {
+  expectTensor("reshape", "its input", x);
   if (product(shape) !== product(x.shape)) {
-    throw new Error(`reshape: ${formatShape(x.shape)} cannot become ${formatShape(shape)}.`);
+    throw new InputError(`reshape: ${formatShape(x.shape)} cannot become ${formatShape(shape)}.`);
   }
   return differentiate(rearranged(x, shape), [x], (dy, gradients) =>
     gradients.add(x, rearranged(dy, x.shape)),

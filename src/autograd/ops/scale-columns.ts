@@ -1,19 +1,19 @@
-import affineBackwardKernel from "#kernels/norm/affine_backward.wgsl";
+import backwardKernel from "#kernels/tensor/scale_columns_backward.wgsl";
 import scaleKernel from "#kernels/tensor/scale_columns.wgsl";
-import { partialsFor, splitSums } from "../launchers/reductions.js";
-import { expectShape } from "../shapes.js";
+import { splitSums } from "../launchers/reductions.js";
+import { expectShape, expectTensor } from "../shapes.js";
 import { differentiate, type Gradients } from "../tape.js";
 import type { Tensor } from "../tensor.js";
-import type { Affine } from "./linear.js";
 
 /** x × weight along each row, plus a residual: LayerScale. The result has the residual's type, or else x's. */
 export function scaleColumns(x: Tensor, weight: Tensor, residual?: Tensor): Tensor {
+  expectTensor("scaleColumns", "its input", x);
   expectShape("scaleColumns", "the weight", weight, [x.columns]);
   expectShape("scaleColumns", "the residual", residual, x.shape);
   const y = scaleInto((residual ?? x).like(), x, weight, residual);
 
   return differentiate(y, [x, weight, residual], (dy, gradients) => {
-    affineBackward(gradients, { weight }, { x, dy });
+    if (gradients.wants(weight)) weightGradient(gradients, weight, x, dy);
     if (gradients.wants(x)) gradients.add(x, scaleInto(x.like(), dy, weight));
     gradients.add(residual, dy);
   });
@@ -30,29 +30,13 @@ function scaleInto(y: Tensor, x: Tensor, weight: Tensor, residual?: Tensor): Ten
   return y;
 }
 
-/** The gradients of a weight and a bias on each column of x, which `statistics` normalise if given. */
-export function affineBackward(
-  gradients: Gradients,
-  layer: Affine,
-  { x, dy, statistics }: { x: Tensor; dy: Tensor; statistics?: Tensor },
-): void {
+function weightGradient(gradients: Gradients, weight: Tensor, x: Tensor, dy: Tensor): void {
   const { parts, ...grid } = splitSums(x.device, x.quads, x.rows);
-  const [weight, bias] = [layer.weight, layer.bias].map((parameter) =>
-    gradients.wants(parameter) ? partialsFor(gradients.target(parameter), parts) : undefined,
-  );
-  if (!weight && !bias) return;
-  x.device.launch(affineBackwardKernel, {
+  const { into, accumulate } = gradients.partials([weight], parts)[0]!;
+  x.device.launch(backwardKernel, {
     ...grid,
-    bind: { x, statistics, dy, weight_gradient: weight?.into, bias_gradient: bias?.into },
+    bind: { x, dy, weight_gradient: into },
     params: { rows: x.rows, quads: x.quads, parts },
-    constants: {
-      NORMALISED: !!statistics,
-      WEIGHT: !!weight,
-      BIAS: !!bias,
-      ACCUMULATE_WEIGHT: !!weight?.accumulate,
-      ACCUMULATE_BIAS: !!bias?.accumulate,
-    },
+    constants: { ACCUMULATE: accumulate },
   });
-  weight?.gather();
-  bias?.gather();
 }

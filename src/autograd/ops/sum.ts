@@ -1,5 +1,5 @@
 import { sumInto } from "../launchers/reductions.js";
-import { expectOuterAxis } from "../shapes.js";
+import { expectOuterAxis, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import { copyInto, product, type Tensor } from "../tensor.js";
 
@@ -7,7 +7,7 @@ import { copyInto, product, type Tensor } from "../tensor.js";
 export function sum(x: Tensor, axis: number, scale: number = 1): Tensor {
   expectOuterAxis("sum", x, axis);
   const y = x.like({ shape: x.shape.toSpliced(axis, 1) });
-  sumInto({ into: y, accumulate: false }, x, { outer: product(x.shape.slice(0, axis)), scale });
+  sumInto(y, x, { outer: product(x.shape.slice(0, axis)), scale });
 
   return differentiate(y, [x], (dy, gradients) => {
     const { into, accumulate } = gradients.target(x);
@@ -16,5 +16,6 @@ export function sum(x: Tensor, axis: number, scale: number = 1): Tensor {
 }
 
 export function mean(x: Tensor, axis: number): Tensor {
+  expectTensor("mean", "its input", x);
   return sum(x, axis, 1 / x.shape[axis]);
 }

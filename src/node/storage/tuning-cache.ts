@@ -1,28 +1,63 @@
+// What the tuner found on this machine, in a file for each adapter.
 import { createHash } from "node:crypto";
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { z } from "zod";
+import { ATTENTION_SOURCES } from "../../autograd/launchers/attention-cores.js";
+import { GEMM_SOURCES } from "../../autograd/launchers/gemm-cores.js";
 import type { Device } from "../../gpu/device.js";
-import type { Tuning } from "../../gpu/tuning.js";
 import { tuningSchema } from "../../gpu/tuning-schema.js";
+import type { Choice, Tuning } from "../../gpu/tuning.js";
 import { cacheFolder, replaceJson } from "./files.js";
 
-function pathFor({ adapter, gpu, tuning }: Device): string {
+const VERSION = 2;
+
+const cacheSchema = z.object({
+  version: z.literal(VERSION),
+  driver: z.string(),
+  /** A digest of the tuned kernels' sources. */
+  kernels: z.string(),
+  /** By the core and precision that were asked for, either of which may be `auto`. */
+  tunings: z.record(z.string(), tuningSchema),
+});
+
+type Cache = z.output<typeof cacheSchema>;
+
+function digestOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+}
+
+function pathFor({ adapter, gpu }: Device): string {
   // A tile that fits one device of an adapter may not fit another with lower limits.
-  const key = JSON.stringify([adapter, gpu.limits.maxComputeWorkgroupStorageSize]);
-  const digest = createHash("sha256").update(key).digest("hex").slice(0, 16);
-  return join(cacheFolder(), "tuning", `${digest}-${tuning.core}-${tuning.precision}.json`);
+  const key = [{ ...adapter, driver: undefined }, gpu.limits.maxComputeWorkgroupStorageSize];
+  return join(cacheFolder(), "tuning", `${digestOf(key)}.json`);
 }
 
-/** What `tune` found for this adapter, core and precision. A cache that cannot be read is no cache. */
-export function cachedTuning(device: Device): Promise<Tuning | undefined> {
-  return readFile(pathFor(device), "utf8")
-    .then((text) => tuningSchema.parse(JSON.parse(text)))
+function keyOf({ core = "auto", precision = "auto" }: Choice): string {
+  return `${core} ${precision}`;
+}
+
+/** Empty if it cannot be read, or was made for another driver or other kernels. */
+async function readCache(device: Device): Promise<Cache> {
+  const [driver, kernels] = [device.adapter.driver ?? "", digestOf([GEMM_SOURCES, ATTENTION_SOURCES])];
+  const cache = await readFile(pathFor(device), "utf8")
+    .then((text) => cacheSchema.parse(JSON.parse(text)))
     .catch(() => undefined);
+  const current = cache?.driver === driver && cache.kernels === kernels;
+  return { version: VERSION, driver, kernels, tunings: current ? cache.tunings : {} };
 }
 
-export async function cacheTuning(device: Device, tuning: Tuning): Promise<string> {
-  const path = pathFor(device);
+/** The winner for this choice or else for the device's core and precision. */
+export async function cachedTuning(device: Device, choice: Choice): Promise<Tuning | undefined> {
+  const { tunings } = await readCache(device);
+  return tunings[keyOf(choice)] ?? tunings[keyOf(device.tuning)];
+}
+
+/** Gives the cache's path. */
+export async function cacheTuning(device: Device, choice: Choice, tuning: Tuning): Promise<string> {
+  const [path, cache] = [pathFor(device), await readCache(device)];
+  for (const key of [keyOf(choice), keyOf(tuning)]) cache.tunings[key] = tuning;
   await mkdir(dirname(path), { recursive: true });
-  await replaceJson(path, tuning);
+  await replaceJson(path, cache);
   return path;
 }

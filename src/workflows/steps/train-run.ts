@@ -15,17 +15,22 @@ import { resolveSource, type DataSource } from "./data.js";
 import { onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
 import { movesToCard, pinKernels } from "./resuming.js";
+import { tuneIfItRepays } from "./tuning.js";
 
 /** How a run uses its device. These are no part of its recipe, so they may change when it resumes. */
 export const runOptions = {
   /** How many samples of a batch run at once. By default, as many as fit the memory budget. */
   microBatch: z.int().positive().optional(),
+  /** False keeps a long run from first tuning the kernels for a GPU whose tuning is a guess. */
+  tune: z.boolean().optional(),
 };
 
 export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof runOptions>> {
   /** The run's folder. */
   out: string;
   source: DataSource;
+  /** How many runs like this one are still to do, itself included. */
+  runsLeft?: number;
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
   watch?: (device: Device, plan: Plan) => Promise<Pick<RunObserver, "onWeights">>;
 }
@@ -98,6 +103,7 @@ async function trainIn<T>(
   try {
     const moves = await movesToCard(device, folder, request);
     if (folder.record && !moves) await pinKernels(device, folder.record, request);
+    else if (request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
     const record = await recordOf(plan, device, resolveSource(job.platform, request.source));
     await (moves ? folder.moveTo(record) : folder.claim(record));
     announce(job, plan);
