@@ -99,7 +99,7 @@ async function trainingCase(device, architecture, { weights, pixels, labels, opt
   });
   // A CNN's batch stays whole, because parts would change batch norm's statistics.
   if (architecture.family === "vit") await step.fit(batch, paired);
-  const partSize = Math.min(step.partSize, batch);
+  const microBatch = Math.min(step.microBatch, batch);
 
   const cropOf = (index) =>
     wholePicture({
@@ -124,8 +124,8 @@ async function trainingCase(device, architecture, { weights, pixels, labels, opt
     hostMs: () => hostMs,
     /** A step runs the first once for each part of the batch. */
     programs: () => ({
-      part: step.programs.get(partSize, paired ? partSize : 0, batch),
-      parts: Math.ceil(batch / partSize),
+      part: step.programs.get(microBatch, paired ? microBatch : 0, batch),
+      parts: Math.ceil(batch / microBatch),
       update: optimizer.update,
     }),
     dispose: () => [step, optimizer, parameters].forEach((owned) => owned.dispose()),

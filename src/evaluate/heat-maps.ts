@@ -67,7 +67,7 @@ export class Explainer {
   /** Takes evaluation views. Grad-CAM explains the class at `classIndex`, or else each one's prediction. */
   async explain(views: Picture[], classIndex: number = this.classes.length): Promise<Explanation[]> {
     if (views.length === 0) return [];
-    const batch = await this.programs.largestPart(Math.min(BATCH, views.length), (images) => [images]);
+    const batch = await this.programs.largestMicroBatch(Math.min(BATCH, views.length), (images) => [images]);
     const explanations: Explanation[] = [];
     for (let start = 0; start < views.length; start += batch) {
       explanations.push(...(await this.explainBatch(views.slice(start, start + batch), classIndex)));

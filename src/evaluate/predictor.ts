@@ -41,7 +41,7 @@ export class Predictor {
   ): Promise<Prediction[]> {
     if (items.length === 0) return [];
     const wanted = Math.min(this.mostAtOnce, items.length);
-    const batch = await this.programs.largestPart(wanted, (images) => [images]);
+    const batch = await this.programs.largestMicroBatch(wanted, (images) => [images]);
     if (batch < wanted) this.mostAtOnce = batch;
     const predictions: Prediction[] = [];
     for (let start = 0; start < items.length; start += batch) {

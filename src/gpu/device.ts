@@ -15,7 +15,12 @@ export interface Host {
   wait?<T>(result: Promise<T>): Promise<T>;
   /** Called once the device is destroyed. */
   release?(): void;
+  /** Whether a GPU here says when its memory is full. Windows and macOS page it out instead, and crawl. */
+  reportsOutOfMemory?: boolean;
 }
+
+/** With the weights beside it, this fits a card of 4 GB. WebGPU does not tell how much memory there is. */
+const SCRATCH_BUDGET = 2 * 2 ** 30;
 
 /** One GPU: ops append work to it, and reading a value runs what is pending. */
 export class Device {
@@ -27,6 +32,8 @@ export class Device {
   gridLimit: number;
   /** @internal Bytes a binding. */
   bindingLimit: number;
+  /** @internal The bytes of working memory that a micro-batch is cut to. */
+  scratchBudget: number;
   /** @internal FLOP a dispatch: half a second on a slow integrated GPU, where Windows allows two. */
   dispatchLimit: number = 5e10;
   /** @internal */
@@ -53,6 +60,8 @@ export class Device {
     this.pipelines = new Pipelines(gpu);
     this.gridLimit = gpu.limits.maxComputeWorkgroupsPerDimension;
     this.bindingLimit = gpu.limits.maxStorageBufferBindingSize;
+    // A software adapter never refuses memory either: the system just runs out.
+    this.scratchBudget = host.reportsOutOfMemory && !adapter.software ? Infinity : SCRATCH_BUDGET;
     const bytes = BINDING_ALIGNMENT * gpu.limits.maxStorageBuffersPerShaderStage;
     this.placeholders = { read: this.memory.create(bytes), written: this.memory.create(bytes) };
     gpu.addEventListener("uncapturederror", (event) => {

@@ -3,8 +3,6 @@ import { TooLargeError } from "./memory.js";
 import type { Program } from "./program.js";
 
 const MOST_PROGRAMS = 8;
-/** A software adapter never refuses memory: the system just runs out. */
-const SOFTWARE_SCRATCH_BYTES = 2 * 2 ** 30;
 
 /** One piece of work, compiled for each of the batch sizes that come up. */
 export class ProgramCache<Sizes extends number[], Outputs> {
@@ -28,15 +26,15 @@ export class ProgramCache<Sizes extends number[], Outputs> {
     return program;
   }
 
-  /** How many of a batch's samples fit the device at once, cutting it into ever more parts until they do. */
-  async largestPart(batch: number, sizesOf: (samples: number) => Sizes): Promise<number> {
+  /** How many samples fit the device at once, halving until they do. One alone may pass the budget. */
+  async largestMicroBatch(batch: number, sizesOf: (samples: number) => Sizes): Promise<number> {
     for (let samples = batch; ; samples = Math.ceil(samples / 2)) {
       try {
         const program = await this.device.reserve(() => this.get(...sizesOf(samples)));
-        const wasteful = this.device.adapter.software && program.scratchBytes > SOFTWARE_SCRATCH_BYTES;
-        const taken = !wasteful || samples === 1;
-        if (taken) await program.reserve();
-        if (taken) return samples;
+        if (program.scratchBytes <= this.device.scratchBudget || samples === 1) {
+          await program.reserve();
+          return samples;
+        }
       } catch (error) {
         if (!(error instanceof TooLargeError) || samples === 1) throw error;
       }

@@ -21,7 +21,8 @@ export async function openDevice(options: NodeDeviceOptions = {}): Promise<Devic
   checkDeviceOptions(options, { ...DEVICE_OPTIONS, unchecked: [true, false], adapter: "string" });
   const { adapter, release } = await openAdapter({ unchecked: options.unchecked, adapter: options.adapter });
   const wait = adapter.info.isFallbackAdapter ? napUntil : undefined;
-  const device = await openOnAdapter(adapter, options, { release, wait });
+  const host = { release, wait, reportsOutOfMemory: process.platform === "linux" };
+  const device = await openOnAdapter(adapter, options, host);
   device.tuning = (await cachedTuning(device, options)) ?? device.tuning;
   return device;
 }

@@ -32,7 +32,7 @@ export async function estimateRun(device: Device, plan: Plan): Promise<Estimate>
     await trainer.fitBatch();
     const gpuBytes = device.memory.liveBytes - before;
     const [batch, next = []] = batchesOf(plan, 0);
-    const { partSize, programs } = trainer.step;
+    const { microBatch, programs } = trainer.step;
     // Batch norm needs two samples.
     const fewest = normalisesBatches(plan) ? 2 : 1;
     const sampleFlops =
@@ -50,7 +50,7 @@ export async function estimateRun(device: Device, plan: Plan): Promise<Estimate>
         ? await secondsForAll(next, () => trainer.examples(next, 0))
         : 0;
     const seconds = once + secondsPerEpoch * plan.recipe.epochs;
-    return { secondsPerEpoch, seconds, gpuBytes, parts: Math.ceil(batch.length / partSize) };
+    return { secondsPerEpoch, seconds, gpuBytes, parts: Math.ceil(batch.length / microBatch) };
   } finally {
     trainer.dispose();
   }

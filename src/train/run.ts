@@ -23,7 +23,7 @@ export interface RunObserver {
   /** Before the first step, as frozen backbones' features are computed. */
   onFeatures?(done: number, total: number): void;
   /** `stepsDone` are of the epoch after `epochsDone`. */
-  onStart?(start: { epochsDone: number; stepsDone: number; partSize: number }): void;
+  onStart?(start: { epochsDone: number; stepsDone: number; microBatch: number }): void;
   onStep?(report: StepReport): void;
   onEpoch?(epoch: EpochLog): void;
   /** Training waits for it, so it may use the device. */
@@ -106,11 +106,11 @@ class Run {
       this.observer.onFeatures?.(done, total);
     });
     // More free memory than last time must not change how the sums round.
-    if (!this.plan.microBatch) step.partSize = Math.min(step.partSize, checkpoint?.partSize ?? Infinity);
+    if (!this.plan.microBatch) step.microBatch = Math.min(step.microBatch, checkpoint?.partSize ?? Infinity);
     this.observer.onStart?.({
       epochsDone: this.log.length,
       stepsDone: this.partial.steps,
-      partSize: step.partSize,
+      microBatch: step.microBatch,
     });
   }
 
@@ -181,7 +181,7 @@ class Run {
       tensors: new Map([...weights, ...(await optimizer.read())]),
       log: this.log,
       partial: this.partial.steps > 0 ? this.partial : undefined,
-      partSize: step.partSize < this.plan.recipe.batch ? step.partSize : undefined,
+      partSize: step.microBatch < this.plan.recipe.batch ? step.microBatch : undefined,
     });
   }
 }

@@ -28,7 +28,7 @@ export interface StepOptions {
   classWeights?: number[];
 }
 
-interface MicroBatch {
+interface Recorded {
   feed: Feed;
   labels: Tensor;
   keys: Tensor;
@@ -38,8 +38,8 @@ interface MicroBatch {
 /** A training step, from bytes to updated weights. It is compiled once for each shape of batch. */
 export class TrainingStep {
   /** The most samples that run at once. A larger batch runs in micro-batches, whose gradients add up. */
-  partSize: number = Infinity;
-  readonly programs: ProgramCache<[samples: number, pairs: number, batch: number], MicroBatch>;
+  microBatch: number = Infinity;
+  readonly programs: ProgramCache<[samples: number, pairs: number, batch: number], Recorded>;
 
   constructor(
     private readonly network: Network,
@@ -66,17 +66,17 @@ export class TrainingStep {
     });
   }
 
-  /** Sets `partSize` to `microBatch`, or to what fits the device, for batches of up to this many samples. */
-  async fit(batch: number, paired: boolean, microBatch?: number): Promise<void> {
+  /** Sets `microBatch` to the size `chosen`, or else to what fits the device, for batches of up to this many samples. */
+  async fit(batch: number, paired: boolean, chosen?: number): Promise<void> {
     const sizesOf = (samples: number): [number, number, number] => [samples, paired ? samples : 0, batch];
-    this.partSize = Math.min(batch, microBatch ?? (await this.programs.largestPart(batch, sizesOf)));
-    if (microBatch)
-      await this.reserve(sizesOf(this.partSize), `Set a smaller ${option("microBatch")}, or none.`);
+    this.microBatch = Math.min(batch, chosen ?? (await this.programs.largestMicroBatch(batch, sizesOf)));
+    if (chosen)
+      await this.reserve(sizesOf(this.microBatch), `Set a smaller ${option("microBatch")}, or none.`);
   }
 
   /** Takes the memory for a batch that cannot be split, because of batch norm. */
   async fitWhole(batch: number): Promise<void> {
-    this.partSize = batch;
+    this.microBatch = batch;
     const advice = `Batch norm needs a whole batch at once, so a smaller ${option("batch")} would help.`;
     await this.reserve([batch, 0, batch], advice);
   }
@@ -95,9 +95,9 @@ export class TrainingStep {
   run(examples: Example[], learningRate: number): Promise<Losses> {
     const pairsFirst = examples.toSorted((a, b) => Number(!a.paired) - Number(!b.paired));
     const losses: Promise<Losses>[] = [];
-    for (let start = 0; start < examples.length; start += this.partSize) {
-      const terms = this.accumulate(pairsFirst.slice(start, start + this.partSize), examples.length);
-      if (start + this.partSize >= examples.length) this.optimizer.step(learningRate);
+    for (let start = 0; start < examples.length; start += this.microBatch) {
+      const terms = this.accumulate(pairsFirst.slice(start, start + this.microBatch), examples.length);
+      if (start + this.microBatch >= examples.length) this.optimizer.step(learningRate);
       losses.push(readLosses(terms));
     }
     return Promise.all(losses).then(sumLosses);
@@ -107,7 +107,7 @@ export class TrainingStep {
     this.programs.dispose();
   }
 
-  private accumulate(examples: Example[], batch: number): MicroBatch["terms"] {
+  private accumulate(examples: Example[], batch: number): Recorded["terms"] {
     const pairs = examples.filter(({ paired }) => paired);
     const program = this.programs.get(examples.length, pairs.length, batch);
     const { feed, labels, keys, terms } = program.outputs;
@@ -119,7 +119,7 @@ export class TrainingStep {
   }
 }
 
-async function readLosses(terms: MicroBatch["terms"]): Promise<Losses> {
+async function readLosses(terms: Recorded["terms"]): Promise<Losses> {
   const values = await Tensor.readAll(Object.values(terms));
   return Object.fromEntries(Object.keys(terms).map((name, index) => [name, values[index][0]]));
 }

@@ -36,7 +36,7 @@ test("a batch whose inputs do not fit is cut, and the device then computes the r
       const ones = Tensor.from(device, [samples, 1], Array(samples).fill(1));
       return ops.add(ones, ones).keep();
     });
-    const size = await programs.largestPart(32, (samples) => [samples]);
+    const size = await programs.largestMicroBatch(32, (samples) => [samples]);
     assert.ok(size <= 8, `${size} samples cannot have fitted`);
     programs.get(size).run();
     assert.equal([...(await programs.get(size).outputs.read())], Array(size).fill(2));
@@ -46,7 +46,7 @@ test("weights that do not fit give a plain message", () =>
   withRoomFor(500e6, async (device) => {
     const weights = Array.from({ length: 16 }, () => Tensor.zeros(device, [2 ** 24]));
     const programs = new ProgramCache(device, () => ops.add(weights.at(-1)));
-    const message = await failureOf(() => programs.largestPart(2, (samples) => [samples]));
+    const message = await failureOf(() => programs.largestMicroBatch(2, (samples) => [samples]));
     assert.match(message, /^The GPU has too little free memory for the \d+ MB [^\n]*$/);
   }));
 

@@ -1,6 +1,7 @@
 import * as assert from "uvu/assert";
 import { kernelsWork } from "#dist/autograd/open-device.js";
 import { withTuning } from "#dist/autograd/self-test.js";
+import { Device } from "#dist/gpu/device.js";
 import { ProgramCache } from "#dist/gpu/program-cache.js";
 import { defineKernel, ops, Tensor } from "#dist/index.js";
 import { openDevice } from "#dist/node/index.js";
@@ -72,9 +73,32 @@ test("a batch whose tensors pass the binding limit is cut until they fit", async
   const programs = new ProgramCache(device, (samples) =>
     ops.softmax(Tensor.zeros(device, [samples, 3 * 2 ** 20])),
   );
-  assert.is(await programs.largestPart(20, (samples) => [samples]), 10);
+  assert.is(await programs.largestMicroBatch(20, (samples) => [samples]), 10);
   programs.dispose();
   device.memory.releaseScratch();
+});
+
+test("where running out of memory goes unreported, a batch is cut to a budget", async ({ device }) => {
+  const budgetOf = (software, host) =>
+    new Device(device.gpu, { software }, device.tuning, host).scratchBudget;
+  const reporting = { reportsOutOfMemory: true };
+  assert.equal(
+    [budgetOf(false), budgetOf(true, reporting), budgetOf(false, reporting)],
+    [2 ** 31, 2 ** 31, Infinity],
+  );
+
+  // 1 MiB of working memory a sample.
+  const programs = new ProgramCache(device, (samples) =>
+    ops.softmax(Tensor.zeros(device, [samples, 2 ** 18])),
+  );
+  const { scratchBudget } = device;
+  const sizes = [];
+  for (device.scratchBudget of [5 * 2 ** 20, 1])
+    sizes.push(await programs.largestMicroBatch(16, (samples) => [samples]));
+  device.scratchBudget = scratchBudget;
+  programs.dispose();
+  device.memory.releaseScratch();
+  assert.equal(sizes, [4, 1]);
 });
 
 test("a batch is also cut when the GPU runs out of memory", async ({ device }) => {
@@ -89,7 +113,7 @@ test("a batch is also cut when the GPU runs out of memory", async ({ device }) =
     ops.softmax(Tensor.zeros(device, [samples, 2 ** 18])),
   );
   const size = await programs
-    .largestPart(16, (samples) => [samples])
+    .largestMicroBatch(16, (samples) => [samples])
     .finally(() => delete device.gpu.popErrorScope);
   assert.is(size, 4);
 });

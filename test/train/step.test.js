@@ -15,9 +15,9 @@ test("a batch in parts gives the same losses and weights, dropout and an unpaire
   device,
 }) => {
   const results = [];
-  for (const partSize of [5, 2, 1]) {
+  for (const microBatch of [5, 2, 1]) {
     const { trainer, examples } = await trainerFor(device, folder, { samDropout: 0.3 });
-    trainer.step.partSize = partSize;
+    trainer.step.microBatch = microBatch;
     const losses = [await trainer.step.run(examples, 0.05), await trainer.step.run(examples, 0.05)];
     results.push([...losses.flatMap(Object.values), ...(await flat(trainer))]);
     trainer.dispose();

@@ -140,11 +140,11 @@ function announce(job: Job, { recipe, architecture, dataset, splits, notes }: Pl
 function reporterOf(job: Job, { recipe, splits }: Plan): RunObserver {
   return {
     onFeatures: job.progress("Computing the frozen backbones' features"),
-    onStart({ epochsDone, stepsDone, partSize }) {
+    onStart({ epochsDone, stepsDone, microBatch }) {
       if (stepsDone > 0) job.status(`Resuming after step ${stepsDone} of epoch ${epochsDone + 1}.`);
       else if (epochsDone > 0) job.status(`Resuming after epoch ${epochsDone}.`);
-      if (partSize < Math.min(recipe.batch, splits.train.length))
-        job.status(`Each batch runs in micro-batches of ${partSize}.`);
+      if (microBatch < Math.min(recipe.batch, splits.train.length))
+        job.status(`Each batch runs in micro-batches of ${microBatch}.`);
       job.emit({ kind: "progress", activity: "Compiling kernels", done: 0, total: 1 });
     },
     onStep: (report) => job.emit({ kind: "step", ...report }),
