@@ -2,16 +2,20 @@ import type { Command } from "commander";
 import { evaluate, type EvaluateOptions } from "../workflows/evaluate.js";
 import { platform, printJson, withDeviceFlags, type Flags } from "./common.js";
 import { withDataFlags } from "./data-flags.js";
-import { formatMetrics } from "./metric-tables.js";
+import { formatMetrics, formatSubgroups, warn } from "./metric-tables.js";
 import { narrator } from "./narrator.js";
+import { withDecisionFlags, withSubgroupFlag } from "./result-flags.js";
 
 export function evaluateCommand(program: Command): void {
   const command = program
     .command("evaluate")
     .description("score a model on labelled data")
-    .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
+    .argument("<model>", "a model's, a run's or a study's folder, or hf:OWNER/NAME")
     .argument("<data...>", "manifests or folders");
-  withDeviceFlags(withDataFlags(command)).option("--json", "print the metrics as JSON").action(run);
+  withDeviceFlags(withSubgroupFlag(withDecisionFlags(withDataFlags(command))))
+    .option("--predictions <file>", "write each sample's prediction to a CSV file")
+    .option("--json", "print the metrics as JSON")
+    .action(run);
 }
 
 async function run(
@@ -21,5 +25,6 @@ async function run(
 ): Promise<void> {
   const metrics = await evaluate(platform, { ...flags, model, data, onEvent: narrator() });
   if (json) printJson(metrics);
-  else console.log(formatMetrics(metrics));
+  else console.log([formatMetrics(metrics), ...formatSubgroups(metrics)].join("\n\n"));
+  warn(metrics.warnings);
 }

@@ -1,10 +1,18 @@
 // Metrics as plain text.
-import { counted } from "../phrases.js";
+import { groupBy } from "../collections.js";
 import type { Assessment, Estimates } from "../evaluate/assessment.js";
+import { CALIBRATION_METRICS, type Calibration } from "../evaluate/calibration.js";
 import type { Interval } from "../evaluate/intervals.js";
 import type { Metrics } from "../evaluate/metrics.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
+import type { Decision } from "../models/stored.js";
+import { counted, quoted } from "../phrases.js";
+import { headlineOf } from "../study/results.js";
+import type { Evaluation } from "../workflows/evaluate.js";
 import { formatTable } from "./common.js";
+import { say } from "./progress.js";
+
+const RATES = ["sensitivity", "specificity"] as const;
 
 export function formatEstimate(value: number | null, interval?: Interval | null): string {
   if (value === null) return "n/a";
@@ -12,13 +20,13 @@ export function formatEstimate(value: number | null, interval?: Interval | null)
   return rounded(value) + (interval ? ` (${interval.map(rounded).join(" to ")})` : "");
 }
 
-export function formatMetrics(metrics: Metrics | Assessment): string {
+export function formatMetrics(metrics: Metrics & Partial<Assessment>): string {
   const { classes, confusion } = metrics;
   // A pretrained model may have a thousand classes that have no part in this data.
   const seen = [...classes.keys()].filter((index) =>
     confusion.some((row, other) => row[index] + confusion[index][other] > 0),
   );
-  const intervals = "intervals" in metrics ? metrics.intervals : undefined;
+  const { intervals, calibration, groups } = metrics;
   const classTable = (names: (typeof CLASS_METRICS)[number][]): string =>
     formatTable([
       ["against the rest", ...names.map((name) => METRIC_TITLES[name])],
@@ -37,11 +45,79 @@ export function formatMetrics(metrics: Metrics | Assessment): string {
       ["true \\ predicted", ...seen.map((index) => classes[index])],
       ...seen.map((row) => [classes[row], ...seen.map((column) => confusion[row][column])]),
     ]),
-    ...("groups" in metrics ? [describeIntervals(metrics)] : []),
-  ].join("\n\n");
+    calibration && formatCalibration(calibration, classes, seen),
+    formatDecision(metrics),
+    groups && describeIntervals({ groups }),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
-export function describeIntervals({ groups }: Estimates): string {
+function formatCalibration(
+  { perClass, intervals }: Calibration,
+  classes: string[],
+  labels: number[],
+): string {
+  return formatTable([
+    ["calibration", "Brier score", "slope", "intercept"],
+    ...labels.map((label) => [
+      classes[label],
+      ...CALIBRATION_METRICS.map((name) =>
+        formatEstimate(perClass[label][name], intervals.perClass[label][name]),
+      ),
+    ]),
+  ]);
+}
+
+function formatDecision({ operatingPoint: point, abstention }: Partial<Assessment>): string {
+  const rates = point && RATES.map((name) => `${name} ${formatEstimate(point[name], point.intervals[name])}`);
+  const threshold = point?.threshold ? ` at a threshold of ${point.threshold.toPrecision(3)}` : "";
+  return [
+    point && `For ${quoted(point.positive)}${threshold}: ${rates!.join(", ")}.`,
+    abstention &&
+      `Sure of ${formatEstimate(abstention.coverage)} of the images, with an accuracy on those of ` +
+        `${formatEstimate(abstention.accuracy, abstention.intervals.accuracy)}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function describeDecision({ temperature, positive, threshold, validation }: Decision): string {
+  const settings = `Its temperature is ${temperature.toPrecision(3)}`;
+  if (threshold === undefined) return `${settings}.`;
+  const rates = validation && RATES.map((name) => `a ${name} of ${formatEstimate(validation[name])}`);
+  return (
+    `${settings}, and it answers ${quoted(positive!)} from a probability of ${threshold.toPrecision(3)}.` +
+    (rates ? ` On the validation groups, that gave ${rates.join(" and ")}.` : "")
+  );
+}
+
+/** A table for each column. */
+export function formatSubgroups({ subgroups = [], ...all }: Evaluation): string[] {
+  const names: MetricName[] = [
+    "accuracy",
+    "auc",
+    ...(all.operatingPoint ? RATES : ["balancedAccuracy" as const]),
+  ];
+  return [...groupBy(subgroups, ({ column }) => column)].map(([column, members]) =>
+    formatTable([
+      [column, "images", "groups", ...names.map((name) => METRIC_TITLES[name])],
+      ...members.map((each) => [
+        ...[each.value || "(blank)", each.samples, each.groups],
+        ...names.map((name) =>
+          formatEstimate(headlineOf(each, name, all), headlineOf(each.intervals, name, all)),
+        ),
+      ]),
+    ]),
+  );
+}
+
+/** After the results, where they are seen. */
+export function warn(warnings: string[]): void {
+  for (const warning of warnings) say(`Warning: ${warning}`);
+}
+
+export function describeIntervals({ groups }: Pick<Estimates, "groups">): string {
   return groups > 1
     ? `In brackets: 95% intervals, by jackknife over ${counted(groups, "group")}.`
     : "There are no intervals, since the data is all one group.";

@@ -1,48 +1,54 @@
 // A study's results as plain text.
-import { METRIC_TITLES } from "../evaluate/scores.js";
-import type { Comparison, VariantResults } from "../study/results.js";
+import type { MetricName } from "../evaluate/scores.js";
+import {
+  comparedLevels,
+  comparedMetrics,
+  headlineTitle,
+  LEVEL_TITLES,
+  verdicts,
+  type Compared,
+} from "../report/verdicts.js";
+import { headlineOf } from "../study/results.js";
+import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { formatTable } from "./common.js";
 import { describeIntervals, formatEstimate, formatMetrics } from "./metric-tables.js";
 
-const HEADLINE = ["accuracy", "balancedAccuracy", "auc"] as const;
-
-export function formatStudy({
-  variants,
-  comparisons,
-}: {
-  variants: Pick<VariantResults, "name" | "pooled">[];
-  comparisons: Comparison[];
-}): string {
-  if (variants.length === 1) return formatMetrics(variants[0].pooled);
-  const header = (first: string): string[] => [first, ...HEADLINE.map((name) => METRIC_TITLES[name])];
+export function formatStudy(results: Compared): string {
+  const { variants, comparisons } = results;
   const [{ pooled: first }] = variants;
+  if (variants.length === 1) return formatMetrics(first);
+  const [[level], metrics] = [comparedLevels(results), comparedMetrics(results)];
+  const header = (title: string): string[] => [title, ...metrics.map((name) => headlineTitle(name, first))];
+  const cells = (scores: NonNullable<Compared["variants"][number]["withinFolds"]>): string[] =>
+    metrics.map((name) => {
+      const { value, interval } = headlineOf(scores, name, first);
+      return formatEstimate(value, interval);
+    });
+  const pooledCell = ({ pooled }: Compared["variants"][number], name: MetricName): string =>
+    formatEstimate(headlineOf(pooled, name, first), headlineOf(pooled.intervals, name, first));
   return [
     formatTable([
-      header("by image"),
-      ...variants.map(({ name, pooled }) => [
-        name,
-        ...HEADLINE.map((metric) => formatEstimate(pooled[metric], pooled.intervals[metric])),
+      header(LEVEL_TITLES[level]),
+      ...variants.map((variant) => [
+        variant.name,
+        ...(variant.withinFolds
+          ? cells(variant.withinFolds)
+          : metrics.map((name) => pooledCell(variant, name))),
       ]),
     ]),
     formatTable([
       header("paired difference"),
-      ...comparisons.map(({ variant, baseline, byImage }) => [
-        `${variant} - ${baseline}`,
-        ...HEADLINE.map((metric) => formatEstimate(byImage[metric].value, byImage[metric].interval)),
-      ]),
+      ...comparisons.map((each) => [`${each.variant} - ${each.baseline}`, ...cells(each[level])]),
     ]),
     [
       `${describeIntervals(first)} Always naming the largest class would have an accuracy of ${formatEstimate(first.majorityBaseline)}.`,
-      ...comparisons.map(verdictOn),
+      ...verdicts(results),
     ].join("\n"),
   ].join("\n\n");
 }
 
-function verdictOn({ variant, baseline, byImage }: Comparison): string {
-  const findings = HEADLINE.filter((metric) => byImage[metric].separated).map(
-    (metric) => `${byImage[metric].value! > 0 ? "higher" : "lower"} ${METRIC_TITLES[metric]}`,
-  );
-  return findings.length === 0
-    ? `The data cannot separate ${variant} from ${baseline} on these metrics.`
-    : `Against ${baseline}, ${variant} has ${new Intl.ListFormat("en-GB").format(findings)}.`;
+export function studyWarnings({ variants, test }: StudyMetrics): string[] {
+  const of = (some: Compared["variants"], where: string): string[] =>
+    some.flatMap(({ name, pooled }) => pooled.warnings.map((warning) => `${name}, ${where}: ${warning}`));
+  return [...of(variants, "in the folds"), ...of(test?.variants ?? [], "in the test")];
 }

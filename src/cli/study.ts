@@ -8,10 +8,12 @@ import { counted } from "../phrases.js";
 import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { prepareStudy, study, type StudyOptions, type TaskResult } from "../workflows/study.js";
 import { platform, printJson, type Flags } from "./common.js";
+import { warn } from "./metric-tables.js";
 import { narrator } from "./narrator.js";
 import { number, NO_TUNE, withRecipeFlags } from "./recipe-flags.js";
+import { withContentFlags, withDecisionFlags } from "./result-flags.js";
 import { resumably } from "./resumably.js";
-import { formatStudy } from "./study-tables.js";
+import { formatStudy, studyWarnings } from "./study-tables.js";
 
 const MAIN = fileURLToPath(new URL("main.js", import.meta.url));
 
@@ -27,9 +29,8 @@ export function studyCommand(program: Command): void {
     .requiredOption("--out <dir>", "the folder for the study")
     .option("--folds <n>", "how many folds", number, 5)
     .option("--compare <list>", "alignments or architectures, such as none,global,full", addVariants);
-  withRecipeFlags(command)
+  withContentFlags(withDecisionFlags(withRecipeFlags(command)))
     .option(...NO_TUNE)
-    .option("--no-images", "leave the data's images out of the report")
     .option("--slurm", "submit the runs that are left as a Slurm job array")
     .option("--sbatch <option>", "an option for sbatch, such as --sbatch=--gpus=1; repeatable", addOption)
     .addOption(
@@ -69,6 +70,7 @@ async function run(
   const result = await resumably(flags.out, (signal) => study(platform, { ...options, signal }));
   if (json) printJson(result);
   else console.log("run" in result ? formatTask(flags.task!, result) : formatResults(result, flags.out));
+  if ("variants" in result) warn(studyWarnings(result));
 }
 
 async function submit(
@@ -102,7 +104,12 @@ function formatTask(task: number, { run, left }: TaskResult): string {
 function formatResults({ test, ...results }: StudyMetrics, out: string): string {
   return [
     formatStudy(results),
-    ...(test ? ["The held-out groups, by the mean of the folds' models:", formatStudy(test)] : []),
+    ...(test
+      ? [
+          "The held-out groups, by the mean of the folds' models:",
+          formatStudy({ ...test, primary: results.primary }),
+        ]
+      : []),
     `The report is ${join(out, "report.html")}`,
   ].join("\n\n");
 }

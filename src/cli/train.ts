@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { counted } from "../phrases.js";
-import { train, type TrainOptions } from "../workflows/train.js";
+import { train, type TrainOptions, type TrainResult } from "../workflows/train.js";
 import { platform, printJson, type Flags } from "./common.js";
-import { formatMetrics } from "./metric-tables.js";
+import { describeDecision, formatMetrics, warn } from "./metric-tables.js";
 import { narrator } from "./narrator.js";
 import { NO_TUNE, withRecipeFlags } from "./recipe-flags.js";
+import { withDecisionFlags } from "./result-flags.js";
 import { resumably } from "./resumably.js";
 
 export function trainCommand(program: Command): void {
@@ -13,7 +14,7 @@ export function trainCommand(program: Command): void {
     .description("train a model; the same command again resumes")
     .argument("<data...>", "manifests or folders")
     .requiredOption("--out <run>", "the folder for the run");
-  withRecipeFlags(command)
+  withDecisionFlags(withRecipeFlags(command))
     .option(...NO_TUNE)
     .option("--json", "print the result as JSON")
     .action(run);
@@ -23,10 +24,15 @@ async function run(data: string[], { json, ...flags }: Flags<TrainOptions, "data
   const result = await resumably(flags.out, (signal) =>
     train(platform, { ...flags, data, signal, onEvent: narrator() }),
   );
-  if (json) return printJson(result);
-  const { model, epoch, epochs, chosenBy, test } = result;
+  if (json) printJson(result);
+  else printResult(result);
+  warn(result.warnings);
+}
+
+function printResult({ model, epoch, epochs, chosenBy, decision, test }: TrainResult): void {
   const which =
-    chosenBy === "last epoch" ? "the last epoch" : `epoch ${epoch}, which had the lowest validation loss,`;
+    chosenBy === "last epoch" ? "the last epoch" : `epoch ${epoch}, which had the lowest ${chosenBy},`;
   console.log(`Trained for ${counted(epochs, "epoch")}. The model of ${which} is in ${model}`);
+  if (decision) console.log(describeDecision(decision));
   if (test) console.log(`\nOn the held-out test groups:\n${formatMetrics(test)}`);
 }

@@ -34,6 +34,12 @@ export function commonestSpellings(names: string[]): Map<string, string> {
   return commonest;
 }
 
+export function hasColumn(samples: readonly { columns?: Record<string, string> }[], name: string): boolean {
+  return samples.some(({ columns = {} }) =>
+    Object.keys(columns).some((each) => headingKey(each) === headingKey(name)),
+  );
+}
+
 /** What each sample has in one of its sheet's other columns, under one spelling. Empty where it has nothing. */
 export function columnValues(
   samples: readonly { columns?: Record<string, string> }[],

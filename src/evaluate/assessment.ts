@@ -7,6 +7,7 @@ import { failuresOf } from "./failures.js";
 import { shareInterval, type Estimate, type Interval } from "./intervals.js";
 import { estimateScores, leavingOutGroups, supportOf } from "./jackknife.js";
 import { computeMetrics, type Metrics } from "./metrics.js";
+import { positiveOf } from "./operating-point.js";
 import { combineScores, type ClassMetricName, type Scores } from "./scores.js";
 
 export interface Estimates extends Metrics {
@@ -88,7 +89,8 @@ export function classEstimates({ classes, perClass, intervals }: Estimates, name
 }
 
 function operatingPointOf(levels: Estimates & { byGroup: Estimates }, decision: Decision): OperatingPoint {
-  const { threshold = null, positive = "", temperature, rule, validation } = decision;
+  const { threshold = null, temperature, rule, validation } = decision;
+  const positive = positiveOf(decision, levels.classes)!;
   const [byImage, byGroup] = [levels, levels.byGroup].map((level) => classEstimates(level, positive));
   return { threshold, ...byImage, positive, temperature, rule, validation, byGroup };
 }

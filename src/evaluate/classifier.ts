@@ -1,12 +1,9 @@
-import type { Dataset, Framing, Modality, Picture, Sample } from "../data/dataset.js";
-import { classIndices } from "../data/labels.js";
+import type { Framing, Picture } from "../data/dataset.js";
 import { evaluationView } from "../data/images/views.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { loadNetwork, type Network } from "../models/network.js";
 import type { StoredModel } from "../models/stored.js";
-import type { GroupedCase } from "./cases.js";
-import { computeMetrics, type Metrics } from "./metrics.js";
 import { Predictor, type Prediction } from "./predictor.js";
 
 export function framingOf({
@@ -65,41 +62,4 @@ function checkedPicture(picture: PictureLike, index: number): Picture {
     );
   }
   return { width, height, pixels: new Uint8Array(pixels.buffer, pixels.byteOffset, pixels.length) };
-}
-
-/** Labelled samples, and which of their images to look at. */
-export interface Subset {
-  dataset: Dataset;
-  samples: Sample[];
-  modality: Modality;
-}
-
-type Model = { predictor: Predictor; classes: string[] };
-type OnProgress = (done: number, total: number) => void;
-
-/** The model's probabilities for each sample, beside its label and group. `assess` turns them into metrics. */
-export async function predictCases(
-  { predictor, classes }: Model,
-  { dataset, samples, modality }: Subset,
-  onProgress?: OnProgress,
-): Promise<GroupedCase[]> {
-  const labels = classIndices(
-    samples.map(({ label }) => label),
-    classes,
-  );
-  const predictions = await predictor.predict(
-    samples,
-    (sample) => dataset.picture(sample, modality, "evaluation"),
-    onProgress,
-  );
-  return predictions.map(({ probabilities }, at) => ({
-    label: labels[at],
-    group: samples[at].group,
-    probabilities,
-  }));
-}
-
-/** Metrics without intervals, cheap enough for every epoch. */
-export async function evaluate(model: Model, subset: Subset, onProgress?: OnProgress): Promise<Metrics> {
-  return computeMetrics(await predictCases(model, subset, onProgress), model.classes);
 }

@@ -1,4 +1,5 @@
 // From a model's probabilities to its answer.
+import { classIndices } from "../data/labels.js";
 import type { StoredModel } from "../models/stored.js";
 
 /** A model's `decision`, with the positive class as an index. Without a threshold, the likeliest class wins. */
@@ -22,7 +23,7 @@ export function ruleOf({ classes, decision }: Pick<StoredModel, "classes" | "dec
   if (!decision) return undefined;
   const { positive, threshold, abstainBelow } = decision;
   return {
-    positive: positive === undefined ? undefined : classes.indexOf(positive),
+    positive: positive === undefined ? undefined : classIndices([positive], classes)[0],
     threshold,
     abstainBelow,
   };

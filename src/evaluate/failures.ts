@@ -1,4 +1,5 @@
 // Failures that a good accuracy or AUC can hide.
+import { classIndices } from "../data/labels.js";
 import type { Decision } from "../models/stored.js";
 import { counted, quoted } from "../phrases.js";
 import { sum } from "./cases.js";
@@ -46,7 +47,7 @@ function fallsFromValidation(
   { positive, threshold, validation }: Partial<Decision> = {},
 ): string[] {
   if (positive === undefined || threshold === undefined || !validation) return [];
-  const label = classes.indexOf(positive);
+  const [label] = classIndices([positive], classes);
   return (["sensitivity", "specificity"] as const).flatMap((name) => {
     const [before, now] = [validation[name], perClass[label][name]];
     const high = intervals?.perClass[label][name]?.[1] ?? 1;

@@ -9,7 +9,7 @@ import type { Splits } from "../data/splits/splits.js";
 import { counted } from "../phrases.js";
 
 const HASH_DIGITS = 16;
-export const SPLIT_NAMES = ["train", "validation", "test"] as const;
+const SPLIT_NAMES = ["train", "validation", "test"] as const;
 
 /** Each is a sorted list of hashes with spaces between, which keeps it to one line of a file. */
 const splitSchema = z.object({ samples: z.string(), images: z.string(), groups: z.string() });
@@ -61,12 +61,14 @@ export async function samplesByHash(samples: Sample[], hashes: string[]): Promis
   return found.length === hashes.length ? found.map((at) => samples[at]) : undefined;
 }
 
-/** A run's splits, if these are its samples in any order. The order within each follows the hashes. */
+/** A run's splits, if these are its samples in any order. Each keeps the order that they are given in. */
 export async function splitsByHash(samples: Sample[], hashed: HashedSplits): Promise<Splits | undefined> {
   const lists = SPLIT_NAMES.map((name) => hashesIn(hashed[name].samples));
   const ordered = await samplesByHash(samples, lists.flat());
   if (!ordered) return undefined;
-  const [train, validation, test] = lists.map(({ length }) => ordered.splice(0, length));
+  const [train, validation, test] = lists
+    .map(({ length }) => new Set(ordered.splice(0, length)))
+    .map((members) => samples.filter((sample) => members.has(sample)));
   return { train, validation, test };
 }
 

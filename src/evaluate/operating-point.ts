@@ -1,4 +1,5 @@
 // Fits a model's decision to its validation groups: a temperature, then a threshold, then when to abstain.
+import { z } from "zod";
 import { groupBy } from "../collections.js";
 import { classIndices } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
@@ -8,14 +9,16 @@ import { groupCount, mean, sum, type Case, type GroupedCase } from "./cases.js";
 import { certaintyOf, logOf, mostLikely, ruleOf, tempered } from "./decision.js";
 import { computeMetrics } from "./metrics.js";
 
-export interface DecisionOptions {
+export const decisionSchema = z.object({
   /** The class to be found, such as the disease. */
-  positive?: string;
-  /** `sensitivity=0.95`, `specificity=0.9`, `youden`, or a probability. */
-  threshold?: string | number;
+  positive: z.string().optional(),
+  /** `sensitivity=0.95`, `specificity=0.9`, `youden`, or a probability. A rule is met on the validation groups. */
+  threshold: z.union([z.string(), z.number()], "must be a rule or a probability").optional(),
   /** The share of the validation images, the least certain, on which the model answers "not sure". */
-  abstain?: number;
-}
+  abstain: z.number().optional(),
+});
+
+export type DecisionOptions = z.infer<typeof decisionSchema>;
 
 type Rate = "sensitivity" | "specificity";
 type Target = number | "youden" | { rate: Rate; least: number };

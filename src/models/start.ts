@@ -16,6 +16,11 @@ interface Choice {
   init: string | string[];
 }
 
+/** Whether a reference to a model is a path on this computer. */
+export function isLocalModel(reference: string): boolean {
+  return !["none", PRETRAINED].includes(reference) && !reference.startsWith("hf:");
+}
+
 export interface Start {
   model: StoredModel;
   /** What it was made from. */

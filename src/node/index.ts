@@ -17,7 +17,7 @@ export type { Assessment } from "../evaluate/assessment.js";
 export type { EpochLog } from "../train/checkpoint.js";
 export type { Recipe } from "../train/recipe.js";
 export type { CheckOptions, CheckResult } from "../workflows/check.js";
-export type { EvaluateOptions } from "../workflows/evaluate.js";
+export type { EvaluateOptions, Evaluation } from "../workflows/evaluate.js";
 export type { JobEvent } from "../workflows/events.js";
 export type { ExplainOptions, WrittenHeatMap } from "../workflows/explain.js";
 export type { ExportedFile, ExportOptions } from "../workflows/export.js";

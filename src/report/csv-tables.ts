@@ -1,11 +1,16 @@
 // The report's tables for a spreadsheet: a row for each value, as fractions and unrounded.
 import { stringify } from "csv-stringify/browser/esm/sync";
-import { mostLikely } from "../evaluate/cases.js";
+import type { Estimates } from "../evaluate/assessment.js";
+import { CALIBRATION_METRICS } from "../evaluate/calibration.js";
+import { predictedClass } from "../evaluate/decision.js";
 import { CLASS_METRICS, METRICS, type Scores } from "../evaluate/scores.js";
+import type { OutOfFold, StudyResults, VariantResults } from "../study/results.js";
 import { LOSS_NAMES } from "../train/objectives/index.js";
-import type { OutOfFold, StudyResults } from "../study/results.js";
+import { claimChecklist } from "./claim.js";
+import { dataCounts } from "./data-table.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
+import { setsOf, type NamedSet } from "./scored-sets.js";
 
 type Row = (string | number | null | undefined)[];
 
@@ -15,17 +20,36 @@ const LEVELS = [
 ] as const;
 
 /** By name. A table that this report lacks is undefined. */
-export function csvTables({ variants, scored, basis }: Findings): Record<string, string | undefined> {
-  const { results, test } = scored ?? {};
+export function csvTables(findings: Findings): Record<string, string | undefined> {
+  const { variants, scored, basis, external } = findings;
+  const [results, test, sets] = [scored?.results, scored?.test?.results, setsOf(findings)];
+  const counts = dataCounts(findings).map(({ split, label, images, groups }) => [
+    split,
+    label,
+    images,
+    groups,
+  ]);
+  const claim = claimChecklist(findings).map(({ number, topic, answer }) => [number, topic, answer]);
   return {
     metrics: results && metrics(results),
     folds: scored && basis.kind === "folds" ? folds(scored) : undefined,
     differences: results && differences(results),
     "test-metrics": test && metrics(test),
     "test-differences": test && differences(test),
-    confusion: scored && confusion(scored),
-    mistakes: scored && mistakes(scored),
+    confusion: results && confusion(results),
+    mistakes: scored && mistakes(sets),
     training: training(variants),
+    "within-folds": results && basis.kind === "folds" ? withinFolds(results) : undefined,
+    "external-metrics": external && metrics(external.results),
+    "external-confusion": external && confusion(external.results),
+    "operating-point": operatingPoints(sets),
+    calibration: calibration(sets),
+    coverage: overSets(sets, "coverage,accuracy", ({ curves }) =>
+      curves.coverage.map(({ coverage, accuracy }) => [coverage, accuracy]),
+    ),
+    subgroups: subgroups(sets),
+    data: csv("split,class,images,groups", counts),
+    claim: csv("item,topic,answer", claim),
   };
 }
 
@@ -44,18 +68,11 @@ function flatten<Value>(scores: Scores<Value>, classes: string[]): [string | nul
   ];
 }
 
-function metrics({ variants, classes }: StudyResults): string {
+function metrics({ variants }: StudyResults): string {
   const rows = variants.flatMap((variant) =>
-    LEVELS.flatMap(([level, by]) => {
-      const estimates = estimatesOf(variant, level);
-      const intervals = flatten(estimates.intervals, classes);
-      return flatten(estimates, classes).map((row, at) => [
-        variant.name,
-        by,
-        ...row,
-        ...ends(intervals[at][2]),
-      ]);
-    }),
+    LEVELS.flatMap(([level, by]) =>
+      withIntervals(estimatesOf(variant, level)).map((row) => [variant.name, by, ...row]),
+    ),
   );
   return csv("variant,by,class,metric,value,low,high", rows);
 }
@@ -80,7 +97,7 @@ function differences({ comparisons, classes }: StudyResults): string | undefined
   return csv("variant,baseline,by,class,metric,difference,low,high,separated", rows);
 }
 
-function confusion({ results: { variants, classes } }: Scored): string {
+function confusion({ variants, classes }: StudyResults): string {
   const rows = variants.flatMap(({ name, pooled }) =>
     pooled.confusion.flatMap((row, label) =>
       row.map((count, at) => [name, classes[label], classes[at], count]),
@@ -89,22 +106,94 @@ function confusion({ results: { variants, classes } }: Scored): string {
   return csv("variant,label,predicted,count", rows);
 }
 
-function mistakes({ predictions, results: { classes, variants } }: Scored): string {
+function mistakes(sets: NamedSet[]): string {
+  const { classes, variants } = sets[0].results;
+  const all = sets.flatMap(({ name, predictions }) => predictions.map((each) => ({ ...each, set: name })));
   const rows = variants
-    .flatMap(({ name }) => mistakesAmong(predictions.filter(({ variant }) => variant === name)))
-    .map(({ variant, fold, image, group, label, probabilities }) => {
-      const predicted = mostLikely(probabilities);
-      return [variant, fold, image, group, classes[label], classes[predicted], probabilities[predicted]];
+    .flatMap(({ name }) => mistakesAmong(all.filter(({ variant }) => variant === name)))
+    .map((mistake) => {
+      const { variant, fold, image, group, label, probabilities, set } = mistake;
+      const predicted = predictedClass(mistake);
+      const verdict = [classes[label], classes[predicted], probabilities[predicted]];
+      return [variant, fold, image, group, ...verdict, set, probabilities[label]];
     });
-  return csv("variant,fold,image,group,label,predicted,probability", rows);
+  return csv("variant,fold,image,group,label,predicted,probability,set,label_probability", rows);
 }
 
-/** The most confident first. */
-export function mistakesAmong(predictions: OutOfFold[]): OutOfFold[] {
-  const confidence = ({ probabilities }: OutOfFold): number => probabilities[mostLikely(probabilities)];
+/** The likeliest wrong labels first: those to which the model gave the least probability. */
+export function mistakesAmong<Each extends OutOfFold>(predictions: Each[]): Each[] {
   return predictions
-    .filter(({ label, probabilities }) => mostLikely(probabilities) !== label)
-    .sort((a, b) => confidence(b) - confidence(a));
+    .filter((each) => predictedClass(each) !== each.label)
+    .sort((a, b) => a.probabilities[a.label] - b.probabilities[b.label]);
+}
+
+/** Each variant's mean over the folds, with an empty baseline, and then the differences of those means. */
+function withinFolds({ variants, comparisons, classes }: StudyResults): string {
+  const rows = [
+    ...variants.map((each) => ({ ...each, variant: each.name, baseline: null })),
+    ...comparisons,
+  ].flatMap(({ variant, baseline, withinFolds }) =>
+    flatten(withinFolds, classes).map(([name, metric, { value, interval }]) => [
+      ...[variant, baseline, name, metric, value],
+      ...ends(interval),
+    ]),
+  );
+  return csv("variant,baseline,class,metric,value,low,high", rows);
+}
+
+/** Rows for each set and variant, or no table if there are none. */
+function overSets(
+  sets: NamedSet[],
+  header: string,
+  rowsOf: (variant: VariantResults, subgroups: NamedSet["subgroups"][number]) => Row[],
+): string | undefined {
+  const rows = sets.flatMap(({ name, results, subgroups }) =>
+    results.variants.flatMap((variant, at) =>
+      rowsOf(variant, subgroups[at]).map((row) => [name, variant.name, ...row]),
+    ),
+  );
+  return rows.length > 0 ? csv(`set,variant,${header}`, rows) : undefined;
+}
+
+function operatingPoints(sets: NamedSet[]): string | undefined {
+  return overSets(sets, "by,positive,threshold,temperature,metric,value,low,high", ({ pooled }) => {
+    const point = pooled.operatingPoint;
+    if (!point) return [];
+    return Object.entries({ image: point, group: point.byGroup }).flatMap(([by, level]) =>
+      CLASS_METRICS.map((metric) => [
+        ...[by, point.positive, point.threshold, point.temperature],
+        ...[metric, level[metric], ...ends(level.intervals[metric])],
+      ]),
+    );
+  });
+}
+
+function calibration(sets: NamedSet[]): string | undefined {
+  return overSets(sets, "class,metric,value,low,high", ({ pooled: { classes, calibration } }) => {
+    const { brier, perClass, intervals } = calibration;
+    return [
+      [null, "brier", brier, ...ends(intervals.brier)],
+      ...classes.flatMap((name, label) =>
+        CALIBRATION_METRICS.map((metric) => [
+          ...[name, metric, perClass[label][metric]],
+          ...ends(intervals.perClass[label][metric]),
+        ]),
+      ),
+    ];
+  });
+}
+
+function subgroups(sets: NamedSet[]): string | undefined {
+  return overSets(sets, "column,subgroup,samples,groups,class,metric,value,low,high", (_, subgroups) =>
+    subgroups.flatMap((each) =>
+      withIntervals(each).map((row) => [each.column, each.value, each.samples, each.groups, ...row]),
+    ),
+  );
+}
+
+function withIntervals(estimates: Estimates): Row[] {
+  const intervals = flatten(estimates.intervals, estimates.classes);
+  return flatten(estimates, estimates.classes).map((row, at) => [...row, ...ends(intervals[at][2])]);
 }
 
 function training(variants: Variant[]): string {
@@ -113,12 +202,13 @@ function training(variants: Variant[]): string {
       log.map(({ epoch, lr, losses, validation }) => [
         ...[name, at + 1, epoch, String(epoch === keptEpoch), lr],
         ...LOSS_NAMES.map((term) => losses[term] ?? 0),
-        ...[validation?.loss, validation?.accuracy, validation?.auc],
+        ...[validation?.loss, validation?.accuracy, validation?.auc, validation?.weightedLoss],
       ]),
     ),
   );
   const terms = LOSS_NAMES.map((term) => `loss_${term}`).join();
-  return csv(`variant,fold,epoch,kept,lr,${terms},validation_loss,validation_accuracy,validation_auc`, rows);
+  const validation = "validation_loss,validation_accuracy,validation_auc,validation_weighted_loss";
+  return csv(`variant,fold,epoch,kept,lr,${terms},${validation}`, rows);
 }
 
 function ends(interval: number[] | null): Row {

@@ -1,17 +1,20 @@
 import { TSNE } from "@keckelt/tsne";
 import * as Plot from "@observablehq/plot";
-import { mostLikely } from "../evaluate/cases.js";
+import { groupBy } from "../collections.js";
+import { predictedClass } from "../evaluate/decision.js";
 import { Random } from "../random.js";
 import type { CloseUp, Scored } from "./findings.js";
-import type { Markup } from "./html.js";
-import { colourOf, drawPanels, FAINT, INK, type Key } from "./panels.js";
+import { colourOf, drawPanels, FAINT, INK, type Figure, type Key } from "./panels.js";
 
-/** Each step compares every pair of points. */
-export const MOST_POINTS: number = 500;
 const STEPS = 500;
 const SYMBOLS = ["circle", "square", "triangle", "diamond", "star", "cross"] as const;
 
-export function perplexityFor(points: number): number {
+/** Each step compares every pair of a fold's points, so this keeps the work the same for any number of folds. */
+export function mostPointsIn(folds: number): number {
+  return Math.floor(500 / Math.sqrt(folds));
+}
+
+function perplexityFor(points: number): number {
   return Math.max(1, Math.min(30, Math.floor((points - 1) / 3)));
 }
 
@@ -27,16 +30,22 @@ export function embed(features: number[][]): { x: number; y: number }[] {
   return (tsne.getSolution() as number[][]).map(([x, y]) => ({ x, y }));
 }
 
-export function embeddingFigure({ results, closeUps }: Scored): Markup {
+export function embeddingFigure({ results, closeUps }: Scored): Figure {
   const keys = results.classes.map((label, at) => ({
     label,
     colour: colourOf(at),
     symbol: SYMBOLS[at % SYMBOLS.length],
   }));
   const isWrong = ({ prediction }: CloseUp["embedding"][number]): boolean =>
-    mostLikely(prediction.probabilities) !== prediction.label;
-  const panels = closeUps.map(({ embedding }, at) => ({
-    title: results.variants[at].name,
+    predictedClass(prediction) !== prediction.label;
+  const spaces = results.variants.flatMap(({ name, folds }, at) =>
+    [...groupBy(closeUps[at].embedding, ({ prediction }) => prediction.fold)].map(([fold, embedding]) => ({
+      title: folds.length > 1 ? `${name}, fold ${fold}` : name,
+      embedding,
+    })),
+  );
+  const panels = spaces.map(({ title, embedding }) => ({
+    title,
     plot: {
       ...{ marginRight: 8, marginBottom: 8, marginLeft: 8, inset: 14 },
       x: { axis: null },
@@ -54,6 +63,6 @@ export function embeddingFigure({ results, closeUps }: Scored): Markup {
     },
   }));
   const mistake: Key = { label: "misclassified", colour: INK, symbol: "ring" };
-  const side = closeUps.length > 2 ? 320 : 420;
+  const side = panels.length > 2 ? 320 : 420;
   return drawPanels(panels, { width: side, height: side, legend: [...keys, mistake] });
 }

@@ -1,4 +1,5 @@
 import { html, type Content, type Markup } from "./html.js";
+import type { Figure } from "./panels.js";
 
 export const FIGURES = [
   "differences",
@@ -8,6 +9,11 @@ export const FIGURES = [
   "loss",
   "loss-terms",
   "t-sne",
+  "class-calibration",
+  "coverage",
+  "external-roc",
+  "external-confusion",
+  "external-calibration",
 ] as const;
 
 type FigureName = (typeof FIGURES)[number];
@@ -17,10 +23,10 @@ export class Exhibits {
   readonly figures = new Map<FigureName, string>();
   private tables = 0;
 
-  figure(name: FigureName, svg: Markup, caption: string): Markup {
-    this.figures.set(name, `${svg.source}\n`);
+  figure(name: FigureName, { file, page }: Figure, caption: string): Markup {
+    this.figures.set(name, `${file.source}\n`);
     return html`<figure>
-      ${svg}${captioned(`Figure ${this.figures.size}`, caption, `figures/${name}.svg`)}
+      ${page}${captioned(`Figure ${this.figures.size}`, caption, `figures/${name}.svg`)}
     </figure>`;
   }
 

@@ -1,29 +1,39 @@
 // Everything that a report shows, as plain data. A single run is a study of one variant and one fold.
 import type { Modality, Sample } from "../data/dataset.js";
 import type { Splits } from "../data/splits/splits.js";
+import type { Subgroup } from "../evaluate/subgroups.js";
 import type { Tuning } from "../gpu/tuning.js";
-import type { Architecture, Preprocessing } from "../models/stored.js";
+import type { Architecture, Decision, Preprocessing } from "../models/stored.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
 import type { OutOfFold, StudyResults } from "../study/results.js";
 
 export interface Findings {
   /** The folder's. */
-  name: string;
+  name?: string;
   /** Of the lumengrad that makes the report. */
   version: string;
   basis: Basis;
   /** The whole data set, scored or not. */
   samples: Sample[];
+  /** From reading the data. They may name files and groups. */
   warnings: string[];
+  /** These name none. */
+  cautions?: string[];
+  /** How the data's labels were renamed. One mapped to "" was left out. */
+  mapLabel?: Record<string, string>;
+  /** Whether the report must hold no image, group id, file name or path. */
+  anonymous?: boolean;
   variants: Variant[];
   /** Absent when a run held nothing out. */
   scored?: Scored;
+  /** Other data, scored beside the folder's own. */
+  external?: ScoredSet & { paths: string[]; samples: Sample[] };
 }
 
 /** Which samples were scored. */
 export type Basis =
-  | { kind: "folds"; folds: number }
+  | { kind: "folds"; folds: number; sampleFolds: number[] }
   | { kind: "test" | "validation" | "nothing"; splits: Splits }
   | { kind: "other"; paths: string[] };
 
@@ -41,24 +51,32 @@ export interface Run {
   keptEpoch: number;
   adapter: string;
   kernels: Tuning;
+  decision?: Decision;
 }
 
-export interface Scored {
+export interface ScoredSet {
   results: StudyResults;
   predictions: OutOfFold[];
   /** For each variant. */
+  subgroups: Subgroup[][];
+  /** Says what the models had already seen of these samples. */
+  leaks: string[];
+}
+
+export interface Scored extends ScoredSet {
+  /** For each variant. */
   closeUps: CloseUp[];
   /** Of the groups that a study kept back. */
-  test?: StudyResults;
+  test?: ScoredSet;
 }
 
 /** What lies behind a variant's scores. */
 export interface CloseUp {
-  /** Of the first fold alone: each fold's model has a space of its own. */
+  /** Each fold's model has a space of its own. */
   embedding: { prediction: OutOfFold; x: number; y: number }[];
   /** Empty in a report without images. */
   examples: Example[];
-  /** The most confident first. */
+  /** The likeliest wrong labels first. */
   mistakes: { prediction: OutOfFold; picture?: string }[];
 }
 

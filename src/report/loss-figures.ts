@@ -2,22 +2,24 @@ import * as Plot from "@observablehq/plot";
 import type { EpochLog } from "../train/checkpoint.js";
 import { CLASSIFICATION_LOSS, LOSS_NAMES } from "../train/objectives/index.js";
 import type { Variant } from "./findings.js";
-import type { Markup } from "./html.js";
-import { axis, colourOf, drawPanels, INK, type Key } from "./panels.js";
+import { axis, colourOf, drawPanels, INK, type Figure, type Key } from "./panels.js";
 
 interface Series {
   label: string;
   valueOf(epoch: EpochLog): number | undefined;
 }
 
-export function lossFigure(variants: Variant[]): Markup {
+export function lossFigure(variants: Variant[]): Figure {
   const training: Series = { label: "training", valueOf: ({ losses }) => losses[CLASSIFICATION_LOSS] };
-  const validation: Series = { label: "validation", valueOf: ({ validation }) => validation?.loss };
+  const validation: Series = {
+    label: "validation",
+    valueOf: ({ validation }) => validation?.weightedLoss ?? validation?.loss,
+  };
   return curves(variants, "Cross-entropy", [training, validation], { keptOn: validation });
 }
 
 /** The terms of the loss. One that a variant lacks is logged as 0. */
-export function lossTermsFigure(variants: Variant[]): Markup {
+export function lossTermsFigure(variants: Variant[]): Figure {
   const terms = LOSS_NAMES.map((label): Series => ({
     label,
     valueOf: ({ losses }) => losses[label] || undefined,
@@ -31,7 +33,7 @@ function curves(
   label: string,
   series: Series[],
   { keptOn }: { keptOn?: Series } = {},
-): Markup {
+): Figure {
   const epochs = variants.flatMap(({ runs }) => runs.flatMap(({ log }) => log));
   const shown = series.filter((each) => epochs.some((epoch) => each.valueOf(epoch) !== undefined));
   const highest = epochs.reduce(

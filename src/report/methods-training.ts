@@ -133,7 +133,7 @@ function duration({ recipe, runs }: Variant): string {
 function keptEpoch({ recipe, runs }: Variant): string {
   if (recipe.validation === 0 || !runs[0].log[0].validation) return "the last epoch's model was kept";
   const which = runs.length === 1 ? ` (epoch ${runs[0].keptEpoch})` : "";
-  return `the model of the epoch with the lowest validation loss${which} was kept`;
+  return `the model of the epoch with the lowest ${runs[0].log[0].validation.weightedLoss === undefined ? "" : "class-weighted "}validation loss${which} was kept`;
 }
 
 function span(values: number[]): string {

@@ -1,17 +1,23 @@
 // The methods, from the records that the runs left.
-import { distinct } from "../collections.js";
+import { distinct, groupBy } from "../collections.js";
 import { countedInGroups } from "../phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
-import type { Findings, Variant } from "./findings.js";
+import type { Findings, Scored, Variant } from "./findings.js";
 import { table, type Markup } from "./html.js";
+import { decisionMethods } from "./methods-decision.js";
 import { TRAINING_CLAUSES, type Clause } from "./methods-training.js";
 import { sizeOf as scoredSize } from "./score-tables.js";
+import { primaryMetric } from "./summary.js";
 import { capitalised, listed, percent } from "./wording.js";
 
 /** Paragraphs on the data, the training and the statistics. */
 export function methods(findings: Findings): string[] {
-  const paragraphs = [design(findings), ...training(findings.variants), statistics(findings)];
+  const paragraphs = [
+    [...design(findings), labelMethods(findings)],
+    ...training(findings.variants),
+    statistics(findings),
+  ];
   return paragraphs.map((sentences) => sentences.filter(Boolean).join(" ")).filter(Boolean);
 }
 
@@ -57,7 +63,7 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
     return [
       `The data held ${data}.`,
       scored?.test
-        ? `Of these, ${scoredSize(scored.test)} were kept back, and scored once at the end by the mean probabilities of the folds' models.`
+        ? `Of these, ${scoredSize(scored.test.results)} were kept back, and scored once at the end by the mean probabilities of the folds' models.`
         : "",
       `${scored?.test ? "The rest" : "It"} was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
       "Each fold was scored once, by a model trained on the others.",
@@ -91,16 +97,36 @@ function machinery(variants: Variant[]): string {
   return `Training ran with lumengrad, through WebGPU, on ${listed(distinct(places))}.`;
 }
 
-function statistics({ scored, basis }: Findings): string[] {
+export function labelMethods({ mapLabel = {} }: Findings): string | undefined {
+  const changes = [...groupBy(Object.keys(mapLabel), (from) => mapLabel[from])].map(
+    ([to, labels]) =>
+      `${listed(labels.map((label) => `“${label}”`))} ${to ? `counted as “${to}”` : "left out"}`,
+  );
+  return changes.length > 0 ? `Labels were mapped, with ${changes.join("; ")}.` : undefined;
+}
+
+function statistics(findings: Findings): string[] {
+  const { scored, basis } = findings;
   if (!scored) return [];
   return [
-    basis.kind === "folds" ? "Metrics were computed on the predictions of all folds together." : "",
-    "The predicted class was the most probable one.",
-    "Sensitivity, specificity, precision, NPV, F1 and ROC AUC took each class against the rest, and were averaged with equal weight.",
+    primaryMetric(scored.results),
+    basis.kind === "folds" ? "Other metrics were computed on the predictions of all folds together." : "",
+    ...decisionMethods(findings),
+    "Sensitivity, specificity, precision, NPV, F1 and ROC AUC took each class against the rest, and were averaged with equal weight unless a class is named.",
     `Calibration error was the expected calibration error over ${CALIBRATION_BINS} bins of equal width.`,
-    "The 95% intervals are Clopper–Pearson intervals at an effective sample size, from a jackknife over groups.",
-    scored.results.comparisons.length > 0
-      ? "Differences between variants were taken on the same resamples, with no adjustment for multiple comparisons."
-      : "",
+    "The calibration slope and intercept came from logistic regression on a class's log odds, with the slope held at 1 for the intercept.",
+    ...statisticsMethods(scored),
+  ];
+}
+
+export function statisticsMethods({ results }: Scored): string[] {
+  return [
+    "Variances came from a jackknife over groups.",
+    "The 95% intervals of proportions, F1 and AUC are Clopper–Pearson intervals at an effective sample size, after Korn and Graubard, and the others are Student's.",
+    ...(results.comparisons.length > 0
+      ? [
+          "Differences between variants were paired, with MOVER intervals and no adjustment for multiple comparisons.",
+        ]
+      : []),
   ];
 }

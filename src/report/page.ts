@@ -1,10 +1,15 @@
+import { anonymised } from "./anonymous.js";
+import { claimChecklist } from "./claim.js";
 import { csvTables } from "./csv-tables.js";
+import { dataCounts, dataTable } from "./data-table.js";
 import { Exhibits, FIGURES } from "./exhibits.js";
 import type { Findings } from "./findings.js";
 import { html, type Content, type Markup } from "./html.js";
 import { methods, settingsTable } from "./methods.js";
-import { IMAGES_NOTICE, NO_IMAGES_NOTICE, RESEARCH_NOTICE } from "./notices.js";
+import { ANONYMOUS_NOTICE, IMAGES_NOTICE, NO_IMAGES_NOTICE, RESEARCH_NOTICE } from "./notices.js";
+import { setsOf } from "./scored-sets.js";
 import {
+  claimSection,
   comparisonSection,
   curvesSection,
   embeddingSection,
@@ -14,8 +19,9 @@ import {
   testSection,
   trainingSection,
 } from "./sections.js";
+import { coverageSection, externalSection, operatingPointSection, subgroupSection } from "./set-sections.js";
 import { STYLE } from "./style.js";
-import { aboutVariants, cautions, dataTable, headlines, whatWasScored } from "./summary.js";
+import { summary } from "./summary.js";
 
 export const REPORT_FILE: string = "report.html";
 
@@ -23,7 +29,8 @@ export const REPORT_FILE: string = "report.html";
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 /** Every file that a report can have, by its path in the folder. Those that this one lacks are undefined. */
-export function renderReport(findings: Findings): Map<string, string | undefined> {
+export function renderReport(found: Findings): Map<string, string | undefined> {
+  const findings = found.anonymous ? anonymised(found) : found;
   const show = new Exhibits();
   const { source } = page(findings, show);
   return new Map([
@@ -34,28 +41,38 @@ export function renderReport(findings: Findings): Map<string, string | undefined
 }
 
 function page(findings: Findings, show: Exhibits): Markup {
-  const { name, basis, scored, version } = findings;
+  const { name, basis, scored, version, anonymous } = findings;
+  const sets = setsOf(findings);
   const hasImages = scored?.closeUps.some(({ examples }) => examples.length > 0);
-  const title = `${basis.kind === "folds" ? "Study" : "Run"}: ${name}`;
+  const title = `${basis.kind === "folds" ? "Study" : "Run"}${name === undefined ? " report" : `: ${name}`}`;
   const contents: Record<string, Content> = {
     Summary: summary(findings),
-    Scores: scored && scoresSection(findings, scored, show),
+    "Operating point": scored && operatingPointSection(findings, sets, show),
+    Scores: scored && scoresSection(sets[0], show),
     Comparison: scored && scored.results.comparisons.length > 0 && comparisonSection(scored, show),
-    Test: scored?.test && testSection(scored.test, show),
-    Curves: scored && curvesSection(findings, scored, show),
+    Test: scored?.test && testSection(scored.test.results, show),
+    External: externalSection(sets, show),
+    Subgroups: subgroupSection(findings, sets, show),
+    Curves: scored && [curvesSection(sets[0], show), coverageSection(sets, show)],
     Training: trainingSection(findings, show),
     Features: scored && embeddingSection(findings, scored, show),
     "Heat maps": scored && hasImages && heatMapSection(findings, scored),
     Mistakes: scored && mistakesSection(scored),
     Methods: [
       methods(findings).map((paragraph) => html`<p>${paragraph}</p>`),
-      show.table(dataTable(findings), basis.kind === "other" ? "The data scored." : "The data."),
+      show.table(
+        dataTable(dataCounts(findings)),
+        "The images of each class, and in small print their groups.",
+        "data",
+      ),
       html`<details>
         <summary>Every setting of the recipe</summary>
         ${settingsTable(findings.variants)}
       </details>`,
     ],
+    "CLAIM checklist": claimSection(claimChecklist(findings), show),
   };
+  const contentNotice = hasImages ? IMAGES_NOTICE : NO_IMAGES_NOTICE;
   const sections = Object.entries(contents).filter(([, content]) => content);
   const idOf = (heading: string): string => heading.toLowerCase().replace(" ", "-");
 
@@ -75,7 +92,7 @@ function page(findings: Findings, show: Exhibits): Markup {
           <h1>${title}</h1>
           <div class="notice">
             <p><strong>${RESEARCH_NOTICE}</strong></p>
-            <p>${hasImages ? IMAGES_NOTICE : NO_IMAGES_NOTICE}</p>
+            <p>${anonymous ? ANONYMOUS_NOTICE : contentNotice}</p>
           </div>
           <nav>${sections.map(([heading]) => html`<a href="#${idOf(heading)}">${heading}</a>`)}</nav>
         </header>
@@ -91,17 +108,4 @@ function page(findings: Findings, show: Exhibits): Markup {
         <footer>Made by lumengrad ${version}.</footer>
       </body>
     </html>`;
-}
-
-function summary(findings: Findings): Content {
-  const notes = cautions(findings).map((note) => html`<p>${note}</p>`);
-  const lines = findings.scored && headlines(findings.scored.results).map((line) => html`<li>${line}</li>`);
-  return [
-    html`<p>${whatWasScored(findings)} ${aboutVariants(findings)}</p>`,
-    lines &&
-      html`<ul>
-        ${lines}
-      </ul>`,
-    notes.length > 0 && html`<div class="caution">${notes}</div>`,
-  ];
 }

@@ -1,7 +1,8 @@
-// Observable Plot draws each panel. This sets panels side by side under a legend, as one SVG.
+// Observable Plot draws each panel. A figure is its panels under a legend: fixed in a file, and flowing in a page.
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import { html, Markup, printable } from "./html.js";
+import { html, Markup } from "./html.js";
+import { shortLabels, widthOf } from "./labels.js";
 
 export interface Panel {
   title: string;
@@ -21,6 +22,13 @@ export interface Layout {
   legend?: Key[];
 }
 
+export interface Figure {
+  /** One SVG. */
+  file: Markup;
+  /** An SVG for each panel, so that a narrow page stacks them and need not shrink their text. */
+  page: Markup;
+}
+
 export const INK: string = "#222222";
 export const FAINT: string = "#999999";
 
@@ -31,62 +39,28 @@ const MARGINS = { marginTop: 10, marginRight: 16, marginBottom: 42, marginLeft: 
 const LINE = 22;
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 12;
-/** Generous, since text cannot be measured without a browser. */
-const LETTER_WIDTH = 6.6;
-/** Chinese, Japanese and Korean letters take about twice that. */
-const WIDE_LETTER = /[\u2e80-\ud7af]/g;
+const BOLD_WIDTH = 1.15;
+/** A panel that would have to shrink further scrolls instead. */
+const SMALLEST_SCALE = 0.8;
 
 export function colourOf(index: number): string {
   return COLOURS[index % COLOURS.length];
 }
 
-/** The text, cut to about that many pixels. Tables give it whole. */
-export function fitted(text: string, width: number): string {
-  const whole = printable(text);
-  const letters = [...whole];
-  const kept = Math.floor((letters.length * width) / widthOf(whole)) - 1;
-  return widthOf(whole) > width ? `${letters.slice(0, kept).join("")}…` : whole;
-}
-
-export function widthOf(text: string): number {
-  return Math.ceil(([...text].length + (text.match(WIDE_LETTER)?.length ?? 0)) * LETTER_WIDTH);
-}
-
-/** Markup that serves both inside a page and as a file. */
-export function drawPanels(panels: Panel[], { width = 320, height = 280, legend = [] }: Layout): Markup {
-  // A row may be a little too wide, since the page scales it down.
-  const most = Math.max(1, Math.floor((1.25 * PAGE_WIDTH) / width));
-  const rows = Math.ceil(panels.length / most);
-  const columns = Math.ceil(panels.length / rows);
-  const keys = placeKeys(legend);
-  const top = (keys.at(-1)?.y ?? -LINE) + LINE;
-  const wholeWidth = Math.max(columns * width, ...keys.map(({ right }) => right));
-  const wholeHeight = top + rows * (LINE + height);
-
-  const drawn = panels.map(({ title, plot }, at) => {
-    const [x, y] = [(at % columns) * width, top + Math.floor(at / columns) * (LINE + height)];
+export function drawPanels(panels: Panel[], { width = 320, height = 280, legend = [] }: Layout): Figure {
+  const titles = shortLabels(
+    panels.map(({ title }) => title),
+    (width - 10) / BOLD_WIDTH,
+  );
+  const drawn = panels.map(({ plot }, at) => {
     const options = { ...MARGINS, width, height, ...plot };
-    const inner = width - options.marginLeft - options.marginRight;
-    const centre = options.marginLeft + inner / 2;
-    return html`<g transform="translate(${x} ${y})">
-      <text x="${centre}" y="${LINE}" text-anchor="middle" font-weight="bold"
-        >${fitted(title, inner + 2 * options.marginRight)}</text
-      >
-      <g transform="translate(0 ${LINE})">${draw(options)}</g>
-    </g>`;
+    const centre = (options.marginLeft + width - options.marginRight) / 2;
+    const x = Math.min(centre, width - (BOLD_WIDTH * widthOf(titles[at])) / 2);
+    return html`<text x="${x}" y="${LINE}" text-anchor="middle" font-weight="bold">${titles[at]}</text>
+      <g transform="translate(0 ${LINE})">${draw(options)}</g>`;
   });
-  return html`<svg
-    xmlns="http://www.w3.org/2000/svg"
-    width="${wholeWidth}"
-    height="${wholeHeight}"
-    viewBox="0 0 ${wholeWidth} ${wholeHeight}"
-    font-family="${FONT}"
-    font-size="${FONT_SIZE}"
-    color="${INK}"
-  >
-    <rect width="${wholeWidth}" height="${wholeHeight}" fill="white" />
-    ${keys.length > 0 && drawLegend(keys, wholeWidth, top)} ${drawn}
-  </svg>`;
+  const size = { width, height: LINE + height };
+  return { file: asOneSvg(drawn, size, legend), page: asFlowingPanels(drawn, size, legend) };
 }
 
 /** A scale's options, with its label along the axis as journals set it. */
@@ -94,29 +68,64 @@ export function axis(label: string, options: Plot.ScaleOptions = {}): Plot.Scale
   return { label, labelAnchor: "center", labelArrow: "none", ...options };
 }
 
-type PlacedKey = Key & { x: number; y: number; right: number };
+type Size = { width: number; height: number };
 
-function placeKeys(legend: Key[]): PlacedKey[] {
+function asOneSvg(panels: Markup[], { width, height }: Size, legend: Key[]): Markup {
+  const rows = Math.ceil(panels.length / Math.max(1, Math.floor((1.25 * PAGE_WIDTH) / width)));
+  const columns = Math.ceil(panels.length / rows);
+  const keys = placeKeys(legend);
+  const top = (keys.at(-1)?.y ?? -LINE) + LINE;
+  const placed = (content: Markup, x: number, y: number): Markup =>
+    html`<g transform="translate(${x} ${y})">${content}</g>`;
+  return svg(
+    { width: Math.max(columns * width, ...keys.map(({ right }) => right)), height: top + rows * height },
+    keys.map(({ x, y, ...key }) =>
+      placed(html`${drawSymbol(key)}<text x="${LINE}" y="15">${key.label}</text>`, x, y),
+    ),
+    panels.map((panel, at) => placed(panel, (at % columns) * width, top + Math.floor(at / columns) * height)),
+  );
+}
+
+function asFlowingPanels(panels: Markup[], size: Size, legend: Key[]): Markup {
+  const keys = legend.map((key) => html`<span>${drawSymbol(key)}${key.label}</span>`);
+  const widths = `--width: ${size.width}px; --least: ${Math.ceil(SMALLEST_SCALE * size.width)}px`;
+  return html`${keys.length > 0 && html`<div class="legend">${keys}</div>`}
+    <div class="panels" style="${widths}">${panels.map((panel) => svg(size, [panel]))}</div>`;
+}
+
+function svg({ width, height }: Size, ...contents: Markup[][]): Markup {
+  return html`<svg
+    xmlns="http://www.w3.org/2000/svg"
+    width="${width}"
+    height="${height}"
+    viewBox="0 0 ${width} ${height}"
+    font-family="${FONT}"
+    font-size="${FONT_SIZE}"
+    color="${INK}"
+  >
+    <rect width="${width}" height="${height}" fill="white" />
+    ${contents}
+  </svg>`;
+}
+
+function placeKeys(legend: Key[]): (Key & { x: number; y: number; right: number })[] {
+  const labels = shortLabels(
+    legend.map(({ label }) => label),
+    PAGE_WIDTH - 32,
+  );
   let [x, y] = [0, 0];
-  return legend.map((key) => {
-    const label = fitted(key.label, PAGE_WIDTH / 2);
-    const width = widthOf(label) + 32;
-    if (x + width > PAGE_WIDTH) [x, y] = [0, y + LINE];
+  return legend.map((key, at) => {
+    const width = widthOf(labels[at]) + 32;
+    if (x > 0 && x + width > PAGE_WIDTH) [x, y] = [0, y + LINE];
     x += width;
-    return { ...key, label, x: x - width, y, right: x };
+    return { ...key, label: labels[at], x: x - width, y, right: x };
   });
 }
 
-function drawLegend(keys: PlacedKey[], width: number, height: number): Markup {
-  const marks = keys.flatMap(({ label, colour, symbol, x, y }) => {
-    const place = { frameAnchor: "top-left", dy: y + LINE / 2 } as const;
-    const look = symbol === "ring" ? { stroke: colour, r: 6 } : { fill: colour, symbol, r: 4.5 };
-    return [
-      Plot.dot([0], { ...place, ...look, dx: x + 10 }),
-      Plot.text([label], { ...place, dx: x + 21, lineAnchor: "middle" }),
-    ];
-  });
-  return draw({ width, height, margin: 0, marks });
+function drawSymbol({ colour, symbol }: Key): Markup {
+  const look = symbol === "ring" ? { stroke: colour, r: 6 } : { fill: colour, symbol, r: 4.5 };
+  const marks = [Plot.dot([0], { frameAnchor: "middle", ...look })];
+  return draw({ width: LINE, height: LINE, margin: 0, marks });
 }
 
 function draw(options: Plot.PlotOptions): Markup {

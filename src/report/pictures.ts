@@ -1,5 +1,5 @@
 // The parts of the page that show single samples.
-import { mostLikely } from "../evaluate/cases.js";
+import { predictedClass, type Predicted } from "../evaluate/decision.js";
 import { HEAT_COLOURS } from "../evaluate/heat-map-overlay.js";
 import type { OutOfFold } from "../study/results.js";
 import type { CloseUp, Example, Scored } from "./findings.js";
@@ -20,6 +20,7 @@ export function heatMapRows({ closeUps, results: { classes, variants } }: Scored
   const side = (
     { modality, picture, probabilities, maps }: Example["sides"][number],
     variant: string,
+    { rule }: Predicted,
   ): Markup =>
     html`<div>
       <div class="strip">
@@ -28,17 +29,19 @@ export function heatMapRows({ closeUps, results: { classes, variants } }: Scored
       </div>
       <small
         >${variants.length > 1 ? html`<strong>${variant}</strong> predicts` : "Predicted:"}
-        ${verdict(probabilities, classes)}</small
+        ${verdict({ probabilities, rule }, classes)}</small
       >
     </div>`;
   return closeUps[0].examples.map(({ prediction }, example) => {
     const sides = closeUps.map(({ examples }, at) =>
-      examples[example].sides.map((each) => side(each, variants[at].name)),
+      examples[example].sides.map((each) => side(each, variants[at].name, examples[example].prediction)),
     );
     return html`<div class="example">
       <p>
         True class: <strong>${classes[prediction.label]}</strong>
-        <span class="quiet">${nameOf(prediction)}</span>
+        <span class="quiet"
+          >${nameOf(prediction)}${variants[0].folds.length > 1 && `, fold ${prediction.fold}`}</span
+        >
       </p>
       <div class="sides">${sides}</div>
     </div>`;
@@ -48,18 +51,19 @@ export function heatMapRows({ closeUps, results: { classes, variants } }: Scored
 export function mistakeList(mistakes: CloseUp["mistakes"], classes: string[]): Markup {
   if (mistakes.length === 0) return html`<p>No image was misclassified.</p>`;
   if (!mistakes[0].picture) {
+    const named = mistakes[0].prediction.image !== "";
     const rows = mistakes.map(({ prediction }) => [
-      ...[nameOf(prediction), prediction.group],
-      ...[classes[prediction.label], verdict(prediction.probabilities, classes)],
+      ...(named ? [nameOf(prediction), prediction.group] : []),
+      ...[classes[prediction.label], verdict(prediction, classes)],
     ]);
-    return table(["Image", "Group", "True class", "Predicted"], rows, 4);
+    return table([...(named ? ["Image", "Group"] : []), "True class", "Predicted"], rows, 4);
   }
   const cards = mistakes.map(
     ({ prediction, picture }) =>
       html`<div>
         <img src="${picture}" alt="A misclassified image" />
         <small>True: <strong>${classes[prediction.label]}</strong></small>
-        <small>Predicted: ${verdict(prediction.probabilities, classes)}</small>
+        <small>Predicted: ${verdict(prediction, classes)}</small>
         <small>${nameOf(prediction)}</small>
       </div>`,
   );
@@ -70,9 +74,9 @@ function shot(picture: string, title: string): Markup {
   return html`<div><small>${title}</small><img src="${picture}" alt="${title}" /></div>`;
 }
 
-function verdict(probabilities: number[], classes: string[]): string {
-  const predicted = mostLikely(probabilities);
-  return `${classes[predicted]} (${percent(probabilities[predicted])})`;
+function verdict(prediction: Predicted, classes: string[]): string {
+  const predicted = predictedClass(prediction);
+  return `${classes[predicted]} (${percent(prediction.probabilities[predicted])})`;
 }
 
 /** The file and its folder, which is often what tells two of one name apart. */

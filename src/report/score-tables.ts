@@ -1,26 +1,23 @@
-import { counted } from "../phrases.js";
-import type { Estimates } from "../evaluate/assessment.js";
-import type { Difference, Interval } from "../evaluate/intervals.js";
+import type { Estimates, Level } from "../evaluate/assessment.js";
+import { CALIBRATION_METRICS } from "../evaluate/calibration.js";
 import { sum } from "../evaluate/cases.js";
+import type { Difference, Interval } from "../evaluate/intervals.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
-import type { StudyResults } from "../study/results.js";
-import { html, table, type Markup } from "./html.js";
+import { counted } from "../phrases.js";
+import { headlineOf, type StudyResults, type VariantResults } from "../study/results.js";
+import { breakable, html, table, type Content, type Markup } from "./html.js";
+import { comparedMetrics, headlineTitle, type ComparedLevel } from "./verdicts.js";
 import { capitalised, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
 
-export type Level = "byImage" | "byGroup";
+export const INTERVALS: string = "Small print gives 95% intervals, which allow for groups.";
+export const BY_GROUP: string = "Each group is one case, with the mean of its images' probabilities.";
 
-/** The differences that the page shows. The CSV has them all. */
-export const COMPARED: MetricName[] = ["accuracy", "balancedAccuracy", "auc"];
-
-const titleOf = (metric: MetricName): string => capitalised(METRIC_TITLES[metric]);
-
-export function estimatesOf({ pooled }: StudyResults["variants"][number], level: Level): Estimates {
-  return level === "byImage" ? pooled : pooled.byGroup;
+export function titleOf(metric: MetricName): string {
+  return capitalised(METRIC_TITLES[metric]);
 }
 
-/** Where each group is one image, scores by group would repeat those by image. */
-export function groupsDiffer({ variants: [{ pooled }] }: StudyResults): boolean {
-  return pooled.byGroup.samples < pooled.samples;
+export function estimatesOf({ pooled }: VariantResults, level: Level): Estimates {
+  return level === "byImage" ? pooled : pooled.byGroup;
 }
 
 export function sizeOf({ variants: [{ pooled }] }: StudyResults): string {
@@ -29,68 +26,97 @@ export function sizeOf({ variants: [{ pooled }] }: StudyResults): string {
 
 export function metricsTable({ variants }: StudyResults, level: Level): Markup {
   const columns = variants.map((variant) => estimatesOf(variant, level));
-  return table(
-    ["Metric", ...variants.map(({ name }) => name)],
-    METRICS.map((metric) => [
-      titleOf(metric),
-      ...columns.map((column) => estimate(metric, column[metric], column.intervals[metric])),
-    ]),
+  const rows = METRICS.map((metric) => [
+    titleOf(metric),
+    ...columns.map((column) => estimate(metric, column[metric], column.intervals[metric])),
+  ]);
+  const brier = variants.map(({ pooled: { calibration } }) =>
+    estimate("loss", calibration.brier, calibration.intervals.brier),
+  );
+  if (level === "byImage") rows.push(["Brier score", ...brier]);
+  return html`<div class="inline">${table(["Metric", ...variants.map(({ name }) => name)], rows)}</div>`;
+}
+
+export function classTable(results: StudyResults, kind: string = "Variant"): Markup {
+  return byClass(results, [kind, ...CLASS_METRICS.map(titleOf)], ({ perClass, intervals }, label) =>
+    CLASS_METRICS.map((metric) =>
+      estimate(metric, perClass[label][metric], intervals.perClass[label][metric]),
+    ),
   );
 }
 
-export function classTable({ classes, variants }: StudyResults): Markup {
+export function calibrationTable(results: StudyResults, kind: string = "Variant"): Markup {
+  return byClass(results, [kind, "Brier score", "Slope", "Intercept"], ({ calibration }, label) =>
+    // These are written as plain decimals, as the loss is.
+    CALIBRATION_METRICS.map((metric) =>
+      estimate("loss", calibration.perClass[label][metric], calibration.intervals.perClass[label][metric]),
+    ),
+  );
+}
+
+/** A row for each class and variant. `kind` heads the variants' column, if there are several. */
+function byClass(
+  { classes, variants }: StudyResults,
+  [kind, ...titles]: string[],
+  cellsOf: (assessment: VariantResults["pooled"], label: number) => Content[],
+): Markup {
   const several = variants.length > 1;
   const rows = classes.flatMap((name, label) =>
-    variants.map(({ name: variant, pooled }, at) => [
-      at === 0 && html`${name} <small>n = ${sum(pooled.confusion[label])}</small>`,
-      ...(several ? [variant] : []),
-      ...CLASS_METRICS.map((metric) =>
-        estimate(metric, pooled.perClass[label][metric], pooled.intervals.perClass[label][metric]),
-      ),
-    ]),
+    variants.map(({ name: variant, pooled }, at) => {
+      const size = html`<small>n = ${sum(pooled.confusion[label])}</small>`;
+      const headings = several
+        ? [at === 0 && name, html`${breakable(variant)} ${size}`]
+        : [html`${breakable(name)} ${size}`];
+      return [...headings, ...cellsOf(pooled, label)];
+    }),
   );
-  return table(
-    ["Class", ...(several ? ["Variant"] : []), ...CLASS_METRICS.map(titleOf)],
-    rows,
-    several ? 2 : 1,
-  );
+  return table(["Class", ...(several ? [kind] : []), ...titles], rows, several ? 2 : 1);
 }
 
 export function foldTable({ variants }: StudyResults, metric: MetricName): Markup {
-  const folds = variants[0].folds.map(
-    ({ samples }, at) => html`Fold ${at + 1} <small>n = ${samples}</small>`,
-  );
-  const rows = variants.map(({ name, folds, acrossFolds, pooled }) => {
-    const spread = acrossFolds[metric];
-    return [
-      name,
-      ...folds.map((fold) => scoreText(metric, fold[metric])),
-      spread ? `${scoreText(metric, spread.mean)} ± ${digitsOf(metric, spread.deviation)}` : "n/a",
-      estimate(metric, pooled[metric], pooled.intervals[metric]),
-    ];
-  });
-  return table([titleOf(metric), ...folds, "Mean ± SD", "All folds"], rows);
+  const row = (title: Content, cellOf: (variant: VariantResults) => Content): Content[] => [
+    title,
+    ...variants.map(cellOf),
+  ];
+  const header = row(capitalised(headlineTitle(metric, variants[0].pooled)), ({ name }) => name);
+  const rows = [
+    ...variants[0].folds.map(({ samples }, at) =>
+      row(`Fold ${at + 1} (n = ${samples})`, ({ folds, pooled }) =>
+        scoreText(metric, headlineOf(folds[at], metric, pooled)),
+      ),
+    ),
+    row("Mean ± SD", ({ acrossFolds, withinFolds, pooled }) => {
+      const spread = headlineOf(acrossFolds, metric, pooled);
+      if (!spread) return "n/a";
+      const { interval } = headlineOf(withinFolds, metric, pooled);
+      return html`${scoreText(metric, spread.mean)} ± ${digitsOf(metric, spread.deviation)}
+      ${range(metric, interval)}`;
+    }),
+    row("All folds pooled", ({ pooled }) =>
+      estimate(metric, headlineOf(pooled, metric, pooled), headlineOf(pooled.intervals, metric, pooled)),
+    ),
+  ];
+  return table(header, rows);
 }
 
-export function differencesTable({ comparisons }: StudyResults, level: Level): Markup {
+export function differencesTable(results: StudyResults, level: ComparedLevel): Markup {
+  const [metrics, [{ pooled }]] = [comparedMetrics(results), results.variants];
   const cell = (metric: MetricName, { value, interval, separated }: Difference): Markup => {
     const text = differenceText(metric, value);
     return html`${separated ? html`<strong>${text}</strong>` : text} ${range(metric, interval)}
     ${value !== null && html`<small>${separated ? "separated" : "not separated"}</small>`}`;
   };
   return table(
-    ["Difference", ...COMPARED.map(titleOf)],
-    comparisons.map((comparison) => [
+    ["Difference", ...metrics.map((metric) => capitalised(headlineTitle(metric, pooled)))],
+    results.comparisons.map((comparison) => [
       `${comparison.variant} − ${comparison.baseline}`,
-      ...COMPARED.map((metric) => cell(metric, comparison[level][metric])),
+      ...metrics.map((metric) => cell(metric, headlineOf(comparison[level], metric, pooled))),
     ]),
   );
 }
 
-function estimate(metric: MetricName, value: number | null, interval: Interval | null): Markup {
-  // The baseline is a fact of the data. Resampled, it would only grow, as any maximum does.
-  const uncertain = value !== null && metric !== "majorityBaseline";
-  return html`${scoreText(metric, value)} ${uncertain && range(metric, interval)}`;
+export function estimate(metric: MetricName, value: number | null, interval: Interval | null): Markup {
+  return html`${scoreText(metric, value)} ${value !== null && range(metric, interval)}`;
 }
 
 function range(metric: MetricName, interval: Interval | null): Markup {

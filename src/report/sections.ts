@@ -1,33 +1,42 @@
 // The body of the report, section by section.
-import { counted } from "../phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
+import { counted } from "../phrases.js";
 import type { StudyResults } from "../study/results.js";
 import { definitionOf } from "../models/families.js";
 import { objectiveOf } from "../train/objectives/index.js";
-import { embeddingFigure, perplexityFor } from "./embedding.js";
+import type { ClaimItem } from "./claim.js";
+import { embeddingFigure } from "./embedding.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings, Scored } from "./findings.js";
-import { html, type Content } from "./html.js";
+import { html, table, type Content } from "./html.js";
+import { allFit } from "./labels.js";
 import { lossFigure, lossTermsFigure } from "./loss-figures.js";
 import { heatMapRows, heatScale, mistakeList } from "./pictures.js";
-import { calibrationFigure, confusionFigure, differencesFigure, rocFigure } from "./score-figures.js";
 import {
+  calibrationFigure,
+  classCalibrationFigure,
+  confusionFigure,
+  differencesFigure,
+  LONGEST_LABEL,
+  rocFigure,
+} from "./score-figures.js";
+import {
+  BY_GROUP,
+  calibrationTable,
   classTable,
   differencesTable,
   foldTable,
-  groupsDiffer,
+  INTERVALS,
   metricsTable,
-  sizeOf,
-  type Level,
 } from "./score-tables.js";
+import type { NamedSet } from "./scored-sets.js";
+import { comparedLevels, groupsDiffer, hasFolds, LEVEL_TITLES } from "./verdicts.js";
 
-const INTERVALS = "Small print gives 95% intervals, which allow for groups.";
-const BY_GROUP = "Each group is one case, with the mean of its images' probabilities.";
-
-export function scoresSection({ basis }: Findings, { results }: Scored, show: Exhibits): Content {
-  const folds = (["accuracy", "auc"] as const).map((metric) => foldTable(results, metric));
-  const metrics = (level: Level): Content => html`<div class="inline">${metricsTable(results, level)}</div>`;
+export function scoresSection({ title, results }: NamedSet, show: Exhibits): Content {
+  const folds = [...new Set([results.primary, "accuracy", "auc"] as const)].map((metric) =>
+    foldTable(results, metric),
+  );
   const undefinedOnes = results.variants.flatMap(({ name, pooled }) =>
     Object.entries(pooled.undefinedBecause).map(
       ([metric, reason]) => ` For ${name}, ${METRIC_TITLES[metric as MetricName]} is n/a: ${reason}.`,
@@ -35,18 +44,25 @@ export function scoresSection({ basis }: Findings, { results }: Scored, show: Ex
   );
   const means = "Sensitivity, specificity, precision, NPV, F1 and AUC are means over the classes.";
   return [
-    basis.kind === "folds" &&
+    hasFolds(results) &&
       show.table(
         folds,
-        `Each fold's test images, and all folds' predictions together. ${INTERVALS}`,
+        `Each fold's test images. A pooled AUC ranks different models' outputs together, so compare variants by the mean. ${INTERVALS}`,
         "folds",
       ),
-    show.table(metrics("byImage"), [`By image. ${means} ${INTERVALS}`, undefinedOnes], "metrics"),
-    groupsDiffer(results) && show.table(metrics("byGroup"), `By group. ${BY_GROUP}`, "metrics"),
     show.table(
-      classTable(results),
-      "Each class against the rest, by image. An interval of no width, as for a score of 0% or 100%, is a limit of the bootstrap and no sign of certainty.",
+      metricsTable(results, "byImage"),
+      [`${title}, by image. ${means} ${INTERVALS}`, undefinedOnes],
       "metrics",
+    ),
+    groupsDiffer(results) &&
+      show.table(metricsTable(results, "byGroup"), `${title}, by group. ${BY_GROUP}`, "metrics"),
+    show.table(classTable(results), "Each class against the rest, by image.", "metrics"),
+    show.table(
+      calibrationTable(results),
+      "Calibration of each class's probability, by image. The ideal slope is 1, and a lower one means overconfidence. " +
+        "The ideal intercept is 0, and a higher one means that the class is commoner than the model expects.",
+      "calibration",
     ),
   ];
 }
@@ -58,53 +74,61 @@ export function comparisonSection({ results }: Scored, show: Exhibits): Content 
       zero, the data cannot separate the two, which does not show that they are equal. The intervals leave out
       the chance of training, such as another seed, and are not adjusted for the number of comparisons.
     </p>`,
-    show.table(
-      differencesTable(results, "byImage"),
-      `Paired differences, by image. ${INTERVALS}`,
-      "differences",
-    ),
-    groupsDiffer(results) &&
-      show.table(differencesTable(results, "byGroup"), "Paired differences, by group.", "differences"),
+    differenceTables(results, show, "differences"),
     show.figure(
       "differences",
       differencesFigure(results),
-      "Paired differences by image, with 95% intervals.",
+      `Paired differences ${LEVEL_TITLES[comparedLevels(results)[0]]}, with 95% intervals.`,
     ),
   ];
 }
 
+function differenceTables(results: StudyResults, show: Exhibits, csv: string): Content {
+  if (results.comparisons.length === 0) return false;
+  return comparedLevels(results).map((level) =>
+    show.table(
+      differencesTable(results, level),
+      `Paired differences, ${LEVEL_TITLES[level]}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
+      level === "withinFolds" ? "within-folds" : csv,
+    ),
+  );
+}
+
 export function testSection(test: StudyResults, show: Exhibits): Content {
-  const metrics = (level: Level): Content => html`<div class="inline">${metricsTable(test, level)}</div>`;
   return [
     html`<p>
-      No model trained on these ${sizeOf(test)}, or chose its epoch by them. Each was predicted by the mean of
-      a variant's models from all folds, which often does a little better than one model. The rest of this
-      page is about the folds.
+      Each of the groups kept back was predicted by the mean of a variant's models from all folds, which often
+      does a little better than one model.
     </p>`,
-    show.table(metrics("byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),
-    groupsDiffer(test) && show.table(metrics("byGroup"), `The test, by group. ${BY_GROUP}`, "test-metrics"),
-    test.comparisons.length > 0 &&
-      show.table(
-        differencesTable(test, "byImage"),
-        "Paired differences in the test, by image.",
-        "test-differences",
-      ),
+    show.table(metricsTable(test, "byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),
+    groupsDiffer(test) &&
+      show.table(metricsTable(test, "byGroup"), `The test, by group. ${BY_GROUP}`, "test-metrics"),
+    show.table(classTable(test), "Each class against the rest in the test, by image.", "test-metrics"),
+    differenceTables(test, show, "test-differences"),
   ];
 }
 
-export function curvesSection({ basis }: Findings, { results }: Scored, show: Exhibits): Content {
-  const over = basis.kind === "folds" ? "by image, over all folds" : "by image";
+export function curvesSection({ title, results }: NamedSet, show: Exhibits): Content {
+  const over = `${title}, by image${hasFolds(results) ? ", over all folds" : ""}`;
+  const key = allFit(results.classes, LONGEST_LABEL)
+    ? ""
+    : ` The classes are: ${results.classes.map((name, label) => `(${label + 1}) “${name}”`).join(", ")}.`;
   return [
-    show.figure("roc", rocFigure(results), `ROC curves of each class against the rest, ${over}.`),
+    show.figure("roc", rocFigure(results), `ROC curves of each class against the rest. ${over}.`),
     show.figure(
       "confusion",
       confusionFigure(results),
-      `Confusion, ${over}. Darker cells hold more of their true class.`,
+      `Confusion. ${over}. Darker cells hold more of their true class.${key}`,
+    ),
+    show.figure(
+      "class-calibration",
+      classCalibrationFigure(results),
+      `Calibration of a class's own probability, in ${CALIBRATION_BINS} bins. ${over}. Larger dots hold more images. Above the diagonal, the probability is too low.`,
     ),
     show.figure(
       "calibration",
       calibrationFigure(results),
-      `Calibration, ${over}, in ${CALIBRATION_BINS} bins of confidence. Larger dots hold more images. Below the diagonal, the model is overconfident.`,
+      `Calibration of the likeliest class, in ${CALIBRATION_BINS} bins of confidence. ${over}. Below the diagonal, the model is overconfident.`,
     ),
   ];
 }
@@ -116,7 +140,7 @@ export function trainingSection({ variants, basis }: Findings, show: Exhibits): 
     show.figure(
       "loss",
       lossFigure(variants),
-      `The classification loss. That of training is an epoch's mean, with any augmentation and class weights.${lines}`,
+      `The classification loss. That of training is an epoch's mean, with any augmentation. Both have any class weights.${lines}`,
     ),
     aligned.length > 0 &&
       show.figure(
@@ -129,14 +153,14 @@ export function trainingSection({ variants, basis }: Findings, show: Exhibits): 
 
 export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhibits): Content {
   const points = scored.closeUps[0].embedding.length;
-  const available = scored.results.variants[0].folds[0].samples;
+  const available = scored.results.variants[0].pooled.samples;
   const images =
     points < available ? `a random ${points} of the ${available} images` : `the ${counted(points, "image")}`;
-  const source = basis.kind === "folds" ? "of fold 1, by that fold's model" : "scored";
+  const source = basis.kind === "folds" ? "scored, each by its own fold's model" : "scored";
   return show.figure(
     "t-sne",
     embeddingFigure(scored),
-    `t-SNE (perplexity ${perplexityFor(points)}) of the features that the classifier reads, for ${images} ${source}. ` +
+    `t-SNE of the features that the classifier reads, for ${images} ${source}. ` +
       "Colours are true classes. Only nearness means anything: sizes of clusters and gaps between them do not.",
   );
 }
@@ -144,7 +168,9 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
 export function heatMapSection({ basis, variants }: Findings, scored: Scored): Content {
   const attends = variants.some(({ architecture }) => definitionOf(architecture).tokens);
   const source =
-    basis.kind === "folds" ? "fold 1's test images, and explained by that fold's model" : "those scored";
+    basis.kind === "folds"
+      ? "every fold's test images, and explained by their own fold's model"
+      : "those scored";
   return [
     html`<p>
       These samples were drawn at random from ${source}, whether predicted well or not.
@@ -161,11 +187,25 @@ export function heatMapSection({ basis, variants }: Findings, scored: Scored): C
 export function mistakesSection({ closeUps, results }: Scored): Content {
   return [
     html`<p>
-      The wrong answers given with most confidence. <code>tables/mistakes.csv</code> lists every mistake.
+      The mistakes whose labels the model found least likely. Such labels are the likeliest to be wrong, and
+      worth a second look. <code>tables/mistakes.csv</code> lists every mistake, in every set that was scored.
     </p>`,
     closeUps.map(({ mistakes }, at) => [
       closeUps.length > 1 && html`<h3>${results.variants[at].name}</h3>`,
       mistakeList(mistakes, results.classes),
     ]),
   ];
+}
+
+export function claimSection(items: ClaimItem[], show: Exhibits): Content {
+  const rows = items.map(({ number, topic, answer }) => [
+    number,
+    topic,
+    answer ?? html`<span class="quiet">For the authors.</span>`,
+  ]);
+  return show.table(
+    html`<div class="prose">${table(["Item", "Topic", "From this report"], rows, 3)}</div>`,
+    "The Checklist for Artificial Intelligence in Medical Imaging, 2024 update. The topics are shortened: submit the journal's own form.",
+    "claim",
+  );
 }

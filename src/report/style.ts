@@ -19,7 +19,10 @@ footer { margin-top: 2.5rem; }
 .caution { border-color: #e69f00; background: #fdf6e6; }
 
 figure { margin: 1.2rem 0 1.8rem; break-inside: avoid; }
-figure > svg { display: block; max-width: 100%; height: auto; }
+.panels { display: flex; flex-wrap: wrap; overflow-x: auto; }
+.panels > svg { flex: none; width: clamp(var(--least), 100%, var(--width)); height: auto; break-inside: avoid; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 0.8rem; font-size: 0.8rem; }
+.legend svg { vertical-align: middle; }
 figcaption { margin-block: 0.4rem; }
 figcaption strong { color: #222; }
 
@@ -34,6 +37,7 @@ td { white-space: nowrap; }
 th.label { text-align: left; }
 tbody th { font-weight: normal; }
 .inline td, .inline th { text-align: left; }
+.prose th:nth-child(2) { width: 35%; }
 .inline td small { display: inline; margin: 0 0.8em 0 0.3em; }
 
 img { display: block; width: 100%; max-height: 240px; object-fit: contain; }
@@ -45,9 +49,26 @@ img { display: block; width: 100%; max-height: 240px; object-fit: contain; }
 .scale { color: #595959; font-size: 0.78rem; }
 .scale span { display: inline-block; width: 9rem; height: 0.7rem; margin: 0 0.3rem; print-color-adjust: exact; }
 
+@media (max-width: 600px) {
+  th, td { padding-inline: 0.4rem; }
+  .inline td small { display: block; margin: 0; }
+}
+
+@page { margin: 16mm; }
+/* Paper cannot scroll, so cells wrap and panels shrink. */
 @media print {
-  body { margin: 0; }
+  html { font-size: 14px; }
+  body { margin: 0; padding: 0; font-size: 13px; }
   nav { display: none; }
-  th, td { padding-inline: 0.35rem; }
+  figure:has(table) { break-inside: auto; }
+  figcaption:first-child { break-after: avoid; }
+  tr { break-inside: avoid; }
+  .scrolls, .panels { overflow: visible; }
+  .panels > svg { width: min(100%, var(--width)); }
+  table { font-size: 0.8rem; }
+  small { font-size: 0.7rem; }
+  th, td { padding: 0.2rem 0.35rem; white-space: normal; }
+  .inline td small { display: inline-block; margin-right: 0; }
+  details::details-content { content-visibility: visible; }
 }
 `);

@@ -1,128 +1,162 @@
 // What a reader should know before the tables: what was scored, how it came out, and what to beware of.
-import { distinct } from "../collections.js";
-import { counted, quoted } from "../phrases.js";
-import type { Estimates } from "../evaluate/assessment.js";
-import type { Difference } from "../evaluate/intervals.js";
-import type { Comparison, StudyResults } from "../study/results.js";
+import type { Assessment, Estimates } from "../evaluate/assessment.js";
+import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
+import { counted } from "../phrases.js";
+import { headlineOf, type StudyResults, type VariantResults } from "../study/results.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { Findings } from "./findings.js";
-import { table, type Markup } from "./html.js";
-import { COMPARED, groupsDiffer, sizeOf } from "./score-tables.js";
-import { differenceText, intervalText, listed, scoreText } from "./wording.js";
+import { html, type Content } from "./html.js";
+import { decisionSummary } from "./methods-decision.js";
+import { sizeOf } from "./score-tables.js";
+import { setsOf, type NamedSet } from "./scored-sets.js";
+import { comparedMetrics, groupsDiffer, hasFolds, headlineTitle, verdicts } from "./verdicts.js";
+import { listed, percent, scoreText, withInterval } from "./wording.js";
 
-/** Below this, a percentile bootstrap's intervals are known to be too narrow. */
 const FEW_GROUPS = 30;
 
-export function whatWasScored({ basis, scored, variants }: Findings): string {
-  if (!scored || basis.kind === "nothing") {
-    return "Nothing is scored, since this run held no groups out. Give lumengrad report other labelled data to score it on.";
-  }
-  const size = sizeOf(scored.results);
-  switch (basis.kind) {
+export function summary(findings: Findings): Content {
+  const sets = setsOf(findings);
+  const opening =
+    sets.length === 0
+      ? [
+          "Nothing is scored, since this run held no groups out. Make its report with other labelled data to score it on.",
+        ]
+      : [
+          primaryMetric(sets[0].results),
+          positiveClass(sets[0].results),
+          decisionSummary(findings),
+          aboutVariants(findings),
+        ];
+  return [
+    html`<p>${opening.filter(Boolean).join(" ")}</p>`,
+    cautionBox([...(findings.cautions ?? []), ...findings.warnings]),
+    sets.map(
+      (set) =>
+        html`<h3>${set.title}</h3>
+          <p>${whatWasScored(set, findings)}</p>
+          ${bullets(headlines(set.results))} ${cautionBox(cautions(set))}`,
+    ),
+  ];
+}
+
+export function primaryMetric(results: StudyResults): string {
+  const title = headlineTitle(results.primary, results.variants[0].pooled);
+  return `The primary metric is ${title}, by image${hasFolds(results) ? ", as the mean within folds" : ""}.`;
+}
+
+function positiveClass({ variants: [{ pooled }] }: StudyResults): string | undefined {
+  return pooled.operatingPoint && `The positive class is “${pooled.operatingPoint.positive}”.`;
+}
+
+export function whatWasScored({ name, results, leaks }: NamedSet, findings: Findings): string {
+  const { basis, variants, external } = findings;
+  const size = sizeOf(results);
+  const clean = leaks.length === 0;
+  const together = basis.kind === "folds" ? ", by the mean of the folds' models" : "";
+  switch (name) {
     case "folds":
       return (
-        `Scored by ${basis.folds}-fold cross-validation on ${size}. Each image was predicted once, by a model that saw none of its group.` +
-        (scored.test ? ` Another ${sizeOf(scored.test)} were kept back, and are scored under Test.` : "")
+        `Scored by ${results.variants[0].folds.length}-fold cross-validation on ${size}. Each image was predicted once` +
+        (clean ? ", by a model that saw none of its group." : ".")
       );
     case "test":
-      return `Scored on the held-out test groups: ${size}, used neither to train nor to choose the epoch.`;
-    case "validation":
       return (
-        `Scored on the validation groups: ${size}.` +
-        (variants[0].recipe.validation > 0
-          ? " They chose the epoch, so these scores are likely to flatter the model."
-          : "")
+        `Scored on the held-out test groups${together}: ${size}` +
+        (clean ? ", used neither to train nor to choose the epoch." : ".")
       );
-    case "other":
-      return `Scored on other data, ${listed(basis.paths)}: ${size}. It is independent only if none of its patients were in the run's data.`;
+    case "validation": {
+      const chosen = listed([
+        variants[0].recipe.validation > 0 && "the epoch",
+        variants[0].runs[0].decision?.validation && "the operating point",
+      ]);
+      return `Scored on the validation groups: ${size}.${chosen && ` They chose ${chosen}, so these scores are likely to flatter the model.`}`;
+    }
+    case "external": {
+      const paths = listed(basis.kind === "other" ? basis.paths : external!.paths);
+      return (
+        `Scored on other data${paths && `, ${paths}`}${together}: ${size}. ` +
+        "It is independent only if none of its patients were in the model's own data."
+      );
+    }
   }
 }
 
 /** Says what the names of the alignments stand for. */
-export function aboutVariants({ variants }: Findings): string | undefined {
+function aboutVariants({ variants }: Findings): string | undefined {
   const known = variants.filter(({ name, recipe }) => name === recipe.alignment);
   if (variants.length < 2 || known.length === 0) return undefined;
   return `In training, ${listed(known.map(({ name, recipe }) => `“${name}” ${objectiveOf(recipe).summary}`))}.`;
 }
 
-export function headlines(results: StudyResults): string[] {
-  const { variants, comparisons } = results;
-  const scores = variants.map(({ name, pooled }) => {
-    const [accuracy, auc] = (["accuracy", "auc"] as const).map((metric) => {
-      const interval = pooled.intervals[metric];
-      return (
-        scoreText(metric, pooled[metric]) + (interval ? ` (95% CI ${intervalText(metric, interval)})` : "")
-      );
-    });
-    return `${variants.length > 1 ? `${name}: accuracy` : "Accuracy"} ${accuracy}, AUC ${auc}.`;
-  });
+function bullets(lines: Content[]): Content {
+  return html`<ul>
+    ${lines.map((line) => html`<li>${line}</li>`)}
+  </ul>`;
+}
+
+function headlines(results: StudyResults): Content[] {
+  const { variants } = results;
   const baseline = scoreText("accuracy", variants[0].pooled.majorityBaseline);
   return [
-    ...scores,
+    ...variants.flatMap((variant): Content[] => {
+      const lines = scoreLines(variant, results);
+      return variants.length > 1 ? [html`${variant.name}: ${bullets(lines)}`] : lines;
+    }),
     `Always answering with the commonest class would give an accuracy of ${baseline}.`,
-    ...verdicts(comparisons),
-    ...otherSeparations(results),
+    ...verdicts(results),
   ];
 }
 
-function verdicts(comparisons: Comparison[]): string[] {
-  if (comparisons.length > 1 && comparisons.every(({ byImage }) => !byImage.accuracy.separated))
-    return ["The data cannot separate any two variants in accuracy by image."];
-  return comparisons.map(({ variant, baseline, byImage: { accuracy } }) => {
-    if (!accuracy.separated)
-      return `The data cannot separate ${variant} from ${baseline} in accuracy by image: ${gap(accuracy)}.`;
-    return `${variant} was ${accuracy.value! > 0 ? "more" : "less"} accurate than ${baseline} by image: ${gap(accuracy)}.`;
-  });
-}
-
-/** So that the summary does not seem to contradict the tables of differences. */
-function otherSeparations(results: StudyResults): string[] {
-  const others = results.comparisons.flatMap(({ byImage, byGroup }) => [
-    ...COMPARED.filter((metric) => metric !== "accuracy").map((metric) => byImage[metric]),
-    ...(groupsDiffer(results) ? COMPARED.map((metric) => byGroup[metric]) : []),
-  ]);
-  const count = others.filter(({ separated }) => separated).length;
-  if (count === 0) return [];
-  return [
-    `Of the ${others.length} other differences under Comparison, the interval leaves out zero for ${count}.`,
-  ];
-}
-
-function gap({ value, interval }: Difference): string {
-  return (
-    differenceText("accuracy", value) + (interval ? ` (95% CI ${intervalText("accuracy", interval)})` : "")
+function scoreLines({ pooled, withinFolds }: VariantResults, results: StudyResults): string[] {
+  const { primary } = results;
+  const shown = new Set<MetricName>(
+    comparedMetrics(results).filter((metric) => metric !== "balancedAccuracy"),
   );
-}
-
-export function cautions({ warnings, scored }: Findings): string[] {
-  const variants = scored?.results.variants ?? [];
-  const groups = variants[0]?.pooled.groups ?? Infinity;
-  const few = `With only ${counted(groups, "group")} scored, the intervals are rough and likely too narrow.`;
-  const constant = variants.flatMap(({ name, pooled }) => {
-    const only = onlyAnswer(pooled);
-    return only === undefined ? [] : `${name} predicted ${quoted(only)} for every image.`;
-  });
-  return [...warnings, ...(groups < FEW_GROUPS ? [few] : []), ...constant];
-}
-
-function onlyAnswer({ classes, confusion }: Estimates): string | undefined {
-  const given = classes.filter((_, predicted) => confusion.some((row) => row[predicted] > 0));
-  return given.length === 1 ? given[0] : undefined;
-}
-
-export function dataTable({ samples, basis }: Findings): Markup {
-  const parts =
-    "splits" in basis ? (["train", "validation", "test"] as const).map((part) => basis.splits[part]) : [];
-  const row = (name: string, label?: string): (string | number)[] => {
-    const [all, ...split] = [samples, ...parts].map((part) =>
-      part.filter((sample) => label === undefined || sample.label === label),
+  if (pooled.operatingPoint) shown.add("sensitivity").add("specificity");
+  const metrics = [...new Set([primary, ...shown])];
+  const scoresOf = (level: Estimates): string =>
+    listed(
+      metrics.map((metric) =>
+        estimateText(metric, pooled, {
+          value: headlineOf(level, metric, pooled),
+          interval: headlineOf(level.intervals, metric, pooled),
+        }),
+      ),
     );
-    const groups = distinct(all.map(({ group }) => group));
-    return [name, all.length, groups.length, ...split.map(({ length }) => length)];
-  };
-  const labels = distinct(samples.map(({ label }) => label)).sort();
-  return table(
-    ["Class", "Images", "Groups", ...(parts.length > 0 ? ["Training", "Validation", "Test"] : [])],
-    [...labels.map((label) => row(label, label)), row("All classes")],
-  );
+  const { abstention } = pooled;
+  return [
+    hasFolds(results) &&
+      `Within folds, ${estimateText(primary, pooled, headlineOf(withinFolds, primary, pooled))}.`,
+    `By image, ${scoresOf(pooled)}.`,
+    groupsDiffer(results) && `By group, ${scoresOf(pooled.byGroup)}.`,
+    abstention !== undefined &&
+      `The model was sure of ${percent(abstention.coverage)} of the images, with an accuracy on those of ` +
+        `${withInterval("accuracy", scoreText("accuracy", abstention.accuracy), abstention.intervals.accuracy)}.`,
+  ].filter((line) => line !== false);
+}
+
+function estimateText(
+  metric: MetricName,
+  assessment: Assessment,
+  { value, interval }: VariantResults["withinFolds"][MetricName],
+): string {
+  // The summary names the positive class once, at its start.
+  const title = assessment.operatingPoint ? METRIC_TITLES[metric] : headlineTitle(metric, assessment);
+  return `${title} ${withInterval(metric, scoreText(metric, value), interval)}`;
+}
+
+export function cautions({ results: { variants }, leaks }: NamedSet): string[] {
+  const { groups } = variants[0].pooled;
+  const few = `With only ${counted(groups, "group")} scored, these results are uncertain: go by the intervals.`;
+  return [
+    ...leaks,
+    ...variants.flatMap(({ name, pooled }) =>
+      pooled.warnings.map((warning) => (variants.length > 1 ? `${name}: ${warning}` : warning)),
+    ),
+    ...(groups < FEW_GROUPS ? [few] : []),
+  ];
+}
+
+function cautionBox(notes: string[]): Content {
+  return notes.length > 0 && html`<div class="caution">${notes.map((note) => html`<p>${note}</p>`)}</div>`;
 }

@@ -32,6 +32,10 @@ export function intervalText(metric: MetricName, interval: Interval): string {
   return interval.map((end) => digitsOf(metric, end)).join(" to ");
 }
 
+export function withInterval(metric: MetricName, text: string, interval: Interval | null): string {
+  return interval ? `${text} (95% CI ${intervalText(metric, interval)})` : text;
+}
+
 export function percent(share: number): string {
   return `${Number((100 * share).toFixed(1))}%`;
 }

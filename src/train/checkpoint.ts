@@ -14,7 +14,15 @@ const epochSchema = z.object({
   epoch: z.int(),
   lr: z.number(),
   losses: lossesSchema,
-  validation: z.object({ loss: z.number(), accuracy: z.number(), auc: z.number().nullable() }).optional(),
+  validation: z
+    .object({
+      loss: z.number(),
+      accuracy: z.number(),
+      auc: z.number().nullable(),
+      /** With the class weights, in a run that has them. It then chooses the epoch. */
+      weightedLoss: z.number().optional(),
+    })
+    .optional(),
   /** So far in the run, for an overflow under mixed precision. */
   skippedSteps: z.int(),
   seconds: z.number(),

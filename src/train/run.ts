@@ -35,9 +35,11 @@ export interface RunObserver {
 export function bestEpoch(log: EpochLog[], recipe: Recipe): EpochLog {
   // Data that brings its own validation part is scored on it even so.
   if (recipe.validation === 0) return log.at(-1)!;
-  return log.reduce((best, next) =>
-    best.validation && next.validation!.loss >= best.validation.loss ? best : next,
-  );
+  // A run that began before the weighted loss was logged goes on as it began.
+  const weighted = log[0].validation?.weightedLoss !== undefined;
+  const lossOf = ({ validation }: EpochLog): number =>
+    weighted ? validation!.weightedLoss! : validation!.loss;
+  return log.reduce((best, next) => (best.validation && lossOf(next) >= lossOf(best) ? best : next));
 }
 
 /** Whether all epochs are done, or `patience` of them have passed since the best. */
@@ -153,11 +155,9 @@ class Run {
     const skippedSteps = await this.trainer.optimizer.skippedSteps();
     if (this.plan.splits.validation.length === 0) return { skippedSteps };
     try {
-      const { loss, accuracy, auc } = await this.trainer.score("validation", () =>
-        this.stop?.throwIfAborted(),
-      );
-      if (!Number.isFinite(loss)) throw diverged("The validation loss", this.log.length);
-      return { validation: { loss, accuracy, auc }, skippedSteps };
+      const validation = await this.trainer.validate(() => this.stop?.throwIfAborted());
+      if (!Number.isFinite(validation.loss)) throw diverged("The validation loss", this.log.length);
+      return { validation, skippedSteps };
     } catch (error) {
       if (this.stop?.aborted && error === this.stop.reason) return undefined;
       throw error;

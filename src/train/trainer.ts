@@ -1,13 +1,14 @@
 import type { Sample } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
 import { option } from "../errors.js";
-import { evaluate } from "../evaluate/classifier.js";
-import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
+import { computeMetrics } from "../evaluate/metrics.js";
 import { Predictor } from "../evaluate/predictor.js";
+import { weightedLoss } from "../evaluate/scores.js";
 import type { Device } from "../gpu/device.js";
 import { createNetwork } from "../models/network.js";
 import { Parameters } from "../nn/parameters.js";
 import type { StoredModel } from "../models/stored.js";
+import type { EpochLog } from "./checkpoint.js";
 import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
 import { FixedFeatures } from "./fixed-features.js";
 import { frozenTest, hasFixedFeatures, normalisesBatches } from "./freezing.js";
@@ -132,28 +133,24 @@ export class Trainer {
     return { steps, losses, lr: rateAt(steps - 1), whole: steps >= batches.length };
   }
 
-  async score(
-    split: "validation" | "test",
+  async validate(
     onProgress?: (done: number, total: number) => void,
-  ): Promise<Metrics> {
+  ): Promise<NonNullable<EpochLog["validation"]>> {
     const { dataset, splits, recipe } = this.plan;
-    const [samples, { classes }] = [splits[split], this.model];
-    if (!this.fixed)
-      return evaluate(
-        { predictor: this.predictor, classes },
-        { dataset, samples, modality: recipe.modality },
-        onProgress,
-      );
+    const [samples, { classes }] = [splits.validation, this.model];
+    const predictions = await (this.fixed
+      ? this.predictor.predict(await this.fixed.at(samples), (features) => features, onProgress)
+      : this.predictor.predict(
+          samples,
+          (sample) => dataset.picture(sample, recipe.modality, "evaluation"),
+          onProgress,
+        ));
     const labels = this.labelsOf(samples);
-    const predictions = await this.predictor.predict(
-      await this.fixed.at(samples),
-      (features) => features,
-      onProgress,
-    );
-    return computeMetrics(
-      predictions.map(({ probabilities }, at) => ({ probabilities, label: labels[at] })),
-      classes,
-    );
+    const cases = predictions.map(({ probabilities }, at) => ({ probabilities, label: labels[at] }));
+    const { loss, accuracy, auc } = computeMetrics(cases, classes);
+    const weights = classWeightsOf(recipe, splits.train, classes);
+    const weighted = weights && labels.some((label) => weights[label] > 0);
+    return { loss, accuracy, auc, ...(weighted && { weightedLoss: weightedLoss(cases, weights) }) };
   }
 
   dispose(): void {

@@ -1,43 +1,79 @@
 import { z } from "zod";
+import { columnValues } from "../data/labels.js";
+import { InputError, option } from "../errors.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { framingOf } from "../evaluate/classifier.js";
+import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
+import { predictionsFile } from "./folders/study-outcome.js";
+import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
 import { dataOptions, modalityOption, openDataset, sourceOf } from "./steps/data.js";
+import { decisionOptions, withDecision } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
-import { scoreSamples } from "./steps/scoring.js";
+import { leaksInto, lineageOf } from "./steps/leaks.js";
+import { asOneFold, byOption, ensembleOf, scoreSamples } from "./steps/scoring.js";
 
 const evaluateOptions = z.strictObject({
-  /** A model's or a run's folder, or `hf:OWNER/NAME`. */
+  /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds score together. */
   model: pathOption,
   ...dataOptions,
   modality: modalityOption,
+  ...decisionOptions,
+  by: byOption,
+  /** A CSV file to write, with each sample's prediction. */
+  predictions: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
   ...deviceOptions,
   ...jobOptions,
 });
 
 export type EvaluateOptions = z.input<typeof evaluateOptions>;
 
+export interface Evaluation extends Assessment {
+  /** For each value of each column in `by`. */
+  subgroups?: Subgroup[];
+}
+
 /** Scores a model on labelled data. */
-export async function evaluate(platform: Platform, given: EvaluateOptions): Promise<Assessment> {
+export async function evaluate(platform: Platform, given: EvaluateOptions): Promise<Evaluation> {
   const options = checkOptions(evaluateOptions, given);
   const job = new Job(platform, options);
-  const { modality } = options;
-  const model = await job.readClassifier(options.model);
-  const dataset = await openDataset(job, sourceOf(options), {
-    framing: framingOf(model),
-    views: ["evaluation"],
-    modalities: [modality],
-  });
+  const { modality, by, predictions } = options;
+  const { resolve } = platform.paths;
+  if (predictions && options.data.some((path) => resolve(path) === resolve(predictions)))
+    throw new InputError(
+      `${option("predictions", predictions)} would replace the data's own sheet. Choose another.`,
+    );
+  const references = await modelsIn(platform, options.model);
+  const models = await readClassifiers(job, references);
+  const needs = { framing: framingOf(models[0]), views: ["evaluation" as const], modalities: [modality] };
+  const dataset = await openDataset(job, sourceOf(options), needs);
   try {
     const { samples } = dataset;
     job.note(...dataset.warnings);
     if (new Set(samples.map(({ split }) => split)).size > 1)
-      job.note("this scores all of the data's own splits together. To score one, name its folder.");
-    const cases = await onDevice(job, forInference(options), (device) =>
-      scoreSamples(device, model, { dataset, samples, modality }, job.progress("Scoring")),
-    );
-    return assess(cases, model.classes);
+      job.note(
+        "this scores all of the data's own splits together. To score one, give its folder, or a sheet of its rows alone.",
+      );
+    for (const column of by) columnValues(samples, column);
+
+    const cases = await onDevice(job, forInference(options), async (device) => {
+      for (const [at, reference] of references.entries())
+        models[at] = await withDecision({ job, device, modality }, reference, models[at], options);
+      return scoreSamples(device, models, { dataset, samples, modality }, job.progress("Scoring"));
+    });
+    const { classes, decision } = ensembleOf(models);
+    if (predictions) {
+      const rows = asOneFold(cases, samples, { variant: "", modality });
+      await platform.storage.write(predictions, predictionsFile(rows, classes, []));
+    }
+    const assessment = assess(cases, classes, decision);
+    const leaks = await leaksInto(samples, await lineageOf(job, ...references));
+    return {
+      ...assessment,
+      warnings: [...leaks, ...assessment.warnings],
+      ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
+    };
   } finally {
     await dataset.close();
   }

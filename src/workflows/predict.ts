@@ -6,19 +6,21 @@ import { readInOrder } from "../data/images/in-order.js";
 import { refuseIfAny } from "../data/inspect.js";
 import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
+import { InputError, option } from "../errors.js";
 import { framingOf } from "../evaluate/classifier.js";
-import type { Prediction, Predictor } from "../evaluate/predictor.js";
+import type { Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { StoredModel } from "../models/stored.js";
+import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
 import { modalityOption, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { answerFor, GroupMean, type PredictionRow } from "./steps/prediction-rows.js";
-import { withClassifier } from "./steps/scoring.js";
+import { ensembleOf, withPredictor, type Predicting } from "./steps/scoring.js";
 
 const predictOptions = z.strictObject({
-  /** A model's or a run's folder, or `hf:OWNER/NAME`. */
+  /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds predict together. */
   model: pathOption,
   /** Files, folders or manifests. A manifest needs no labels. */
   images: pathsOption,
@@ -60,7 +62,12 @@ interface Outcome {
 export async function predict(platform: Platform, given: PredictOptions): Promise<PredictionRow[]> {
   const options = checkOptions(predictOptions, given);
   const job = new Job(platform, options);
-  const model = await job.readClassifier(options.model);
+  const models = await readClassifiers(job, await modelsIn(platform, options.model));
+  if (options.features && models.length > 1)
+    throw new InputError(
+      `Each fold has features of its own. For ${option("features")}, give one fold's folder.`,
+    );
+  const model = { ...models[0], decision: ensembleOf(models).decision };
   const entries = await listEntries(job, options);
   job.emit({
     kind: "predicting",
@@ -74,7 +81,7 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
   const kept: PredictionRow[] = [];
   const { onRows = (rows) => void kept.push(...rows) } = options;
   await onDevice(job, forInference(options), (device) =>
-    withClassifier(device, model, async ({ predictor }) => {
+    withPredictor(device, models, async (predictor) => {
       const batches = predicted(predictor, read(job, model, entries, options), options.features);
       const rowsOf = options.byGroup
         ? groupRows(model, entries, options.modality)
@@ -135,7 +142,7 @@ async function* read(
 
 /** Runs the model on full batches, so that one program serves them all. The last has no `finished`. */
 async function* predicted(
-  predictor: Predictor,
+  predictor: Predicting,
   incoming: AsyncIterable<Outcome>,
   withFeatures: boolean,
 ): AsyncGenerator<{ outcomes: Outcome[]; finished?: number }> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { distinct } from "../collections.js";
 import type { Dataset } from "../data/dataset.js";
-import { classIndices } from "../data/labels.js";
+import { columnValues } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
 import { counted } from "../phrases.js";
 import { planFold, taskOf, type Task } from "../study/tasks.js";
@@ -10,10 +10,12 @@ import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
 import type { Platform } from "./platform.js";
 import { contentOptions, writeReport } from "./report.js";
 import { dataOptions, sourceOf } from "./steps/data.js";
+import { decisionOptions, settleDecision } from "./steps/decision.js";
 import { recipeOptions } from "./steps/design.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
-import { scoreSamples } from "./steps/scoring.js";
+import { ancestryOf, leaksInto } from "./steps/leaks.js";
+import { inOrderOf, scoreSamples } from "./steps/scoring.js";
 import { announceStudy, readDesigns, recordOfStudy, StudyData } from "./steps/study-setup.js";
 import { runOptions, trainRun } from "./steps/train-run.js";
 
@@ -34,6 +36,7 @@ const studyOptions = z.strictObject({
   /** Does only this run, counting from 1, for a scheduler. */
   task: z.int().min(1).optional(),
   ...recipeOptions,
+  ...decisionOptions,
   ...contentOptions,
   ...runOptions,
   ...deviceOptions,
@@ -76,11 +79,12 @@ async function withStudy<T>(
   work: (folder: StudyFolder, data: StudyData) => Promise<T>,
 ): Promise<T> {
   // Refuses a folder of other files before the slow work of reading models and images.
-  await readStudyRecord(job.platform, options.out);
+  const earlier = await readStudyRecord(job.platform, options.out);
   const data = new StudyData(job, sourceOf(options), await readDesigns(job, options));
   try {
     const dataset = await data.of(chosenTask(options)?.variant ?? 0);
-    const record = await recordOfStudy(job.platform, data, dataset, options);
+    for (const column of options.by) columnValues(dataset.samples, column);
+    const record = await recordOfStudy(job.platform, data, dataset, options, earlier);
     const folder = await StudyFolder.claim(job.platform, options.out, record);
     announceStudy(job, record, dataset);
     const finished = folder.tasks.length - (await folder.outstanding()).length;
@@ -107,29 +111,23 @@ async function trainAndTest(
   data: StudyData,
   options: StudyRequest,
 ): Promise<void> {
-  const { variants, samples, classes, source } = study.record;
+  const { variants, samples, classes, source, decision = {} } = study.record;
   job.status(
     `Run ${task.number} of ${study.tasks.length}: ${variants[task.variant].name}, fold ${task.fold}`,
   );
   const folds = samples.map(({ fold }) => fold);
   const plan = planFold(data.designs[task.variant], await data.of(task.variant), folds, task.fold);
+  const ancestry = await ancestryOf(job, plan.recipe);
+  job.note(...(await leaksInto(plan.splits.test, ancestry, "test image")));
   const runsLeft = (await study.outstanding()).length;
-  await trainRun(
-    job,
-    plan,
-    { ...options, out: study.runPath(task), source, runsLeft },
-    async ({ device, folder }) => {
-      const model = await job.readModel(folder.modelPath);
-      const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
-      const cases = await scoreSamples(device, model, subset, job.progress("Scoring the test fold"));
-      // A head kept from the starting model may order the classes its own way.
-      const order = classIndices(classes, model.classes);
-      await study.saveFold(
-        task,
-        cases.map(({ probabilities }) => order.map((index) => probabilities[index])),
-      );
-    },
-  );
+  const request = { ...options, out: study.runPath(task), source, ancestry, runsLeft };
+  await trainRun(job, plan, request, async (run) => {
+    const model = await settleDecision(job, plan, run, decision);
+    const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
+    const cases = await scoreSamples(run.device, [model], subset, job.progress("Scoring the test fold"));
+    const probabilities = inOrderOf(classes, model, cases).map((each) => each.probabilities);
+    await study.saveFold(task, probabilities, model.decision);
+  });
 }
 
 async function conclude(
@@ -141,8 +139,16 @@ async function conclude(
   const finished = await folder.read();
   await folder.saveResults(finished);
   job.status("Writing the report");
+  const { images, anonymous, by } = options;
+  const internal = { data: dataset, own: dataset.samples };
+  const data = {
+    kind: "study" as const,
+    folder: folder.path,
+    internal,
+    mapLabel: folder.record.source.mapLabel,
+  };
   await onDevice(job, forInference(options), (device) =>
-    writeReport(job, folder.path, dataset, device, { images: options.images }),
+    writeReport(job, device, data, { out: folder.path, images, anonymous, by }),
   );
   return metricsFile(finished);
 }

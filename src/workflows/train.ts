@@ -1,6 +1,11 @@
 import { z } from "zod";
 import type { Dataset } from "../data/dataset.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
+import type { GroupedCase } from "../evaluate/cases.js";
+import { failuresOf } from "../evaluate/failures.js";
+import type { Lineage } from "../evaluate/lineage.js";
+import { computeMetrics } from "../evaluate/metrics.js";
+import type { Decision, StoredModel } from "../models/stored.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch } from "../train/run.js";
@@ -8,9 +13,11 @@ import { readJson, writeJson } from "./folders/json-files.js";
 import { RunFolder } from "./folders/run-folder.js";
 import type { Platform } from "./platform.js";
 import { dataOptions, openDataset, sourceOf, type DataNeeds } from "./steps/data.js";
+import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+import { ancestryOf, clearOf, leaksInto } from "./steps/leaks.js";
 import { scoreSamples } from "./steps/scoring.js";
 import { runOptions, trainRun, type RunRequest, type TrainedRun } from "./steps/train-run.js";
 
@@ -19,6 +26,7 @@ const trainOptions = z.strictObject({
   /** The folder for the run. */
   out: pathOption,
   ...recipeOptions,
+  ...decisionOptions,
   ...runOptions,
   ...deviceOptions,
   ...jobOptions,
@@ -35,7 +43,11 @@ export interface TrainResult {
   test?: Assessment;
   /** How many epochs were trained. */
   epochs: number;
-  chosenBy: "validation loss" | "last epoch";
+  chosenBy: "validation loss" | "weighted validation loss" | "last epoch";
+  /** The model's temperature and threshold, if it has them. */
+  decision?: Decision;
+  /** Leaks and failures in the test, or in the validation groups if there is no test. */
+  warnings: string[];
 }
 
 /** For a front that makes its own data, or shows more of a run than its events. */
@@ -52,43 +64,66 @@ export async function train(
   const options = checkOptions(trainOptions, given);
   const job = new Job(platform, options);
   // Refuses a folder of other files before the slow work of reading a model and the images.
-  await RunFolder.open(platform, options.out);
+  const { record } = await RunFolder.open(platform, options.out);
   const design = await readDesign(job, options);
   const [source, needs] = [sourceOf(options), needsOf(design)];
   const dataset = hooks.dataset?.(needs) ?? (await openDataset(job, source, needs));
   try {
-    const plan = planRun(design, dataset);
-    const request = { ...options, source, watch: hooks.watch };
-    return await trainRun(job, plan, request, (run) => resultOf(job, plan, run));
+    const ancestry = record?.lineage?.slice(1) ?? (await ancestryOf(job, design.recipe));
+    const plan = await clearOf(ancestry, planRun(design, dataset), record);
+    checkDecisionFor(plan, options);
+    const request = { ...options, source, ancestry, watch: hooks.watch };
+    return await trainRun(job, plan, request, async (run) =>
+      resultOf({ ...run, job, plan, ancestry, model: await settleDecision(job, plan, run, options) }),
+    );
   } finally {
     await dataset.close();
   }
 }
 
-async function resultOf(job: Job, plan: Plan, run: TrainedRun): Promise<TrainResult> {
-  const { epoch, validation } = bestEpoch(run.log, plan.recipe);
+interface FinishedRun extends TrainedRun {
+  job: Job;
+  plan: Plan;
+  ancestry: Lineage;
+  model: StoredModel;
+}
+
+async function resultOf(run: FinishedRun): Promise<TrainResult> {
+  const { plan, log, model } = run;
+  const { epoch, validation } = bestEpoch(log, plan.recipe);
+  const test = plan.splits.test.length > 0 ? await scoreTestOnce(run) : undefined;
+  const loss = validation?.weightedLoss === undefined ? "validation loss" : "weighted validation loss";
   return {
     model: run.folder.modelPath,
     epoch,
     ...(validation && { validation }),
-    ...(plan.splits.test.length > 0 && { test: await scoreTestOnce(job, plan, run) }),
-    epochs: run.log.length,
-    chosenBy: validation && plan.recipe.validation > 0 ? "validation loss" : "last epoch",
+    ...(test && { test }),
+    epochs: log.length,
+    chosenBy: validation && plan.recipe.validation > 0 ? loss : "last epoch",
+    ...(model.decision && { decision: model.decision }),
+    warnings: test?.warnings ?? (validation ? await validationFailures(run) : []),
   };
 }
 
-async function scoreTestOnce(
-  job: Job,
-  { dataset, splits, recipe }: Plan,
-  { device, folder }: TrainedRun,
-): Promise<Assessment> {
-  const { storage, paths } = job.platform;
-  const file = paths.join(folder.path, "test.json");
-  if (await storage.exists(file)) return (await readJson(storage, file)) as Assessment;
-  const model = await job.readModel(folder.modelPath);
-  const subset = { dataset, samples: splits.test, modality: recipe.modality };
-  const cases = await scoreSamples(device, model, subset, job.progress("Scoring the test groups"));
-  const metrics = assess(cases, model.classes);
-  await writeJson(storage, file, metrics);
+async function scoreTestOnce(run: FinishedRun): Promise<Assessment> {
+  const { job, plan, ancestry, folder, model } = run;
+  const { storage } = job.platform;
+  if (await storage.exists(folder.testPath)) return (await readJson(storage, folder.testPath)) as Assessment;
+  const metrics = assess(await score(run, "test"), model.classes, model.decision);
+  metrics.warnings.unshift(...(await leaksInto(plan.splits.test, ancestry, "test image")));
+  await writeJson(storage, folder.testPath, metrics);
   return metrics;
+}
+
+async function validationFailures(run: FinishedRun): Promise<string[]> {
+  const metrics = computeMetrics(await score(run, "validation"), run.model.classes);
+  return failuresOf(metrics).map((failure) => `Validation: ${failure}`);
+}
+
+function score(
+  { job, device, plan, model }: FinishedRun,
+  split: "validation" | "test",
+): Promise<GroupedCase[]> {
+  const subset = { dataset: plan.dataset, samples: plan.splits[split], modality: plan.recipe.modality };
+  return scoreSamples(device, [model], subset, job.progress(`Scoring the ${split} groups`));
 }

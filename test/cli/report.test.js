@@ -40,8 +40,8 @@ test("other data is named, with what it shares with the run's, and images can be
   const other = manifestOf(rows.filter((_, at) => at < 6 && at % 2 === 0));
   const { text, images } = report(other, "--no-images");
   assert.match(text, `Scored on other data, ${other}: 3 images`);
-  assert.match(text, "same file or group name as 3 of these 3 images");
-  assert.match(text, 'AUC is n/a: the data has no sample of "synthetic-lobed"');
+  assert.match(text, /held-out test groups: 6 images.*Leak: \d of the 3 images trained this model/);
+  assert.match(text.split("Scored on other data")[1], "AUC n/a");
   assert.match(text, "holds no images");
   assert.is(images, 0);
 });
@@ -51,7 +51,7 @@ test("an unfinished run keeps its test groups unseen, and one that stopped early
   const [first] = readLog(run);
   writeFileSync(log, JSON.stringify(first));
   const { text } = report("--no-images");
-  assert.match(text, /Scored on the validation groups.*likely to flatter.*has done 1 of its 2 epochs/);
+  assert.match(text, /has done 1 of its 2 epochs.*Scored on the validation groups.*likely to flatter/);
 
   const recipe = join(run, "recipe.json");
   writeFileSync(log, "");

@@ -1,4 +1,8 @@
 // A made-up study, whose names would all do harm if they were taken for anything but text.
+import { sum } from "#dist/evaluate/cases.js";
+import { ruleOf } from "#dist/evaluate/decision.js";
+import { subgroupsOf } from "#dist/evaluate/subgroups.js";
+import { Random } from "#dist/random.js";
 import { RECIPES } from "#dist/train/recipe.js";
 import { studyResults } from "#dist/study/results.js";
 
@@ -53,10 +57,82 @@ export function studyOf(mistakesByVariant) {
   return {
     name: "</title><i>study",
     version: "1.0.0",
-    basis: { kind: "folds", folds: 2 },
+    basis: { kind: "folds", folds: 2, sampleFolds: samples.map((_, at) => 1 + (at % 2)) },
     samples,
     warnings: ["<u>a warning</u>"],
     variants: Object.keys(mistakesByVariant).map((name) => variantOf(name, { alignment: name })),
-    scored: { results: studyResults(predictions, CLASSES), predictions, closeUps },
+    scored: { results: studyResults(predictions, CLASSES), predictions, closeUps, ...nothingMore(closeUps) },
+  };
+}
+
+const nothingMore = (variants) => ({ subgroups: variants.map(() => []), leaks: [] });
+
+export const SECRET = "Ferreira";
+
+/**
+ * Variants with a threshold for the first class, scored in folds, on a test and on other data, where they do worse.
+ * Every id, name and path holds SECRET.
+ */
+export function fullStudyOf(classes, names, folds) {
+  const validation = { samples: 40, groups: 10, sensitivity: 0.95, specificity: 0.7 };
+  const point = { positive: classes[0], threshold: 0.25, rule: "sensitivity=0.95", abstainBelow: 0.65 };
+  const decision = { temperature: 1.5, ...point, validation };
+  const rule = ruleOf({ classes, decision });
+  const decisions = new Map(names.map((name) => [name, decision]));
+
+  function setOf(key, count, skill, foldOf) {
+    const samples = Array.from({ length: count }, (_, at) => ({
+      image: { path: `/home/${SECRET}/${key}-${at}.png` },
+      label: classes[at % classes.length],
+      group: `${SECRET}-${key}-${Math.floor(at / (2 * classes.length))}`,
+      columns: { site: at < 2 ? SECRET : ["north", "south"][Number(at > count / 2)] },
+    }));
+    const byVariant = names.map((variant, index) =>
+      samples.map(({ image, group }, sample) => {
+        const [label, random] = [sample % classes.length, new Random(key, index, sample)];
+        const odds = classes.map((_, at) => Math.exp(random.normal() + (at === label) * (skill + index / 2)));
+        const probabilities = odds.map((each) => each / sum(odds));
+        const fold = foldOf(Math.floor(sample / (2 * classes.length)));
+        return { variant, fold, sample, image: image.path, group, label, probabilities, rule };
+      }),
+    );
+    const predictions = byVariant.flat();
+    return {
+      samples,
+      byVariant,
+      predictions,
+      results: studyResults(predictions, classes, { decisions }),
+      subgroups: byVariant.map((own) =>
+        subgroupsOf(own, samples, { classes, by: ["site"], anonymous: true }),
+      ),
+      leaks: [],
+    };
+  }
+
+  const scored = setOf("folds", 240, 2, (group) => 1 + (group % folds));
+  const test = setOf("test", 60, 2, () => 0);
+  const picture = `data:image/png;${SECRET}`;
+  const sides = [{ modality: "image", picture, probabilities: classes.map(() => 0.5), maps: [] }];
+  const closeUps = scored.byVariant.map((predictions) => ({
+    embedding: predictions.map((prediction, x) => ({ prediction, x: x % 31, y: x % 7 })),
+    examples: [{ prediction: predictions[0], sides }],
+    mistakes: [{ prediction: predictions[0], picture }],
+  }));
+  return {
+    name: SECRET,
+    version: "1.0.0",
+    basis: {
+      kind: "folds",
+      folds,
+      sampleFolds: [...scored.byVariant[0], ...test.byVariant[0]].map(({ fold }) => fold),
+    },
+    samples: [...scored.samples, ...test.samples],
+    warnings: [`Found duplicates of /home/${SECRET}/a.png.`],
+    variants: names.map((name) => {
+      const variant = variantOf(name, { init: `/home/${SECRET}/start` });
+      return { ...variant, runs: Array(folds).fill({ ...variant.runs[0], decision }) };
+    }),
+    scored: { ...scored, closeUps, test },
+    external: { ...setOf("external", 120, 0, () => 0), paths: [`/home/${SECRET}/far.csv`] },
   };
 }

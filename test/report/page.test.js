@@ -4,9 +4,11 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { embed } from "#dist/report/embedding.js";
 import { renderReport } from "#dist/report/page.js";
+import { verdicts } from "#dist/report/verdicts.js";
+import { studyResults } from "#dist/study/results.js";
 import { Random } from "#dist/random.js";
 import { distance } from "../support/expect.js";
-import { CLASSES, GROUP, studyOf } from "./findings.js";
+import { CLASSES, fullStudyOf, GROUP, SECRET, studyOf } from "./findings.js";
 
 const files = renderReport(studyOf({ none: 30, global: 6, full: 5 }));
 const { document } = parseHTML(files.get("report.html"));
@@ -14,11 +16,11 @@ const textOf = (node) => node.textContent.replace(/\s+/g, " ").trim();
 const tableOf = (name) => parse(files.get(`tables/${name}.csv`), { bom: true, columns: true });
 
 test("the page gives each fold's accuracy, and says which variants the data separates", () => {
-  const rows = [...document.querySelector("#scores table").querySelectorAll("tbody tr")];
-  assert.equal([...rows[2].children].slice(0, 4).map(textOf), ["full", "90.0%", "93.3%", "91.7% ± 2.4"]);
+  const cells = [...document.querySelectorAll("#scores table")[1].querySelectorAll("tr > :last-child")];
+  assert.match(cells.map(textOf).join("|"), "full|90.0%|93.3%|91.7% ± 2.4");
   const summary = textOf(document.querySelector("#summary"));
-  assert.match(summary, "global was more accurate than none by image: +40.0 points");
-  assert.match(summary, "cannot separate full from global in accuracy by image: +1.7 points");
+  assert.match(summary, /Against none, global has [^:]*higher accuracy within folds, \+40.0 points/);
+  assert.match(summary, "cannot separate full from global in mean AUC within folds");
   assert.match(textOf(document.querySelector("header")), /not a medical device.*holds no images/);
 });
 
@@ -26,8 +28,8 @@ test("users' text stays text in the page and in the figures", () => {
   assert.is(document.querySelectorAll("script, img, b, i, u").length, 0);
   for (const text of [CLASSES[0], GROUP, "</title><i>study", "<u>a warning</u>", "-0<b>.png", "<adapter>"])
     assert.match(textOf(document.body), text);
-  const figures = [...files].filter(([name]) => name.endsWith(".svg"));
-  assert.is(figures.length, 7);
+  const figures = [...files].filter(([name, text]) => text && name.endsWith(".svg"));
+  assert.is(figures.length, 9);
   for (const [name, svg] of figures) {
     assert.not.match(svg, /<script|(?!\n)\p{Cc}|&(?!#?\w+;)|NaN|"red"/u, name);
   }
@@ -35,7 +37,7 @@ test("users' text stays text in the page and in the figures", () => {
 });
 
 test("no text in a table is a formula, and numbers stay numbers", () => {
-  for (const [name, text] of [...files].filter(([name]) => name.endsWith(".csv"))) {
+  for (const [name, text] of [...files].filter(([name, text]) => text && name.endsWith(".csv"))) {
     const formulas = parse(text, { bom: true })
       .flat()
       .filter((cell) => /^[=+\-@]/.test(cell) && Number.isNaN(Number(cell)));
@@ -51,6 +53,90 @@ test("no text in a table is a formula, and numbers stay numbers", () => {
     tableOf("mistakes").flatMap(({ variant, image }) => (variant === "full" ? image : [])),
     [4, 3, 2, 1, 0].map((sample) => `'-${sample}<b>.png`),
   );
+});
+
+const LONG = ["mild", "severe"].map(
+  (grade) => `Squamous intraepithelial lesion, ${grade}, of the cervix, by cytology`,
+);
+const full = fullStudyOf(["سرطان 2", ...LONG], ["small", "large"], 2);
+const [open, anonymous] = [false, true].map((anonymous) => renderReport({ ...full, anonymous }));
+const page = parseHTML(open.get("report.html")).document;
+
+test("no file of an anonymous report holds an image, an id, a name or a path", () => {
+  const holding = (files) => [...files].filter(([, text]) => text?.includes(SECRET)).map(([name]) => name);
+  assert.equal(holding(open), ["tables/mistakes.csv", "tables/claim.csv", "report.html"]);
+  assert.equal(holding(anonymous), []);
+  assert.not.match(anonymous.get("report.html"), "<img");
+  assert.is(anonymous.get("tables/metrics.csv"), open.get("tables/metrics.csv"));
+});
+
+test("the summary has each set, by image and by group, with its failures", () => {
+  const summary = page.querySelector("#summary");
+  assert.equal([...summary.querySelectorAll("h3")].map(textOf), [
+    "Cross-validation",
+    "Held-out test",
+    "External",
+  ]);
+  const [, test, external] = [...summary.querySelectorAll("#summary > ul")];
+  const { sensitivity } = full.external.results.variants[0].pooled.operatingPoint.byGroup;
+  assert.match(
+    textOf(external).split("By group")[1],
+    `sensitivity ${(100 * sensitivity).toFixed(1)}% (95% CI`,
+  );
+  assert.match(textOf(test.nextElementSibling), "With only 10 groups scored");
+  assert.match(
+    textOf(external.nextElementSibling),
+    /small: At the threshold, the sensitivity .* fell from 0.950/,
+  );
+});
+
+test("the summary names a separation in AUC when accuracy shows none", () => {
+  const study = studyOf({ none: 0, full: 0 });
+  // The same answers, but one variant's other probabilities rank the classes badly.
+  const predictions = study.scored.predictions.map((each) => {
+    const right = each.sample < 30;
+    const guess = right ? each.label : (each.label + 1) % 3;
+    const rest = each.variant === "full" && !right ? (at) => (at === each.label ? 0.39 : 0.01) : () => 0.2;
+    const probabilities = CLASSES.map((_, at) => (at === guess ? 0.6 : rest(at)));
+    return { ...each, probabilities, group: String(each.sample) };
+  });
+  const results = studyResults(predictions, CLASSES);
+  const said = verdicts(results).join(" ");
+  assert.equal(
+    ["accuracy", "auc"].map((metric) => results.comparisons[0].withinFolds[metric].separated),
+    [false, true],
+  );
+  assert.match(said, "Against none, full has higher mean AUC within folds");
+  assert.not.match(said, "cannot separate");
+});
+
+test("mistakes of every set are listed, the least likely label first, and the counts add up", () => {
+  const rowsOf = (name) => parse(open.get(`tables/${name}.csv`), { bom: true, columns: true });
+  const mistakes = rowsOf("mistakes").filter(({ variant }) => variant === "small");
+  assert.equal([...new Set(mistakes.map(({ set }) => set))].sort(), ["external", "folds", "test"]);
+  const shares = mistakes.map((row) => Number(row.label_probability));
+  assert.equal(
+    shares,
+    shares.toSorted((a, b) => a - b),
+  );
+  assert.equal(
+    rowsOf("data").flatMap((row) => (row.class ? [] : `${row.split} ${row.images}/${row.groups}`)),
+    ["All 300/50", "Fold 1 120/20", "Fold 2 120/20", "Test 60/10", "External 120/20"],
+  );
+  const claim = rowsOf("claim");
+  assert.is(claim.length, 44);
+  assert.match(claim[32].answer, "Scored on other data");
+});
+
+test("long names stay apart in figures, right-to-left names are isolated, and t-SNE has every fold", () => {
+  const figure = (name) => parseHTML(open.get(`figures/${name}.svg`)).document;
+  const cut = [...figure("confusion").querySelectorAll("text")]
+    .map(textOf)
+    .filter((text) => text.includes("…"));
+  assert.is(new Set(cut).size, 2);
+  assert.match(textOf(page.querySelector("#curves")), `(3) “${LONG[1]}”`);
+  assert.not.match(open.get("report.html"), /(?<!\u2067)سرطان|سرطان 2(?!\u2069)/);
+  assert.match(open.get("figures/t-sne.svg"), /small, fold 1.*small, fold 2.*large, fold 2/s);
 });
 
 test("t-SNE keeps clusters apart, and gives the same picture again", () => {

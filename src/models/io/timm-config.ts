@@ -31,7 +31,7 @@ const pretrainedConfig = z.object({
 });
 
 const share = z.number().min(0).max(1);
-const decisionSchema = z.object({
+export const storedDecisionSchema = z.object({
   temperature: z.number().positive(),
   positive: z.string().optional(),
   threshold: share.optional(),
@@ -54,7 +54,7 @@ const configSchema = z.object({
       format: formatUpTo(FORMAT),
       norm_epsilon: z.number().positive().optional(),
       clahe: z.number().positive().optional(),
-      decision: decisionSchema.optional(),
+      decision: storedDecisionSchema.optional(),
     })
     .optional(),
   architecture: z.string().refine((name) => NAMES.includes(name), {

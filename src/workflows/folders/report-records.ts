@@ -1,20 +1,51 @@
-// What a report reads from the folders of runs.
+// What is read from the folders of runs and studies once they are made.
+import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { Run, Variant } from "../../report/findings.js";
 import { bestEpoch } from "../../train/run.js";
 import type { Platform } from "../platform.js";
 import type { Job } from "../steps/job.js";
+import { readJson } from "./json-files.js";
 import { RECIPE_FILE, RunFolder } from "./run-folder.js";
-import type { RunRecord } from "./run-record.js";
-import { isStudy } from "./study-folder.js";
+import { decodeRecord, type RunRecord } from "./run-record.js";
+import { isStudy, readStudyRecord, StudyFolder } from "./study-folder.js";
 
-export function dataChanged(folder: string): InputError {
-  return new InputError(
-    `The data is not what ${folder} was made from: it has other images, labels, groups or boxes, or another order. ` +
-      `Give the data as it was, with any ${option("column")}: lumengrad report ${folder} DATA`,
-    { option: "data" },
-  );
+/** The run that a model belongs to, whether the reference is the run's folder or its model's. */
+export async function findRun(
+  { storage, paths }: Platform,
+  reference: string,
+): Promise<{ path: string; record: RunRecord } | undefined> {
+  const { dir, base } = paths.parse(paths.resolve(reference));
+  for (const path of base === "model" ? [reference, dir] : [reference]) {
+    const file = paths.join(path, RECIPE_FILE);
+    const json = (await storage.exists(file)) && (await readJson(storage, file));
+    if (json instanceof Object && "run" in json) return { path, record: decodeRecord(json, file) };
+  }
+  return undefined;
+}
+
+/** The models that a reference stands for: a study's folds, those of one of its variants, or else itself. */
+export async function modelsIn(platform: Platform, reference: string): Promise<string[]> {
+  const { resolve, dirname } = platform.paths;
+  const whole = await isStudy(platform, reference);
+  const path = whole ? reference : dirname(resolve(reference));
+  if (!(await isStudy(platform, path))) return [reference];
+  const study = new StudyFolder(platform, path, (await readStudyRecord(platform, path))!);
+  const runs = study.tasks.map((task) => study.runPath(task));
+  const variants = distinct(runs.map((run) => dirname(run)));
+  if (whole && variants.length > 1) {
+    throw new InputError(
+      `${reference} compares several variants. Give one of them: ${variants.join(", ")}.`,
+      {
+        option: "model",
+      },
+    );
+  }
+  const own = whole ? runs : runs.filter((run) => resolve(dirname(run)) === resolve(reference));
+  if (own.length === 0) return [reference];
+  await study.checkFinished();
+  return own;
 }
 
 /** Refuses a folder that is not a run's, or is one fold of a study. */
@@ -33,25 +64,23 @@ export async function readRunRecord(platform: Platform, folder: string): Promise
   return (await RunFolder.open(platform, folder)).record!;
 }
 
-/** A variant's runs, and the model of the first. */
-export async function readVariant(
-  job: Job,
-  paths: string[],
-  name?: string,
-): Promise<{ variant: Variant; model: StoredModel }> {
-  const runs = await Promise.all(paths.map((path) => readRun(job.platform, path)));
-  const model = await job.readModel(paths[0]);
-  const { architecture, preprocessing } = model;
-  return {
-    variant: { name: name ?? "Model", recipe: runs[0].recipe, architecture, preprocessing, runs },
-    model,
-  };
+/** `models` has one for each run. */
+export function variantOf(name: string, runs: (Run & RunRecord)[], models: StoredModel[]): Variant {
+  const [{ architecture, preprocessing }] = models;
+  const decided = runs.map((run, at) => ({ ...run, decision: models[at].decision }));
+  return { name, recipe: runs[0].recipe, architecture, preprocessing, runs: decided };
 }
 
-async function readRun(platform: Platform, path: string): Promise<Run & RunRecord> {
+export async function readRun(platform: Platform, path: string): Promise<Run & RunRecord> {
   const folder = await RunFolder.open(platform, path);
   const [{ record }, log] = [folder, await folder.readLog()];
   if (!record || log.length === 0)
     throw new InputError(`${path} has not finished an epoch. Repeat the command that began it.`);
   return { ...record, log, keptEpoch: bestEpoch(log, record.recipe).epoch };
+}
+
+export async function readClassifiers(job: Job, references: string[]): Promise<StoredModel[]> {
+  const models: StoredModel[] = [];
+  for (const reference of references) models.push(await job.readClassifier(reference));
+  return models;
 }

@@ -25,6 +25,7 @@ export class RunFolder implements RunStore {
   readonly modelPath: string;
   /** Whether a checkpoint has been saved since the folder was opened. */
   hasSaved = false;
+  readonly testPath: string;
   private readonly storage: Storage;
 
   private constructor(
@@ -36,6 +37,7 @@ export class RunFolder implements RunStore {
   ) {
     this.storage = platform.storage;
     this.modelPath = this.pathOf("model");
+    this.testPath = this.pathOf("test.json");
   }
 
   /** Reads the record, and writes nothing. Once `lockLost` is aborted, saving fails. */
@@ -62,7 +64,7 @@ export class RunFolder implements RunStore {
     await writeJson(
       this.storage,
       this.pathOf(RECIPE_FILE),
-      encodeRecord({ ...(record ?? run), source: run.source }),
+      encodeRecord({ ...(record ?? run), source: run.source, home: run.home }),
     );
   }
 
@@ -116,6 +118,12 @@ export class RunFolder implements RunStore {
     this.lockLost?.throwIfAborted();
     for (const [file, bytes] of encodeModel(model))
       await this.storage.write(this.pathOf("model", file), bytes);
+  }
+
+  /** The test's scores go first, since they were of the earlier decision. */
+  async replaceDecision(model: StoredModel): Promise<void> {
+    await this.storage.remove(this.testPath);
+    await this.saveModel(model);
   }
 
   private pathOf(...names: string[]): string {

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Sample } from "../../data/dataset.js";
 import { digestOf } from "../../data/images/prepare.js";
+import { hashSplits, lineageSchema, type Lineage } from "../../evaluate/lineage.js";
 import type { Device } from "../../gpu/device.js";
 import { validated } from "../../models/io/json.js";
 import type { StoredModel } from "../../models/stored.js";
@@ -24,6 +25,10 @@ const runSchema = z.object({
   software: z.boolean().optional(),
   /** The software adapter that the run began on, if it has since moved to a card. */
   movedFrom: z.string().optional(),
+  /** Where the run's folder was when it recorded `source`, in case the two move together. */
+  home: z.string().optional(),
+  /** What each split held, and then the same of each run that the starting weights came through. */
+  lineage: lineageSchema.min(1).optional(),
 });
 
 export interface RunRecord extends z.infer<typeof runSchema> {
@@ -34,6 +39,7 @@ export async function recordOf(
   plan: Plan,
   { adapter, tuning }: Device,
   source: DataSource,
+  { home, ancestry = [] }: { home?: string; ancestry?: Lineage } = {},
 ): Promise<RunRecord> {
   return {
     recipe: plan.recipe,
@@ -44,6 +50,8 @@ export async function recordOf(
     adapter: adapter.name,
     kernels: tuning,
     software: adapter.software,
+    home,
+    lineage: [await hashSplits(plan.splits), ...ancestry],
   };
 }
 
@@ -85,7 +93,13 @@ export async function digestOfModel(start: StoredModel | undefined): Promise<str
   return digestOf(new Uint8Array(await new Blob([description, ...weights]).arrayBuffer()));
 }
 
-export function digestOfSplits({ dataset, splits }: Pick<Plan, "dataset" | "splits">): Promise<string> {
+export function digestOfSplits({
+  dataset,
+  splits,
+}: {
+  dataset: { samples: Sample[] };
+  splits: Plan["splits"];
+}): Promise<string> {
   const indices = new Map(dataset.samples.map((sample, index) => [sample, index]));
   const indicesOf = (samples: Sample[]): unknown => samples.map((sample) => indices.get(sample));
   return digestOf(

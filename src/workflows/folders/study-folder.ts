@@ -2,8 +2,12 @@
 import { z } from "zod";
 import { KEPT_BACK } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
+import { ruleOf } from "../../evaluate/decision.js";
+import { meanDecision, type DecisionOptions } from "../../evaluate/operating-point.js";
 import { formatUpTo, validated } from "../../models/io/json.js";
-import { meanOverModels, studyResults, type OutOfFold } from "../../study/results.js";
+import { storedDecisionSchema } from "../../models/io/timm-config.js";
+import type { Decision } from "../../models/stored.js";
+import { meanOverModels, studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
 import { isTestedIn, taskOf, type Task } from "../../study/tasks.js";
 import type { Platform } from "../platform.js";
 import { readJson, writeJson } from "./json-files.js";
@@ -20,10 +24,14 @@ export async function isStudy({ storage, paths }: Platform, path: string): Promi
 }
 
 /** Reads a study whose runs have all finished, and computes its results. */
-export async function readStudy(platform: Platform, path: string): Promise<FinishedStudy> {
+export async function readStudy(
+  platform: Platform,
+  path: string,
+  primary?: PrimaryMetric,
+): Promise<FinishedStudy> {
   const record = await readStudyRecord(platform, path);
   if (!record) throw new InputError(`${path} holds no study.`);
-  return new StudyFolder(platform, path, record).read();
+  return new StudyFolder(platform, path, { ...record, primary: primary ?? record.primary }).read();
 }
 
 /** Gives nothing for a new or empty folder, and refuses one that holds anything but a study. */
@@ -67,9 +75,10 @@ export class StudyFolder {
             `Repeat that study's command to go on with it, or choose another ${option("out")}.`,
         );
       }
-      // If the data has moved, the record follows it.
-      const placesOf = ({ source, samples }: StudyRecord): string => JSON.stringify([source, samples]);
-      return there !== undefined && placesOf(there) === placesOf(record);
+      // The record follows data that has moved, and choices that need no training.
+      const looseEnds = ({ source, samples, decision, primary }: StudyRecord): string =>
+        JSON.stringify([source, samples, decision, primary]);
+      return there !== undefined && looseEnds(there) === looseEnds(record);
     };
     if (!(await isRecorded())) {
       await storage.withLock(path, async () => {
@@ -88,8 +97,13 @@ export class StudyFolder {
     );
   }
 
+  /** A fold that was scored with another operating point has still to be scored again. */
   async isFinished(task: Task): Promise<boolean> {
-    return this.platform.storage.exists(this.foldFile(task));
+    const [{ storage }, file] = [this.platform, this.foldFile(task)];
+    if (!(await storage.exists(file))) return false;
+    if (!this.record.decision) return true;
+    const scored = (await readJson(storage, file)) as { options?: DecisionOptions } | null;
+    return JSON.stringify(scored?.options) === JSON.stringify(this.record.decision);
   }
 
   /** The numbers of the tasks that are still to do. */
@@ -99,32 +113,53 @@ export class StudyFolder {
   }
 
   /** A row for each sample of the fold or held out, in the order of the record's samples and classes. */
-  saveFold(task: Task, probabilities: number[][]): Promise<void> {
+  saveFold(task: Task, probabilities: number[][], decision?: Decision): Promise<void> {
     const samples = this.samplesOf(task);
-    const text = JSON.stringify({ format: STUDY_FORMAT, samples, probabilities });
+    const text = JSON.stringify({
+      format: STUDY_FORMAT,
+      samples,
+      probabilities,
+      options: this.record.decision,
+      decision,
+    });
     return this.platform.storage.write(this.foldFile(task), `${text}\n`);
   }
 
-  async read(): Promise<FinishedStudy> {
-    const { record, tasks } = this;
+  async checkFinished(): Promise<void> {
+    const { tasks } = this;
     const left = (await this.outstanding()).length;
     if (left > 0) {
       throw new InputError(
         `${this.path} has finished ${tasks.length - left} of its ${tasks.length} runs. Repeat its study command to finish it.`,
       );
     }
+  }
+
+  async read(): Promise<FinishedStudy> {
+    await this.checkFinished();
+    const { record, tasks } = this;
+    const { classes, primary } = record;
     const folds = await Promise.all(tasks.map((task) => this.readFold(task)));
-    const predictions = record.variants.flatMap((_, variant) =>
-      folds
-        .filter((_, at) => tasks[at].variant === variant)
-        .flat()
-        .sort((a, b) => a.sample - b.sample),
+    const variants = record.variants.map((_, variant) =>
+      folds.filter((_, at) => tasks[at].variant === variant),
+    );
+    const predictions = variants.flatMap((own) =>
+      own.flatMap((fold) => fold.predictions).sort((a, b) => a.sample - b.sample),
+    );
+    const decisions = new Map(
+      variants.map((own, at) => [
+        record.variants[at].name,
+        meanDecision(own.map(({ decision }) => decision)),
+      ]),
     );
     const outcomeOf = (predictions: OutOfFold[]): Outcome => ({
       predictions,
-      results: studyResults(predictions, record.classes),
+      results: studyResults(predictions, classes, { primary, decisions }),
     });
-    const heldOut = meanOverModels(predictions.filter(({ fold }) => fold === KEPT_BACK));
+    const heldOut = meanOverModels(predictions.filter(({ fold }) => fold === KEPT_BACK)).map((each) => ({
+      ...each,
+      rule: ruleOf({ classes, decision: decisions.get(each.variant) }),
+    }));
     return {
       ...outcomeOf(predictions.filter(({ fold }) => fold !== KEPT_BACK)),
       test: heldOut.length > 0 ? outcomeOf(heldOut) : undefined,
@@ -139,9 +174,15 @@ export class StudyFolder {
 
   async saveResults(study: FinishedStudy): Promise<void> {
     const { storage, paths } = this.platform;
-    await storage.write(paths.join(this.path, "predictions.csv"), predictionsFile(study));
+    await storage.write(
+      paths.join(this.path, "predictions.csv"),
+      predictionsFile(study.predictions, this.record.classes),
+    );
     if (study.test)
-      await storage.write(paths.join(this.path, "test-predictions.csv"), predictionsFile(study.test));
+      await storage.write(
+        paths.join(this.path, "test-predictions.csv"),
+        predictionsFile(study.test.predictions, this.record.classes),
+      );
     await writeJson(storage, paths.join(this.path, "metrics.json"), metricsFile(study));
   }
 
@@ -153,7 +194,7 @@ export class StudyFolder {
     return this.record.samples.flatMap((sample, at) => (isTestedIn(fold, sample.fold) ? at : []));
   }
 
-  private async readFold(task: Task): Promise<OutOfFold[]> {
+  private async readFold(task: Task): Promise<{ predictions: OutOfFold[]; decision?: Decision }> {
     const { classes, variants } = this.record;
     const file = this.foldFile(task);
     const samples = this.samplesOf(task);
@@ -165,12 +206,21 @@ export class StudyFolder {
       probabilities: z
         .array(z.array(z.number(damaged), damaged).length(classes.length, damaged), damaged)
         .length(samples.length, damaged),
+      decision: storedDecisionSchema.optional(),
     });
-    const { probabilities } = validated(schema, await readJson(this.platform.storage, file), file);
-    return samples.map((sample, at) => {
+    const { probabilities, decision } = validated(schema, await readJson(this.platform.storage, file), file);
+    const [variant, rule] = [variants[task.variant].name, ruleOf({ classes, decision })];
+    const predictions = samples.map((sample, at) => {
       const { label, ...facts } = this.record.samples[sample];
-      const variant = variants[task.variant].name;
-      return { ...facts, variant, sample, label: classes.indexOf(label), probabilities: probabilities[at] };
+      return {
+        ...facts,
+        variant,
+        sample,
+        label: classes.indexOf(label),
+        probabilities: probabilities[at],
+        rule,
+      };
     });
+    return { predictions, decision };
   }
 }

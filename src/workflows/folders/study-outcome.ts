@@ -1,6 +1,6 @@
 // A finished study, and the files that give its results.
 import { stringify } from "csv-stringify/browser/esm/sync";
-import { mostLikely } from "../../evaluate/cases.js";
+import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../../study/results.js";
 import { STUDY_FORMAT, type StudyRecord } from "./study-record.js";
 
@@ -18,13 +18,23 @@ export interface FinishedStudy extends Outcome {
   test?: Outcome;
 }
 
-export function predictionsFile({ predictions, results: { classes } }: Outcome): string {
-  const header = ["variant", "fold", "image", "group", "label", "predicted"];
-  const rows = predictions.map(({ variant, fold, image, group, label, probabilities }) => [
-    ...[variant, fold, image, group, classes[label], classes[mostLikely(probabilities)]],
-    ...probabilities,
-  ]);
-  return stringify([[...header, ...classes.map((name) => `p_${name}`)], ...rows], { escape_formulas: true });
+/** `first` are the columns before the image's. A model that may abstain has its `answer` last. */
+export function predictionsFile(
+  predictions: OutOfFold[],
+  classes: string[],
+  first: ("variant" | "fold")[] = ["variant", "fold"],
+): string {
+  const abstains = predictions.some(({ rule }) => rule?.abstainBelow !== undefined);
+  const header = [...first, "image", "group", "label", "predicted", ...classes.map((name) => `p_${name}`)];
+  const rows = predictions.map((each) => {
+    const predicted = classes[predictedClass(each)];
+    return [
+      ...first.map((column) => each[column]),
+      ...[each.image, each.group, classes[each.label], predicted, ...each.probabilities],
+      ...(abstains ? [isSure(each) ? predicted : NOT_SURE] : []),
+    ];
+  });
+  return stringify([abstains ? [...header, "answer"] : header, ...rows], { escape_formulas: true });
 }
 
 /** What a study's metrics.json holds. */
@@ -36,15 +46,19 @@ export interface StudyMetrics extends Omit<StudyResults, "variants"> {
 
 /** The curves are left to the report, since they follow from the predictions. */
 export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
+  const { classes, variants, comparisons, primary, ranking } = results;
   return {
     format: STUDY_FORMAT,
-    ...results,
-    variants: results.variants.map(({ curves, ...variant }) => variant),
+    classes,
+    variants: variants.map(({ curves, ...variant }) => variant),
+    comparisons,
     ...(test && {
       test: {
         variants: test.results.variants.map(({ name, pooled }) => ({ name, pooled })),
         comparisons: test.results.comparisons,
       },
     }),
+    primary,
+    ranking,
   };
 }

@@ -1,6 +1,8 @@
 // What study.json holds, and what must stay the same for that study to go on.
 import { z } from "zod";
 import { formatUpTo, validated } from "../../models/io/json.js";
+import { decisionSchema } from "../../evaluate/operating-point.js";
+import { PRIMARY_METRICS } from "../../study/results.js";
 import { parseRecipe, type Recipe } from "../../train/recipe.js";
 import { sourceSchema } from "../steps/data.js";
 
@@ -19,8 +21,21 @@ const recordSchema = z.object({
   test: z.number().default(0),
   /** `start` is a digest of the starting model. */
   variants: z.array(z.object({ name: z.string(), start: z.string(), recipe: z.unknown() })).min(1),
-  /** In the data set's order. `image` is the one that is classified. */
-  samples: z.array(z.object({ image: z.string(), group: z.string(), label: z.string(), fold: z.int() })),
+  /** In the data set's order. `image` is the one that is classified, and `hash` finds it in another order. */
+  samples: z.array(
+    z.object({
+      image: z.string(),
+      group: z.string(),
+      label: z.string(),
+      fold: z.int(),
+      hash: z.string().optional(),
+    }),
+  ),
+  /** Where the study's folder was when it recorded `source`, in case the two move together. */
+  home: z.string().optional(),
+  /** Neither changes the training, so either may change when the study is repeated. */
+  decision: decisionSchema.optional(),
+  primary: z.enum(PRIMARY_METRICS).optional(),
 });
 
 export interface StudyRecord extends z.infer<typeof recordSchema> {

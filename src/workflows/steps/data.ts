@@ -34,14 +34,17 @@ export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeo
 
 /** The same source, from any working folder. */
 export function resolveSource({ paths }: Platform, source: DataSource): DataSource {
-  const resolve = (path: string): string => paths.resolve(path);
+  return mapPaths(source, (path) => paths.resolve(path));
+}
+
+export function mapPaths(source: DataSource, change: (path: string) => string): DataSource {
   const { join, root, masks } = source;
   return {
     ...source,
-    paths: source.paths.map(resolve),
-    join: join?.map(resolve),
-    root: root && resolve(root),
-    masks: masks && resolve(masks),
+    paths: source.paths.map(change),
+    join: join?.map(change),
+    root: root && change(root),
+    masks: masks && change(masks),
   };
 }
 

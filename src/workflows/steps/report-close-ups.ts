@@ -1,34 +1,27 @@
-// What a report needs a model or the images for: predictions, features, heat maps and small pictures.
-import { groupBy } from "../../collections.js";
+// What a report needs a model or the images for, beside its scores: features, heat maps and small pictures.
+import { distinct, groupBy } from "../../collections.js";
 import type { ImageSource, Modality, Picture, Sample } from "../../data/dataset.js";
-import { ImageCache } from "../../data/images/image-cache.js";
 import { classIndices } from "../../data/labels.js";
 import { readPicture } from "../../data/images/prepare.js";
 import { resample } from "../../data/images/resample.js";
 import { evaluationView } from "../../data/images/views.js";
-import { InputError } from "../../errors.js";
-import { Classifier, framingOf } from "../../evaluate/classifier.js";
+import { framingOf } from "../../evaluate/classifier.js";
 import { drawHeatMap, isFlat } from "../../evaluate/heat-map-overlay.js";
 import { Explainer, titleOf } from "../../evaluate/heat-maps.js";
-import type { Prediction } from "../../evaluate/predictor.js";
-import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import { mistakesAmong } from "../../report/csv-tables.js";
-import { embed, MOST_POINTS } from "../../report/embedding.js";
+import { embed, mostPointsIn } from "../../report/embedding.js";
 import type { CloseUp, Example } from "../../report/findings.js";
 import type { OutOfFold } from "../../study/results.js";
 import type { Platform } from "../platform.js";
-import { newLoader } from "./data.js";
-import type { Job } from "./job.js";
+import { predictFiles, type Bench } from "./scoring.js";
 
-/** A model, and the samples that predictions refer to by index. */
-export interface Bench {
-  job: Job;
-  device: Device;
-  model: StoredModel;
-  modality: Modality;
+/** A model for each fold, and the samples that predictions refer to by index. */
+export interface Subject extends Bench {
+  models: StoredModel[];
   samples: Sample[];
+  classes: string[];
   images: boolean;
 }
 
@@ -36,81 +29,59 @@ const EXAMPLES = 4;
 const MISTAKES = 6;
 const PICTURE_SIDE = 256;
 
-/** As if the samples were the one fold of a study. */
-export async function predictAll(bench: Bench, variant: string): Promise<OutOfFold[]> {
-  const { samples, model, modality } = bench;
-  const labels = classIndices(
-    samples.map(({ label }) => label),
-    model.classes,
+/** Each fold is shown by its own model. Every variant of a study draws the same samples. */
+export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Promise<CloseUp> {
+  const { job, models, samples, modality, images } = subject;
+  const folds = [...groupBy(new Random("report").shuffled(predictions), ({ fold }) => fold)].sort(
+    ([a], [b]) => a - b,
   );
-  return (await predict(bench, samples)).map(({ probabilities }, sample) => {
-    const { group, [modality]: source } = samples[sample];
-    return { variant, fold: 1, sample, image: source!.path, group, label: labels[sample], probabilities };
-  });
-}
+  const chosen = images ? chooseExamples(folds.map(([, members]) => members)) : [];
 
-/** The bench's model is the first fold's. Every variant of a study draws the same samples. */
-export async function closeUpOf(bench: Bench, predictions: OutOfFold[], classes: string[]): Promise<CloseUp> {
-  const { platform } = bench.job;
-  const drawn = new Random("report")
-    .shuffled(predictions.filter(({ fold }) => fold === 1))
-    .slice(0, MOST_POINTS);
-  const outputs = await predict(
-    bench,
-    drawn.map(({ sample }) => bench.samples[sample]),
-  );
-  const places = embed(outputs.map(({ features }) => features));
-
-  const mistakes: CloseUp["mistakes"] = [];
-  for (const prediction of mistakesAmong(predictions).slice(0, MISTAKES)) {
-    const source = bench.samples[prediction.sample][bench.modality]!;
-    mistakes.push({
-      prediction,
-      picture: bench.images ? await dataUrl(platform, small(await readPicture(platform, source))) : undefined,
-    });
-  }
-  return {
-    embedding: drawn.map((prediction, at) => ({ prediction, ...places[at] })),
-    examples: bench.images ? await explain(bench, fromEachClass(drawn), classes) : [],
-    mistakes,
-  };
-}
-
-async function predict({ job, device, model, modality }: Bench, samples: Sample[]): Promise<Prediction[]> {
-  const sources = samples.map((sample) => sample[modality]!);
-  const images = new ImageCache(newLoader(job.platform), {
-    framing: framingOf(model),
-    views: ["evaluation"],
-  });
-  const classifier = await Classifier.load(device, model);
-  try {
-    await images.load(sources);
-    const [problem] = sources.flatMap((source) => images.problemWith(source) ?? []);
-    if (problem) throw new InputError(problem);
-    return await classifier.predictor.predict(
-      sources,
-      (source) => images.picture(source, "evaluation"),
-      job.progress("Predicting"),
+  const closeUp: CloseUp = { embedding: [], examples: [], mistakes: [] };
+  for (const [fold, members] of folds) {
+    const model = models[fold - 1];
+    const drawn = members.slice(0, mostPointsIn(folds.length));
+    const outputs = await predictFiles(
+      subject,
+      [model],
+      drawn.map(({ sample }) => samples[sample]),
     );
-  } finally {
-    classifier.dispose();
-    images.close();
+    const points = embed(outputs.map(({ features }) => features));
+    closeUp.embedding.push(...drawn.map((prediction, at) => ({ prediction, ...points[at] })));
+    const own = chosen.filter((each) => each.fold === fold);
+    if (own.length > 0) closeUp.examples.push(...(await explain(subject, model, own)));
   }
+  closeUp.examples.sort((a, b) => a.prediction.label - b.prediction.label);
+
+  for (const prediction of mistakesAmong(predictions).slice(0, MISTAKES)) {
+    const source = samples[prediction.sample][modality]!;
+    const picture = images
+      ? await dataUrl(job.platform, small(await readPicture(job.platform, source)))
+      : undefined;
+    closeUp.mistakes.push({ prediction, picture });
+  }
+  return closeUp;
 }
 
-/** As many of each class, and at least one, up to twice the usual number in all. */
-function fromEachClass(predictions: OutOfFold[]): OutOfFold[] {
-  const classes = [...groupBy(predictions, ({ label }) => label).values()].slice(0, 2 * EXAMPLES);
-  const each = Math.max(1, Math.floor(EXAMPLES / classes.length));
-  return classes.flatMap((members) => members.slice(0, each)).sort((a, b) => a.label - b.label);
+/** Takes the folds in turn, each time for the class shown least, until every fold and up to 8 classes have one. */
+function chooseExamples(folds: OutOfFold[][]): OutOfFold[] {
+  const classes = distinct(folds.flat().map(({ label }) => label)).length;
+  const count = Math.max(EXAMPLES, folds.length, Math.min(classes, 2 * EXAMPLES));
+  const chosen: OutOfFold[] = [];
+  const shown = ({ label }: OutOfFold): number => chosen.filter((each) => each.label === label).length;
+  for (let turn = 0; turn < count; turn++) {
+    const left = folds[turn % folds.length].filter((each) => !chosen.includes(each));
+    chosen.push(...left.sort((a, b) => shown(a) - shown(b)).slice(0, 1));
+  }
+  return chosen;
 }
 
-async function explain(bench: Bench, predictions: OutOfFold[], classes: string[]): Promise<Example[]> {
+async function explain(bench: Subject, model: StoredModel, predictions: OutOfFold[]): Promise<Example[]> {
   const { platform } = bench.job;
-  const framing = framingOf(bench.model);
+  const framing = framingOf(model);
   // A head kept from the starting model may order the classes its own way.
-  const order = classIndices(classes, bench.model.classes);
-  const explainer = await Explainer.load(bench.device, bench.model);
+  const order = classIndices(bench.classes, model.classes);
+  const explainer = await Explainer.load(bench.device, model);
 
   const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
     const original = await readPicture(platform, source);

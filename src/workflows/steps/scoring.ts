@@ -1,24 +1,171 @@
-import type { GroupedCase } from "../../evaluate/cases.js";
-import { Classifier, predictCases, type Subset } from "../../evaluate/classifier.js";
+// Running stored models on images: one model, or a study's folds together.
+import { z } from "zod";
+import { imageName, type Dataset, type Modality, type Sample } from "../../data/dataset.js";
+import { ImageCache } from "../../data/images/image-cache.js";
+import { classIndices } from "../../data/labels.js";
+import { InputError } from "../../errors.js";
+import { mean, type GroupedCase } from "../../evaluate/cases.js";
+import { Classifier, framingOf } from "../../evaluate/classifier.js";
+import { ruleOf } from "../../evaluate/decision.js";
+import { meanDecision } from "../../evaluate/operating-point.js";
+import type { Prediction, Predictor } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
+import type { OutOfFold } from "../../study/results.js";
+import { newLoader } from "./data.js";
+import type { Job } from "./job.js";
 
-/** Leaves nothing of the model on the device, which may be the caller's. */
-export async function withClassifier<T>(
-  device: Device,
-  model: StoredModel,
-  work: (classifier: Classifier) => Promise<T>,
-): Promise<T> {
-  const classifier = await Classifier.load(device, model);
-  return work(classifier).finally(() => classifier.dispose());
+/** Columns of the sheet, such as the site, for whose values results are also given apart. */
+export const byOption = z
+  .union(
+    [z.string().transform((name) => [name]), z.array(z.string())],
+    "must be a column or a list of columns",
+  )
+  .default([]);
+
+/** Models of the same classes and preprocessing, whose probabilities are averaged. Often there is only one. */
+export interface Ensemble extends Pick<StoredModel, "classes" | "decision"> {
+  models: StoredModel[];
 }
 
-/** A model's probabilities for labelled samples, in the order of the model's classes. */
+export type Predicting = Pick<Predictor, "predict">;
+
+/** Labelled samples, and which of their images to look at. */
+interface Subset {
+  dataset: Dataset;
+  samples: Sample[];
+  modality: Modality;
+}
+
+type OnProgress = (done: number, total: number) => void;
+
+export function ensembleOf(models: StoredModel[]): Ensemble {
+  return {
+    models,
+    classes: models[0].classes,
+    decision: meanDecision(models.map(({ decision }) => decision)),
+  };
+}
+
+/**
+ * The predictor gives the models' mean probabilities, and the first one's features. Nothing of them is left on the
+ * device, which may be the caller's.
+ */
+export async function withPredictor<T>(
+  device: Device,
+  models: StoredModel[],
+  work: (predictor: Predicting) => Promise<T>,
+): Promise<T> {
+  const classifiers: Classifier[] = [];
+  const predict: Predicting["predict"] = async (items, inputOf, onProgress) => {
+    const all: Prediction[][] = [];
+    for (const [index, { predictor }] of classifiers.entries()) {
+      const report: OnProgress = (done, total) => onProgress?.(index * total + done, models.length * total);
+      all.push(await predictor.predict(items, inputOf, report));
+    }
+    return all[0].map(({ features, probabilities }, at) => ({
+      features,
+      probabilities: probabilities.map((_, label) => mean(all.map((each) => each[at].probabilities[label]))),
+    }));
+  };
+  try {
+    for (const model of models) classifiers.push(await Classifier.load(device, model));
+    return await work({ predict });
+  } finally {
+    for (const classifier of classifiers) classifier.dispose();
+  }
+}
+
+/** For a data set that holds the models' evaluation views. The cases follow the models' order of the classes. */
 export function scoreSamples(
   device: Device,
-  model: StoredModel,
-  subset: Subset,
-  onProgress: (done: number, total: number) => void,
+  models: StoredModel[],
+  { dataset, samples, modality }: Subset,
+  onProgress: OnProgress,
 ): Promise<GroupedCase[]> {
-  return withClassifier(device, model, (classifier) => predictCases(classifier, subset, onProgress));
+  return casesOf(ensembleOf(models), samples, () =>
+    withPredictor(device, models, (predictor) =>
+      predictor.predict(samples, (sample) => dataset.picture(sample, modality, "evaluation"), onProgress),
+    ),
+  );
+}
+
+/** What is needed to run models on samples whose images are still to be decoded. */
+export interface Bench {
+  job: Job;
+  device: Device;
+  modality: Modality;
+}
+
+export function scoreFiles(bench: Bench, models: StoredModel[], samples: Sample[]): Promise<GroupedCase[]> {
+  return casesOf(ensembleOf(models), samples, () => predictFiles(bench, models, samples));
+}
+
+export async function predictFiles(
+  { job, device, modality }: Bench,
+  models: StoredModel[],
+  samples: Sample[],
+): Promise<Prediction[]> {
+  const items = samples.map((sample) => sample[modality]!);
+  const images = new ImageCache(newLoader(job.platform), {
+    framing: framingOf(models[0]),
+    views: ["evaluation"],
+  });
+  try {
+    await images.load(items);
+    const [problem] = items.flatMap((source) => images.problemWith(source) ?? []);
+    if (problem) throw new InputError(problem);
+    return await withPredictor(device, models, (predictor) =>
+      predictor.predict(items, (source) => images.picture(source, "evaluation"), job.progress("Predicting")),
+    );
+  } finally {
+    images.close();
+  }
+}
+
+/** As if the samples were the one fold of a study. */
+export function asOneFold(
+  cases: GroupedCase[],
+  samples: Sample[],
+  { variant, modality }: { variant: string; modality: Modality },
+): OutOfFold[] {
+  return cases.map((each, sample) => ({
+    ...each,
+    ...{ variant, fold: 1, sample, image: imageName(samples[sample][modality]!) },
+  }));
+}
+
+/** A label that the models lack is refused before any predicting. */
+async function casesOf(
+  ensemble: Ensemble,
+  samples: Sample[],
+  predict: () => Promise<Prediction[]>,
+): Promise<GroupedCase[]> {
+  const labels = classIndices(
+    samples.map(({ label }) => label),
+    ensemble.classes,
+  );
+  const rule = ruleOf(ensemble);
+  return (await predict()).map(({ probabilities }, at) => ({
+    label: labels[at],
+    group: samples[at].group,
+    probabilities,
+    rule,
+  }));
+}
+
+/** A head kept from a starting model may order the classes its own way. */
+export function inOrderOf<Each extends GroupedCase>(
+  classes: string[],
+  ensemble: Pick<Ensemble, "classes" | "decision">,
+  cases: Each[],
+): Each[] {
+  const order = classIndices(classes, ensemble.classes);
+  const rule = ruleOf({ classes, decision: ensemble.decision });
+  return cases.map((each) => ({
+    ...each,
+    label: order.indexOf(each.label),
+    probabilities: order.map((index) => each.probabilities[index]),
+    rule,
+  }));
 }

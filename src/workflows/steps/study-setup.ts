@@ -4,6 +4,8 @@ import type { Dataset } from "../../data/dataset.js";
 import { foldsBesideTest, KEPT_BACK } from "../../data/splits/folds.js";
 import { counted, countedInGroups } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
+import { sampleHashes } from "../../evaluate/lineage.js";
+import { asksForDecision, decisionSchema } from "../../evaluate/operating-point.js";
 import { digestOfModel } from "../folders/run-record.js";
 import { STUDY_FORMAT, type StudyRecord } from "../folders/study-record.js";
 import { definitionOf } from "../../models/families.js";
@@ -13,6 +15,7 @@ import { modalitiesOf, planFold } from "../../study/tasks.js";
 import type { Platform } from "../platform.js";
 import type { StudyRequest } from "../study.js";
 import { openDataset, resolveSource, type DataSource } from "./data.js";
+import { checkDecisionFor } from "./decision.js";
 import { needsOf, readDesign } from "./design.js";
 import type { Job } from "./job.js";
 
@@ -77,8 +80,11 @@ export async function recordOfStudy(
   { source, designs }: StudyData,
   dataset: Dataset,
   request: StudyRequest,
+  earlier?: StudyRecord,
 ): Promise<StudyRecord> {
   const { samples } = dataset;
+  const decision = asksForDecision(request) ? decisionSchema.parse(request) : earlier?.decision;
+  const hashes = await sampleHashes(samples);
   const { seed, modality } = designs[0].recipe;
   const hasPairs = samples.some(({ paired }) => paired);
   checkPairs(request, hasPairs);
@@ -87,7 +93,8 @@ export async function recordOfStudy(
   const folds = foldsBesideTest(samples, { folds: request.folds, test, seed });
   // A fold that cannot be planned is refused now, not hours from now.
   for (const design of designs)
-    for (let fold = 1; fold <= request.folds; fold++) planFold(design, dataset, folds, fold);
+    for (let fold = 1; fold <= request.folds; fold++)
+      checkDecisionFor(planFold(design, dataset, folds, fold), decision ?? {});
 
   const starts: string[] = [];
   for (const { start } of designs) starts.push(await digestOfModel(start));
@@ -114,7 +121,11 @@ export async function recordOfStudy(
       group: sample.group,
       label: sample.label,
       fold: folds[at],
+      hash: hashes[at],
     })),
+    home: platform.paths.resolve(request.out),
+    decision,
+    primary: request.primary ?? earlier?.primary,
   };
 }
 

@@ -1,6 +1,7 @@
 // One run, from its plan to its folder: what `train` does once, and `study` for each variant and fold.
 import { z } from "zod";
 import { InputError, option } from "../../errors.js";
+import type { Lineage } from "../../evaluate/lineage.js";
 import type { Device } from "../../gpu/device.js";
 import { DeviceLostError } from "../../gpu/failures.js";
 import { describeArchitecture } from "../../models/layout.js";
@@ -31,6 +32,8 @@ export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof r
   source: DataSource;
   /** How many runs like this one are still to do, itself included. */
   runsLeft?: number;
+  /** What the starting model has seen. */
+  ancestry?: Lineage;
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
   watch?: (device: Device, plan: Plan) => Promise<Pick<RunObserver, "onWeights">>;
 }
@@ -104,7 +107,10 @@ async function trainIn<T>(
     const moves = await movesToCard(device, folder, request);
     if (folder.record && !moves) await pinKernels(device, folder.record, request);
     else if (request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
-    const record = await recordOf(plan, device, resolveSource(job.platform, request.source));
+    const record = await recordOf(plan, device, resolveSource(job.platform, request.source), {
+      home: job.platform.paths.resolve(request.out),
+      ancestry: request.ancestry,
+    });
     await (moves ? folder.moveTo(record) : folder.claim(record));
     announce(job, plan);
     if (moves) {

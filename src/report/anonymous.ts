@@ -1,0 +1,44 @@
+import { isLocalModel } from "../models/start.js";
+import { counted } from "../phrases.js";
+import type { OutOfFold } from "../study/results.js";
+import type { Findings, ScoredSet, Variant } from "./findings.js";
+
+/** The findings with no image, group id, file name or path in anything that a report prints. */
+export function anonymised(findings: Findings): Findings {
+  const { basis, warnings, variants, scored, external } = findings;
+  const withheld = `Reading the data gave ${counted(warnings.length, "note")}, left out here since notes name files and groups.`;
+  return {
+    ...findings,
+    name: undefined,
+    basis: basis.kind === "other" ? { ...basis, paths: [] } : basis,
+    warnings: warnings.length > 0 ? [withheld] : [],
+    variants: variants.map(withoutPaths),
+    scored: scored && {
+      ...withoutNames(scored),
+      test: scored.test && withoutNames(scored.test),
+      closeUps: scored.closeUps.map(({ embedding, mistakes }) => ({
+        embedding,
+        examples: [],
+        mistakes: mistakes.map(({ prediction }) => ({ prediction: nameless(prediction) })),
+      })),
+    },
+    external: external && { ...withoutNames(external), paths: [] },
+  };
+}
+
+function withoutNames<Each extends ScoredSet>(set: Each): Each {
+  return { ...set, predictions: set.predictions.map(nameless) };
+}
+
+function nameless(prediction: OutOfFold): OutOfFold {
+  return { ...prediction, image: "", group: "" };
+}
+
+function withoutPaths(variant: Variant): Variant {
+  const { init } = variant.recipe;
+  const shown = (reference: string): string => (isLocalModel(reference) ? "a local model" : reference);
+  return {
+    ...variant,
+    recipe: { ...variant.recipe, init: Array.isArray(init) ? init.map(shown) : shown(init) },
+  };
+}

@@ -1,0 +1,100 @@
+// What a study's comparisons come to, in the same words for the report and the terminal.
+import { distinct } from "../collections.js";
+import type { Assessment } from "../evaluate/assessment.js";
+import { CLASS_METRICS, METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
+import { headlineOf, type Comparison, type StudyResults, type VariantResults } from "../study/results.js";
+import { differenceText, listed, scoreText, withInterval } from "./wording.js";
+
+/** Results as a study gives them. Those of its test have no folds, and no ranking. */
+export interface Compared extends Pick<StudyResults, "comparisons" | "primary"> {
+  variants: (Pick<VariantResults, "name" | "pooled"> &
+    Partial<Pick<VariantResults, "folds" | "withinFolds">>)[];
+  ranking?: string[];
+}
+
+export type ComparedLevel = "withinFolds" | "byImage" | "byGroup";
+
+export const LEVEL_TITLES: Record<ComparedLevel, string> = {
+  withinFolds: "within folds",
+  byImage: "by image",
+  byGroup: "by group",
+};
+
+/** The primary metric comes first. The tables for spreadsheets have all metrics. */
+export function comparedMetrics({ primary }: Compared): MetricName[] {
+  return distinct([primary, "accuracy", "balancedAccuracy", "auc"] as const);
+}
+
+/** The one that decides comes first. */
+export function comparedLevels(results: Compared): ComparedLevel[] {
+  return [
+    ...(hasFolds(results) ? (["withinFolds"] as const) : []),
+    "byImage",
+    ...(groupsDiffer(results) ? (["byGroup"] as const) : []),
+  ];
+}
+
+export function hasFolds({ variants }: Compared): boolean {
+  return (variants[0].folds?.length ?? 1) > 1;
+}
+
+/** Where each group is one image, scores by group would repeat those by image. */
+export function groupsDiffer({ variants: [{ pooled }] }: Compared): boolean {
+  return pooled.byGroup.samples < pooled.samples;
+}
+
+/** The name of what `headlineOf` picks. Two classes have the same AUC. */
+export function headlineTitle(metric: MetricName, { classes, operatingPoint }: Assessment): string {
+  const ofClass = CLASS_METRICS.some((name) => name === metric) && (metric !== "auc" || classes.length > 2);
+  if (!ofClass) return METRIC_TITLES[metric];
+  return operatingPoint
+    ? `${METRIC_TITLES[metric]} for “${operatingPoint.positive}”`
+    : `mean ${METRIC_TITLES[metric]}`;
+}
+
+export function verdicts(results: Compared): string[] {
+  return [...ranking(results), ...results.comparisons.map((comparison) => verdictOn(comparison, results))];
+}
+
+function ranking(results: Compared): string[] {
+  const { variants, primary } = results;
+  if (variants.length < 2 || !results.ranking || !hasFolds(results)) return [];
+  const ranked = results.ranking.map((name) => {
+    const { withinFolds, pooled } = variants.find((variant) => variant.name === name)!;
+    return `${name} (${scoreText(primary, headlineOf(withinFolds!, primary, pooled).value)})`;
+  });
+  return [`Ranked by ${headlineTitle(primary, variants[0].pooled)} within folds: ${ranked.join(", ")}.`];
+}
+
+/** It names every difference that the tables mark as separated. */
+function verdictOn(comparison: Comparison, results: Compared): string {
+  const { variant, baseline } = comparison;
+  const [{ pooled }] = results.variants;
+  const [first, ...others] = comparedLevels(results).map((level) => {
+    const all = comparedMetrics(results).map((metric) => {
+      const { value, interval, separated } = headlineOf(comparison[level], metric, pooled);
+      const title = headlineTitle(metric, pooled);
+      const gap = withInterval(metric, differenceText(metric, value), interval);
+      return { title, gap, separated, finding: `${value! > 0 ? "higher" : "lower"} ${title}` };
+    });
+    return {
+      where: LEVEL_TITLES[level],
+      primary: all[0],
+      separated: all.filter(({ separated }) => separated),
+    };
+  });
+  const elsewhere = others
+    .filter(({ separated }) => separated.length > 0)
+    .map(({ where, separated }) => `${listed(separated.map(({ finding }) => finding))} ${where}`);
+  const findings = [
+    ...first.separated.map(({ finding, gap }) => `${finding} ${first.where}, ${gap}`),
+    ...elsewhere,
+  ];
+  const undecided = `The data cannot separate ${variant} from ${baseline} in ${first.primary.title} ${first.where}: ${first.primary.gap}.`;
+  return [
+    !first.primary.separated && undecided,
+    findings.length > 0 && `Against ${baseline}, ${variant} has ${findings.join("; ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
