@@ -10,7 +10,7 @@ const CONTROLS: Record<string, string> = {
 };
 
 export function asControl(name: string, value?: string): string {
-  if (name === "column") return value ? `“${value.split("=")[0]}”, under “Columns”` : "“Columns”";
+  if (name === "column") return "“Columns”";
   if (!Object.hasOwn(CONTROLS, name)) return `the command line's ${asFlag(name, value)}`;
   return value === undefined ? CONTROLS[name] : `${CONTROLS[name]} at ${value}`;
 }

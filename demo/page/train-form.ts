@@ -5,10 +5,12 @@ import { type Recipe, RECIPES } from "../../src/train/recipe.js";
 import { TINY } from "../tiny-recipe.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
+import type { RunEntry } from "../worker/saved-run.js";
 import type { RunRequest } from "../worker/training.js";
 import { byId } from "./dom.js";
 import { reportingTo } from "./messages.js";
 import { folderNameOf, onPick } from "./picking.js";
+import { SheetForm } from "./sheet-form.js";
 
 const SMALL = RECIPES.get("small")!;
 const STARTING_POINTS: Record<string, Recipe> = {
@@ -25,7 +27,7 @@ export class TrainForm {
   private data?: PickedFile[];
   private start?: PickedFile[];
   private readonly startingPoint = byId<HTMLSelectElement>("starting-point");
-  private readonly labelsFrom = byId<HTMLSelectElement>("labels-from");
+  private readonly sheets = new SheetForm();
 
   constructor(private readonly engine: Remote<Engine>) {
     input("use-synthetic").onchange = input("use-folder").onchange = () => this.showChosenFields();
@@ -47,12 +49,22 @@ export class TrainForm {
     this.showChosenFields();
   }
 
+  /** Shows the settings of an earlier run. Its folders must be chosen again. */
+  restore({ recipe, path }: RunEntry): void {
+    input(path ? "use-folder" : "use-synthetic").checked = true;
+    this.startFrom(
+      recipe.init !== "none" ? "folder" : recipe.imageSize === TINY.imageSize ? "tiny" : "small",
+    );
+    for (const field of NUMBERS) input(field).valueAsNumber = recipe[field];
+    input("freeze").checked = recipe.freeze === "backbone";
+  }
+
   request(): RunRequest {
     const request: RunRequest = { recipe: { ...STARTING_POINTS[this.startingPoint.value] } };
     for (const field of NUMBERS) request.recipe[field] = input(field).valueAsNumber;
     if (input("use-folder").checked) {
       if (!this.data) throw new InputError("Choose the folder of images first.");
-      request.data = { files: this.data, path: this.labelsFrom.value };
+      request.data = { files: this.data, ...this.sheets.choice() };
     }
     if (this.startingPoint.value === "folder") {
       if (!this.start) throw new InputError("Choose the folder of the model to fine-tune first.");
@@ -66,17 +78,15 @@ export class TrainForm {
 
   private async takeData(files: PickedFile[]): Promise<void> {
     const folder = folderNameOf(files);
-    const { paths, manifest = folder } = await this.engine.sheetsIn(files);
-    const sheets = paths.map((path) => new Option(path.slice(folder.length + 1), path));
-    this.labelsFrom.replaceChildren(new Option("the folders' names", folder), ...sheets);
-    this.labelsFrom.value = manifest;
+    this.sheets.show(folder, await this.engine.sheetsIn(files));
     this.data = files;
-    byId("labels-field").hidden = false;
     byId("data-facts").textContent = `${folder} has ${counted(files.length, "file")}.`;
   }
 
   private showChosenFields(): void {
-    byId("folder-fields").hidden = !input("use-folder").checked;
+    // Disabled, its open questions do not hold up a run on synthetic pairs.
+    const fields = byId<HTMLFieldSetElement>("folder-fields");
+    fields.disabled = fields.hidden = !input("use-folder").checked;
     byId("start-fields").hidden = this.startingPoint.value !== "folder";
   }
 }

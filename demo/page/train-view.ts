@@ -51,8 +51,13 @@ export class TrainView {
   /** Suits the form to the adapter, and shows the run that an earlier visit left. */
   open(adapter: { software: boolean } | undefined): void {
     if (adapter?.software) this.form.startFrom("tiny");
-    byId<HTMLFieldSetElement>("setup-fields").disabled = false;
-    guarded(async () => this.panel.showRun(await this.engine.readSavedRun()))();
+    guarded(async () => {
+      const run = await this.engine.readSavedRun().finally(() => {
+        byId<HTMLFieldSetElement>("setup-fields").disabled = false;
+      });
+      if (run) this.form.restore(run);
+      this.panel.showRun(run);
+    })();
   }
 
   private async start(): Promise<void> {

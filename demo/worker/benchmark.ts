@@ -1,6 +1,7 @@
 // The shapes are those of bench/, which a software adapter gets in miniature.
 import { attention } from "../../src/autograd/ops/index.js";
-import { AGREEMENT, disagreement, randomTensor } from "../../src/autograd/self-test.js";
+import { randomTensor } from "../../src/autograd/self-test.js";
+import { trainingSelfTest } from "../../src/train/self-test.js";
 import { Tape } from "../../src/autograd/tape.js";
 import type { Tensor } from "../../src/autograd/tensor.js";
 import { framingOf } from "../../src/evaluate/classifier.js";
@@ -50,9 +51,9 @@ export function runBenchmark(tell: (event: BenchmarkEvent) => void): Promise<voi
 
 async function selfTest(device: Device): Promise<string> {
   const { adapter, tuning } = device;
-  const error = await disagreement(device, tuning);
-  const finding = `on ${adapter.name} (${tuning.core} core, ${tuning.precision}): two cores differ by ${error.toExponential(1)} on a Transformer block.`;
-  if (error < AGREEMENT[tuning.precision]) return `The self-test passed ${finding}`;
+  const { passed, error } = await trainingSelfTest(device);
+  const finding = `on ${adapter.name} (${tuning.core} core, ${tuning.precision}): results differ from known answers by ${error.toExponential(1)} at most.`;
+  if (passed) return `The self-test passed ${finding}`;
   throw new Error(`The self-test failed ${finding} This driver computes wrong results. Update it.`);
 }
 

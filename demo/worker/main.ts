@@ -3,9 +3,10 @@ import "./no-eval.js";
 import { expose } from "comlink";
 import { runBenchmark } from "./benchmark.js";
 import { describeAdapter } from "./device.js";
-import { imagesAmong, sheetsIn } from "./picked-files.js";
+import { imagesAmong } from "./picked-files.js";
 import { fromBase64, openModel, openPackedModel, predict, predictionsFile, preview } from "./predicting.js";
 import { discardRun, readRunEntry, readSavedRun, trainedModel } from "./saved-run.js";
+import { sheetsIn } from "./sheets.js";
 import { resumeRun, setPaused, startRun, stopRun } from "./training.js";
 
 const engine = {

@@ -1,6 +1,5 @@
 import { groupBy } from "../../src/collections.js";
-import { isManifest } from "../../src/data/tables/manifest.js";
-import { type FileKind, type Files, imagesIn, walk } from "../../src/data/sources/files.js";
+import { type FileKind, type Files, imagesIn } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
 
 /** A file that the user chose or dropped. Its path starts with the name of the folder that they chose. */
@@ -73,18 +72,4 @@ export async function imagesAmong(picked: PickedFile[]): Promise<PickedFile[]> {
     }
   }
   return images.flat();
-}
-
-/** The folder's sheets, and the likeliest to be its manifest for training, if any has a manifest's columns. */
-export async function sheetsIn(picked: PickedFile[]): Promise<{ paths: string[]; manifest?: string }> {
-  const files = new PickedFiles(picked);
-  const paths = (await walk(files, ""))
-    .filter((route) => /^(?!~\$).*\.(csv|tsv|xlsx)$/i.test(route.at(-1)!))
-    .sort((a, b) => a.length - b.length)
-    .map((route) => route.join("/"));
-  const saysTrain = (path: string): number => Number(/train[^/]*$/i.test(path));
-  for (const path of paths.toSorted((a, b) => saysTrain(b) - saysTrain(a))) {
-    if (await isManifest(path, await files.read(path))) return { paths, manifest: path };
-  }
-  return { paths };
 }

@@ -14,13 +14,20 @@ import { allKeys, browserStorage, isLasting, readEntry, writeEntries } from "./s
 
 const FORMAT = 2;
 
-export interface RunEntry {
+/** Which of a folder's files a run reads, and how. */
+export interface DataChoice {
+  /** The folder or manifest. */
+  path: string;
+  columns?: DataSource["columns"];
+  /** A manifest to score the finished model on. */
+  test?: string;
+}
+
+/** A run on the synthetic pairs has no `path`. */
+export interface RunEntry extends Partial<DataChoice> {
   /** The run's folder. Each run has a new one, so the last is whole until the next has begun. */
   out: string;
   recipe: Recipe;
-  /** The folder or manifest. The synthetic pairs have none. */
-  path?: string;
-  columns?: DataSource["columns"];
   /** What it trains on, and what the user should know about that. */
   summary: string;
   notes: string[];
@@ -73,6 +80,10 @@ export function withRunLock<T>(work: () => Promise<T>): Promise<T> {
 
 export function discardRun(): Promise<void> {
   return withRunLock(() => removeAllBut(() => false));
+}
+
+export function updateRun(entry: RunEntry): Promise<void> {
+  return writeEntries({ record: { ...entry, format: FORMAT } });
 }
 
 export async function replaceRun(entry: RunEntry, start: StoredModel | undefined): Promise<void> {

@@ -1,8 +1,10 @@
 // The page's one run, trained by the same workflow as the command line's.
 import { InputError } from "../../src/errors.js";
+import type { Assessment } from "../../src/evaluate/assessment.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import { counted, quoted, someOf } from "../../src/phrases.js";
 import type { Recipe } from "../../src/train/recipe.js";
+import { evaluate } from "../../src/workflows/evaluate.js";
 import type { JobEvent, RunOutline } from "../../src/workflows/events.js";
 import { type Speed, Speedometer } from "../../src/workflows/speedometer.js";
 import { train, type TrainHooks } from "../../src/workflows/train.js";
@@ -17,8 +19,8 @@ import { isLasting } from "./storage.js";
 import { syntheticDataset } from "./synthetic-data.js";
 
 export interface RunRequest {
-  /** Without it, the run trains on synthetic pairs. `path` is the folder, or a manifest in it. */
-  data?: { files: PickedFile[]; path: string; columns?: saved.RunEntry["columns"] };
+  /** Without it, the run trains on synthetic pairs. */
+  data?: saved.DataChoice & { files: PickedFile[] };
   /** The files of a starting model. */
   start?: PickedFile[];
   recipe: Recipe;
@@ -52,8 +54,11 @@ export function resumeRun(shown: string, files: PickedFile[] | undefined, tell: 
     const run = await saved.readRunEntry();
     if (run?.out !== shown)
       throw new InputError("This run is gone: another tab has replaced or discarded it.");
-    const { path, columns, recipe } = run;
-    const data = files && path ? { files, path: movedInto(files, path), columns } : undefined;
+    const { path, columns, test, recipe } = run;
+    const data =
+      files && path
+        ? { files, path: movedInto(files, path), columns, test: test && movedInto(files, test) }
+        : undefined;
     await trainInto(run.out, { data, recipe, start: await saved.startingPoint() }, tell).catch(
       (cause: Error) => {
         if (!(cause instanceof InputError && cause.option === "data")) throw cause;
@@ -89,6 +94,7 @@ async function trainInto(
     recipe,
     path: data?.path,
     columns: data?.columns,
+    test: data?.test,
     summary: "",
     notes: [],
   };
@@ -114,19 +120,30 @@ async function trainInto(
     if (log.length === 0) await showResponses?.(0);
     return { onWeights: (epoch, weights) => show().then(() => showResponses?.(epoch, weights)) };
   };
-  await train(
-    browserPlatform({ picked: data?.files, start, host: pace }),
-    {
-      data: data?.path ?? "synthetic",
-      column: data?.columns,
-      recipe,
-      out,
-      core: chosenCore(),
-      signal: pace.signal,
-      onEvent,
-    },
+  const platform = browserPlatform({ picked: data?.files, start, host: pace });
+  const shared = { core: chosenCore(), signal: pace.signal, onEvent };
+  const { model, test } = await train(
+    platform,
+    { ...shared, data: data?.path ?? "synthetic", column: data?.columns, recipe, out },
     { watch, dataset: data ? undefined : (needs) => syntheticDataset(SYNTHETIC_PAIRS, needs) },
   );
+  if (test) entry.notes.push(scoreOn("the held-out test rows", test));
+  try {
+    if (!data?.test) return;
+    // The test sheet needs no split, and its paired images are not read.
+    const { image, label, group } = data.columns ?? {};
+    const column = { image, label, ...(group && { group }) };
+    entry.notes.push(
+      scoreOn(data.test, await evaluate(platform, { ...shared, model, data: data.test, column })),
+    );
+  } finally {
+    await saved.updateRun(entry);
+    await show();
+  }
+}
+
+function scoreOn(what: string, { accuracy, samples }: Assessment): string {
+  return `On ${what}, the model is right for ${Math.round(accuracy * samples)} of ${counted(samples, "image")}.`;
 }
 
 function summaryOf({ model, samples, classes }: RunOutline): string {

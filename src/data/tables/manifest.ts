@@ -39,12 +39,6 @@ export async function readManifest(
   return { ...listing, warnings: [...warnings, ...listing.warnings] };
 }
 
-/** Whether a file has the columns of a manifest, under their usual headings. */
-export function isManifest(path: string, bytes: Uint8Array): Promise<boolean> {
-  const rule = manifestHeader(path, wantedColumns({}, ["image", "label"]), "every");
-  return readTable(path, bytes, rule).then(Boolean, () => false);
-}
-
 function conditionOf(pairedWhen: string): { heading: string; value: string } {
   const [heading, ...value] = pairedWhen.split("=");
   return { heading, value: value.join("=") };

@@ -14,7 +14,10 @@ test("it passes the self-test, and its table can be copied", async ({ visit, url
   const [verdict, , , , ...rows] = (await page.evaluate(() => navigator.clipboard.readText()))
     .trim()
     .split("\n");
-  assert.match(verdict, /^The self-test passed on .* \(\w+ core, \w+\): two cores differ by/);
+  assert.match(
+    verdict,
+    /^The self-test passed on .* \(\w+ core, \w+\): results differ from known answers by/,
+  );
   const cells = rows.map((row) => row.split("|").slice(1, -1));
   assert.equal(
     cells.map(([name]) => name.split(" ")[1]),
