@@ -18,14 +18,17 @@ type Translations = { [Op in keyof Ops]: (...inputs: Parameters<Ops[Op]>) => str
 
 /** `weightOf` adds a parameter to the graph. */
 export function onnxOps(graph: Graph, weightOf: (name: string) => string): Ops {
-  const shapes = shapeOps({ parameters: new Map(), fits: true, normsSingleValues: false });
-  type AnyOp<Result> = (...inputs: unknown[]) => Result;
-  const ops = Object.entries(translations(graph, weightOf) as Record<string, AnyOp<string>>).map(
-    ([op, translate]) => {
-      const shapeOf = shapes[op as keyof Ops] as AnyOp<Value>;
-      return [op, (...inputs: unknown[]): Named => ({ ...shapeOf(...inputs), name: translate(...inputs) })];
-    },
-  );
+  type ByName<Result> = Record<keyof Ops, (...inputs: never[]) => Result>;
+  const shapes: ByName<Value | void> = shapeOps({
+    parameters: new Map(),
+    fits: true,
+    normsSingleValues: false,
+  });
+  const names: ByName<string> = translations(graph, weightOf);
+  const ops = (Object.keys(names) as (keyof Ops)[]).map((op) => [
+    op,
+    (...inputs: never[]) => ({ ...shapes[op](...inputs), name: names[op](...inputs) }),
+  ]);
   return Object.fromEntries(ops) as Ops;
 }
 
