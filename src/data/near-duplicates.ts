@@ -7,13 +7,13 @@ export interface Signed {
   group: string;
 }
 
-/** The likeness from which two pictures are taken for one view. docs/checking.md gives what it finds and misses. */
-const ALIKE = 0.85;
+// The likeness from which two pictures are taken for one view. docs/checking.md says what this finds and misses.
+const SURELY_ALIKE = 0.9;
+const ALIKE = 0.75;
 
 // Locality-sensitive hashing. Each round sorts the pictures into buckets by the signs of a few random sums of
 // their cells. Near-duplicates share a bucket in some round, and others seldom do.
 const ROUNDS = 64;
-const BITS = 16;
 const CELLS_IN_A_SUM = 4;
 /** A picture is compared with no more than this many in a round, however full its bucket. */
 const NEIGHBOURS = 4;
@@ -21,12 +21,15 @@ const NEIGHBOURS = 4;
 /** Pairs from different groups. Each picture is paired with at most one that comes before it. */
 export function findNearDuplicates<Item extends Signed>(items: Item[]): [Item, Item][] {
   const random = new Random("near-duplicates", 0);
+  const common = meanOf(items);
   const partners = new Int32Array(items.length).fill(-1);
-  const lastInBucket = new Int32Array(2 ** BITS);
+  // At least twice as many buckets as pictures, so that chance meetings stay as few however many there are.
+  const bits = Math.ceil(Math.log2(items.length + 1)) + 1;
+  const lastInBucket = new Int32Array(2 ** bits);
   // For each picture, the latest one before it in its bucket that is of another group.
   const previous = new Int32Array(items.length);
   for (let round = 0; round < ROUNDS; round++) {
-    const cells = Int32Array.from({ length: BITS * CELLS_IN_A_SUM }, () => random.below(SIGNATURE_LENGTH));
+    const cells = Int32Array.from({ length: bits * CELLS_IN_A_SUM }, () => random.below(SIGNATURE_LENGTH));
     lastInBucket.fill(-1);
     items.forEach(({ signature, group }, at) => {
       const bucket = bucketOf(signature, cells);
@@ -38,11 +41,26 @@ export function findNearDuplicates<Item extends Signed>(items: Item[]): [Item, I
         other >= 0 && left > 0 && partners[at] < 0;
         other = previous[other], left--
       )
-        if (items[other].group !== group && likeness(signature, items[other].signature) >= ALIKE)
+        if (items[other].group !== group && areAlike(signature, items[other].signature, common))
           partners[at] = other;
     });
   }
   return items.flatMap((item, at): [Item, Item][] => (partners[at] < 0 ? [] : [[items[partners[at]], item]]));
+}
+
+/** A scope's border and lettering make all of its pictures somewhat alike, so a near thing must hold without them. */
+function areAlike(a: Signature, b: Signature, common: Float64Array): boolean {
+  const plain = likeness(a, b);
+  if (plain < ALIKE || plain >= SURELY_ALIKE) return plain >= ALIKE;
+  const own = (signature: Signature): Signature => signature.map((value, at) => (value - common[at]) / 2);
+  return likeness(own(a), own(b)) >= ALIKE;
+}
+
+function meanOf(items: Signed[]): Float64Array {
+  const mean = new Float64Array(SIGNATURE_LENGTH);
+  for (const { signature } of items)
+    for (let at = 0; at < mean.length; at++) mean[at] += signature[at] / items.length;
+  return mean;
 }
 
 function bucketOf(signature: Signature, cells: Int32Array): number {

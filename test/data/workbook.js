@@ -6,6 +6,7 @@ const RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relatio
 function cellXml(value, address) {
   if (value === "") return "";
   if (typeof value === "number") return `<c r="${address}"><v>${value}</v></c>`;
+  if (value.xml) return `<c r="${address}"${value.type ? ` t="${value.type}"` : ""}>${value.xml}</c>`;
   return `<c r="${address}" t="inlineStr"><is><t xml:space="preserve">${value}</t></is></c>`;
 }
 

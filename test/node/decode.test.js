@@ -156,6 +156,39 @@ test("a JPEG with padding between its segments, or data after its end, is whole"
   await assertDecodes(Buffer.concat([whole, Buffer.from("camera notes")]), quarters, 2);
 });
 
+test("a JPEG's harmless oddities change no pixel, and do not hide that half of it is missing", async () => {
+  for (const chromaSubsampling of ["4:2:0", "4:4:4"]) {
+    const whole = await encoder(pattern(70, 50)).jpeg({ chromaSubsampling }).toBuffer();
+    const oddHeader = Buffer.from(whole);
+    const scan = whole.indexOf(Buffer.of(0xff, 0xda));
+    oddHeader[scan + whole.readUInt16BE(scan + 2)] = 0;
+    const padded = Buffer.concat([oddHeader.subarray(0, -2), Buffer.alloc(40, 7), whole.subarray(-2)]);
+    for (const odd of [oddHeader, padded]) {
+      await assertDecodes(odd, await decodeImage(whole));
+      const half = Buffer.concat([odd.subarray(0, odd.length / 2), whole.subarray(-2)]);
+      assert.match(await refusal(() => decodeImage(half)), "truncated or damaged");
+    }
+  }
+});
+
+test("padding before a JPEG's restart markers changes no pixel", async () => {
+  const whole = fixture("restarts.jpg");
+  const text = whole.toString("latin1").replace(/\xff[\xd0-\xd7]/g, (marker) => "\x07".repeat(20) + marker);
+  assert.ok(text.length > whole.length);
+  await assertDecodes(Buffer.from(text, "latin1"), await decodeImage(whole));
+});
+
+test("a TIFF in Lab colour or with extra channels is refused by name", async () => {
+  const tiff = { compression: "none" };
+  const lab = await encoder(quarters).toColourspace("lab").tiff(tiff).toBuffer();
+  assert.match(await refusal(() => decodeImage(lab)), "Lab colour");
+  const five = await sharp(png(quarters))
+    .joinChannel(Buffer.alloc(32 * 16), { raw: { width: 32, height: 16, channels: 1 } })
+    .tiff(tiff)
+    .toBuffer();
+  assert.match(await refusal(() => decodeImage(five)), "2 extra channels");
+});
+
 test("TIFF and WebP, upright", async () => {
   const picture = pattern(13, 9);
   await assertDecodes(encoder(picture).tiff({ compression: "lzw" }).toBuffer(), picture);

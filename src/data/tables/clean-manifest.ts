@@ -32,5 +32,5 @@ export function cleanManifest(samples: Sample[], pathOf: (path: string) => strin
     ...filled.map(([role, cellOf]) => cellOf(sample) || (role === "split" ? "train" : "")),
     ...others.map((heading) => sample.columns?.[heading] ?? ""),
   ]);
-  return stringify([header, ...rows], { escape_formulas: true, bom: true });
+  return stringify([header, ...rows], { escape_formulas: true });
 }
