@@ -79,9 +79,7 @@ test("among many files decoded at once, each gets its own verdict", async () => 
   const { problems } = await inspectData([root], options);
   assertMessages(
     problems,
-    MANY.filter((_, at) => at % 2).map(
-      (name) => `${name} is truncated or damaged (not all of its pixels can be decoded)`,
-    ),
+    MANY.filter((_, at) => at % 2).map((name) => `${name} is truncated or damaged (it is cut short)`),
   );
 });
 

@@ -226,9 +226,13 @@ test("a truncated file is refused, never padded", async () => {
       );
     }
   }
-  const jpeg = await encoder(picture).jpeg().toBuffer();
-  const closedEarly = Buffer.concat([jpeg.subarray(0, jpeg.length * 0.7), jpeg.subarray(-2)]);
-  assert.match(await refusal(() => decodeImage(closedEarly)), "truncated or damaged");
+  for (const progressive of [false, true]) {
+    const jpeg = await encoder(picture).jpeg({ progressive }).toBuffer();
+    for (const end of [jpeg.length * 0.7, -6]) {
+      const closedEarly = Buffer.concat([jpeg.subarray(0, end), jpeg.subarray(-2)]);
+      assert.match(await refusal(() => decodeImage(closedEarly)), "truncated or damaged");
+    }
+  }
 });
 
 test("an empty file, a text file and a drawing are refused", async () => {

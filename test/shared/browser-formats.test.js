@@ -6,14 +6,14 @@ import { browserSuite, decoderIn } from "../extra/browser/chromium.js";
 
 const test = browserSuite("the format suites in a browser");
 
-test("PngSuite and BMP Suite give the page what they give the command line", async (context) => {
+test("PngSuite, BMP Suite and the files that were once misread give the page what they give the command line", async (context) => {
   const decode = await decoderIn(context);
-  const files = ["pngsuite", "bmpsuite"].flatMap((suite) => {
-    const folder = new URL(`../../../shared/data/formats/${suite}/`, import.meta.url);
-    const names = readdirSync(folder).filter((name) => /\.(png|bmp)$/.test(name));
+  const files = ["formats/pngsuite", "formats/bmpsuite", "faults"].flatMap((suite) => {
+    const folder = new URL(`../../../shared/data/${suite}/`, import.meta.url);
+    const names = readdirSync(folder).filter((name) => /\.(png|bmp|jpg|tif)$/.test(name));
     return names.map((name) => [name, readFileSync(new URL(name, folder))]);
   });
-  assert.is(files.length, 161 + 27);
+  assert.is(files.length, 161 + 27 + 6);
   for (const [name, bytes] of files) {
     const expected = await decodeImage(bytes).catch(({ message }) => ({ problem: message }));
     const actual = await decode(bytes);

@@ -7,7 +7,7 @@ import { isJpeg } from "../../data/images/jpeg-segments.js";
 import type { Decoded } from "../../data/images/prepare.js";
 import { damaged, empty, refuseIfHuge, unrecognised, unsupported } from "../../data/images/refusals.js";
 import { decodeBmp, isBmp } from "./decode-bmp.js";
-import { withoutOddities } from "./jpeg-oddities.js";
+import { withoutOddities } from "./jpeg-scans.js";
 
 const FORMATS = ["png", "jpeg", "tiff", "webp", "gif"];
 /** The colour spaces that are read, with their channels. One more is taken for alpha. */
@@ -24,13 +24,9 @@ export async function decodeStill(bytes: Uint8Array, bitDepth?: BitDepth): Promi
   if (buffer.length === 0) throw empty();
   if (isBmp(buffer)) return { picture: decodeBmp(buffer) };
   const header = await checkedHeader(buffer);
-  const levels = await levelsOf(buffer, header)
-    .catch((error: unknown) =>
-      isJpeg(buffer) ? levelsOf(withoutOddities(buffer), header) : Promise.reject(error as Error),
-    )
-    .catch(() => {
-      throw damaged("not all of its pixels can be decoded");
-    });
+  const levels = await levelsOf(isJpeg(buffer) ? withoutOddities(buffer) : buffer, header).catch(() => {
+    throw damaged("not all of its pixels can be decoded");
+  });
   return pictureOf(levels, header, bitDepth);
 }
 

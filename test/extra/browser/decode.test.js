@@ -63,6 +63,7 @@ test("JPEG and lossy WebP files are within a level", async (context) => {
   const files = {
     baseline: encoder().jpeg(),
     progressive: encoder().jpeg({ progressive: true }),
+    restarts: readFileSync(`${FIXTURES}/pillow/restarts.jpg`),
     grey: encoder().toColourspace("b-w").jpeg(),
     profile: encoder().withIccProfile("p3").jpeg(),
     CMYK: readFileSync(`${FIXTURES}/pillow/cmyk.jpg`),
@@ -96,6 +97,7 @@ test("what cannot be read as the command line reads it is refused by name", asyn
     [huge, "claims 40000×30000 pixels"],
     [frames().tiff({ compression: "lzw" }), "a series of 2 pages"],
     [frames().webp(), "a series of frames"],
+    [readFileSync(`${FIXTURES}/dicom/ybr.dcm`), "a DICOM file, which only the command line reads"],
     [encoder().gif(), "a GIF, which only the command line reads"],
     [encoder().tiff({ compression: "jpeg" }), "a TIFF with JPEG"],
     [sharp(seeThrough).webp(), "a WebP with transparent pixels"],
@@ -110,6 +112,10 @@ test("what cannot be read as the command line reads it is refused by name", asyn
     const bytes = await whole.toBuffer();
     for (const share of [0.1, 0.6, 0.95])
       refusals.push([bytes.subarray(0, bytes.length * share), "truncated or damaged"]);
+  }
+  for (const progressive of [false, true]) {
+    const bytes = await encoder().jpeg({ progressive, quality: 100 }).toBuffer();
+    refusals.push([Buffer.concat([bytes.subarray(0, -200), bytes.subarray(-2)]), "truncated or damaged"]);
   }
   for (const [file, reason] of refusals) {
     const { problem = "it was read" } = await decode(file.toBuffer ? await file.toBuffer() : file);

@@ -74,7 +74,9 @@ export function decodeLosslessJpeg(frame: Uint8Array, layout: Layout): Levels {
     throw unreadable("a rare form of the transfer syntax JPEG Lossless");
   const { Decoder } = require("jpeg-lossless-decoder-js") as { Decoder: new () => LosslessDecoder };
   const decoder = new Decoder();
-  const values = decoder.decode(new Uint8Array(Buffer.concat(partsOf(segments))).buffer);
+  // It may read past one end marker and make pixels up, but not past a run of them.
+  const ends = Buffer.alloc(1024, Buffer.of(MARK, MARKERS.end));
+  const values = decoder.decode(new Uint8Array(Buffer.concat([...partsOf(segments), ends])).buffer);
   if (decoder.yLoc < layout.height) throw damaged("its pixels are cut short");
   return { values };
 }
@@ -91,8 +93,21 @@ export async function decodeJpeg2000(frame: Uint8Array, layout: Layout): Promise
   const start = bytes.indexOf(Uint8Array.of(MARK, 0x4f, MARK, 0x51));
   const [right, bottom, left, top] = [8, 12, 16, 20].map((at) => bytes.readUInt32BE(start + at));
   checkSize({ width: right - left, height: bottom - top, channels: bytes.readUInt16BE(start + 40) }, layout);
-  if (!bytes.includes(Buffer.of(MARK, MARKERS.end), -16)) throw damaged("its pixels are cut short");
+  if (!reachesItsEnd(bytes, start + 2)) throw damaged("its pixels are cut short");
   return decodeInWasm("@cornerstonejs/codec-openjpeg/decodewasmjs", "J2KDecoder", frame, layout);
+}
+
+/** OpenJPEG would blur over what is missing. Each segment and tile gives its length, and so leads to the next. */
+function reachesItsEnd(bytes: Buffer, from: number): boolean {
+  const TILE = 0x90;
+  for (let at = from; bytes[at] === MARK;) {
+    if (bytes[at + 1] === MARKERS.end) return true;
+    const length = bytes[at + 1] === TILE ? bytes.readUInt32BE(at + 6) : 2 + uint16At(bytes, at + 2);
+    // The last tile may leave its length out.
+    if (length === 0) return bytes.includes(Buffer.of(MARK, MARKERS.end), at);
+    at += length;
+  }
+  return false;
 }
 
 type WasmModule = Record<string, new () => WasmDecoder>;
