@@ -122,11 +122,12 @@ async function trainInto(
   };
   const platform = browserPlatform({ picked: data?.files, start, host: pace });
   const shared = { core: chosenCore(), signal: pace.signal, onEvent };
-  const { model, test } = await train(
+  const { model, test, warnings } = await train(
     platform,
     { ...shared, data: data?.path ?? "synthetic", column: data?.columns, recipe, out },
     { watch, dataset: data ? undefined : (needs) => syntheticDataset(SYNTHETIC_PAIRS, needs) },
   );
+  entry.notes.push(...warnings);
   if (test) entry.notes.push(scoreOn("the held-out test rows", test));
   try {
     if (!data?.test) return;

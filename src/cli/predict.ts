@@ -108,7 +108,7 @@ class RowWriter {
       );
     try {
       this.file ??= await mkdir(dirname(out), { recursive: true }).then(() => open(out, "w"));
-      await this.file!.appendFile(text);
+      await this.file.appendFile(text);
     } catch (error) {
       throw writeFailure(out, error as Error);
     }

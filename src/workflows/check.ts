@@ -81,7 +81,10 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
     findings.warnings.push(...smallClassWarnings(plan.splits, plan.dataset.classes), ...plan.notes);
     job.emit({ kind: "checked", findings });
     const estimate = options.estimate && findings.problems.length === 0;
-    return { ...findings, ...(await rehearse(job, plan, { ...options, estimate })) };
+    // Keys that a later release added come after the older ones.
+    const { nearDuplicates, manifest, ...older } = findings;
+    const rehearsal = await rehearse(job, plan, { ...options, estimate });
+    return { ...older, ...rehearsal, nearDuplicates, ...(manifest && { manifest }) };
   } finally {
     await inspection.dataset.close();
   }

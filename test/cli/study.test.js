@@ -171,7 +171,7 @@ test("what cannot work is refused before anything is written", () => {
     [[manifest, "--compare", "none,ful"], /--compare ful, read as --arch ful/],
     [[manifest, "--compare", "none, None"], /names none twice/],
     [[manifest, "--compare", "none,full", "--task", 11], /they are 1 to 10/],
-    [[data, "--test", 0.5], /With --test 0.5 kept back: .*has 3 groups.*Pass --folds 3/],
+    [[data, "--test", 0.5], /With --test 0.5 held out: .*has 3 groups.*Pass --folds 3/],
   ]) {
     refuse(["study", ...args, ...RECIPE, "--out", fresh], message);
     assert.not.ok(existsSync(fresh));

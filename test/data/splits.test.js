@@ -93,9 +93,9 @@ test("what cannot be done names the flag and the fix", async () => {
   const few = [...groupsOf("a", 1, 5), ...groupsOf("b", 1, 5)];
   assert.match(
     await refused(few, { validation: 0.2 }),
-    /--validation 0\.2 cannot .*"a" has 1 group.*pass --validation 0/,
+    /‹validation: 0\.2› cannot .*"a" has 1 group.*pass ‹validation: 0›/,
   );
-  assert.match(await refused(few, { test: 20 }), /--test 20 is not a fraction/);
+  assert.match(await refused(few, { test: 20 }), /‹test: 20› is not a fraction/);
   assert.match(await refused(few, { validation: 0.5, test: 0.5 }), /leave nothing to train on/);
   assert.match(await refused([...few, ...groupsOf("c", 1, 1, "test")]), /no training images of "c"/);
 });

@@ -3,8 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readModel, writeModel } from "#dist/node/storage/model-folder.js";
+import { readModel } from "#dist/node/storage/model-folder.js";
 import { assertRefused, fixturePath } from "../models/files/fixtures.js";
+import { writeModel } from "../support/jobs.js";
 
 let folder;
 test.before.each(() => void (folder = mkdtempSync(join(tmpdir(), "lumengrad-"))));

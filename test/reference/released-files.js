@@ -28,7 +28,7 @@ const [root, nodeOnly] = await Promise.all(
 const expected = {
   exports: { root: Object.keys(root), ops: Object.keys(root.ops), node: Object.keys(nodeOnly) },
   flags: Object.fromEntries(
-    COMMANDS.map((name) => [name, lumengrad(name, "--help").match(/(?<=^  )--[\w-]+/gm)]),
+    COMMANDS.map((name) => [name, lumengrad(name, "--help").match(/(?<=^ {2})--[\w-]+/gm)]),
   ),
 };
 

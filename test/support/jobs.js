@@ -5,6 +5,7 @@ import { planRun } from "#dist/train/plan.js";
 import * as data from "#dist/workflows/steps/data.js";
 import * as design from "#dist/workflows/steps/design.js";
 import { Job } from "#dist/workflows/steps/job.js";
+import { encodeModel } from "#dist/models/io/model.js";
 
 export const job = new Job(nodePlatform);
 
@@ -20,4 +21,9 @@ export const readDesign = (options) => design.readDesign(job, options);
 export async function planFor(manifest, options) {
   const chosen = await readDesign(options);
   return planRun(chosen, await openDataset([manifest], design.needsOf(chosen)));
+}
+
+export async function writeModel(folder, model) {
+  for (const [file, bytes] of encodeModel(model))
+    await nodePlatform.storage.write(`${folder}/${file}`, bytes);
 }

@@ -80,7 +80,7 @@ test("the seed chooses the folds", () => {
 test("a class with too few groups is named, with what would work", async () => {
   const refused = (sizes) =>
     refusal(() => assignFolds([...groupsOf("common", Array(9).fill(2)), ...groupsOf("rare", sizes)], 5, 0));
-  assert.match(await refused([20, 20, 20, 20]), /but "rare" has 4 groups\. Pass --folds 4/);
+  assert.match(await refused([20, 20, 20, 20]), /but "rare" has 4 groups\. Pass ‹folds: 4›/);
   assert.match(await refused([20]), /but "rare" has 1 group\. Add images from more groups/);
 });
 

@@ -1,5 +1,5 @@
 // Folds for cross-validation: whole groups, with each class spread evenly.
-import { InputError } from "../../errors.js";
+import { InputError, option } from "../../errors.js";
 import { Random } from "../../random.js";
 import { countsOf } from "../../collections.js";
 import type { Sample } from "../dataset.js";
@@ -10,7 +10,7 @@ import { shuffledGroups, splitSamples, type Group } from "./splits.js";
 /** The "fold" of samples that no model of a study trains on. */
 export const KEPT_BACK: number = 0;
 
-/** Keeps back whole groups, drawn as `train --test` draws them, and puts the rest in folds. */
+/** Holds out whole groups, drawn as a single run draws its test groups, and puts the rest in folds. */
 export function foldsBesideTest(
   samples: Sample[],
   { folds, test, seed }: { folds: number; test: number; seed: number },
@@ -23,7 +23,7 @@ export function foldsBesideTest(
     return samples.map(({ group }) => (keptBack.has(group) ? KEPT_BACK : assigned.next().value!));
   } catch (cause) {
     if (!(cause instanceof InputError) || test === 0) throw cause;
-    throw new InputError(`With --test ${test} kept back: ${cause.message}`, { cause });
+    throw new InputError(`With ${option("test", test)} held out: ${cause.message}`, { cause });
   }
 }
 
@@ -70,7 +70,7 @@ export function assignFolds(
   if (confined.length > 0) {
     throw new InputError(
       `Every group with ${confined.map(quoted).join(" or ")} fell in one fold, whose model would never see that class. ` +
-        "Choose another --seed or number of --folds.",
+        `Choose another ${option("seed")} or number of ${option("folds")}.`,
     );
   }
   return samples.map(({ group }) => foldOf.get(group)!);
@@ -83,7 +83,7 @@ function checkSupply(supply: Map<string, number>, folds: number): void {
   const list = short.map(([label, groups]) => `${quoted(label)} has ${counted(groups, "group")}`);
   throw new InputError(
     `Each of ${folds} folds needs a whole group of every class, but ${list.join(", ")}. ` +
-      (fewest >= 2 ? `Pass --folds ${fewest}, add` : "Add") +
+      (fewest >= 2 ? `Pass ${option("folds", fewest)}, add` : "Add") +
       " images from more groups, or leave such a class out.",
   );
 }

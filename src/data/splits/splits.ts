@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.js";
+import { InputError, option } from "../../errors.js";
 import { Random } from "../../random.js";
 import { countsOf, groupBy } from "../../collections.js";
 import type { Sample } from "../dataset.js";
@@ -131,15 +131,15 @@ class Pool {
 }
 
 function checkFractions({ validation, test }: Omit<SplitOptions, "seed">): void {
-  for (const [flag, fraction] of Object.entries({ validation, test })) {
+  for (const [name, fraction] of Object.entries({ validation, test })) {
     if (fraction >= 0 && fraction < 1) continue;
     throw new InputError(
-      `--${flag} ${fraction} is not a fraction from 0 to below 1. For a fifth, write --${flag} 0.2.`,
+      `${option(name, fraction)} is not a fraction from 0 to below 1. For a fifth, write ${option(name, 0.2)}.`,
     );
   }
   if (validation + test >= 1) {
     throw new InputError(
-      `--validation ${validation} and --test ${test} leave nothing to train on. Make their sum less than 1.`,
+      `${option("validation", validation)} and ${option("test", test)} leave nothing to train on. Make their sum less than 1.`,
     );
   }
 }
@@ -160,7 +160,7 @@ function explainTooFewGroups(part: string, fraction: number, free: Splittable[])
     return `${quoted(label)} has ${counted(groups.size, "group")}`;
   });
   return (
-    `--${part} ${fraction} cannot hold out a whole group and leave every class one to train on ` +
-    `(${supply.join(", ")}). Add images from more groups, or pass --${part} 0.`
+    `${option(part, fraction)} cannot hold out a whole group and leave every class one to train on ` +
+    `(${supply.join(", ")}). Add images from more groups, or pass ${option(part, 0)}.`
   );
 }

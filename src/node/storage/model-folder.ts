@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../errors.js";
-import { CONFIG_FILE, decodeModel, encodeModel } from "../../models/io/model.js";
+import { CONFIG_FILE, decodeModel } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
-import { replaceFile, writeFailure } from "./files.js";
 import type { DownloadProgress } from "../hub.js";
 
 const HUB_PREFIX = "hf:";
@@ -32,14 +31,6 @@ export async function readModel(
     );
   }
   return decodeModel((file) => readModelFile(folder, file), folder);
-}
-
-export async function writeModel(folder: string, model: StoredModel): Promise<void> {
-  const files = encodeModel(model);
-  await mkdir(folder, { recursive: true }).catch((cause: Error) => {
-    throw writeFailure(folder, cause);
-  });
-  for (const [file, bytes] of files) await replaceFile(join(folder, file), bytes);
 }
 
 async function readModelFile(folder: string, file: string): Promise<Uint8Array> {

@@ -70,7 +70,7 @@ export class RunFolder implements RunStore {
 
   /** Claims the run that is here for another adapter, and that adapter's kernels. */
   async moveTo(run: RunRecord): Promise<void> {
-    const { adapter, kernels } = this.record!;
+    const { adapter, kernels, recipe, lineage } = this.record!;
     await this.claim({ ...run, kernels });
     const checkpoint = await this.loadCheckpoint();
     if (checkpoint) {
@@ -78,7 +78,11 @@ export class RunFolder implements RunStore {
       checkpoint.tensors.get("optimizer.loss_scale")?.values.fill(LOSS_SCALING[run.kernels.precision].first);
       await this.saveCheckpoint({ ...checkpoint, partSize: undefined });
     }
-    await writeJson(this.storage, this.pathOf(RECIPE_FILE), encodeRecord({ ...run, movedFrom: adapter }));
+    await writeJson(
+      this.storage,
+      this.pathOf(RECIPE_FILE),
+      encodeRecord({ ...run, recipe, lineage, movedFrom: adapter }),
+    );
   }
 
   /** The epochs that have ended. */

@@ -10,6 +10,7 @@ import type { Plan } from "../../train/plan.js";
 import { parseRecipe, type Recipe } from "../../train/recipe.js";
 import { tuningSchema } from "../../gpu/tuning-schema.js";
 import { sourceSchema, type DataSource } from "../steps/data.js";
+import type { Platform } from "../platform.js";
 
 /** What recipe.json holds under `run`. The recipe's `format` covers it. */
 const runSchema = z.object({
@@ -25,7 +26,7 @@ const runSchema = z.object({
   software: z.boolean().optional(),
   /** The software adapter that the run began on, if it has since moved to a card. */
   movedFrom: z.string().optional(),
-  /** Where the run's folder was when it recorded `source`, in case the two move together. */
+  /** The folder that held the run's when it recorded `source`, in case the two move together. */
   home: z.string().optional(),
   /** What each split held, and then the same of each run that the starting weights came through. */
   lineage: lineageSchema.min(1).optional(),
@@ -53,6 +54,11 @@ export async function recordOf(
     home,
     lineage: [await hashSplits(plan.splits), ...ancestry],
   };
+}
+
+/** The folder above, so that two runs side by side have the same record. */
+export function homeOf({ paths }: Pick<Platform, "paths">, folder: string): string {
+  return paths.dirname(paths.resolve(folder));
 }
 
 export function encodeRecord({ recipe, ...run }: RunRecord): object {

@@ -31,7 +31,7 @@ const recordSchema = z.object({
       hash: z.string().optional(),
     }),
   ),
-  /** Where the study's folder was when it recorded `source`, in case the two move together. */
+  /** The folder that held the study's when it recorded `source`, in case the two move together. */
   home: z.string().optional(),
   /** Neither changes the training, so either may change when the study is repeated. */
   decision: decisionSchema.optional(),

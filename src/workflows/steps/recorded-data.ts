@@ -4,7 +4,7 @@ import { splitSamples, type Splits } from "../../data/splits/splits.js";
 import { InputError, option } from "../../errors.js";
 import { samplesByHash, splitsByHash } from "../../evaluate/lineage.js";
 import { dataNeeds } from "../../train/design.js";
-import { digestOfSplits, type RunRecord } from "../folders/run-record.js";
+import { homeOf, digestOfSplits, type RunRecord } from "../folders/run-record.js";
 import type { StudyRecord } from "../folders/study-record.js";
 import type { Platform } from "../platform.js";
 import { mapPaths, openDataset, type DataSource } from "./data.js";
@@ -96,8 +96,9 @@ function movedSources(
   source: DataSource,
   { folder, home }: Recorded<unknown>,
 ): DataSource[] {
-  if (home === undefined || home === paths.resolve(folder)) return [];
-  return [mapPaths(source, (path) => paths.resolve(paths.join(folder, paths.relative(home, path))))];
+  const homeNow = homeOf({ paths }, folder);
+  if (home === undefined || home === homeNow) return [];
+  return [mapPaths(source, (path) => paths.resolve(paths.join(homeNow, paths.relative(home, path))))];
 }
 
 function dataChanged(folder: string): InputError {

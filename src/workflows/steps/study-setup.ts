@@ -6,7 +6,7 @@ import { counted, countedInGroups } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
 import { sampleHashes } from "../../evaluate/lineage.js";
 import { asksForDecision, decisionSchema } from "../../evaluate/operating-point.js";
-import { digestOfModel } from "../folders/run-record.js";
+import { digestOfModel, homeOf } from "../folders/run-record.js";
 import { STUDY_FORMAT, type StudyRecord } from "../folders/study-record.js";
 import { definitionOf } from "../../models/families.js";
 import type { Design } from "../../train/design.js";
@@ -123,7 +123,7 @@ export async function recordOfStudy(
       fold: folds[at],
       hash: hashes[at],
     })),
-    home: platform.paths.resolve(request.out),
+    home: homeOf(platform, request.out),
     decision,
     primary: request.primary ?? earlier?.primary,
   };

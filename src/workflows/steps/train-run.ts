@@ -11,7 +11,7 @@ import { normalisesBatches } from "../../train/freezing.js";
 import type { Plan } from "../../train/plan.js";
 import { runTraining, type RunObserver } from "../../train/run.js";
 import { RunFolder } from "../folders/run-folder.js";
-import { recordOf } from "../folders/run-record.js";
+import { homeOf, recordOf } from "../folders/run-record.js";
 import { resolveSource, type DataSource } from "./data.js";
 import { onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
@@ -108,7 +108,7 @@ async function trainIn<T>(
     if (folder.record && !moves) await pinKernels(device, folder.record, request);
     else if (request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
     const record = await recordOf(plan, device, resolveSource(job.platform, request.source), {
-      home: job.platform.paths.resolve(request.out),
+      home: homeOf(job.platform, request.out),
       ancestry: request.ancestry,
     });
     await (moves ? folder.moveTo(record) : folder.claim(record));

@@ -4,10 +4,11 @@ import { pathToFileURL } from "node:url";
 import { zipSync } from "fflate";
 import sharp from "sharp";
 import * as assert from "uvu/assert";
-import { readModel, writeModel } from "#dist/node/storage/model-folder.js";
+import { readModel } from "#dist/node/storage/model-folder.js";
 import { pictureOf, png } from "../../data/support.js";
 import { FIXTURES, newFolder, succeed } from "../../support/command.js";
 import { assertAgreesWithCommandLine, browserSuite, launch, predictions, textOf } from "./chromium.js";
+import { writeModel } from "../../support/jobs.js";
 
 const test = browserSuite("predicting in the page and in an exported file");
 const MARKUP = ["<img src=x>", "</script><img src=x>", "=1+1"];

@@ -2,7 +2,6 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import * as assert from "uvu/assert";
-import { writeModel } from "#dist/node/storage/model-folder.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { designModel, startingModel } from "#dist/train/design.js";
 import { RECIPES } from "#dist/train/recipe.js";
@@ -15,6 +14,7 @@ import {
   predictions,
   textOf,
 } from "./chromium.js";
+import { writeModel } from "../../support/jobs.js";
 
 const test = browserSuite("training in the page");
 const MARKUP = "<img src=x>";
