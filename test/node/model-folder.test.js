@@ -25,7 +25,7 @@ test("a saved model replaces the last, and is read from its folder or its run's"
 test("a model that cannot be saved leaves the last one in place", async () => {
   const model = await readModel(fixturePath("timm-layer-scale"));
   await writeModel(folder, model);
-  await assertRefused(() => writeModel(folder, { ...model, weights: new Map() }), "cls_token");
+  await assertRefused(() => writeModel(folder, { ...model, weights: new Map() }), "has no tensor");
   assert.equal(await readModel(folder), model);
 });
 

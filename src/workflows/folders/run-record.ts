@@ -38,7 +38,7 @@ export interface RunRecord extends z.infer<typeof runSchema> {
 
 export async function recordOf(
   plan: Plan,
-  { adapter, tuning }: Device,
+  device: Device,
   source: DataSource,
   { home, ancestry = [] }: { home?: string; ancestry?: Lineage } = {},
 ): Promise<RunRecord> {
@@ -48,9 +48,9 @@ export async function recordOf(
     start: await digestOfModel(plan.start),
     splits: await digestOfSplits(plan),
     source,
-    adapter: adapter.name,
-    kernels: tuning,
-    software: adapter.software,
+    adapter: device.adapter.name,
+    kernels: device.tuning,
+    software: device.adapter.software,
     home,
     lineage: [await hashSplits(plan.splits), ...ancestry],
   };

@@ -50,7 +50,8 @@ function agreeingWith(choice: DeviceChoice, device: Device): Device {
   return device;
 }
 
-export function describeDevice({ adapter, tuning }: Device): string {
+export function describeDevice(device: Device): string {
+  const { adapter, tuning } = device;
   const kind = adapter.software ? ", a software adapter that runs on the CPU" : "";
   return `${adapter.name}${kind} (${tuning.core} core, ${tuning.precision})`;
 }
