@@ -5,8 +5,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { syntheticPair } from "#dist/data/synthetic.js";
-import { encodePng } from "#dist/node/images/png.js";
+import { syntheticPair } from "../dist/data/synthetic.js";
+import { encodePng } from "../dist/node/images/png.js";
 
 const smaller = Number(process.argv[2] ?? 5000);
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));

@@ -14,8 +14,8 @@ export interface Reading {
   root?: string;
   /** A column for each class, which holds 1 in that class's rows. */
   oneHot?: string[];
-  /** `COLUMN=VALUE`. Such a row is the paired image of the other row in its group. */
-  pairedWhen?: string;
+  /** One column and its value. Such a row is the paired image of the other row in its group. */
+  pairedWhen?: Record<string, string>;
   /** A folder of masks named as their images are. Each lesion in a mask becomes a sample. */
   masks?: string;
   /** The class of each colour in the masks, as `{"#ff0000": "adenoma"}`. An empty one leaves a colour out. */
@@ -46,8 +46,8 @@ export const readingSchema = z.object({
   root: path.optional(),
   oneHot: z.array(text).min(1, "must name a column").optional(),
   pairedWhen: z
-    .string()
-    .regex(/^[^=]+=.+$/, "must be written as COLUMN=VALUE")
+    .record(text, z.string())
+    .refine((condition) => Object.keys(condition).length === 1, "must name one column and its value")
     .optional(),
   masks: path.optional(),
   maskLabel: z.record(z.string(), z.string()).optional(),

@@ -25,7 +25,7 @@ const PUBLISHED = {
   root: ".",
   columns: { image: "id", group: "lesion" },
   oneHot: ["BCC", "NV"],
-  pairedWhen: "kind=dermoscopic",
+  pairedWhen: { kind: "dermoscopic" },
 };
 
 /** Inspects `data`, among `files` whose lists are lines. Each sample is given as "image paired label group split". */
@@ -116,7 +116,7 @@ test("pairs are not guessed among several, and a column can say which belong tog
   const halves = await published(METADATA.filter((row) => !/B_1|A_2/.test(row)));
   assert.equal([halves.found, halves.skipped], [3, 1]);
   assertMessages(halves.warnings, [/1 image, used without a pair/, /1 paired image with no ordinary one/]);
-  const misspelt = await published(METADATA, TRUTH, { pairedWhen: "kind=dermo" });
+  const misspelt = await published(METADATA, TRUTH, { pairedWhen: { kind: "dermo" } });
   assertMessages(misspelt.problems, [/matches no row.*"clinical", "dermoscopic"/]);
 });
 

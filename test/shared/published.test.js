@@ -18,7 +18,7 @@ test("MILK10k's own two sheets give the pairs of the prepared manifest", async (
     root,
     columns: { image: "isic_id", group: "lesion_id" },
     oneHot: ["BCC", "NV"],
-    pairedWhen: "image_type=dermoscopic",
+    pairedWhen: { image_type: "dermoscopic" },
     mapLabel: { BCC: "carcinoma", NV: "nevus" },
   });
   const linesOf = ({ samples }) =>

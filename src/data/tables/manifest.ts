@@ -39,18 +39,13 @@ export async function readManifest(
   return { ...listing, warnings: [...warnings, ...listing.warnings] };
 }
 
-function conditionOf(pairedWhen: string): { heading: string; value: string } {
-  const [heading, ...value] = pairedWhen.split("=");
-  return { heading, value: value.join("=") };
-}
-
 function wantedBy(options: ListOptions): Wanted[] {
   const { columns = {}, oneHot = [], pairedWhen, groupFrom, modalities } = options;
   const needed: Column[] = ["image"];
   if (needsLabels(options) && oneHot.length === 0) needed.push("label");
   if (!modalities.includes("image") && !pairedWhen) needed.push("paired");
   if (pairedWhen && modalities.includes("paired") && !groupFrom && !columns.pair) needed.push("group");
-  const others = pairedWhen ? [...oneHot, conditionOf(pairedWhen).heading] : oneHot;
+  const others = [...oneHot, ...Object.keys(pairedWhen ?? {})];
   const isReplaced = ({ role }: Wanted): boolean =>
     (role === "label" && oneHot.length > 0) ||
     (role === "group" && !!groupFrom) ||
@@ -61,9 +56,16 @@ function wantedBy(options: ListOptions): Wanted[] {
   ];
 }
 
+/** That a column holds a value. */
+interface Condition {
+  heading: string;
+  position: number;
+  value: string;
+}
+
 class Manifest {
   private readonly oneHot: { heading: string; position: number }[];
-  private readonly pairedWhen?: { heading: string; value: string; position: number };
+  private readonly pairedWhen?: Condition;
   /** The positions of the columns that have no role. */
   private readonly others: number[];
 
@@ -77,8 +79,8 @@ class Manifest {
     const hot = distinct((options.oneHot ?? []).map((heading) => positionOf(table, heading)!));
     this.oneHot = hot.map((position) => ({ heading: headings[position], position }));
     if (options.pairedWhen) {
-      const condition = conditionOf(options.pairedWhen);
-      this.pairedWhen = { ...condition, position: positionOf(table, condition.heading)! };
+      const [[heading, value]] = Object.entries(options.pairedWhen);
+      this.pairedWhen = { heading, value, position: positionOf(table, heading)! };
       this.checkSomeRowIsPaired(this.pairedWhen);
     }
     const read = [...roles.values(), ...hot];
@@ -101,11 +103,11 @@ class Manifest {
     return listing;
   }
 
-  private checkSomeRowIsPaired({ value, position }: { value: string; position: number }): void {
+  private checkSomeRowIsPaired({ heading, value, position }: Condition): void {
     const values = distinct(this.table.rows.map(({ cells }) => tidy(cells[position] ?? "")));
     if (values.some((each) => nameKey(each) === nameKey(value))) return;
     throw new InputError(
-      `${option("pairedWhen", this.options.pairedWhen)} matches no row of ${this.table.sheets[0].name}. ` +
+      `${option("pairedWhen", `${heading}=${value}`)} matches no row of ${this.table.sheets[0].name}. ` +
         `That column holds ${someOf(values.map(quoted))}.`,
     );
   }

@@ -34,10 +34,13 @@ export async function* decodeFile(file: ImageFile): AsyncGenerator<Decoded> {
   yield* naming(path, decodeContents(bytes, file));
 }
 
-async function* decodeContents(bytes: Uint8Array<ArrayBuffer>, file: ImageFile): AsyncGenerator<Decoded> {
+async function* decodeContents(bytes: Uint8Array<ArrayBuffer>, file: ImageFile): AsyncGenerator<Decoded, void> {
   if (isVideo(file.path) && bytes.length > 0) return yield* (await import("./video.js")).decodeVideo(file);
   const digest = await digestOf(bytes);
-  if (!isDicom(bytes)) return yield { digest, ...(await decodeStill(bytes, file.bitDepth)) };
+  if (!isDicom(bytes)) {
+    yield { digest, ...(await decodeStill(bytes, file.bitDepth)) };
+    return;
+  }
   const { Dicom } = await import("./dicom/dicom.js");
   const dicom = new Dicom(bytes);
   for (const frame of dicom.framesFor(file))

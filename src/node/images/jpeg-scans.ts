@@ -8,7 +8,6 @@ import {
   MARK,
   MARKERS,
   partsOf,
-  type Segment,
   segmentsOf,
   uint16At,
 } from "../../data/images/jpeg-segments.js";

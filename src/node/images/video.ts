@@ -36,7 +36,7 @@ interface Probe {
   format?: { duration?: string };
 }
 
-export async function* decodeVideo(file: ImageFile): AsyncGenerator<Decoded> {
+export async function* decodeVideo(file: ImageFile): AsyncGenerator<Decoded, void> {
   const input = [
     "-v",
     "error",
