@@ -15,12 +15,12 @@ export interface Shown extends Explanation {
 export function predictionCard(
   { path, picture, probabilities, maps }: Shown,
   mapIndex: number,
-  { classes, framing }: ModelFacts,
+  { classes, preprocessing }: ModelFacts,
 ): HTMLElement {
   const map = maps[mapIndex];
   const canvases = [
     canvasOf(picture, path),
-    canvasOf(drawHeatMap(picture, map, framing), `${titleOf(map)} of ${path}`),
+    canvasOf(drawHeatMap(picture, map, preprocessing), `${titleOf(map)} of ${path}`),
   ];
   const likeliest = [...classes.keys()].sort((a, b) => probabilities[b] - probabilities[a]);
   const bars = likeliest

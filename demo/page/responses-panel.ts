@@ -1,4 +1,4 @@
-import type { Framing } from "../../src/data/dataset.js";
+import type { ViewPreprocessing } from "../../src/data/dataset.js";
 import { resample } from "../../src/data/images/resample.js";
 import { drawHeatMap } from "../../src/evaluate/heat-map-overlay.js";
 import type { Responses } from "../worker/responses.js";
@@ -6,7 +6,12 @@ import { byId, canvasOf, figureOf } from "./dom.js";
 
 const SIDE = 192;
 /** The pictures are the network's own views, so all of each was seen. */
-const WHOLE: Framing = { imageSize: SIDE, interpolation: "bicubic", cropFraction: 1, cropMode: "squash" };
+const WHOLE: ViewPreprocessing = {
+  imageSize: SIDE,
+  interpolation: "bicubic",
+  cropFraction: 1,
+  cropMode: "squash",
+};
 
 /** Each pair's two response maps, with a slider through the epochs seen since the page was opened. */
 export class ResponsesPanel {

@@ -4,7 +4,7 @@ import { randomTensor } from "../../src/autograd/self-test.js";
 import { trainingSelfTest } from "../../src/train/self-test.js";
 import { Tape } from "../../src/autograd/tape.js";
 import type { Tensor } from "../../src/autograd/tensor.js";
-import { framingOf } from "../../src/evaluate/classifier.js";
+import { preprocessingOf } from "../../src/evaluate/classifier.js";
 import type { Device } from "../../src/gpu/device.js";
 import type { Program } from "../../src/gpu/program.js";
 import { Random } from "../../src/random.js";
@@ -99,7 +99,7 @@ function compileAttention(
 /** Crops, forward, the four losses, backward, the optimizer and a read-back, on synthetic pairs. */
 async function timeStep(device: Device, recipe: Recipe, runs: number): Promise<Omit<Timing, "name">> {
   const design = designModel({ ...recipe, init: "none", validation: 0 }, {});
-  const plan = planRun(design, syntheticDataset(recipe.batch, { framing: framingOf(design) }));
+  const plan = planRun(design, syntheticDataset(recipe.batch, { preprocessing: preprocessingOf(design) }));
   const trainer = new Trainer(device, plan, await startingModel(device, plan, plan.dataset.classes));
   await trainer.fit();
   const examples = await trainer.examples(batchesOf(plan, 0)[0], 0);

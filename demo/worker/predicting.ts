@@ -1,7 +1,7 @@
-import type { Framing, Picture } from "../../src/data/dataset.js";
+import type { ViewPreprocessing, Picture } from "../../src/data/dataset.js";
 import { resample } from "../../src/data/images/resample.js";
 import { InputError } from "../../src/errors.js";
-import { framingOf } from "../../src/evaluate/classifier.js";
+import { preprocessingOf } from "../../src/evaluate/classifier.js";
 import { Explainer, type Explanation } from "../../src/evaluate/heat-maps.js";
 import type { Device } from "../../src/gpu/device.js";
 import { decodeSafetensors } from "../../src/models/io/safetensors.js";
@@ -18,7 +18,7 @@ export interface ModelFacts {
   architecture: string;
   parameters: number;
   classes: string[];
-  framing: Framing;
+  preprocessing: ViewPreprocessing;
 }
 
 export type Outcome = Explanation | { problem: string };
@@ -53,13 +53,18 @@ function adopt(next: StoredModel): ModelFacts {
   closeSession();
   model = next;
   const parameters = [...weights.values()].reduce((sum, { values }) => sum + values.length, 0);
-  return { architecture: describeArchitecture(architecture), parameters, classes, framing: framingOf(next) };
+  return {
+    architecture: describeArchitecture(architecture),
+    parameters,
+    classes,
+    preprocessing: preprocessingOf(next),
+  };
 }
 
 /** An outcome for each file, in order. One that cannot be read does not hold up the others. */
 export async function predict(files: PickedFile[]): Promise<Outcome[]> {
   const prepared = [];
-  const views = { names: ["evaluation" as const], framing: framingOf(model) };
+  const views = { names: ["evaluation" as const], preprocessing: preprocessingOf(model) };
   for (const file of files)
     prepared.push(...(await prepare(new PickedFiles([file]), { path: file.path, cuts: [{}], views })));
   const explanations = await explain(prepared.flatMap((each) => ("problem" in each ? [] : each.pictures)));

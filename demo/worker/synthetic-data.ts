@@ -6,7 +6,10 @@ import type { DataNeeds } from "../../src/workflows/steps/data.js";
 
 const SYNTHETIC_SIDE = 96;
 
-export function syntheticDataset(count: number, { framing }: Pick<DataNeeds, "framing">): Dataset {
+export function syntheticDataset(
+  count: number,
+  { preprocessing }: Pick<DataNeeds, "preprocessing">,
+): Dataset {
   const pairs = new Map<Sample, Record<Modality, Picture>>();
   for (let index = 0; index < count; index++) {
     const { label, ...pair } = syntheticPair(index, 0, SYNTHETIC_SIDE);
@@ -19,8 +22,9 @@ export function syntheticDataset(count: number, { framing }: Pick<DataNeeds, "fr
     classes: classesOf(samples),
     warnings: ["These pairs are synthetic. They show that training works, and nothing about medicine."],
     fingerprint: `synthetic ${count}`,
-    largestPicture: Math.max(SYNTHETIC_SIDE, framing.imageSize) ** 2,
-    picture: (sample, modality, view) => Promise.resolve(viewOf(pairs.get(sample)![modality], view, framing)),
+    largestPicture: Math.max(SYNTHETIC_SIDE, preprocessing.imageSize) ** 2,
+    picture: (sample, modality, view) =>
+      Promise.resolve(viewOf(pairs.get(sample)![modality], view, preprocessing)),
     close: () => Promise.resolve(),
   };
 }

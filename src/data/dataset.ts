@@ -13,7 +13,7 @@ export type Modality = "image" | "paired";
 export type View = "training" | "evaluation";
 
 /** What turns a decoded image into its views. */
-export interface Framing extends Omit<Preprocessing, "mean" | "std"> {
+export interface ViewPreprocessing extends Omit<Preprocessing, "mean" | "std"> {
   imageSize: number;
 }
 

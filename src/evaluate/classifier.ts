@@ -1,4 +1,4 @@
-import type { Framing, Picture } from "../data/dataset.js";
+import type { ViewPreprocessing, Picture } from "../data/dataset.js";
 import { evaluationView } from "../data/images/views.js";
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
@@ -6,10 +6,10 @@ import { loadNetwork, type Network } from "../models/network.js";
 import type { StoredModel } from "../models/stored.js";
 import { Predictor, type Prediction } from "./predictor.js";
 
-export function framingOf({
+export function preprocessingOf({
   architecture,
   preprocessing,
-}: Pick<StoredModel, "architecture" | "preprocessing">): Framing {
+}: Pick<StoredModel, "architecture" | "preprocessing">): ViewPreprocessing {
   return { ...preprocessing, imageSize: architecture.imageSize };
 }
 
@@ -23,14 +23,14 @@ export class Classifier {
   readonly classes: string[];
   /** @internal */
   readonly predictor: Predictor;
-  private readonly framing: Framing;
+  private readonly preprocessing: ViewPreprocessing;
 
   private constructor(
     private readonly network: Network,
     model: StoredModel,
   ) {
     this.classes = model.classes;
-    this.framing = framingOf(model);
+    this.preprocessing = preprocessingOf(model);
     this.predictor = new Predictor(network, model.preprocessing, model.classes.length > 0);
   }
 
@@ -41,7 +41,9 @@ export class Classifier {
   /** Takes pictures of any size, and resizes and crops them as the model expects. */
   async predict(pictures: PictureLike[]): Promise<Prediction[]> {
     if (!Array.isArray(pictures)) throw new InputError("predict takes an array of pictures.");
-    return this.predictor.predict(pictures.map(checkedPicture), (each) => evaluationView(each, this.framing));
+    return this.predictor.predict(pictures.map(checkedPicture), (each) =>
+      evaluationView(each, this.preprocessing),
+    );
   }
 
   dispose(): void {

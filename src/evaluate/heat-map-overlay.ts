@@ -1,4 +1,4 @@
-import type { Box, Framing, Picture } from "../data/dataset.js";
+import type { Box, ViewPreprocessing, Picture } from "../data/dataset.js";
 import type { HeatMap } from "./heat-maps.js";
 
 /** From cold to hot. Lightness only rises, so the order survives grey print and colour blindness. */
@@ -16,9 +16,14 @@ const UNSEEN_BRIGHTNESS = 0.45;
  * A copy of the original picture, with the map over the part that the network saw, and the rest in dim grey.
  * The colours run from the map's lowest value to its highest. Give the `box`, if the view was cut from one.
  */
-export function drawHeatMap(picture: Picture, map: HeatMap, framing: Framing, box?: Box): Picture {
+export function drawHeatMap(
+  picture: Picture,
+  map: HeatMap,
+  preprocessing: ViewPreprocessing,
+  box?: Box,
+): Picture {
   const { width, height } = picture;
-  const seen = regionSeen(box ?? { x: 0, y: 0, width, height }, framing);
+  const seen = regionSeen(box ?? { x: 0, y: 0, width, height }, preprocessing);
   const heatAt = interpolate(map.values);
   const pixels = new Uint8ClampedArray(picture.pixels);
   for (let y = 0, at = 0; y < height; y++) {
@@ -38,8 +43,8 @@ export function isFlat({ values }: HeatMap): boolean {
 }
 
 /** The part of a box that its `evaluationView` shows, in the picture's own pixels, unrounded. */
-export function regionSeen({ x, y, width, height }: Box, framing: Framing): Box {
-  const { imageSize, cropFraction, cropMode, cropRounding } = framing;
+export function regionSeen({ x, y, width, height }: Box, preprocessing: ViewPreprocessing): Box {
+  const { imageSize, cropFraction, cropMode, cropRounding } = preprocessing;
   const side = Math.floor(imageSize / cropFraction);
   const span = (length: number): [start: number, length: number] => {
     const resized = cropMode === "squash" ? side : Math.floor((side * length) / Math.min(width, height));

@@ -1,7 +1,7 @@
 // How many images and groups of each class each split held.
 import { distinct, groupBy } from "../collections.js";
 import { classesOf } from "../data/labels.js";
-import { KEPT_BACK } from "../data/splits/folds.js";
+import { HELD_OUT } from "../data/splits/folds.js";
 import { groupCount } from "../evaluate/cases.js";
 import type { Findings } from "./findings.js";
 import { html, table, type Markup } from "./html.js";
@@ -47,7 +47,7 @@ function splitsOf({ basis, samples, external }: Findings): [string, Member[]][] 
             `Fold ${at + 1}`,
             inFold(basis.sampleFolds, at + 1),
           ]),
-          ["Test", inFold(basis.sampleFolds, KEPT_BACK)],
+          ["Test", inFold(basis.sampleFolds, HELD_OUT)],
         ]
       : [
           ["Training", basis.splits.train],

@@ -66,7 +66,7 @@ export interface ScoredSet {
 export interface Scored extends ScoredSet {
   /** For each variant. */
   closeUps: CloseUp[];
-  /** Of the groups that a study kept back. */
+  /** Of the groups that a study held out. */
   test?: ScoredSet;
 }
 

@@ -63,7 +63,7 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
     return [
       `The data held ${data}.`,
       scored?.test
-        ? `Of these, ${scoredSize(scored.test.results)} were kept back, and scored once at the end by the mean probabilities of the folds' models.`
+        ? `Of these, ${scoredSize(scored.test.results)} were held out, and scored once at the end by the mean probabilities of the folds' models.`
         : "",
       `${scored?.test ? "The rest" : "It"} was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
       "Each fold was scored once, by a model trained on the others.",

@@ -97,7 +97,7 @@ function differenceTables(results: StudyResults, show: Exhibits, csv: string): C
 export function testSection(test: StudyResults, show: Exhibits): Content {
   return [
     html`<p>
-      Each of the groups kept back was predicted by the mean of a variant's models from all folds, which often
+      Each of the groups held out was predicted by the mean of a variant's models from all folds, which often
       does a little better than one model.
     </p>`,
     show.table(metricsTable(test, "byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),

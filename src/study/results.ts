@@ -24,7 +24,7 @@ export type PrimaryMetric = (typeof PRIMARY_METRICS)[number];
 /** What a variant made of a sample, having trained on the other folds. Its classes are the study's. */
 export interface OutOfFold extends GroupedCase {
   variant: string;
-  /** Counts from 1, or is 0 for a sample that was kept back. */
+  /** Counts from 1, or is 0 for a sample that was held out. */
   fold: number;
   /** Its place in the data set's samples. */
   sample: number;

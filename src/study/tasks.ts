@@ -1,6 +1,6 @@
 // A study is a run for each variant and fold. Every variant gets the same folds and validation groups.
 import type { Dataset, Modality } from "../data/dataset.js";
-import { KEPT_BACK } from "../data/splits/folds.js";
+import { HELD_OUT } from "../data/splits/folds.js";
 import { InputError } from "../errors.js";
 import { dataNeeds, type Design } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
@@ -26,7 +26,7 @@ export function modalitiesOf(designs: Design[]): Modality[] {
 
 /** Whether the run for `fold` predicts a sample of the fold `own`, and so must not learn from it. */
 export function isTestedIn(fold: number, own: number): boolean {
-  return own === fold || own === KEPT_BACK;
+  return own === fold || own === HELD_OUT;
 }
 
 /** Tests on one fold, and draws the validation groups from the others. `folds` has each sample's. */

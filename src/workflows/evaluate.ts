@@ -2,7 +2,7 @@ import { z } from "zod";
 import { columnValues } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
-import { framingOf } from "../evaluate/classifier.js";
+import { preprocessingOf } from "../evaluate/classifier.js";
 import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import { predictionsFile } from "./folders/study-outcome.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
@@ -46,7 +46,11 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     );
   const references = await modelsIn(platform, options.model);
   const models = await readClassifiers(job, references);
-  const needs = { framing: framingOf(models[0]), views: ["evaluation" as const], modalities: [modality] };
+  const needs = {
+    preprocessing: preprocessingOf(models[0]),
+    views: ["evaluation" as const],
+    modalities: [modality],
+  };
   const dataset = await openDataset(job, sourceOf(options), needs);
   try {
     const { samples } = dataset;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { type Dataset, type Framing, imageName } from "../data/dataset.js";
+import { type Dataset, type ViewPreprocessing, imageName } from "../data/dataset.js";
 import { nameKey } from "../data/labels.js";
 import { readInOrder } from "../data/images/in-order.js";
 import { InputError, option } from "../errors.js";
-import { framingOf } from "../evaluate/classifier.js";
+import { preprocessingOf } from "../evaluate/classifier.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
 import { Explainer } from "../evaluate/heat-maps.js";
 import { mostLikely } from "../evaluate/metrics.js";
@@ -47,15 +47,15 @@ export async function explain(platform: Platform, given: ExplainOptions): Promis
   const options = checkOptions(explainOptions, given);
   const job = new Job(platform, options);
   const model = await job.readClassifier(options.model);
-  const framing = framingOf(model);
+  const preprocessing = preprocessingOf(model);
   const classIndex = options.class === undefined ? undefined : indexOfClass(options.class, model.classes);
   await platform.storage.list(options.out).catch((cause: Error) => {
     throw new InputError(`${option("out", options.out)} cannot be made a folder. Choose another.`, { cause });
   });
-  const dataset = await openInputs(job, framing, options);
+  const dataset = await openInputs(job, preprocessing, options);
   return onDevice(job, forInference(options), async (device) => {
     const explainer = await Explainer.load(device, model);
-    return writeMaps(job, explainer, dataset, { ...options, framing, classIndex }).finally(() =>
+    return writeMaps(job, explainer, dataset, { ...options, preprocessing, classIndex }).finally(() =>
       explainer.dispose(),
     );
   }).finally(() => dataset.close());
@@ -69,11 +69,11 @@ function indexOfClass(name: string, classes: string[]): number {
   );
 }
 
-async function openInputs(job: Job, framing: Framing, request: Request): Promise<Dataset> {
+async function openInputs(job: Job, preprocessing: ViewPreprocessing, request: Request): Promise<Dataset> {
   const { images, modality, out } = request;
   const source = sourceOf({ ...request, data: images });
   const dataset = await openDataset(job, source, {
-    framing,
+    preprocessing,
     views: ["evaluation"],
     modalities: [modality],
     unlabelled: true,
@@ -90,7 +90,12 @@ async function writeMaps(
   job: Job,
   explainer: Explainer,
   dataset: Dataset,
-  { out, modality, framing, classIndex }: Request & { framing: Framing; classIndex?: number },
+  {
+    out,
+    modality,
+    preprocessing,
+    classIndex,
+  }: Request & { preprocessing: ViewPreprocessing; classIndex?: number },
 ): Promise<WrittenHeatMap[]> {
   const { platform } = job;
   const { classes } = explainer;
@@ -114,7 +119,7 @@ async function writeMaps(
     const predicted = mostLikely(probabilities);
     for (const map of maps) {
       const heatMap = mapPath(stems[index], map);
-      const png = await platform.encodeImage(drawHeatMap(original, map, framing, box), "png");
+      const png = await platform.encodeImage(drawHeatMap(original, map, preprocessing, box), "png");
       await platform.storage.write(heatMap, png);
       if (isFlat(map)) flat.push(heatMap);
       const explained = map.method === "attention" ? "" : classes[classIndex ?? predicted];

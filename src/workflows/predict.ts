@@ -7,7 +7,7 @@ import { refuseIfAny } from "../data/inspect.js";
 import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
-import { framingOf } from "../evaluate/classifier.js";
+import { preprocessingOf } from "../evaluate/classifier.js";
 import type { Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { StoredModel } from "../models/stored.js";
@@ -121,7 +121,7 @@ async function* read(
   const sources = entries.map(({ sample, problems }) =>
     problems.length === 0 ? sample[modality] : undefined,
   );
-  const views = { names: ["evaluation" as const], framing: framingOf(model) };
+  const views = { names: ["evaluation" as const], preprocessing: preprocessingOf(model) };
   const dark = new DarkImages();
   for await (const { index, answer, finished } of readInOrder(job.platform, sources, { views, frameRate })) {
     job.signal.throwIfAborted();

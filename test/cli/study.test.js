@@ -98,7 +98,7 @@ test("--test keeps whole groups out of every fold, and scores them by the mean o
     first.map((value, at) => (value + second[at]) / 2),
     1e-6,
   );
-  assert.match(text(study, "report.html"), "Of these, 4 images in 2 groups were kept back");
+  assert.match(text(study, "report.html"), "Of these, 4 images in 2 groups were held out");
   assert.match(text(study, "tables", "test-metrics.csv"), '"full","image",,"accuracy"');
   refuse(command, /test was 0.2, and is now 0/);
 });

@@ -5,8 +5,8 @@ import { PNG } from "pngjs";
 import * as assert from "uvu/assert";
 
 /** Leaves an 8×8 image as it is. */
-export const framing = { imageSize: 8, interpolation: "bilinear", cropFraction: 1, cropMode: "center" };
-export const options = { framing, views: ["training", "evaluation"] };
+export const preprocessing = { imageSize: 8, interpolation: "bilinear", cropFraction: 1, cropMode: "center" };
+export const options = { preprocessing, views: ["training", "evaluation"] };
 
 const scratch = mkdtempSync(join(tmpdir(), "data-test-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));

@@ -4,7 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { resample } from "#dist/data/images/resample.js";
 import { viewOf } from "#dist/data/images/views.js";
-import { assertSamePicture, framing, pattern, pictureOf } from "./support.js";
+import { assertSamePicture, preprocessing, pattern, pictureOf } from "./support.js";
 
 const cases = (name) => JSON.parse(readFileSync(new URL(`../fixtures/pillow/${name}.json`, import.meta.url)));
 const patterns = new Map();
@@ -27,21 +27,21 @@ test("resizing gives Pillow's bytes, from 1920×1080 down to one pixel", () => {
 });
 
 test("the evaluation view gives the bytes of timm's transform", () => {
-  const differing = cases("evaluation-views").filter(({ from, framing, digest }) => {
-    return digestOf(viewOf(patternOf(from), "evaluation", framing)) !== digest;
+  const differing = cases("evaluation-views").filter(({ from, preprocessing, digest }) => {
+    return digestOf(viewOf(patternOf(from), "evaluation", preprocessing)) !== digest;
   });
   assert.equal(differing, []);
 });
 
 test("the evaluation view of a thread of pixels is made without enlarging all of it", () => {
   const colour = () => [10, 200, 30];
-  const view = viewOf(pictureOf(100_000, 1, colour), "evaluation", { ...framing, imageSize: 224 });
+  const view = viewOf(pictureOf(100_000, 1, colour), "evaluation", { ...preprocessing, imageSize: 224 });
   assertSamePicture(view, pictureOf(224, 224, colour));
 });
 
 test("the training view keeps proportions, within two inputs by eight", () => {
   const sizeOf = (...size) => {
-    const { width, height } = viewOf(pattern(...size), "training", framing);
+    const { width, height } = viewOf(pattern(...size), "training", preprocessing);
     return [width, height];
   };
   assert.equal(sizeOf(64, 48), [21, 16]);
@@ -51,7 +51,7 @@ test("the training view keeps proportions, within two inputs by eight", () => {
 });
 
 test("the training view is never enlarged", () => {
-  assertSamePicture(viewOf(pattern(5, 12), "training", framing), pattern(5, 12));
+  assertSamePicture(viewOf(pattern(5, 12), "training", preprocessing), pattern(5, 12));
 });
 
 test.run();

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { evaluationView } from "#dist/data/images/views.js";
-import { framingOf } from "#dist/evaluate/classifier.js";
+import { preprocessingOf } from "#dist/evaluate/classifier.js";
 import { titleOf } from "#dist/evaluate/heat-maps.js";
 import { decodeImage, readModel } from "#dist/node/index.js";
 import { FIXTURES } from "../support/command.js";
@@ -13,7 +13,7 @@ const model = await readModel(join(FIXTURES, "paired-vit/init"));
 const views = await Promise.all(
   REFERENCE.vit.probabilities.map(async (_, index) => {
     const bytes = readFileSync(join(FIXTURES, `paired-vit/images/image-${index}.png`));
-    return evaluationView(await decodeImage(bytes), framingOf(model));
+    return evaluationView(await decodeImage(bytes), preprocessingOf(model));
   }),
 );
 

@@ -64,8 +64,8 @@ test("a manifest may name frames, in any order", async () => {
 });
 
 test("a video too long to decode ahead is streamed whole", async () => {
-  const framing = { ...options.framing, imageSize: 512 };
-  assert.is((await read({ "a/1.mkv": MKV }, { framing, frameRate: 10 })).frames.length, 35);
+  const preprocessing = { ...options.preprocessing, imageSize: 512 };
+  assert.is((await read({ "a/1.mkv": MKV }, { preprocessing, frameRate: 10 })).frames.length, 35);
 });
 
 test("a phone's video is upright", async () => {

@@ -11,7 +11,7 @@ import {
   assertSamePicture,
   colourAt,
   folderWith,
-  framing,
+  preprocessing,
   numbered,
   numberedFiles,
   numberOf,
@@ -42,7 +42,7 @@ test("both views are cut to the box, which applies to the upright image", async 
   const { samples, picture, largestPicture } = await openDataset([join(root, "data.csv")], options);
   const lesion = pictureOf(28, 20, (x, y) => colourAt(upright, 30 + x, 5 + y));
   for (const view of options.views) {
-    assertSamePicture(await picture(samples[0], "image", view), viewOf(lesion, view, framing));
+    assertSamePicture(await picture(samples[0], "image", view), viewOf(lesion, view, preprocessing));
     assertSamePicture(await picture(samples[0], "paired", view), pattern(8, 8));
   }
   assert.is(largestPicture, 22 * 16);

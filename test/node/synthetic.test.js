@@ -3,12 +3,12 @@ import * as assert from "uvu/assert";
 import { syntheticPair } from "#dist/data/synthetic.js";
 import { openDataset } from "../support/jobs.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
-import { assertSamePicture, colourAt, folderWith, framing } from "../data/support.js";
+import { assertSamePicture, colourAt, folderWith, preprocessing } from "../data/support.js";
 
 test("written pairs read back as generated, under names that say synthetic", async () => {
   const manifest = await writeSyntheticData(folderWith({}), { count: 6, seed: 3, size: 16 });
   const { samples, classes, warnings, picture } = await openDataset([manifest], {
-    framing,
+    preprocessing,
     views: ["training"],
   });
   assert.equal([samples.length, classes, warnings], [6, ["synthetic-lobed", "synthetic-smooth"], []]);

@@ -50,8 +50,8 @@ def evaluation_views():
                 size, interpolation=interpolation, crop_pct=fraction, crop_mode=mode, normalize=False
             )
             view = transform(pattern(width, height)).permute(1, 2, 0).numpy()
-            framing = {"imageSize": size, "interpolation": interpolation, "cropFraction": fraction, "cropMode": mode}
-            yield {"from": [width, height], "framing": framing, "digest": digest(view)}
+            preprocessing = {"imageSize": size, "interpolation": interpolation, "cropFraction": fraction, "cropMode": mode}
+            yield {"from": [width, height], "preprocessing": preprocessing, "digest": digest(view)}
 
 
 def write_cases(name, cases):

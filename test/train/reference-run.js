@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import * as assert from "uvu/assert";
-import { framingOf } from "#dist/evaluate/classifier.js";
+import { preprocessingOf } from "#dist/evaluate/classifier.js";
 import { openDataset } from "../support/jobs.js";
 import { readModel } from "#dist/node/index.js";
 import { dataNeeds, designModel, startingModel } from "#dist/train/design.js";
@@ -22,7 +22,7 @@ export async function trainerFor(device, folder, changes = {}) {
   const design = designModel(recipe, {}, await readModel(join(folder, "init")));
   const dataset = await openDataset([join(folder, "pairs.csv")], {
     ...dataNeeds(recipe),
-    framing: framingOf(design),
+    preprocessing: preprocessingOf(design),
   });
   const trainer = new Trainer(
     device,

@@ -1,5 +1,5 @@
 import { groupBy } from "../../collections.js";
-import { type Framing, imageName, type ImageSource, type Picture, type View } from "../dataset.js";
+import { type ViewPreprocessing, imageName, type ImageSource, type Picture, type View } from "../dataset.js";
 import { boxText } from "./boxes.js";
 import type { ImageReader, ImageRequest, Pictures } from "./prepare.js";
 
@@ -16,7 +16,7 @@ export interface Platform extends ImageReader {
 }
 
 export interface ImageCacheOptions {
-  framing: Framing;
+  preprocessing: ViewPreprocessing;
   views: View[];
   frameRate?: number;
   /** Counts image files. */
@@ -43,10 +43,14 @@ export class ImageCache {
   ) {}
 
   async load(sources: ImageSource[]): Promise<void> {
-    const { framing, views, frameRate, onProgress } = this.options;
+    const { preprocessing, views, frameRate, onProgress } = this.options;
     const unique = new Map(sources.map((source) => [keyOf(source), source])).values();
     const byFile = groupBy(unique, ({ path, frame }) => `${frame === undefined} ${path}`);
-    const common = { views: { names: views, framing }, frameRate, signature: views.includes("training") };
+    const common = {
+      views: { names: views, preprocessing },
+      frameRate,
+      signature: views.includes("training"),
+    };
     const requests = Array.from(byFile.values(), (cuts) => ({
       ...common,
       path: cuts[0].path,

@@ -1,7 +1,7 @@
 // From a file to the pictures that a network sees.
 import { groupBy } from "../../collections.js";
 import { InputError } from "../../errors.js";
-import type { BitDepth, Box, Framing, ImageSource, Picture, View } from "../dataset.js";
+import type { BitDepth, Box, ViewPreprocessing, ImageSource, Picture, View } from "../dataset.js";
 import { type MaskContents, regionsIn } from "../masks/regions.js";
 import type { Files } from "../sources/files.js";
 import { boxText, fitsIn } from "./boxes.js";
@@ -37,7 +37,7 @@ export interface ImageRequest extends Omit<ImageFile, "frames"> {
   /** Either all name a frame or none does. One with no box stands for the whole picture. */
   cuts: Pick<ImageSource, "box" | "frame">[];
   /** With no views, the answer's one picture is the cut itself, at its full size. */
-  views?: { names: View[]; framing: Framing };
+  views?: { names: View[]; preprocessing: ViewPreprocessing };
   signature?: boolean;
   /** Reads the file as a mask of these colours, and gives no picture. */
   maskColours?: string[];
@@ -98,7 +98,7 @@ function prepareCut(
   if (maskColours) return { ...facts, size, pictures: [], mask: regionsIn(picture, maskColours) };
   if (box && !fitsIn(box, size)) return { problem: explainOutside(box, path, size) };
   const region = box ? crop(picture, box) : picture;
-  const pictures = views ? views.names.map((view) => viewOf(region, view, views.framing)) : [region];
+  const pictures = views ? views.names.map((view) => viewOf(region, view, views.preprocessing)) : [region];
   return { ...facts, size, pictures, signature: request.signature ? signatureOf(region) : undefined };
 }
 

@@ -1,9 +1,9 @@
 // Pillow's resize, to the bit: two antialiased passes with fixed-point weights, each rounded to bytes.
 // A pretrained model loses accuracy on images that were reduced any other way.
-import type { Box, Framing, Picture } from "../dataset.js";
+import type { Box, ViewPreprocessing, Picture } from "../dataset.js";
 
 export type Size = Pick<Picture, "width" | "height">;
-type Interpolation = Framing["interpolation"];
+type Interpolation = ViewPreprocessing["interpolation"];
 
 const FRACTION_BITS = 22;
 const HALF = 1 << (FRACTION_BITS - 1);

@@ -1,16 +1,16 @@
-import type { Framing, Picture, View } from "../dataset.js";
+import type { ViewPreprocessing, Picture, View } from "../dataset.js";
 import { resample, type Size } from "./resample.js";
 
 /** The longest sides of a training view, in multiples of the network's input. */
 const SHORT_SIDE_LIMIT = 2;
 const LONG_SIDE_LIMIT = 8;
 
-export function viewOf(picture: Picture, view: View, framing: Framing): Picture {
-  return view === "training" ? trainingView(picture, framing) : evaluationView(picture, framing);
+export function viewOf(picture: Picture, view: View, preprocessing: ViewPreprocessing): Picture {
+  return view === "training" ? trainingView(picture, preprocessing) : evaluationView(picture, preprocessing);
 }
 
 /** The whole picture in its own proportions, with no more detail than random crops can use. */
-function trainingView(picture: Picture, { imageSize, interpolation }: Framing): Picture {
+function trainingView(picture: Picture, { imageSize, interpolation }: ViewPreprocessing): Picture {
   const { width, height } = picture;
   const scale = Math.min(
     1,
@@ -22,11 +22,11 @@ function trainingView(picture: Picture, { imageSize, interpolation }: Framing): 
 }
 
 /** timm's evaluation transform: torchvision's Resize, then its CenterCrop. */
-export function evaluationView(picture: Picture, framing: Framing): Picture {
-  const { imageSize, cropFraction, cropMode, interpolation } = framing;
+export function evaluationView(picture: Picture, preprocessing: ViewPreprocessing): Picture {
+  const { imageSize, cropFraction, cropMode, interpolation } = preprocessing;
   const side = Math.floor(imageSize / cropFraction);
   const size = cropMode === "squash" ? { width: side, height: side } : withShortSide(picture, side);
-  const half = framing.cropRounding === "down" ? (margin: number) => margin >> 1 : halfToEven;
+  const half = preprocessing.cropRounding === "down" ? (margin: number) => margin >> 1 : halfToEven;
   const [x, y] = [size.width, size.height].map((length) => half(length - imageSize));
   return resample(picture, size, interpolation, { x, y, width: imageSize, height: imageSize });
 }

@@ -8,7 +8,7 @@ import { counted, quoted } from "../../phrases.js";
 import { shuffledGroups, splitSamples, type Group } from "./splits.js";
 
 /** The "fold" of samples that no model of a study trains on. */
-export const KEPT_BACK: number = 0;
+export const HELD_OUT: number = 0;
 
 /** Holds out whole groups, drawn as a single run draws its test groups, and puts the rest in folds. */
 export function foldsBesideTest(
@@ -16,11 +16,11 @@ export function foldsBesideTest(
   { folds, test, seed }: { folds: number; test: number; seed: number },
 ): number[] {
   const drawn = test === 0 ? [] : splitSamples(samples, { validation: 0, test, seed }).test;
-  const keptBack = new Set(drawn.map(({ group }) => group));
-  const rest = samples.filter(({ group }) => !keptBack.has(group));
+  const heldOut = new Set(drawn.map(({ group }) => group));
+  const rest = samples.filter(({ group }) => !heldOut.has(group));
   try {
     const assigned = assignFolds(rest, folds, seed).values();
-    return samples.map(({ group }) => (keptBack.has(group) ? KEPT_BACK : assigned.next().value!));
+    return samples.map(({ group }) => (heldOut.has(group) ? HELD_OUT : assigned.next().value!));
   } catch (cause) {
     if (!(cause instanceof InputError) || test === 0) throw cause;
     throw new InputError(`With ${option("test", test)} held out: ${cause.message}`, { cause });

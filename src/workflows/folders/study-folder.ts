@@ -1,6 +1,6 @@
 // A study's folder: study.json, a run in VARIANT/fold-N for each task, predictions.csv and metrics.json.
 import { z } from "zod";
-import { KEPT_BACK } from "../../data/splits/folds.js";
+import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { meanDecision, type DecisionOptions } from "../../evaluate/operating-point.js";
@@ -156,12 +156,12 @@ export class StudyFolder {
       predictions,
       results: studyResults(predictions, classes, { primary, decisions }),
     });
-    const heldOut = meanOverModels(predictions.filter(({ fold }) => fold === KEPT_BACK)).map((each) => ({
+    const heldOut = meanOverModels(predictions.filter(({ fold }) => fold === HELD_OUT)).map((each) => ({
       ...each,
       rule: ruleOf({ classes, decision: decisions.get(each.variant) }),
     }));
     return {
-      ...outcomeOf(predictions.filter(({ fold }) => fold !== KEPT_BACK)),
+      ...outcomeOf(predictions.filter(({ fold }) => fold !== HELD_OUT)),
       test: heldOut.length > 0 ? outcomeOf(heldOut) : undefined,
       record,
       runs: tasks.map((task) => ({

@@ -49,7 +49,7 @@ export function mapPaths(source: DataSource, change: (path: string) => string): 
 }
 
 /** Which images of each sample are wanted, and which views of them. */
-export type DataNeeds = Pick<InspectOptions, "framing" | "views" | "modalities" | "unlabelled">;
+export type DataNeeds = Pick<InspectOptions, "preprocessing" | "views" | "modalities" | "unlabelled">;
 
 /** Reads manifests and folders as one data set of the usable samples, and lists every problem. */
 export async function inspectData(

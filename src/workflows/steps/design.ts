@@ -1,7 +1,7 @@
 // From the options that choose a recipe, to the model that a run will train.
 import { z } from "zod";
 import { InputError, option } from "../../errors.js";
-import { framingOf } from "../../evaluate/classifier.js";
+import { preprocessingOf } from "../../evaluate/classifier.js";
 import { parseArchitecture } from "../../models/families.js";
 import { decodeJson } from "../../models/io/json.js";
 import { fitToArchitecture, gatherStart, type Start } from "../../models/start.js";
@@ -43,7 +43,7 @@ export async function readDesign(
 }
 
 export function needsOf(design: Design): DataNeeds {
-  return { ...dataNeeds(design.recipe), framing: framingOf(design) };
+  return { ...dataNeeds(design.recipe), preprocessing: preprocessingOf(design) };
 }
 
 async function readRecipe(

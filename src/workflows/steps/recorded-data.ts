@@ -1,5 +1,5 @@
 // The data that a run or a study was made from, found again and known by its content.
-import type { Dataset, Framing, Modality, Sample } from "../../data/dataset.js";
+import type { Dataset, ViewPreprocessing, Modality, Sample } from "../../data/dataset.js";
 import { splitSamples, type Splits } from "../../data/splits/splits.js";
 import { InputError, option } from "../../errors.js";
 import { samplesByHash, splitsByHash } from "../../evaluate/lineage.js";
@@ -23,7 +23,12 @@ export interface Recorded<Own> {
   recognise(data: Listed): Promise<Own | undefined>;
 }
 
-const ANY_FRAMING: Framing = { imageSize: 1, cropFraction: 1, cropMode: "center", interpolation: "bilinear" };
+const ANY_PREPROCESSING: ViewPreprocessing = {
+  imageSize: 1,
+  cropFraction: 1,
+  cropMode: "center",
+  interpolation: "bilinear",
+};
 
 export function runData(folder: string, record: RunRecord): Recorded<Splits> {
   const { source, home, recipe, lineage } = record;
@@ -50,7 +55,7 @@ export function studyData(folder: string, record: StudyRecord): Recorded<Sample[
 }
 
 export async function listData(job: Job, source: DataSource, modalities: Modality[]): Promise<Listed> {
-  const dataset = await openDataset(job, source, { views: [], framing: ANY_FRAMING, modalities });
+  const dataset = await openDataset(job, source, { views: [], preprocessing: ANY_PREPROCESSING, modalities });
   await dataset.close();
   return dataset;
 }

@@ -5,7 +5,7 @@ import { classIndices } from "../../data/labels.js";
 import { readPicture } from "../../data/images/prepare.js";
 import { resample } from "../../data/images/resample.js";
 import { evaluationView } from "../../data/images/views.js";
-import { framingOf } from "../../evaluate/classifier.js";
+import { preprocessingOf } from "../../evaluate/classifier.js";
 import { drawHeatMap, isFlat } from "../../evaluate/heat-map-overlay.js";
 import { Explainer, titleOf } from "../../evaluate/heat-maps.js";
 import type { StoredModel } from "../../models/stored.js";
@@ -78,21 +78,21 @@ function chooseExamples(folds: OutOfFold[][]): OutOfFold[] {
 
 async function explain(bench: Subject, model: StoredModel, predictions: OutOfFold[]): Promise<Example[]> {
   const { platform } = bench.job;
-  const framing = framingOf(model);
+  const preprocessing = preprocessingOf(model);
   // A head kept from the starting model may order the classes its own way.
   const order = classIndices(bench.classes, model.classes);
   const explainer = await Explainer.load(bench.device, model);
 
   const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
     const original = await readPicture(platform, source);
-    const [{ probabilities, maps }] = await explainer.explain([evaluationView(original, framing)]);
+    const [{ probabilities, maps }] = await explainer.explain([evaluationView(original, preprocessing)]);
     const picture = small(original);
     const drawn = [];
     for (const map of maps)
       drawn.push({
         title: titleOf(map),
         flat: isFlat(map),
-        picture: await dataUrl(platform, drawHeatMap(picture, map, framing)),
+        picture: await dataUrl(platform, drawHeatMap(picture, map, preprocessing)),
       });
     return {
       modality,

@@ -1,7 +1,7 @@
 // From a study's or a run's folder to what its report shows.
 import type { Sample } from "../../data/dataset.js";
 import { columnValues } from "../../data/labels.js";
-import { KEPT_BACK } from "../../data/splits/folds.js";
+import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { hashSplits, type Lineage } from "../../evaluate/lineage.js";
 import { asksForDecision } from "../../evaluate/operating-point.js";
@@ -121,7 +121,7 @@ async function studyFindings(
   const samples = internal.own;
   const sampleFolds = record.samples.map(({ fold }) => fold);
   const setOf = async (outcome: typeof folds, heldOut: boolean): Promise<ScoredSet> => {
-    const scored = samples.filter((_, at) => (sampleFolds[at] === KEPT_BACK) === heldOut);
+    const scored = samples.filter((_, at) => (sampleFolds[at] === HELD_OUT) === heldOut);
     const subgroups = scorer.subgroups(outcome.predictions, samples);
     return { ...outcome, subgroups, leaks: await leaksInto(scored, ancestry) };
   };
@@ -145,7 +145,7 @@ async function lineageOfOldFold(
   recipe: Recipe,
   samples: Sample[] = [],
 ): Promise<Lineage> {
-  const train = samples.filter((_, at) => record.samples[at].fold !== KEPT_BACK);
+  const train = samples.filter((_, at) => record.samples[at].fold !== HELD_OUT);
   return [await hashSplits({ train, validation: [], test: [] }), ...(await ancestryOf(job, recipe))];
 }
 

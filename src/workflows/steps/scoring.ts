@@ -5,7 +5,7 @@ import { ImageCache } from "../../data/images/image-cache.js";
 import { classIndices } from "../../data/labels.js";
 import { InputError } from "../../errors.js";
 import { mean, type GroupedCase } from "../../evaluate/cases.js";
-import { Classifier, framingOf } from "../../evaluate/classifier.js";
+import { Classifier, preprocessingOf } from "../../evaluate/classifier.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { meanDecision } from "../../evaluate/operating-point.js";
 import type { Prediction, Predictor } from "../../evaluate/predictor.js";
@@ -108,7 +108,7 @@ export async function predictFiles(
 ): Promise<Prediction[]> {
   const items = samples.map((sample) => sample[modality]!);
   const images = new ImageCache(newLoader(job.platform), {
-    framing: framingOf(models[0]),
+    preprocessing: preprocessingOf(models[0]),
     views: ["evaluation"],
   });
   try {

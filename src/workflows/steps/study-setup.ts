@@ -1,7 +1,7 @@
 // All that a study settles and checks before any training.
 import { distinct } from "../../collections.js";
 import type { Dataset } from "../../data/dataset.js";
-import { foldsBesideTest, KEPT_BACK } from "../../data/splits/folds.js";
+import { foldsBesideTest, HELD_OUT } from "../../data/splits/folds.js";
 import { counted, countedInGroups } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
 import { sampleHashes } from "../../evaluate/lineage.js";
@@ -140,7 +140,7 @@ function checkPairs({ compare = [] }: StudyRequest, hasPairs: boolean): void {
 
 export function announceStudy(job: Job, record: StudyRecord, { samples, warnings }: Dataset): void {
   const sizeOf = (heldOut: boolean): string => {
-    const part = record.samples.filter(({ fold }) => (fold === KEPT_BACK) === heldOut);
+    const part = record.samples.filter(({ fold }) => (fold === HELD_OUT) === heldOut);
     return countedInGroups(part, "sample");
   };
   job.status(
