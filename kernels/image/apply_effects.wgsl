@@ -18,6 +18,7 @@ var<storage, read> tables: array<f32>;
 
 #include "effects_source.wgsl"
 #include "canny_forest.wgsl"
+#include "colour.wgsl"
 #include "feed_output.wgsl"
 
 fn colour_at(pixel: Pixel) -> vec3f {
@@ -66,30 +67,15 @@ fn canny_edge(pixel: Pixel) -> f32 {
   return f32(is_candidate(pixel) && root_of(node_of(pixel)) == STRONG);
 }
 
-// In HSV, where hue is in sixths of a turn. `change` adds to the hue and multiplies the other two.
-fn recoloured(colour: vec3f, change: vec3f) -> vec3f {
-  const TINY = 1e-6;
-  let value = max(colour.r, max(colour.g, colour.b));
-  let chroma = value - min(colour.r, min(colour.g, colour.b));
-  let hues = (colour.gbr - colour.brg) / max(chroma, TINY) + vec3f(0, 2, 4);
-  let hue = select(select(hues.b, hues.g, value == colour.g), hues.r, value == colour.r) + change.x;
-  let saturation = min(chroma / max(value, TINY) * change.y, 1);
-
-  let phase = 6 * fract((hue + vec3f(5, 3, 1)) / 6);
-  return min(value * change.z, 1) * (1 - saturation * saturate(min(phase, 4 - phase)));
-}
-
-// pow() is undefined at zero.
-fn with_gamma(colour: vec3f, gamma: f32) -> vec3f {
-  return select(vec3f(), pow(max(colour, vec3f(1e-6)), vec3f(gamma)), colour > vec3f());
-}
-
 fn run(group: u32, lane: u32) {
   let at = group * WORKGROUP + lane;
   if at >= params.count { return; }
   let pixel = pixel_at(at);
   let kind = kind_of(pixel.image);
-  if kind == 0u { return; }
+  if kind == 0u {
+    if KEEP_LEVELS { levels[at] = source[at]; }
+    return;
+  }
 
   let settings = settings_of(pixel.image);
   var colour = colour_at(pixel);

@@ -1,4 +1,4 @@
-// Cuts a box from each picture, resizes it with Pillow's antialiased filter, flips it and normalises it.
+// Cuts a box from each picture, resizes it with Pillow's antialiased filter, flips, turns and normalises it.
 //
 // `pixels` holds RGBA pictures end to end, and `images` is [images, size, size, 3]. A thread owns a pixel.
 
@@ -15,7 +15,7 @@ struct Params {
 
 var<uniform> params: Params;
 var<storage, read> pixels: array<u32>;
-// Two quads an image: (the box's first pixel, the picture's width, flip, 0), (the box's width, its height, 0, 0).
+// Two quads an image: (the box's first pixel, the picture's width, flip, quarter turns), (the box's width, its height, 0, 0).
 var<storage, read> crops: array<vec4u>;
 
 #include "feed_output.wgsl"
@@ -37,6 +37,7 @@ fn run(group: u32, lane: u32) {
   let box = vec2f(crops[2u * image + 1u].xy);
 
   var place = vec2u(at, at / params.size) % params.size;
+  for (var turn = 0u; turn < source.w; turn++) { place = vec2u(params.size - 1u - place.y, place.x); }
   if source.z != 0u { place.x = params.size - 1u - place.x; }
   let ratio = box / f32(params.size);
   let centre = (vec2f(place) + 0.5) * ratio;

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
+import { JITTER_KINDS } from "../data/augment/jitter.js";
 import { OBJECTIVES } from "../train/objectives/index.js";
 import { RECIPES } from "../train/recipe.js";
 import { withDeviceFlags } from "./common.js";
@@ -35,8 +36,16 @@ export function withRecipeFlags(command: Command): Command {
     .option("--class-weights <kind>", "none or balanced")
     .option("--image-size <pixels>", "the side of the network's input", number)
     .option("--clahe <limit>", "equalise every image with CLAHE, at this clip limit", number)
+    .option("--standardise", "bring each image's colours to one mean and spread, in prediction too")
+    .option("--no-standardise", "leave each image's colours as they are")
     .option("--seed <n>", "for new weights, splits, order, crops and dropout", number)
     .option("--augment <kind>", "crop, copies, or none for the evaluation transform")
+    .option(
+      "--jitter <kinds>",
+      `what changes afresh in each crop: some of ${JITTER_KINDS.join(",")}, or none`,
+      (text) => (text.trim() === "none" ? [] : text.split(",").map((kind) => kind.trim())),
+    )
+    .option("--label-smoothing <share>", "of each target, spread over all classes", number)
     .option("--validation <fraction>", "groups held out to choose the epoch; 0 keeps the last", number)
     .option("--test <fraction>", "groups held out and scored once, at the end", number)
     .option("--alignment <kind>", `the objective: ${Object.keys(OBJECTIVES).join(", ")}`)

@@ -38,6 +38,10 @@ export interface Definition {
   normalisation: Normalisation;
   /** Where pretrained weights are found. */
   pretrained?: string;
+  /** A learning rate at which AdamW adapts pretrained weights and does not wipe them out. */
+  fineTuningRate: number;
+  /** The image size nearest to this one that suits it, where not all do. */
+  sizeNear?(this: void, imageSize: number): number;
   /** Set if the backbone is a Transformer over patches, with a class token. */
   tokens?: TransformerSizes;
   /** Set if there are several backbones, each of which normalises the images for itself. */

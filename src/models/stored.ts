@@ -82,7 +82,18 @@ export interface Preprocessing extends Normalisation {
   cropRounding?: "even" | "down";
   /** The clip limit of CLAHE, for a model that sees every image through it. */
   clahe?: number;
+  /** What each channel of each image is brought to, and then clipped, just before it is normalised. */
+  standardise?: Standard;
 }
+
+/** On a scale of 0 to 1. */
+export interface Standard {
+  mean: number;
+  std: number;
+}
+
+/** Standardising takes a flatter channel to have this deviation, so that a blank image stays blank. */
+export const LEAST_DEVIATION: number = 1 / 255;
 
 /** Of red, green and blue, on a scale of 0 to 1. */
 export interface Normalisation {

@@ -1,5 +1,6 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
 import { EFFECT_KINDS, type EffectKind } from "../data/augment/augmentations.js";
+import { JITTER_KINDS, JITTER_RANGES, type JitterKind } from "../data/augment/jitter.js";
 import { counted } from "../phrases.js";
 import { definitionOf } from "../models/families.js";
 import type { Normalisation } from "../models/stored.js";
@@ -23,7 +24,9 @@ export const TRAINING_CLAUSES: Clause[] = [
   start,
   preprocessing,
   augmentation,
+  jitter,
   objective,
+  labelSmoothing,
   classWeights,
   optimizer,
   duration,
@@ -49,7 +52,7 @@ function start({ architecture, recipe: { init, freeze } }: Variant): string {
 
 function preprocessing({ architecture, preprocessing }: Variant): string {
   const { imageSize } = architecture;
-  const { interpolation, cropFraction, cropMode, clahe } = preprocessing;
+  const { interpolation, cropFraction, cropMode, clahe, standardise } = preprocessing;
   const side = Math.floor(imageSize / cropFraction);
   const size = cropMode === "squash" ? `${side} × ${side} px` : `a short side of ${side} px`;
   const normalisation =
@@ -60,6 +63,8 @@ function preprocessing({ architecture, preprocessing }: Variant): string {
     `resized (${interpolation}) to ${size}`,
     (cropMode === "center" || side > imageSize) && `cropped to the central ${imageSize} × ${imageSize} px`,
     clahe !== undefined && `equalised by CLAHE (clip limit ${clahe})`,
+    standardise &&
+      `standardised (each channel of each image to mean ${standardise.mean}, SD ${standardise.std})`,
     `normalised (${normalisation})`,
   ]);
   return `images for evaluation were ${steps}`;
@@ -89,6 +94,24 @@ function augmentation({ recipe }: Variant): string {
   );
 }
 
+function jitter({ recipe }: Variant): string | undefined {
+  if (recipe.jitter.length === 0) return undefined;
+  const { saturation, blur, detail, logGamma } = JITTER_RANGES;
+  const range = (ends: number[]): string => ends.map((end) => Number(end.toFixed(2))).join(" to ");
+  const ranges: Record<JitterKind, string> = {
+    orientation: "any of the 8 flips and quarter turns",
+    colour: `any hue, and ${range(saturation)} times the saturation`,
+    focus: `a Gaussian blur of SD ${range(blur.map((share) => share * recipe.imageSize))} px, with ${range(detail)} times the lost detail added back`,
+    exposure: `gamma ${range(logGamma.map(Math.exp))}`,
+  };
+  const kinds = JITTER_KINDS.filter((kind) => recipe.jitter.includes(kind));
+  return `in every epoch, each training image was given a random ${listed(kinds.map((kind) => `${kind} (${ranges[kind]})`))}`;
+}
+
+function labelSmoothing({ recipe: { labelSmoothing } }: Variant): string | undefined {
+  return labelSmoothing > 0 ? `the labels were smoothed by ${labelSmoothing}` : undefined;
+}
+
 function objective({ recipe, architecture }: Variant): string {
   return objectiveOf(recipe).methods(recipe, definitionOf(architecture));
 }
@@ -108,6 +131,7 @@ function optimizer({ recipe }: Variant): string {
   };
   const rates = {
     cosine: `a learning rate that fell from ${lr} along a cosine towards a hundredth of that`,
+    "one-cycle": `a learning rate that fell from ${lr} along a cosine towards zero, step by step`,
     constant: `a constant learning rate of ${lr}`,
   };
   const details = listed([

@@ -6,7 +6,7 @@ import type { Device } from "../gpu/device.js";
 import { architectureOf, definitionOf, formatArchitecture } from "../models/families.js";
 import { checkArchitecture } from "../models/io/checks.js";
 import { modelParameters, outlinesOf } from "../models/layout.js";
-import type { Architecture, Preprocessing, StoredModel, Weights } from "../models/stored.js";
+import type { Architecture, Preprocessing, Standard, StoredModel, Weights } from "../models/stored.js";
 import { resizeModel } from "../models/vit/resize.js";
 import { initialTensor } from "../nn/initialisers.js";
 import { blockCountOf, normalisesBatches } from "./freezing.js";
@@ -22,12 +22,13 @@ export interface Design {
 }
 
 const RESIZING = { interpolation: "bilinear", cropFraction: 0.875, cropMode: "center" } as const;
+const STANDARD: Standard = { mean: 0.6, std: 0.15 };
 
 /** The user's `overrides` beat the starting model, which beats the rest of the recipe. */
 export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: StoredModel): Design {
-  const imageSize = overrides.imageSize ?? start?.architecture.imageSize ?? recipe.imageSize;
+  const imageSize = overrides.imageSize ?? imageSizeOf(recipe, start);
   const architecture = { ...(start?.architecture ?? architectureOf(recipe)), imageSize };
-  const { named, normalisation, tokens } = definitionOf(architecture);
+  const { named, normalisation, tokens, fineTuningRate } = definitionOf(architecture);
   const asked = overrides.architecture;
   if (asked && formatArchitecture({ ...named, ...asked }) !== formatArchitecture(named)) {
     throw new InputError(
@@ -40,6 +41,11 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
     settled.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
   if (objectiveOf(recipe).needsTokens && !tokens && overrides.alignment === undefined)
     settled.alignment = "none";
+  if (recipe.augment !== "crop" && overrides.jitter === undefined) settled.jitter = [];
+  // Over a frozen backbone only new layers train, and they need the recipe's full rate.
+  if (recipe.autoLr && start && settled.freeze !== "backbone") settled.lr = fineTuningRate;
+  settled.autoLr = false;
+  settled.standardise = overrides.standardise ?? (recipe.standardise || !!start?.preprocessing.standardise);
 
   const preprocessing: Preprocessing = {
     ...(start?.preprocessing ?? { ...RESIZING, ...normalisation }),
@@ -48,9 +54,17 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
     ...(recipe.wholeImage && { cropMode: "squash", cropFraction: 1 }),
     ...(recipe.clahe > 0 && { clahe: recipe.clahe }),
   };
+  if (settled.standardise) preprocessing.standardise ??= STANDARD;
+  else delete preprocessing.standardise;
   const design = { recipe: settled, architecture, preprocessing, start };
   checkFit(design);
   return design;
+}
+
+function imageSizeOf({ imageSize, resizeStart }: Recipe, start?: StoredModel): number {
+  if (!start) return imageSize;
+  if (!resizeStart) return start.architecture.imageSize;
+  return definitionOf(start.architecture).sizeNear?.(imageSize) ?? imageSize;
 }
 
 function checkFit(design: Design): void {
@@ -76,6 +90,10 @@ function checkFit(design: Design): void {
       `${option("alignment", recipe.alignment)} compares a ViT's tokens, which ${architecture.name} lacks. Use ${plain}.`,
     );
   }
+  if (recipe.jitter.length > 0 && recipe.augment !== "crop")
+    throw new InputError(
+      `${option("jitter")} changes random crops, so it needs ${option("augment", "crop")}.`,
+    );
   objective.check?.(recipe, model);
   if (
     recipe.batch === 1 &&

@@ -2,6 +2,7 @@ import { matchingCrop, randomCrop, wholePicture, type Crop } from "../data/augme
 import type { Modality } from "../data/dataset.js";
 import { drawEffect, EFFECT_KINDS } from "../data/augment/augmentations.js";
 import type { FeedOptions } from "../data/augment/image-feed.js";
+import { changesPixels, drawJitter, drawOrientation } from "../data/augment/jitter.js";
 import { Random } from "../random.js";
 import { normalisesBatches } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
@@ -59,7 +60,19 @@ export async function exampleOf(
   const key = random.bits();
   const image = await cropOf(recipe.modality);
   const paired = sample.paired && objectiveOf(recipe).needsPairs ? await cropOf("paired", image) : undefined;
-  return { image, paired, key };
+  const jittered = jitterFor(recipe, index, epoch);
+  return { image: jittered(image), paired: paired && jittered(paired), key };
+}
+
+/** The images of a pair share their orientation, and each draws the rest for itself. */
+function jitterFor({ jitter: kinds, seed }: Recipe, index: number, epoch: number): (crop: Crop) => Crop {
+  const random = new Random("jitter", seed, epoch, index);
+  const orientation = drawOrientation(random);
+  return (crop) => ({
+    ...crop,
+    ...(kinds.includes("orientation") && orientation),
+    ...(changesPixels(kinds) && { jitter: drawJitter(kinds, random) }),
+  });
 }
 
 export function feedOptionsOf({ recipe, preprocessing, dataset }: Plan): FeedOptions {
@@ -69,5 +82,6 @@ export function feedOptionsOf({ recipe, preprocessing, dataset }: Plan): FeedOpt
     imageSize,
     largestPicture: dataset.largestPicture,
     effects: augment === "copies",
+    jitter: changesPixels(recipe.jitter),
   };
 }

@@ -62,7 +62,7 @@ function scheduleNotes({ warmupEpochs, epochs, lr, optimizer }: Recipe): string[
   if (lr === 0) notes.push(`With ${option("lr", 0)}, the model learns nothing.`);
   if (lr >= (optimizer === "adamw" ? 0.1 : 1))
     notes.push(
-      `${option("lr", lr)} is very high for ${optimizer}, and training may diverge. The built-in recipes use 0.001 or less.`,
+      `${option("lr", lr)} is very high for ${optimizer}, and training may diverge. The built-in recipes use 0.002 or less.`,
     );
   return notes;
 }

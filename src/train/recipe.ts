@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { JITTER_KINDS } from "../data/augment/jitter.js";
 import { InputError } from "../errors.js";
 import { plainIssue } from "../plain-issues.js";
 import { OBJECTIVES } from "./objectives/index.js";
@@ -37,7 +38,7 @@ export const recipeSchema = z.strictObject({
 
   optimizer: z.enum(["sgd", "adamw"]),
   lr: z.number().min(0),
-  schedule: z.enum(["cosine", "constant"]),
+  schedule: z.enum(["cosine", "constant", "one-cycle"]),
   momentum: fraction,
   weightDecay: z.number().min(0),
   clip: z.number().min(0),
@@ -68,6 +69,14 @@ export const recipeSchema = z.strictObject({
   samDropout: fraction,
   encoderDropout: fraction,
   headDropout: fraction,
+
+  standardise: z.boolean(),
+  jitter: z.array(z.enum(JITTER_KINDS)),
+  labelSmoothing: fraction,
+  /** Whether a starting model is brought to `imageSize`, or near it, and does not keep its own. */
+  resizeStart: z.boolean(),
+  /** Whether a starting model trains at the rate that suits its kind. Setting `lr` turns this off. */
+  autoLr: z.boolean(),
 });
 
 /** Everything that defines a run, apart from its data. docs/training.md explains each field. */
@@ -110,6 +119,11 @@ const CPC_TRANS: Recipe = {
   samDropout: 0.1,
   encoderDropout: 0.01,
   headDropout: 0.5,
+  standardise: false,
+  jitter: [],
+  labelSmoothing: 0,
+  resizeStart: false,
+  autoLr: false,
 };
 
 const SMALL: Recipe = {
@@ -144,10 +158,36 @@ const CERVICAL_HYBRID: Recipe = {
   alignment: "none",
 };
 
+const ROBUST: Recipe = {
+  ...CPC_TRANS,
+  architecture: { name: "resnet18" },
+  imageSize: 112,
+  wholeImage: true,
+  init: "pretrained",
+  optimizer: "adamw",
+  lr: 2e-3,
+  schedule: "one-cycle",
+  weightDecay: 0.05,
+  epochs: 6,
+  warmupEpochs: 1,
+  batch: 32,
+  // So large a box only fits in nearly the picture's own shape, which is the shape that prediction sees.
+  cropArea: [0.75, 1],
+  cropRatio: [0.4, 2.5],
+  flip: false,
+  validation: 0.1,
+  standardise: true,
+  jitter: [...JITTER_KINDS],
+  labelSmoothing: 0.1,
+  resizeStart: true,
+  autoLr: true,
+};
+
 export const RECIPES: ReadonlyMap<string, Recipe> = new Map([
   ["cpc-trans", CPC_TRANS],
   ["small", SMALL],
   ["cervical-hybrid", CERVICAL_HYBRID],
+  ["robust", ROBUST],
 ]);
 
 /** A recipe file: changes to its `base`, which is cpc-trans unless it names another. */
@@ -164,16 +204,27 @@ export function parseRecipe(json: unknown, file: string): Recipe {
 
 /** Applies changes, and lists all that are invalid under the names that the user gave them by. */
 export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: string) => string): Recipe {
-  const result = recipeSchema.safeParse({ ...recipe, ...changes }, { error: plainIssue });
+  const implied = "lr" in changes && { autoLr: false };
+  const result = recipeSchema.safeParse({ ...recipe, ...implied, ...changes }, { error: plainIssue });
   if (result.success) return result.data;
   throw new InputError(
     result.error.issues.map(({ path, message }) => `${nameOf(path.join("."))}: ${message}.`).join("\n"),
   );
 }
 
-/** After a linear warm-up, constant or a cosine down to a hundredth of the full rate, stepped each epoch. */
+/** How much of the full rate is left. `epoch` is whole, and `elapsed` counts the epoch's steps so far too. */
+const DECAYS: Record<Recipe["schedule"], (recipe: Recipe, epoch: number, elapsed: number) => number> = {
+  constant: () => 1,
+  cosine: ({ epochs }, epoch) => 0.01 + (0.99 * (1 + Math.cos((Math.PI * epoch) / epochs))) / 2,
+  "one-cycle": ({ epochs, warmupEpochs }, _, elapsed) =>
+    elapsed <= warmupEpochs
+      ? 1
+      : (1 + Math.cos((Math.PI * (elapsed - warmupEpochs)) / (epochs - warmupEpochs))) / 2,
+};
+
+/** The schedule's rate, under a linear warm-up. */
 export function learningRateAt(recipe: Recipe, epoch: number, step: number, stepsPerEpoch: number): number {
-  const cosine = 0.01 + (0.99 * (1 + Math.cos((Math.PI * epoch) / recipe.epochs))) / 2;
+  const decay = DECAYS[recipe.schedule](recipe, epoch, epoch + step / stepsPerEpoch);
   const warmth = (epoch * stepsPerEpoch + step + 1) / (recipe.warmupEpochs * stepsPerEpoch);
-  return recipe.lr * (recipe.schedule === "cosine" ? cosine : 1) * Math.min(1, warmth);
+  return recipe.lr * decay * Math.min(1, warmth);
 }

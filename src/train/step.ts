@@ -56,7 +56,8 @@ export class TrainingStep {
         options.classWeights && Tensor.from(device, [options.classWeights.length], options.classWeights);
 
       const tape = new Tape(device);
-      const inputs = { images: feed.images, labels, keys, samples, pairs, divisor: batch, classWeights };
+      const targets = { labels, classWeights, labelSmoothing: options.recipe.labelSmoothing };
+      const inputs = { images: feed.images, keys, samples, pairs, divisor: batch, ...targets };
       const terms = tape.record(() => objectiveOf(options.recipe).loss(network, inputs, options.recipe));
       const [first, ...others] = Object.values(terms);
       const total = others.length > 0 ? tape.record(() => add(first, ...others)) : first;

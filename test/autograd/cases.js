@@ -204,6 +204,11 @@ export const cases = [
     inputs: [float([53, 5], 3), indices(53, 5), constant([0.5, 1, 2, 0, 3])],
     run: (ops, ...inputs) => ops.crossEntropy(...inputs),
   },
+  {
+    name: "crossEntropy with smoothed labels",
+    inputs: [float([53, 5], 3), indices(53, 5), constant([0.5, 1, 2, 0, 3])],
+    run: (ops, ...inputs) => ops.crossEntropy(...inputs, 0.1),
+  },
   ...[
     [1, 2],
     [197, 5],

@@ -144,11 +144,12 @@ export function assembleTokens(patches, classToken, positions) {
   });
 }
 
-export function crossEntropy(logits, labels, classWeights) {
+export function crossEntropy(logits, labels, classWeights, smoothing = 0) {
   return mapRows(logits, (row, sample) => {
     const [label, peak] = [labels.values[sample], Math.max(...row)];
     const logSum = peak + Math.log(total(row.length, (at) => Math.exp(row[at] - peak)));
-    return [(classWeights?.values[label] ?? 1) * (logSum - row[label])];
+    const mean = total(row.length, (at) => row[at]) / row.length;
+    return [(classWeights?.values[label] ?? 1) * (logSum - (1 - smoothing) * row[label] - smoothing * mean)];
   });
 }
 

@@ -50,16 +50,19 @@ async function expectAgreement(device, model) {
   await session.release();
 }
 
-for (const [name, imageSize, clahe] of [
+for (const [name, imageSize, clahe, standardise] of [
   ["transformers-vit", 16],
   ["timm-layer-scale", 30],
   ["timm-layer-scale", 64, 4],
   ["timm-layer-scale", 35, 40],
+  ["timm-layer-scale", 35, 40, { mean: 0.6, std: 0.3 }],
 ]) {
-  test(`${name} at ${imageSize} px${clahe ? ", through CLAHE" : ""}`, async ({ device }) => {
+  test(`${name} at ${imageSize} px${clahe ? ", through CLAHE" : ""}${standardise ? ", standardised" : ""}`, async ({
+    device,
+  }) => {
     const model = await readModel(join(FIXTURES, "models", name));
     const architecture = { ...model.architecture, imageSize };
-    const preprocessing = { ...model.preprocessing, ...WHOLE, clahe };
+    const preprocessing = { ...model.preprocessing, ...WHOLE, clahe, standardise };
     await expectAgreement(device, { ...model, architecture, preprocessing });
   });
 }

@@ -24,7 +24,12 @@ function recordCase(device, { inputs, run }) {
 function recordTheRest(device) {
   const zeros = (shape, dtype = device.activationType) => Tensor.zeros(device, shape, dtype);
   const feed = { imageSize: 8, largestPicture: 64, mean: [0, 0, 0], std: [1, 1, 1] };
-  new ImageFeed(device, 1, { ...feed, interpolation: "bilinear" });
+  new ImageFeed(device, 1, {
+    ...feed,
+    interpolation: "bilinear",
+    jitter: true,
+    standardise: { mean: 0.6, std: 0.15 },
+  });
   const { images } = new ImageFeed(device, 1, { ...feed, interpolation: "bicubic", clahe: 2, effects: true });
   const channel = zeros([4], "f32");
   const norm = { weight: channel, bias: channel, runningMean: channel, runningVariance: channel };

@@ -41,9 +41,16 @@ const READINGS = {
   localWeight: [0.5, "0.5 times that of their response maps"],
   samAsPrinted: [true, "one head, unscaled"],
   samDropout: [0.2, "dropout 0.2"],
+  jitter: [
+    ["exposure", "orientation"],
+    "random orientation (any of the 8 flips and quarter turns) and exposure (gamma 0.61 to 1.65)",
+  ],
+  labelSmoothing: [0.2, "labels were smoothed by 0.2"],
 };
 /** The next test has those of other models. The rest show in what they led to, as the records give it. */
-const ELSEWHERE = ["encoderDropout", "headDropout", "wholeImage", "clahe"].concat([
+const ELSEWHERE = ["encoderDropout", "headDropout", "wholeImage", "clahe", "standardise"].concat([
+  "resizeStart",
+  "autoLr",
   "format",
   "precision",
   "test",
@@ -71,12 +78,12 @@ test("the methods describe a CNN, an ensemble and the hybrid", () => {
     const recipe = { ...RECIPES.get("cervical-hybrid"), ...changes };
     return textFor({}, designModel(recipe, {}));
   };
-  const hybrid = textOf({ init: ["hf:a/b", "hf:c/d"], clahe: 3, freeze: "backbone" });
+  const hybrid = textOf({ init: ["hf:a/b", "hf:c/d"], clahe: 3, standardise: true, freeze: "backbone" });
   for (const reading of [
     "features of densenet201 and inception_resnet_v2 were concatenated, projected",
     "encoder (dropout 0.01) and a head of 1024 hidden units (dropout 0.5)",
     "backbones started from hf:a/b and hf:c/d, and each backbone was frozen",
-    "to 256 × 256 px, equalised by CLAHE (clip limit 3) and normalised (densenet201: mean 0.485/0.456/0.406",
+    "to 256 × 256 px, equalised by CLAHE (clip limit 3), standardised (each channel of each image to mean 0.6, SD 0.15) and normalised (densenet201: mean 0.485/0.456/0.406",
     "6 fixed copies of it: an affine transform",
     "was Adam (",
   ])

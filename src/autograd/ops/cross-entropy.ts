@@ -4,8 +4,16 @@ import { expectAxes, expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 
-/** Each sample's softmax cross-entropy, times its class's weight, as [samples, 1]. Labels are u32 indices. */
-export function crossEntropy(logits: Tensor, labels: Tensor, classWeights?: Tensor): Tensor {
+/**
+ * Each sample's softmax cross-entropy, times its class's weight, as [samples, 1]. Labels are u32 indices.
+ * `smoothing` is the share of each target that is spread evenly over all classes.
+ */
+export function crossEntropy(
+  logits: Tensor,
+  labels: Tensor,
+  classWeights?: Tensor,
+  smoothing: number = 0,
+): Tensor {
   expectTensor("crossEntropy", "the logits", logits);
   expectTensor("crossEntropy", "the labels", labels);
   const { device, rows, columns } = logits;
@@ -18,8 +26,8 @@ export function crossEntropy(logits: Tensor, labels: Tensor, classWeights?: Tens
     device.launch(kernel, {
       ...rowTeams(device, rows),
       bind: { logits, labels, class_weights: classWeights, dy, result },
-      params: { rows, columns },
-      constants: { WEIGHTED: !!classWeights, BACKWARD: !!dy },
+      params: { rows, columns, smoothing },
+      constants: { WEIGHTED: !!classWeights, SMOOTHED: smoothing > 0, BACKWARD: !!dy },
     });
     return result;
   };

@@ -1,14 +1,16 @@
 import type { Random } from "../../random.js";
 import type { Box, Picture } from "../dataset.js";
 import type { Effect } from "./augmentations.js";
+import type { Jitter, Orientation } from "./jitter.js";
 
 /** The part of a picture that the network sees. */
-export interface Crop {
+export interface Crop extends Orientation {
   picture: Picture;
   box: Box;
-  flip: boolean;
   /** Applied after resizing, by a feed that has `effects`. */
   effect?: Effect;
+  /** Likewise, by a feed that has `jitter`. */
+  jitter?: Jitter;
 }
 
 export interface CropRanges {

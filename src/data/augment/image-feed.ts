@@ -3,14 +3,21 @@ import { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
 import type { Preprocessing } from "../../models/stored.js";
 import type { Crop } from "./crops.js";
-import { EffectsStage } from "./augmentation-stage.js";
+import { EffectsStage, type FeedOutput } from "./augmentation-stage.js";
+import { JitterStage } from "./jitter-stage.js";
+import { standardiseImages } from "./standardise.js";
 
-export interface FeedOptions extends Pick<Preprocessing, "interpolation" | "mean" | "std" | "clahe"> {
+export interface FeedOptions extends Pick<
+  Preprocessing,
+  "interpolation" | "mean" | "std" | "clahe" | "standardise"
+> {
   imageSize: number;
   /** The most pixels in any picture that will be written. */
   largestPicture: number;
   /** Whether crops may have an `effect`. */
   effects?: boolean;
+  /** Whether they may have a `jitter`. */
+  jitter?: boolean;
 }
 
 /** The start of a program: bytes go in, and the network's normalised input comes out. */
@@ -20,9 +27,10 @@ export class ImageFeed {
   private readonly pixels: Tensor;
   private readonly crops: Tensor;
   private readonly effects?: EffectsStage;
+  private readonly jitter?: JitterStage;
 
   constructor(device: Device, count: number, options: FeedOptions) {
-    const { imageSize: size, mean, std, clahe, effects } = options;
+    const { imageSize: size, mean, std, clahe, effects, jitter, standardise } = options;
     this.pixels = Tensor.zeros(device, [count * options.largestPicture], "u32");
     this.crops = Tensor.zeros(device, [count, 8], "u32");
     const images = (this.images = Tensor.empty(device, [count, size, size, 3], device.activationType));
@@ -34,22 +42,29 @@ export class ImageFeed {
       std_green: std[1],
       std_blue: std[2],
     };
-    const newLevels = (): Tensor => Tensor.empty(device, [images.rows], "u32");
 
-    let levels = clahe || effects ? newLevels() : undefined;
+    // Each stage but the last also leaves its pixels as bytes, for the next to start from.
+    let stagesLeft = [clahe, effects, jitter, standardise].filter(Boolean).length;
+    let levels: Tensor | undefined;
+    const nextOutput = (): FeedOutput => {
+      levels = stagesLeft-- > 0 ? Tensor.empty(device, [images.rows], "u32") : undefined;
+      return { images, levels, normalisation };
+    };
+
+    nextOutput();
     device.launch(cropKernel, {
       bind: { pixels: this.pixels, crops: this.crops, images, levels },
       params: { count: images.rows, size, ...normalisation },
       constants: { BICUBIC: options.interpolation === "bicubic", KEEP_LEVELS: levels !== undefined },
       threads: images.rows,
     });
-    if (levels && clahe) {
-      const output = { images, levels: effects ? newLevels() : undefined, normalisation };
-      const stage = new EffectsStage(levels, output, { canny: false });
+    if (clahe) {
+      const stage = new EffectsStage(levels!, nextOutput(), { canny: false });
       stage.write(Array.from({ length: count }, () => ({ kind: "clahe", clipLimit: clahe })));
-      levels = output.levels;
     }
-    if (levels) this.effects = new EffectsStage(levels, { images, normalisation }, { canny: true });
+    if (effects) this.effects = new EffectsStage(levels!, nextOutput(), { canny: true });
+    if (jitter) this.jitter = new JitterStage(levels!, nextOutput());
+    if (standardise) standardiseImages(levels!, nextOutput(), standardise);
   }
 
   /** Uploads the rows that each crop covers, for the program's next run. */
@@ -58,9 +73,10 @@ export class ImageFeed {
     if (this.effects) this.effects.write(effects);
     else if (effects.some(Boolean))
       throw new Error("A crop has an effect, but its feed was made without `effects`.");
+    this.jitter?.write(crops.map(({ jitter }) => jitter));
 
     let used = 0;
-    const places = crops.flatMap(({ picture: { width, pixels }, box, flip }) => {
+    const places = crops.flatMap(({ picture: { width, pixels }, box, flip, turns = 0 }) => {
       const start = used;
       used += box.height * width;
       this.pixels.device.write(
@@ -68,7 +84,7 @@ export class ImageFeed {
         pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width),
         4 * start,
       );
-      return [start + box.x, width, Number(flip), 0, box.width, box.height, 0, 0];
+      return [start + box.x, width, Number(flip), turns, box.width, box.height, 0, 0];
     });
     this.crops.write(places);
   }

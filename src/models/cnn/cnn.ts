@@ -17,6 +17,7 @@ export const cnn: Family<CnnArchitecture> = {
         return { pooled: layers.globalAveragePool(map) };
       },
       named: { name },
+      fineTuningRate: 2e-3,
       pretrained: weights && `hf:timm/${name}.${weights}`,
       title: name,
       methods: () => `the network was ${name}, as timm defines it`,

@@ -40,6 +40,7 @@ export const ensemble: Family<EnsembleArchitecture> = {
       head: "head",
       named: { name, backbones: names },
       normalisation: UNNORMALISED,
+      fineTuningRate: 1e-3,
       members,
       title: `${name === "hybrid" ? "a" : "an"} ${name} of ${listed(names)}`,
       methods: () => `${fusion} for a linear classifier`,

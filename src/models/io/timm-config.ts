@@ -13,7 +13,8 @@ import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/archit
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
 import { parseViT, vitArguments } from "./timm-vit.js";
 
-const FORMAT = 1;
+/** Format 2 adds `standardise`. Only a model that has it says 2, so that a reader that would ignore it refuses. */
+const FORMAT = 2;
 
 /** The defaults are timm's. */
 const pretrainedConfig = z.object({
@@ -54,6 +55,7 @@ const configSchema = z.object({
       format: formatUpTo(FORMAT),
       norm_epsilon: z.number().positive().optional(),
       clahe: z.number().positive().optional(),
+      standardise: z.object({ mean: share, std: z.number().positive() }).optional(),
       decision: storedDecisionSchema.optional(),
     })
     .optional(),
@@ -118,6 +120,7 @@ export function parseTimmConfig(json: unknown, source: string): TimmConfig {
       mean: pretrained.mean,
       std: pretrained.std,
       ...(own?.clahe && { clahe: own.clahe }),
+      ...(own?.standardise && { standardise: own.standardise }),
     },
     classCount: config.model_args?.num_classes ?? config.num_classes,
     labels: config.label_names ?? pretrained.label_names ?? undefined,
@@ -164,9 +167,10 @@ export function timmConfigOf({ architecture, preprocessing, classes, decision }:
       classifier: definitionOf(architecture).head,
     },
     lumengrad: {
-      format: FORMAT,
+      format: preprocessing.standardise ? 2 : 1,
       ...(vit && vit.normEpsilon !== TIMM_NORM_EPSILON && { norm_epsilon: vit.normEpsilon }),
       ...(preprocessing.clahe && { clahe: preprocessing.clahe }),
+      ...(preprocessing.standardise && { standardise: preprocessing.standardise }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
       decision,
     },

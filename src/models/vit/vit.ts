@@ -8,6 +8,9 @@ import { HALVES, MOST_BLOCKS, type ViTArchitecture } from "../stored.js";
 import { architectureNamed, architectureNames, PRETRAINED } from "./architectures.js";
 import { encoderBlock } from "./encoder-block.js";
 
+/** Along a side. No pretrained ViT has a coarser grid. */
+const FEWEST_PATCHES = 7;
+
 function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, pass: Pass): Encoding {
   const { name, depth, width, heads, normEpsilon: epsilon } = architecture;
   const observed = {
@@ -58,6 +61,8 @@ export const vit: Family<ViTArchitecture> = {
       problem: problemOf(architecture),
       normalisation: HALVES,
       pretrained: PRETRAINED.get(name),
+      fineTuningRate: 5e-5,
+      sizeNear: (size) => patchSize * Math.max(FEWEST_PATCHES, Math.round(size / patchSize)),
       tokens: sizes,
       title: `a ViT of ${blocks}, ${width} wide, patch ${patchSize}`,
       methods: () =>

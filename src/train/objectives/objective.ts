@@ -36,11 +36,12 @@ export interface Batch {
   /** What each term is divided by: the size of the whole batch, of which this may be a micro-batch. */
   divisor: number;
   classWeights?: Tensor;
+  labelSmoothing?: number;
 }
 
 /** The mean cross-entropy of the samples' own images and, if there are any, of their paired images. */
 export function crossEntropies(logits: Tensor, batch: Batch): Record<string, Tensor> {
-  const each = crossEntropy(logits, batch.labels, batch.classWeights);
+  const each = crossEntropy(logits, batch.labels, batch.classWeights, batch.labelSmoothing);
   const mean = (rows: Tensor): Tensor => sum(rows, 0, 1 / batch.divisor);
   if (batch.pairs === 0) return { image: mean(each) };
   return { image: mean(slice(each, 0, 0, batch.samples)), paired: mean(slice(each, 0, batch.samples)) };

@@ -52,8 +52,11 @@ async function readRecipe(
 ): Promise<{ recipe: Recipe; overrides: Partial<Recipe> }> {
   const { base, ofRun } = await readBase(job, request.recipe);
   const overrides: Partial<Recipe> = overridesSchema.parse(request);
-  // A run's recipe holds the size that it really used, which may not be its starting model's.
-  if (ofRun) overrides.imageSize ??= base.imageSize;
+  // A run's recipe holds the preprocessing that it really used, which may not be its starting model's.
+  if (ofRun) {
+    overrides.imageSize ??= base.imageSize;
+    overrides.standardise ??= base.standardise;
+  }
   if (request.arch !== undefined) overrides.architecture = parseArchitecture(request.arch);
   const recipe = amendRecipe(base, overrides, (field) => option(field));
   return { recipe: fitToArchitecture(recipe, base, overrides), overrides };

@@ -151,7 +151,7 @@ test("saves under a name that timm has, and only weights that fit the architectu
 
 const key = "vit.encoder.layer.1.attention.attention.key.weight";
 const refusals = [
-  [TIMM, { config: { lumengrad: { format: 2 }, architecture: "new" } }, "format 2", "Update lumengrad"],
+  [TIMM, { config: { lumengrad: { format: 3 }, architecture: "new" } }, "format 3", "Update lumengrad"],
   [TIMM, { config: { architecture: "convnext_tiny" } }, "config.json", '"convnext_tiny" is not supported'],
   [TIMM, { config: { architecture: undefined } }, 'neither "architecture" nor "model_type"'],
   [TIMM, { config: { label_names: ["a"] } }, "names 1 classes, but the head has 3"],

@@ -7,6 +7,7 @@ import { positionResampling } from "../../vit/resize.js";
 import { clahe } from "./clahe.js";
 import { ElementType, Graph } from "./graph.js";
 import { channelsFirst, nameOf, onnxOps, type Named } from "./ops.js";
+import { standardise } from "./standardise.js";
 
 /** A classifier as an ONNX file: its own layers, between the bytes of a cropped image and the probabilities. */
 export function encodeOnnx(model: StoredModel): Uint8Array {
@@ -20,10 +21,9 @@ export function encodeOnnx(model: StoredModel): Uint8Array {
   let levels = graph.node("Cast", [input.name], { to: ElementType.float });
   if (preprocessing.clahe) levels = clahe(graph, levels, size, preprocessing.clahe);
   const shape = [1, ...input.shape];
-  const images: Named = {
-    shape,
-    name: channelsFirst(graph, graph.node("Div", [levels, graph.scalar(255)]), shape),
-  };
+  let colours = channelsFirst(graph, graph.node("Div", [levels, graph.scalar(255)]), shape);
+  if (preprocessing.standardise) colours = standardise(graph, colours, preprocessing.standardise);
+  const images: Named = { shape, name: colours };
 
   const definition = definitionOf(architecture);
   const { pooled } = definition.backbone(layers, layers.normalise(images, preprocessing), {});
