@@ -4,7 +4,7 @@ import { platform, printJson, withDeviceFlags, type Flags } from "./common.js";
 import { withDataFlags } from "./data-flags.js";
 import { formatMetrics, formatSubgroups, warn } from "./metric-tables.js";
 import { narrator } from "./narrator.js";
-import { withDecisionFlags, withSubgroupFlag } from "./result-flags.js";
+import { VIEWS, withDecisionFlags, withSubgroupFlag } from "./result-flags.js";
 
 export function evaluateCommand(program: Command): void {
   const command = program
@@ -13,6 +13,7 @@ export function evaluateCommand(program: Command): void {
     .argument("<model>", "a model's, a run's or a study's folder, or hf:OWNER/NAME")
     .argument("<data...>", "manifests or folders");
   withDeviceFlags(withSubgroupFlag(withDecisionFlags(withDataFlags(command))))
+    .option(...VIEWS)
     .option("--predictions <file>", "write each sample's prediction to a CSV file")
     .option("--json", "print the metrics as JSON")
     .action(run);

@@ -11,6 +11,7 @@ import { withDataFlags } from "./data-flags.js";
 import { Interrupted, interruptibly } from "./interrupts.js";
 import { narrator } from "./narrator.js";
 import { say } from "./progress.js";
+import { VIEWS } from "./result-flags.js";
 import { inFlags } from "./wording.js";
 
 export function predictCommand(program: Command): void {
@@ -24,6 +25,7 @@ export function predictCommand(program: Command): void {
       "--by-group",
       "one answer for each group, or else for each file, from the mean of its probabilities",
     )
+    .option(...VIEWS)
     .option("--features", "add what the model's head reads");
   withDeviceFlags(withDataFlags(command)).option("--json", "give JSON instead").action(run);
 }

@@ -3,6 +3,12 @@ import { Option, type Command } from "commander";
 import { PRIMARY_METRICS } from "../study/results.js";
 import { number } from "./recipe-flags.js";
 
+export const VIEWS = [
+  "--views <n>",
+  "average over this many flips and turns of each image, up to 8",
+  number,
+] as const;
+
 export function withDecisionFlags(command: Command): Command {
   return command
     .option("--positive <class>", "the class to be found, such as the disease")

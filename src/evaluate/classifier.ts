@@ -1,10 +1,11 @@
 import type { ViewPreprocessing, Picture } from "../data/dataset.js";
 import { evaluationView } from "../data/images/views.js";
-import { InputError } from "../errors.js";
+import { InputError, option } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { loadNetwork, type Network } from "../models/network.js";
 import type { StoredModel } from "../models/stored.js";
-import { Predictor, type Prediction } from "./predictor.js";
+import { plainIssue } from "../plain-issues.js";
+import { Predictor, viewsOption, type Prediction } from "./predictor.js";
 
 export function preprocessingOf({
   architecture,
@@ -28,14 +29,22 @@ export class Classifier {
   private constructor(
     private readonly network: Network,
     model: StoredModel,
+    views: number,
   ) {
     this.classes = model.classes;
     this.preprocessing = preprocessingOf(model);
-    this.predictor = new Predictor(network, model.preprocessing, model.classes.length > 0);
+    this.predictor = new Predictor(network, model.preprocessing, model.classes.length > 0, views);
   }
 
-  static async load(device: Device, model: StoredModel): Promise<Classifier> {
-    return new Classifier(await loadNetwork(device, model), model);
+  /** With `views`, each prediction is the mean over that many flips and turns of its picture, up to 8. */
+  static async load(
+    device: Device,
+    model: StoredModel,
+    options: { views?: number } = {},
+  ): Promise<Classifier> {
+    const { data: views, error } = viewsOption.safeParse(options.views, { error: plainIssue });
+    if (error) throw new InputError(`${option("views")}: ${error.issues[0].message}.`);
+    return new Classifier(await loadNetwork(device, model), model, views);
   }
 
   /** Takes pictures of any size, and resizes and crops them as the model expects. */

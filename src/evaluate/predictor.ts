@@ -1,11 +1,14 @@
+import { z } from "zod";
 import { Tensor } from "../autograd/tensor.js";
 import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
 import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
+import { ORIENTATIONS } from "../data/augment/jitter.js";
 import { option } from "../errors.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import type { Network } from "../models/network.js";
 import type { Preprocessing } from "../models/stored.js";
+import { mean } from "./cases.js";
 
 export interface Prediction {
   /** What the head reads: for a ViT, the class token after the final norm. */
@@ -13,6 +16,9 @@ export interface Prediction {
   /** In the order of the model's classes. Empty if it has no head. */
   probabilities: number[];
 }
+
+/** How many flips and turns of each picture a prediction is averaged over. */
+export const viewsOption: z.ZodDefault<z.ZodInt> = z.int().min(1).max(ORIENTATIONS.length).default(1);
 
 const BATCH = 32;
 
@@ -22,7 +28,12 @@ export class Predictor {
   /** Lowered once a batch has not fitted, so that a stream of calls does not try it again each time. */
   private mostAtOnce = BATCH;
 
-  constructor(network: Network, input: Preprocessing | InputOptions, hasHead: boolean) {
+  constructor(
+    network: Network,
+    input: Preprocessing | InputOptions,
+    hasHead: boolean,
+    private readonly views: number = 1,
+  ) {
     const { device } = network.parameters;
     const { imageSize } = network.architecture;
     this.programs = new ProgramCache(device, (count) => {
@@ -46,17 +57,12 @@ export class Predictor {
     const predictions: Prediction[] = [];
     for (let start = 0; start < items.length; start += batch) {
       const inputs = await Promise.all(items.slice(start, start + batch).map(async (item) => inputOf(item)));
-      const program = this.programs.get(inputs.length);
-      program.outputs.feed.write(inputs.map((input) => ("pixels" in input ? wholePicture(input) : input)));
-      program.run();
-      const [features, probabilities = []] = await Tensor.readAll(program.outputs.results);
-      const row = (values: Float32Array | number[], index: number): number[] => {
-        const length = values.length / inputs.length;
-        return [...values.slice(index * length, (index + 1) * length)];
-      };
-      for (const index of inputs.keys()) {
-        predictions.push({ features: row(features, index), probabilities: row(probabilities, index) });
+      const seen: Prediction[][] = [];
+      for (const orientation of ORIENTATIONS.slice(0, this.views)) {
+        const oriented = (picture: Picture): Input => ({ ...wholePicture(picture), ...orientation });
+        seen.push(await this.run(inputs.map((input) => ("pixels" in input ? oriented(input) : input))));
       }
+      predictions.push(...inputs.map((_, index) => meanOf(seen.map((view) => view[index]))));
       onProgress?.(predictions.length, items.length);
     }
     if (!predictions.every(({ features }) => features.every(Number.isFinite))) {
@@ -70,4 +76,25 @@ export class Predictor {
   dispose(): void {
     this.programs.dispose();
   }
+
+  private async run(inputs: Input[]): Promise<Prediction[]> {
+    const program = this.programs.get(inputs.length);
+    program.outputs.feed.write(inputs);
+    program.run();
+    const [features, probabilities = []] = await Tensor.readAll(program.outputs.results);
+    const row = (values: Float32Array | number[], index: number): number[] => {
+      const length = values.length / inputs.length;
+      return [...values.slice(index * length, (index + 1) * length)];
+    };
+    return inputs.map((_, index) => ({
+      features: row(features, index),
+      probabilities: row(probabilities, index),
+    }));
+  }
+}
+
+function meanOf(views: Prediction[]): Prediction {
+  const averaged = (part: keyof Prediction): number[] =>
+    views[0][part].map((_, at) => mean(views.map((view) => view[part][at])));
+  return { features: averaged("features"), probabilities: averaged("probabilities") };
 }

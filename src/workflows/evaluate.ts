@@ -3,6 +3,7 @@ import { columnValues } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
+import { viewsOption } from "../evaluate/predictor.js";
 import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import { predictionsFile } from "./folders/study-outcome.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
@@ -19,6 +20,8 @@ const evaluateOptions = z.strictObject({
   model: pathOption,
   ...dataOptions,
   modality: modalityOption,
+  /** How many flips and turns of each image to average over, up to 8. */
+  views: viewsOption,
   ...decisionOptions,
   by: byOption,
   /** A CSV file to write, with each sample's prediction. */
@@ -38,7 +41,7 @@ export interface Evaluation extends Assessment {
 export async function evaluate(platform: Platform, given: EvaluateOptions): Promise<Evaluation> {
   const options = checkOptions(evaluateOptions, given);
   const job = new Job(platform, options);
-  const { modality, by, predictions } = options;
+  const { modality, by, predictions, views } = options;
   const { resolve } = platform.paths;
   if (predictions && options.data.some((path) => resolve(path) === resolve(predictions)))
     throw new InputError(
@@ -63,8 +66,8 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
 
     const cases = await onDevice(job, forInference(options), async (device) => {
       for (const [at, reference] of references.entries())
-        models[at] = await withDecision({ job, device, modality }, reference, models[at], options);
-      return scoreSamples(device, models, { dataset, samples, modality }, job.progress("Scoring"));
+        models[at] = await withDecision({ job, device, modality, views }, reference, models[at], options);
+      return scoreSamples(device, models, { dataset, samples, modality, views }, job.progress("Scoring"));
     });
     const { classes, decision } = ensembleOf(models);
     if (predictions) {

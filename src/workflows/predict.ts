@@ -8,7 +8,7 @@ import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
-import type { Prediction } from "../evaluate/predictor.js";
+import { viewsOption, type Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { StoredModel } from "../models/stored.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
@@ -25,6 +25,8 @@ const predictOptions = z.strictObject({
   /** Files, folders or manifests. A manifest needs no labels. */
   images: pathsOption,
   modality: modalityOption,
+  /** How many flips and turns of each image to average over, up to 8. */
+  views: viewsOption,
   /** Whether to give what the model's head reads, too. */
   features: z.boolean().default(false),
   /** Whether to give one answer for each group, from the mean of its probabilities. A file with no group is its own. */
@@ -81,17 +83,22 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
   const kept: PredictionRow[] = [];
   const { onRows = (rows) => void kept.push(...rows) } = options;
   await onDevice(job, forInference(options), (device) =>
-    withPredictor(device, models, async (predictor) => {
-      const batches = predicted(predictor, read(job, model, entries, options), options.features);
-      const rowsOf = options.byGroup
-        ? groupRows(model, entries, options.modality)
-        : imageRows(model, options.modality);
-      const onProgress = job.progress("Predicting");
-      for await (const { outcomes, finished = entries.length } of batches) {
-        await onRows(rowsOf(outcomes, finished));
-        onProgress(finished, entries.length);
-      }
-    }),
+    withPredictor(
+      device,
+      models,
+      async (predictor) => {
+        const batches = predicted(predictor, read(job, model, entries, options), options.features);
+        const rowsOf = options.byGroup
+          ? groupRows(model, entries, options.modality)
+          : imageRows(model, options.modality);
+        const onProgress = job.progress("Predicting");
+        for await (const { outcomes, finished = entries.length } of batches) {
+          await onRows(rowsOf(outcomes, finished));
+          onProgress(finished, entries.length);
+        }
+      },
+      options.views,
+    ),
   );
   return kept;
 }

@@ -4,9 +4,10 @@ import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { Classifier, InputError } from "#dist/index.js";
 import { decodeImage, readModel } from "#dist/node/index.js";
+import { pattern, pictureOf } from "../data/support.js";
 import { FIXTURES, readJson } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
-import { expectClose } from "../support/expect.js";
+import { expectClose, failureOf } from "../support/expect.js";
 
 const test = deviceSuite("classifier");
 
@@ -45,6 +46,33 @@ test("models that load at once all work, while their positions are resampled", a
   const predictions = await Promise.all(classifiers.map((classifier) => classifier.predict([picture])));
   predictions.forEach(([{ features }], index) => expectClose(features, cases[index].features, 1e-4));
   for (const classifier of classifiers) classifier.dispose();
+});
+
+test("views average the predictions for a picture's flips and turns", async ({ device }) => {
+  const size = model.architecture.imageSize;
+  const whole = { ...model, preprocessing: { ...model.preprocessing, cropFraction: 1 } };
+  const moved = ({ pixels }, indexOf) =>
+    pictureOf(size, size, (x, y) => pixels.subarray(4 * indexOf(x, y), 4 * indexOf(x, y) + 3));
+  const flipped = (each) => moved(each, (x, y) => y * size + size - 1 - x);
+  const transposed = (each) => moved(each, (x, y) => x * size + y);
+  const two = [pattern(size, size), flipped(pattern(size, size))];
+  const four = [...two, ...two.map((each) => transposed(flipped(transposed(each))))];
+  const eight = [...four, ...four.map(transposed)];
+  const predict = async (pictures, views) => {
+    const classifier = await Classifier.load(device, whole, { views });
+    return classifier.predict(pictures).finally(() => classifier.dispose());
+  };
+
+  const alone = await predict(eight);
+  for (const views of [2, 4, 8]) {
+    const [averaged] = await predict(eight, views);
+    for (const part of ["features", "probabilities"]) {
+      const meanAt = (_, at) => alone.slice(0, views).reduce((sum, each) => sum + each[part][at], 0) / views;
+      expectClose(averaged[part], alone[0][part].map(meanAt), 1e-5, `${part} of ${views} views`);
+    }
+  }
+  assert.ok(alone[0].features.some((value, at) => Math.abs(value - alone[1].features[at]) > 1e-3));
+  assert.match(await failureOf(() => predict(two, 9)), /‹views›: .*8/);
 });
 
 test("a canvas's pixels are taken, and the model's temperature is applied", async ({ device }) => {

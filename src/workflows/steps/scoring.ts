@@ -35,6 +35,7 @@ interface Subset {
   dataset: Dataset;
   samples: Sample[];
   modality: Modality;
+  views?: number;
 }
 
 type OnProgress = (done: number, total: number) => void;
@@ -55,6 +56,7 @@ export async function withPredictor<T>(
   device: Device,
   models: StoredModel[],
   work: (predictor: Predicting) => Promise<T>,
+  views?: number,
 ): Promise<T> {
   const classifiers: Classifier[] = [];
   const predict: Predicting["predict"] = async (items, inputOf, onProgress) => {
@@ -69,7 +71,7 @@ export async function withPredictor<T>(
     }));
   };
   try {
-    for (const model of models) classifiers.push(await Classifier.load(device, model));
+    for (const model of models) classifiers.push(await Classifier.load(device, model, { views }));
     return await work({ predict });
   } finally {
     for (const classifier of classifiers) classifier.dispose();
@@ -80,12 +82,16 @@ export async function withPredictor<T>(
 export function scoreSamples(
   device: Device,
   models: StoredModel[],
-  { dataset, samples, modality }: Subset,
+  { dataset, samples, modality, views }: Subset,
   onProgress: OnProgress,
 ): Promise<GroupedCase[]> {
   return casesOf(ensembleOf(models), samples, () =>
-    withPredictor(device, models, (predictor) =>
-      predictor.predict(samples, (sample) => dataset.picture(sample, modality, "evaluation"), onProgress),
+    withPredictor(
+      device,
+      models,
+      (predictor) =>
+        predictor.predict(samples, (sample) => dataset.picture(sample, modality, "evaluation"), onProgress),
+      views,
     ),
   );
 }
@@ -95,6 +101,7 @@ export interface Bench {
   job: Job;
   device: Device;
   modality: Modality;
+  views?: number;
 }
 
 export function scoreFiles(bench: Bench, models: StoredModel[], samples: Sample[]): Promise<GroupedCase[]> {
@@ -102,7 +109,7 @@ export function scoreFiles(bench: Bench, models: StoredModel[], samples: Sample[
 }
 
 export async function predictFiles(
-  { job, device, modality }: Bench,
+  { job, device, modality, views }: Bench,
   models: StoredModel[],
   samples: Sample[],
 ): Promise<Prediction[]> {
@@ -115,8 +122,16 @@ export async function predictFiles(
     await images.load(items);
     const [problem] = items.flatMap((source) => images.problemWith(source) ?? []);
     if (problem) throw new InputError(problem);
-    return await withPredictor(device, models, (predictor) =>
-      predictor.predict(items, (source) => images.picture(source, "evaluation"), job.progress("Predicting")),
+    return await withPredictor(
+      device,
+      models,
+      (predictor) =>
+        predictor.predict(
+          items,
+          (source) => images.picture(source, "evaluation"),
+          job.progress("Predicting"),
+        ),
+      views,
     );
   } finally {
     images.close();
