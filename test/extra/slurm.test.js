@@ -70,8 +70,9 @@ test("with one task pre-empted, one out of time and one killed, the predictions 
   await whenTraining("none", "fold-1");
   slurm("scontrol", "requeue", `${jobs.array}_1`);
   await whenTraining("none", "fold-2");
-  // As Slurm does when the time limit is near.
-  slurm("scancel", "--batch", "--signal=USR2", `${jobs.array}_2`);
+  // As Slurm does near the time limit. `scancel --batch` would too, but it takes half a minute to return.
+  const pids = slurm("scontrol", "listpids").match(/^\d+/gm);
+  process.kill(Number(pids.find((pid) => text("/proc", pid, "comm") === "slurm_script\n")), "SIGUSR2");
   await whenTraining("full", "fold-1");
   slurm("scancel", "--signal=KILL", `${jobs.array}_3`);
   await untilQueueIsEmpty();

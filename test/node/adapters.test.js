@@ -9,7 +9,7 @@ import { adapterForJob, chooseAdapter, labelOf } from "#dist/node/drivers/choice
 import { listAdapters, openAdapter } from "#dist/node/drivers/dawn.js";
 import { exposeOnly, grantedGpu } from "#dist/node/drivers/granted-gpu.js";
 import { loadFailure } from "#dist/node/drivers/load-dawn.js";
-import { FIXTURES, MAIN, newFolder } from "../support/command.js";
+import { FIXTURES, MAIN, newFolder, readJson } from "../support/command.js";
 import { failureOf } from "../support/expect.js";
 
 const listed = (backend, vendor, name, software = false) => ({ name, vendor, software, source: { backend } });
@@ -166,6 +166,25 @@ test("without Dawn, commands that need no GPU work, and the others say why not",
     assert.is(status, 1);
     assert.match(stderr, /^error: WebGPU \(Dawn\) cannot be loaded: it needs glibc 2.34.*\n$/m);
     assert.not.match(stderr, /\n\s+at /);
+  }
+});
+
+test("on a GPU that runs no kernel, doctor, predict and train fail", () => {
+  const mock = `data:text/javascript,import { globals } from "${import.meta.resolve("webgpu")}";
+    globals.GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};`;
+  const [model, pairs, images] = ["init", "pairs.csv", "images"].map((name) =>
+    join(FIXTURES, "paired-vit", name),
+  );
+  const { flags } = readJson(join(FIXTURES, "paired-vit", "expected.json"));
+  const train = ["train", pairs, "--init", model, ...flags, "--out", newFolder()];
+  for (const args of [["doctor"], ["predict", model, images], train]) {
+    const { status, stdout, stderr } = lumengrad(["--import", mock], {}, ...args);
+    assert.is(status, 1, stderr);
+    assert.match(
+      stderr,
+      /^error: .* computes wrong results \(matrix products, attention.*Update its driver/m,
+    );
+    assert.not.match(stdout, /\.png|Trained/);
   }
 });
 
