@@ -25,6 +25,7 @@ export async function selfTest(device: Device, { training = true } = {}): Promis
   const cases = CASES.filter(({ trainingOnly }) => training || !trainingOnly);
   const program = device.compile(() => cases.map((each) => record(device, each, training)));
   try {
+    await device.prepare(program.dispatches);
     program.run();
     const results = await Promise.all(program.outputs.map((tensors) => Tensor.readAll(tensors)));
     const errors = cases.map(({ name, answers }, index): [string, number] => [
@@ -109,9 +110,4 @@ export async function withTuning<T>(device: Device, tuning: Tuning, work: () => 
   } finally {
     device.tuning = usual;
   }
-}
-
-/** The self-test's largest error under another tuning. */
-export async function disagreement(device: Device, tuning: Tuning): Promise<number> {
-  return (await withTuning(device, tuning, () => selfTest(device))).error;
 }

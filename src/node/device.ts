@@ -4,6 +4,7 @@ import {
   openDevice as openOnAdapter,
   type DeviceOptions,
 } from "../autograd/open-device.js";
+import { isSoftware } from "../gpu/adapter.js";
 import type { Device } from "../gpu/device.js";
 import { openAdapter } from "./drivers/dawn.js";
 import { napUntil } from "./drivers/waiting.js";
@@ -20,7 +21,7 @@ export interface NodeDeviceOptions extends DeviceOptions {
 export async function openDevice(options: NodeDeviceOptions = {}): Promise<Device> {
   checkDeviceOptions(options, { ...DEVICE_OPTIONS, unchecked: [true, false], adapter: "string" });
   const { adapter, release } = await openAdapter({ unchecked: options.unchecked, adapter: options.adapter });
-  const wait = adapter.info.isFallbackAdapter ? napUntil : undefined;
+  const wait = isSoftware(adapter.info) ? napUntil : undefined;
   const host = { release, wait, reportsOutOfMemory: process.platform === "linux" };
   const device = await openOnAdapter(adapter, options, host);
   device.tuning = (await cachedTuning(device, options)) ?? device.tuning;

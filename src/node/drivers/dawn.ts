@@ -1,4 +1,5 @@
 // Finding, listing and opening this machine's adapters.
+import { isSoftware } from "../../gpu/adapter.js";
 import { adapterForJob, chooseAdapter, noAdapter, type ListedAdapter } from "./choice.js";
 import { driverVariable, lavapipeDriver, swiftShaderDriver } from "./files.js";
 import { exposeOnly, grantedGpu } from "./granted-gpu.js";
@@ -49,7 +50,7 @@ export async function fastestAdapter(unchecked?: boolean): Promise<Found | undef
     // The drivers that we name ourselves are software too, and only lavapipe is worth a change.
     if (software && source.driver && source.driver !== lavapipeDriver()) break;
     const found = await requestAdapter({ ...source, unchecked });
-    if (found && !isSoftware(found.adapter)) return found;
+    if (found && !isSoftware(found.adapter.info)) return found;
     software = source.driver ? (found ?? software) : (software ?? found);
   }
   return software;
@@ -67,7 +68,7 @@ export async function listAdapters(): Promise<ListedAdapter[]> {
         name: name.trim(),
         vendor,
         description,
-        software: isSoftware(adapter),
+        software: isSoftware(adapter.info),
         matrices,
         source,
       });
@@ -83,8 +84,4 @@ function sources(): Source[] {
   if (process.platform === "win32") return [{ backend: "d3d12" }, { backend: "vulkan" }];
   const ours = driverVariable() ? [] : [lavapipeDriver(), swiftShaderDriver()].filter(Boolean);
   return [undefined, ...ours].map((driver) => ({ backend: "vulkan", driver }));
-}
-
-function isSoftware({ info }: GPUAdapter): boolean {
-  return info.isFallbackAdapter || info.architecture === "software";
 }

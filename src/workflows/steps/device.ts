@@ -31,6 +31,9 @@ export async function onDevice<T>(
 ): Promise<T> {
   if (request.device) return work(agreeingWith(request, request.device));
   const device = await job.platform.openDevice(choiceSchema.parse(request));
+  // Not job.progress, which would stop the job with kernels still compiling.
+  device.onCompile = (done, total) =>
+    job.emit({ kind: "progress", activity: "Compiling kernels", done, total });
   try {
     job.status(`Adapter: ${describeDevice(device)}`);
     return await work(device);
