@@ -42,6 +42,16 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
     cache: join(getHFHubCachePath(), getRepoFolderName({ name, type: "model" })),
     server: { hubUrl: (HF_ENDPOINT || HUB_URL).replace(/\/$/, ""), accessToken: HF_TOKEN },
   };
+  // A job stops by throwing from its callback, and that reason must come out as it is.
+  const stopped = new AbortController();
+  const report: DownloadProgress = (...progress) => {
+    try {
+      onProgress?.(...progress);
+    } catch (reason) {
+      stopped.abort(reason);
+      throw reason;
+    }
+  };
   try {
     const cached = await cachedSnapshot(repository);
     if (cached) return cached;
@@ -50,8 +60,9 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
     }
     // Loaded here, so that commands that download nothing need not wait for an HTTP client.
     const connection = new (await import("./hub-network.js")).Connection();
-    return await downloadSnapshot(repository, connection, onProgress).finally(() => connection.close());
+    return await downloadSnapshot(repository, connection, report).finally(() => connection.close());
   } catch (cause) {
+    stopped.signal.throwIfAborted();
     if (cause instanceof InputError) throw cause;
     throw new InputError(
       `Cannot get hf:${name} from ${repository.server.hubUrl}: ${(cause as Error).message}. To use a folder instead, run ` +
@@ -72,7 +83,7 @@ async function cachedSnapshot({ name, cache }: Repository): Promise<string | und
 async function downloadSnapshot(
   { name, cache, server }: Repository,
   connection: Connection,
-  onProgress?: DownloadProgress,
+  onProgress: DownloadProgress,
 ): Promise<string> {
   const { download } = await import("./hub-download.js");
   const { commit, entries } = await connection.retrying(() =>
@@ -96,7 +107,7 @@ async function downloadSnapshot(
       size,
       hash,
     };
-    if (!existsSync(blob)) await download(connection, remote, blob, (done) => onProgress?.(file, done, size));
+    if (!existsSync(blob)) await download(connection, remote, blob, (done) => onProgress(file, done, size));
     await link(join(snapshot, file), blob);
   };
   await addToSnapshot(CONFIG_FILE);

@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { adapterForJob, chooseAdapter, labelOf } from "#dist/node/drivers/choice.js";
+import { adapterForJob, checkReachable, chooseAdapter, labelOf } from "#dist/node/drivers/choice.js";
 import { listAdapters, openAdapter } from "#dist/node/drivers/dawn.js";
 import { exposeOnly, grantedGpu } from "#dist/node/drivers/granted-gpu.js";
 import { loadFailure } from "#dist/node/drivers/load-dawn.js";
@@ -49,6 +49,13 @@ test("words pick an adapter and its backend, and each label picks its own", asyn
   for (const words of ["radeon", ""]) {
     assert.match(await failureOf(() => chooseAdapter(LAPTOP, words)), /matches none[^]*\n {2}vulkan: Intel/);
   }
+});
+
+test("a card that Dawn would take for another is refused", async () => {
+  const both = ["RTX 3060 Ti", "RTX 3060"].map((name) => ({ ...A10, name }));
+  assert.is(chooseAdapter(both, "vulkan: RTX 3060"), both[1]);
+  assert.match(await failureOf(() => checkReachable(both, both[1])), "while it sees RTX 3060 Ti");
+  for (const each of both) assert.not.throws(() => checkReachable(both.toReversed(), each));
 });
 
 test("each of this machine's adapters opens by its label", async () => {

@@ -133,6 +133,15 @@ test("the next command resumes what this one gave up", async () => {
   assert.is(readdirSync(cached("blobs")).length, FILES.length);
 });
 
+test("a caller that stops a download gets its own reason back", async () => {
+  const reason = new Error("stopped");
+  const onProgress = (file, done) => {
+    if (file === "model.safetensors" && done > 0) throw reason;
+  };
+  assert.is(await readModel(MODEL, { onProgress }).catch((error) => error), reason);
+  assert.equal(await readModel(MODEL), expected);
+});
+
 test("a download with a wrong byte is not kept, and the next one succeeds", async () => {
   const { sendWeights } = hub;
   hub.sendWeights = (response, bytes) => response.end(Buffer.from(bytes).fill(7, 9000, 9001));

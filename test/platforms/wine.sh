@@ -11,6 +11,8 @@ copy=$home/prefix/drive_c/"my lumengrad"
 export WINEPREFIX=$home/prefix WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES="mscoree,mshtml,d3d12="
 export VK_ICD_FILENAMES=$cache/lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json XDG_RUNTIME_DIR=$home
 [[ ${DISPLAY:-} ]] || exec xvfb-run --auto-servernum "$0" "$@"
+# One run at a time, since they share the copy and the Wine server.
+mkdir -p "$cache" && exec 9>"$home.lock" && flock 9
 trap 'wineserver --kill || true' EXIT
 
 if [[ ! -e $home/ready ]]; then

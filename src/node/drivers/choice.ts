@@ -43,7 +43,17 @@ export function chooseAdapter(adapters: ListedAdapter[], wanted: string, grant?:
   }
   // A backend alone names no adapter, so it does not overrule a scheduler.
   const onlyBackend = words.join() === matches[0].source.backend;
-  return grant && onlyBackend ? adapterForJob(matches, grant) : matches[0];
+  if (grant && onlyBackend) return adapterForJob(matches, grant);
+  return matches.find((adapter) => wordsOf(labelOf(adapter)).join() === words.join()) ?? matches[0];
+}
+
+/** Dawn opens the first adapter whose name contains the one asked for, as "RTX 3060 Ti" does "RTX 3060". */
+export function checkReachable(adapters: ListedAdapter[], { name, source }: ListedAdapter): void {
+  const opened = adapters.find((adapter) => adapter.source === source && adapter.name.includes(name))!;
+  if (opened.name === name) return;
+  throw new InputError(
+    `WebGPU cannot open ${name} while it sees ${opened.name}, whose name contains the other's. Hide that card, or use it with ${option("adapter", `"${opened.name}"`)}.`,
+  );
 }
 
 /** The GPU that a job was given. Any other may be someone else's, and software would waste the job's time. */

@@ -1,6 +1,6 @@
 // Finding, listing and opening this machine's adapters.
 import { isSoftware } from "../../gpu/adapter.js";
-import { adapterForJob, chooseAdapter, noAdapter, type ListedAdapter } from "./choice.js";
+import { adapterForJob, checkReachable, chooseAdapter, noAdapter, type ListedAdapter } from "./choice.js";
 import { driverVariable, lavapipeDriver, swiftShaderDriver } from "./files.js";
 import { exposeOnly, grantedGpu } from "./granted-gpu.js";
 import { adapterNames, requestAdapter, type Found, type Request, type Source } from "./instance.js";
@@ -38,9 +38,10 @@ async function wantedAdapter(words?: string): Promise<Request | undefined> {
   if (!grant && words === undefined) return undefined;
   if (grant?.card) exposeOnly(grant.card);
   const adapters = await listAdapters();
-  const { source, name } =
+  const chosen =
     words === undefined ? adapterForJob(adapters, grant!) : chooseAdapter(adapters, words, grant);
-  return { ...source, name };
+  checkReachable(adapters, chosen);
+  return { ...chosen.source, name: chosen.name };
 }
 
 /** The first GPU of any source, or else the first software adapter. */
