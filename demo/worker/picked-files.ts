@@ -31,6 +31,8 @@ export class PickedFiles implements Files {
     }
   }
 
+  readonly resolve = resolved;
+
   kind(path: string): Promise<FileKind | undefined> {
     const plain = resolved(path);
     return Promise.resolve(this.blobs.has(plain) ? "file" : this.folders.has(plain) ? "folder" : undefined);

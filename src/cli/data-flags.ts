@@ -9,7 +9,11 @@ export function withReadingFlags(command: Command): Command {
     .option("--join <sheet>", "add another sheet's columns, by those that they share; repeatable", append)
     .option("--root <folder>", "find a sheet's images anywhere below it, by name or id")
     .option("--one-hot <a,b>", "take the class from whichever of these columns holds 1", addList)
-    .option("--paired-when <column=value>", "such a row is the paired image of the other row in its group", addMapping("COLUMN=VALUE"))
+    .option(
+      "--paired-when <column=value>",
+      "such a row is the paired image of the other row in its group",
+      addMapping("COLUMN=VALUE"),
+    )
     .option(
       "--map-label <from=to>",
       "rename or merge a class; FROM= leaves it out; repeatable",
@@ -23,6 +27,7 @@ export function withReadingFlags(command: Command): Command {
       addMapping("'#ff0000=NAME'"),
     )
     .option("--frame-rate <n>", "frames to take from each second of a video; 1 by default", Number)
+    .option("--stills-only", "pass over the videos and DICOM files in folders")
     .option(
       "--bit-depth <bits>",
       "how many bits of a 16-bit PNG or TIFF are used, or auto",

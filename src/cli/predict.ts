@@ -58,7 +58,7 @@ async function run(
   }
   if (writer.failures > 0)
     throw new InputError(
-      `${writer.failures} of ${counted(writer.rows, "row")} could not be read. The first: ${writer.firstError}`,
+      `${writer.failures} of ${counted(writer.rows, "row")} could not be read in full. The first: ${writer.firstError}`,
     );
 }
 

@@ -18,7 +18,7 @@ import { digestOf } from "./images/prepare.js";
 import { classesOf } from "./labels.js";
 import { findNearDuplicates } from "./near-duplicates.js";
 import type { Reading } from "./reading.js";
-import { type Entry, inItsRow, maskMisfit, placeOf } from "./sources/listing.js";
+import { type Entry, inItsRow, loneGroup, maskMisfit, placeOf } from "./sources/listing.js";
 import { listSamples } from "./sources/sources.js";
 
 export interface InspectOptions extends ImageCacheOptions, Reading {
@@ -127,8 +127,7 @@ function checkImages(entry: Entry, modalities: Modality[], images: ImageCache): 
     if (problem) problems.push(inItsRow(sample, problem));
     if (!facts) continue;
     source.digest = facts.digest;
-    // Named by content, a lone file's group is the same wherever the data is kept.
-    sample.group ||= `image-${facts.digest.slice(0, 16)}`;
+    sample.group ||= loneGroup(facts.digest);
   }
 }
 

@@ -24,6 +24,8 @@ export interface Reading {
   groupFrom?: string;
   /** How many frames to take from each second of a video. 1 by default. */
   frameRate?: number;
+  /** Passes over the videos and DICOM files in folders. */
+  stillsOnly?: boolean;
   /** How many bits of a 16-bit PNG or TIFF are in use. */
   bitDepth?: BitDepth;
 }
@@ -53,6 +55,7 @@ export const readingSchema = z.object({
   maskLabel: z.record(z.string(), z.string()).optional(),
   groupFrom: path.refine(isPattern, "must be a regular expression, such as ^(\\d+)-").optional(),
   frameRate: z.number().positive("must be above 0").optional(),
+  stillsOnly: z.boolean().optional(),
   bitDepth: z.literal([8, 9, 10, 11, 12, 13, 14, 15, 16, "auto"], "must be from 8 to 16, or auto").optional(),
 }) satisfies z.ZodType<Reading>;
 

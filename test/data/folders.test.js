@@ -71,7 +71,15 @@ test("system clutter is ignored, other files are named, and extensions match in 
   const others = Object.fromEntries([...clutter, "b/scan.nii"].map((name) => [name, "x"]));
   const { column, problems, warnings, found } = await read(["a/1.PNG", "b/2.JpEg"], { others });
   assert.equal([column("image"), problems, found], [["a/1.PNG", "b/2.JpEg"], [], 2]);
-  assert.match(warnings[1], /Passed over 1 file without an image's extension: \S+scan\.nii\.$/);
+  assert.match(warnings[1], /Passed over 1 file besides the images: \S+scan\.nii\.$/);
+});
+
+test("a video beside the class folders is passed over, and so is any in them if only stills are wanted", async () => {
+  const others = { "talk.mp4": "x", "a/source.mp4": "x", "a/scan.dcm": "x" };
+  const { column, problems, warnings } = await read(["a/1.png"], { others, stillsOnly: true });
+  assert.equal([column("image"), problems], [["a/1.png"], []]);
+  assert.match(warnings[1], "Passed over 3 files");
+  assert.equal((await read(["a/1.png"], { others: { "talk.mp4": "x" } })).problems, []);
 });
 
 test("links are followed, but not in circles", async () => {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -101,6 +101,16 @@ test("with no colours named, a lesion has its image's class, and masks may lie b
     [["benign 0,0,10,10", "benign 50,50,10,10", "malignant 5,6,7,8"], 4, 1],
   );
   assert.match(warnings.join(), /1 image with no lesion in the mask: \S+normal.1\.png/);
+});
+
+test("masks below the images' folder are not taken for images, however its path is written", async () => {
+  const root = folderWith({ "1.png": image, "masks/1.png": painted([RED, 1, 1, 6, 6]) });
+  const { found } = await inspectData([relative(".", root)], {
+    ...options,
+    masks: join(root, "masks"),
+    maskLabel,
+  });
+  assert.is(found, 1);
 });
 
 test("a mask that is missing, unreadable or of another size is a problem in its row", async () => {

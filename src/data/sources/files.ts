@@ -8,6 +8,8 @@ export interface Files {
   /** Undefined when nothing is there. */
   kind(path: string): Promise<FileKind | undefined>;
   list(folder: string): Promise<{ name: string; kind: FileKind }[]>;
+  /** One spelling for a path, however it is reached. */
+  resolve(this: void, path: string): string;
   /** All of the file, or no more than its first `length` bytes. */
   read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>>;
 }
@@ -15,7 +17,8 @@ export interface Files {
 export const IMAGE_KINDS = "PNG, JPEG, BMP, TIFF, WebP, DICOM or video";
 
 const SYSTEM_CLUTTER = /^(\..*|__MACOSX|Thumbs\.db|desktop\.ini|DICOMDIR)$/i;
-const IMAGE_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|webp|gif|dcm|dicom|ima)$/i;
+const STILL_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|webp|gif)$/i;
+const DICOM_EXTENSION = /\.(dcm|dicom|ima)$/i;
 const VIDEO_EXTENSION = /\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|m2ts|mts|wmv)$/i;
 /** DICOM files often have no extension, or are named by an id that ends in a dot and a number. */
 const NO_EXTENSION = /(^|[\\/])[^.\\/]*$|\.\d+$/;
@@ -25,8 +28,13 @@ export function isVideo(name: string): boolean {
   return VIDEO_EXTENSION.test(name);
 }
 
-export function hasImageExtension(name: string): boolean {
-  return IMAGE_EXTENSION.test(name) || isVideo(name);
+/** An ordinary picture, and neither DICOM nor video. */
+export function isStill(name: string): boolean {
+  return STILL_EXTENSION.test(name);
+}
+
+function hasImageExtension(name: string): boolean {
+  return isStill(name) || DICOM_EXTENSION.test(name) || isVideo(name);
 }
 
 export function mayBeImage(name: string): boolean {
@@ -46,7 +54,7 @@ export async function isImageFile(files: Files, path: string): Promise<boolean> 
 
 /** The name without an image's extension. */
 export function stemOf(name: string): string {
-  return name.replace(IMAGE_EXTENSION, "").replace(VIDEO_EXTENSION, "");
+  return hasImageExtension(name) ? name.slice(0, name.lastIndexOf(".")) : name;
 }
 
 export function inFolder(folder: string, ...names: string[]): string {

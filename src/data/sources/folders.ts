@@ -3,7 +3,7 @@ import { type ListOptions, needsLabels } from "../reading.js";
 import { groupBy } from "../../collections.js";
 import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
 import type { Sample } from "../dataset.js";
-import { type Files, IMAGE_KINDS, inFolder, isImageFile, splitPath, walk } from "./files.js";
+import { type Files, IMAGE_KINDS, inFolder, isImageFile, isStill, splitPath, walk } from "./files.js";
 import { nameKey, tidy } from "../labels.js";
 import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
 import { counted, someOf } from "../../phrases.js";
@@ -23,7 +23,9 @@ export async function readFolder(
   for (const route of await walk(files, root)) {
     const path = inFolder(root, ...route);
     if (isMask(path)) continue;
-    if (await isImageFile(files, path))
+    // A recording that lies beside the class folders is no sample, and no reason to stop.
+    const mayBeSeries = !options.stillsOnly && (route.length > 1 || !needsLabels(options));
+    if (mayBeSeries ? await isImageFile(files, path) : isStill(path))
       images.push({
         path,
         folders: [splitPath(root)[1], ...route.slice(0, -1)],
@@ -33,7 +35,7 @@ export async function readFolder(
   }
   if (images.length === 0) {
     throw new InputError(
-      `${root} holds no ${IMAGE_KINDS} files. Put each class's images in a folder of its own there.`,
+      `${root} holds no ${IMAGE_KINDS} files in class folders. Put each class's images in a folder of its own there.`,
     );
   }
   if (images.some(sipakmedClass)) return readSipakmed(root, images);
@@ -44,7 +46,7 @@ export async function readFolder(
   if (others.length > 0) {
     const hasSheet = others.some((path) => /\.(csv|tsv|xlsx)$/i.test(path));
     listing.warnings.push(
-      `Passed over ${counted(others.length, "file")} without an image's extension: ${someOf(others)}.` +
+      `Passed over ${counted(others.length, "file")} besides the images: ${someOf(others)}.` +
         (hasSheet ? " The classes are the folders' names; to use a manifest, give its path instead." : ""),
     );
   }

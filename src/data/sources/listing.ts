@@ -18,6 +18,15 @@ export function placeOf({ origin, image }: Sample, source: ImageSource = image):
   return origin === image.path ? imageName(source) : `${origin} (${imageName(source)})`;
 }
 
+/** The group of a file that the data puts in none. Named by content, it is the same wherever the data is kept. */
+export function loneGroup(digest: string): string {
+  return `image-${digest.slice(0, 16)}`;
+}
+
+export function isLoneGroup(group: string): boolean {
+  return /^image-[\da-f]{16}$/.test(group);
+}
+
 /** A problem that names a file, with the row in front if there is one. */
 export function inItsRow({ origin, image }: Sample, problem: string): string {
   return origin === image.path ? problem : `${origin}: ${problem}`;

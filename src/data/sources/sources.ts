@@ -9,7 +9,7 @@ import { MaskFolder } from "../masks/mask-folder.js";
 import { idKey } from "../near-match.js";
 import type { ListOptions } from "../reading.js";
 import { readManifest } from "../tables/manifest.js";
-import { type Files, imagesIn, isImageFile, splitPath } from "./files.js";
+import { type Files, imagesIn, isImageFile, isStill, splitPath } from "./files.js";
 import { readFolder } from "./folders.js";
 import { groupByNames } from "./groups-from-names.js";
 import { IdFinder, type ImageFinder, PathFinder } from "./image-finder.js";
@@ -113,7 +113,9 @@ class Lister {
   }
 
   private async imagesIn(folder: string): Promise<string[]> {
-    return (await imagesIn(this.files, folder)).filter((path) => !this.masks?.isMask(path, folder));
+    const isWanted = (path: string): boolean =>
+      (!this.options.stillsOnly || isStill(path)) && !this.masks?.isMask(path, folder);
+    return (await imagesIn(this.files, folder)).filter(isWanted);
   }
 
   private async finderFor(manifest: string): Promise<ImageFinder> {

@@ -3,17 +3,20 @@ import { distinct } from "../../collections.js";
 import { imageName, type ImageSource, type Sample } from "../dataset.js";
 import { boxText } from "../images/boxes.js";
 import { headingKey } from "../labels.js";
+import { isLoneGroup } from "../sources/listing.js";
 import { COLUMNS } from "./columns.js";
 
 /** The samples as a CSV file with the usual headings. `pathOf` gives an image's path from where it will be kept. */
 export function cleanManifest(samples: Sample[], pathOf: (path: string) => string): string {
   const nameOf = (source?: ImageSource): string =>
     source ? imageName({ ...source, path: pathOf(source.path) }) : "";
+  const hasGroups = samples.some(({ group }) => !isLoneGroup(group));
   const roles: Record<string, (sample: Sample) => string> = {
     image: ({ image }) => nameOf(image),
     paired: ({ paired }) => nameOf(paired),
     label: ({ label }) => label,
-    group: ({ group }) => group,
+    // Groups that the data did not give are left out, so that reading it again still warns of that.
+    group: ({ group }) => (hasGroups ? group : ""),
     box: ({ image }) => boxText(image.box),
     paired_box: ({ paired }) => boxText(paired?.box),
     split: ({ split }) => split ?? "",

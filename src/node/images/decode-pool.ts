@@ -11,6 +11,8 @@ const MOST_WORKERS = 8;
 const FILES_PER_WORKER = 64;
 /** Enough to keep the threads busy while a batch is on the GPU, or while one file is slow. */
 const FILES_AHEAD = 64;
+/** Pictures at their full size may each take hundreds of megabytes. */
+const WHOLE_PICTURES_AHEAD = 2;
 
 type Answers = Prepared[] | undefined;
 
@@ -69,7 +71,8 @@ export async function* prepareAll(
         lanes.push(new Lane(new Worker(new URL("decode-worker.js", import.meta.url), { execArgv: [] })));
       const idlest = lanes.reduce((best, lane) => (lane.waiting <= best.waiting ? lane : best));
       ahead.push([request, idlest.prepare(request)]);
-      if (ahead.length >= FILES_AHEAD) yield* oldest();
+      if (ahead.length >= (request.views || request.maskColours ? FILES_AHEAD : WHOLE_PICTURES_AHEAD))
+        yield* oldest();
     }
     while (ahead.length > 0) yield* oldest();
   } finally {

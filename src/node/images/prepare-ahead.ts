@@ -1,7 +1,7 @@
 import { type ImageRequest, type Prepared, prepareImage } from "../../data/images/prepare.js";
 import { decodeFile } from "./decode.js";
 
-const MOST_BYTES_AHEAD = 32 * 2 ** 20;
+const MOST_BYTES_AHEAD = 16 * 2 ** 20;
 
 /** All of a file's answers, before they are asked for. Undefined for a series too long to hold at once. */
 export async function prepareAhead(request: ImageRequest): Promise<Prepared[] | undefined> {

@@ -1,5 +1,5 @@
 import { open, readdir, readFile, realpath, stat } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import type { FileKind, Files } from "../../data/sources/files.js";
 import { InputError } from "../../errors.js";
 
@@ -52,4 +52,4 @@ function read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
 }
 
 /** This computer's disks. Links are followed. */
-export const localFiles: Files = { kind, list, read };
+export const localFiles: Files = { kind, list, read, resolve };

@@ -68,7 +68,10 @@ export async function findOwnData<Own>(
   const { folder, source, modalities } = recorded;
   const advice = `Say where its data is now: lumengrad report ${folder} DATA`;
   let failure: InputError | undefined;
-  for (const candidate of source ? [source, ...movedSources(job.platform, source, recorded)] : []) {
+  const candidates = source ? [source, ...movedSources(job.platform, source, recorded)] : [];
+  // A record with no home is from version 0.1, which passed over videos and DICOM files.
+  if (source && recorded.home === undefined) candidates.push({ ...source, stillsOnly: true });
+  for (const candidate of candidates) {
     const data = await unlessRefused(listData(job, candidate, modalities), (cause) => {
       const message = `${folder} was made from data that cannot be read. ${advice}\n${cause.message}`;
       failure ??= new InputError(message, { cause, option: "data" });
@@ -109,7 +112,7 @@ function movedSources(
 function dataChanged(folder: string): InputError {
   return new InputError(
     `The data is not what ${folder} was made from: it has other images, labels, groups or boxes. ` +
-      `Give the data as it was, with any ${option("column")}: lumengrad report ${folder} DATA`,
+      `Give the data as it was, with the options that it was read with, such as ${option("column")}: lumengrad report ${folder} DATA`,
     { option: "data" },
   );
 }
