@@ -35,7 +35,7 @@ export interface ClassEstimates extends Record<ClassMetricName, number | null> {
 
 export interface OperatingPoint
   extends ClassEstimates, Pick<Decision, "temperature" | "rule" | "validation"> {
-  /** Null where the likeliest class wins. */
+  /** Null where the likeliest of more than two classes wins. */
   threshold: number | null;
   positive: string;
   byGroup: ClassEstimates;
@@ -89,7 +89,7 @@ export function classEstimates({ classes, perClass, intervals }: Estimates, name
 }
 
 function operatingPointOf(levels: Estimates & { byGroup: Estimates }, decision: Decision): OperatingPoint {
-  const { threshold = null, temperature, rule, validation } = decision;
+  const { threshold = levels.classes.length === 2 ? 0.5 : null, temperature, rule, validation } = decision;
   const positive = positiveOf(decision, levels.classes)!;
   const [byImage, byGroup] = [levels, levels.byGroup].map((level) => classEstimates(level, positive));
   return { threshold, ...byImage, positive, temperature, rule, validation, byGroup };

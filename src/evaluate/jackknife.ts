@@ -57,7 +57,8 @@ export function estimateScores(
     ([value, ...replicates]): Jackknifed => ({ value, replicates }),
   );
   const all = supportOf(cases);
-  const supports = scores.perClass.map((_, label) => classSupports(cases, label));
+  const predicted = cases.map(predictedClass);
+  const supports = scores.perClass.map((_, label) => classSupports(cases, predicted, label));
   const estimate = (score: Jackknifed, intervalOf: () => Interval | null, groups = all.least): Estimate => ({
     ...score,
     interval: groups > 1 && !Number.isNaN(score.value) ? intervalOf() : null,
@@ -90,8 +91,11 @@ export function estimateScores(
 }
 
 /** The cases in the denominator of each metric of one class. */
-function classSupports(cases: GroupedCase[], label: number): Record<ClassMetricName, Support> {
-  const predicted = cases.map(predictedClass);
+function classSupports(
+  cases: GroupedCase[],
+  predicted: number[],
+  label: number,
+): Record<ClassMetricName, Support> {
   const among = (test: (is: boolean, called: boolean) => boolean): Support =>
     supportOf(cases.filter((each, at) => test(each.label === label, predicted[at] === label)));
   const [positives, negatives] = [among((is) => is), among((is) => !is)];

@@ -1,12 +1,14 @@
 // Reports as Chromium shows them, made from synthetic data with names that are markup and formulas.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { stringify } from "csv-stringify/sync";
 
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { renderReport } from "#dist/report/page.js";
 import { manifestOf, recipeOf, rows } from "../cli/tiny.js";
+import { fullStudyOf } from "../report/findings.js";
 import { newFolder, refuse, succeed } from "../support/command.js";
 import { launch } from "./browser/chromium.js";
 
@@ -55,6 +57,7 @@ test("a study's page stands alone and fits a phone, and its figures open as file
       "Heat maps",
       "Mistakes",
       "Methods",
+      "CLAIM checklist",
     ],
   ]);
   assert.match(await page.locator("#scores").innerText(), NAMES[0]);
@@ -66,7 +69,7 @@ test("a study's page stands alone and fits a phone, and its figures open as file
   assert.equal(widths, Array(4 * 2 * 2 * 3).fill(256));
 
   const figures = readdirSync(join(study, "figures"));
-  assert.is(figures.length, 7);
+  assert.is(figures.length, 9);
   for (const name of figures) await open(browser, join(study, "figures", name));
   const embedding = await open(browser, join(study, "figures/t-sne.svg"));
   assert.match(await embedding.locator(":root").textContent(), NAMES[0]);
@@ -74,7 +77,7 @@ test("a study's page stands alone and fits a phone, and its figures open as file
   const first = readFileSync(file, "utf8");
   succeed("report", study, data);
   assert.ok(readFileSync(file, "utf8") === first, "the same study should give the same page");
-  refuse(["report", study, manifestOf(rows)], /The data is not what/);
+  refuse(["report", study, manifestOf(rows)], /The model has no class named/);
   refuse(["report", join(study, "full/fold-1")], /is one run of a study/);
 });
 
@@ -86,7 +89,40 @@ test("a run that held nothing out says so, and keeps no figure of an earlier rep
   const page = await open(browser, succeed("report", run).stdout.trim());
   assert.match(await page.locator("#summary").innerText(), "Nothing is scored");
   assert.equal(readdirSync(join(run, "figures")).sort(), ["loss-terms.svg", "loss.svg"]);
-  assert.equal(readdirSync(join(run, "tables")), ["training.csv"]);
+  assert.equal(readdirSync(join(run, "tables")).sort(), ["claim.csv", "data.csv", "training.csv"]);
+});
+
+test("with long names, text stays legible on a phone, and every column fits A4", async ({ browser }) => {
+  const classes = ["mild", "moderate", "severe"].map(
+    (grade) => `Squamous_intraepithelial_lesion_of_the_cervix_${grade}`,
+  );
+  const variants = ["resnet18", "ensemble:resnet18+resnet50", "hybrid:densenet201+inception_resnet_v2"];
+  const file = join(newFolder(), "report.html");
+  writeFileSync(
+    file,
+    renderReport({ ...fullStudyOf(classes, variants, 10), anonymous: true }).get("report.html"),
+  );
+  const page = await open(browser, file);
+  assert.is(await page.locator("html").evaluate((root) => root.scrollWidth), 400);
+  const smallest = await page
+    .locator("svg text")
+    .evaluateAll((all) =>
+      Math.min(...all.map((text) => 12 * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b))),
+    );
+  assert.ok(smallest >= 9, `${smallest} px`);
+
+  // A4 less its margins of 16 mm.
+  await page.setViewportSize({ width: 672, height: 800 });
+  await page.emulateMedia({ media: "print" });
+  await page.locator("details").evaluate((details) => (details.open = true));
+  const tooWide = await page
+    .locator("table, .panels > svg")
+    .evaluateAll((all) =>
+      all
+        .filter((each) => each.getBoundingClientRect().right > 672)
+        .map((each) => each.textContent.replace(/\s+/g, " ").slice(0, 80)),
+    );
+  assert.equal(tooWide, []);
 });
 
 test.run();
