@@ -1,8 +1,6 @@
 import { groupBy } from "../collections.js";
 import type { Predicted } from "./decision.js";
 
-export { mostLikely } from "./decision.js";
-
 /** A prediction beside the truth. `label` and `probabilities` follow one list of classes. */
 export interface Case extends Predicted {
   label: number;

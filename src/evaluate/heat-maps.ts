@@ -10,6 +10,7 @@ import { ProgramCache } from "../gpu/program-cache.js";
 import { unseenMargin } from "../models/layout.js";
 import { loadNetwork, type Network } from "../models/network.js";
 import type { Architecture, Preprocessing, StoredModel } from "../models/stored.js";
+import { mostLikely, predictedClass, ruleOf, type Rule } from "./decision.js";
 import { classTokenAttention, gradCam, gradCamSeed } from "./heat-map-ops.js";
 
 /** A square grid over the network's input. `drawHeatMap` puts it over the original picture. */
@@ -48,13 +49,15 @@ const BATCH = 8;
 /** A stored classifier on a device, ready to predict and to show where it looked. */
 export class Explainer {
   readonly classes: string[];
+  readonly rule?: Rule;
   private readonly programs: ProgramCache<[images: number], Outputs>;
 
   private constructor(
     private readonly network: Network,
-    { preprocessing, classes }: StoredModel,
+    { preprocessing, classes, decision }: StoredModel,
   ) {
     this.classes = classes;
+    this.rule = ruleOf({ classes, decision });
     this.programs = new ProgramCache(network.parameters.device, (count) =>
       recordMaps(network, preprocessing, count),
     );
@@ -71,6 +74,13 @@ export class Explainer {
     const explanations: Explanation[] = [];
     for (let start = 0; start < views.length; start += batch) {
       explanations.push(...(await this.explainBatch(views.slice(start, start + batch), classIndex)));
+    }
+    if (classIndex < this.classes.length) return explanations;
+    // The device explains the likeliest class, which a threshold may overrule.
+    for (const [at, { probabilities }] of explanations.entries()) {
+      const predicted = predictedClass({ probabilities, rule: this.rule });
+      if (predicted !== mostLikely(probabilities))
+        [explanations[at]] = await this.explainBatch([views[at]], predicted);
     }
     return explanations;
   }

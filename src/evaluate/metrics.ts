@@ -1,6 +1,6 @@
 import { quoted } from "../phrases.js";
 import type { Case } from "./cases.js";
-import { mostLikely, predictedClass } from "./decision.js";
+import { predictedClass } from "./decision.js";
 import {
   CLASS_METRICS,
   combineScores,
@@ -9,8 +9,6 @@ import {
   type MetricName,
   type Scores,
 } from "./scores.js";
-
-export { mostLikely };
 
 /** Every metric, without intervals. docs/metrics.md defines them. */
 export interface Metrics extends Scores<number | null> {

@@ -62,7 +62,7 @@ export function table(header: Content[], rows: Content[][], labels: number = 1):
 /** Lets a long name wrap, so that it cannot push a table's last columns off the paper. */
 export function breakable(content: Content): Content {
   if (typeof content !== "string") return content;
-  return content.split(/([!-~]{14,})/).map((part, at) => {
+  return content.split(/([!-~]{18,})/).map((part, at) => {
     const pieces = at % 2 ? part.match(/.{1,11}[+:_/-]|.{1,12}/g)! : [part];
     return pieces.map((piece, index) => (index > 0 ? html`<wbr />${piece}` : piece));
   });

@@ -10,6 +10,8 @@ import { comparedMetrics, headlineTitle, type ComparedLevel } from "./verdicts.j
 import { capitalised, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
 
 export const INTERVALS: string = "Small print gives 95% intervals, which allow for groups.";
+export const CLASS_MEANS: string =
+  "Sensitivity, specificity, precision, NPV, F1 and AUC are means over the classes.";
 export const BY_GROUP: string = "Each group is one case, with the mean of its images' probabilities.";
 
 export function titleOf(metric: MetricName): string {

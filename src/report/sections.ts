@@ -24,6 +24,7 @@ import {
 import {
   BY_GROUP,
   calibrationTable,
+  CLASS_MEANS,
   classTable,
   differencesTable,
   foldTable,
@@ -42,7 +43,6 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
       ([metric, reason]) => ` For ${name}, ${METRIC_TITLES[metric as MetricName]} is n/a: ${reason}.`,
     ),
   );
-  const means = "Sensitivity, specificity, precision, NPV, F1 and AUC are means over the classes.";
   return [
     hasFolds(results) &&
       show.table(
@@ -52,7 +52,7 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
       ),
     show.table(
       metricsTable(results, "byImage"),
-      [`${title}, by image. ${means} ${INTERVALS}`, undefinedOnes],
+      [`${title}, by image. ${CLASS_MEANS} ${INTERVALS}`, undefinedOnes],
       "metrics",
     ),
     groupsDiffer(results) &&
@@ -100,7 +100,11 @@ export function testSection(test: StudyResults, show: Exhibits): Content {
       Each of the groups held out was predicted by the mean of a variant's models from all folds, which often
       does a little better than one model.
     </p>`,
-    show.table(metricsTable(test, "byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),
+    show.table(
+      metricsTable(test, "byImage"),
+      `The test, by image. ${CLASS_MEANS} ${INTERVALS}`,
+      "test-metrics",
+    ),
     groupsDiffer(test) &&
       show.table(metricsTable(test, "byGroup"), `The test, by group. ${BY_GROUP}`, "test-metrics"),
     show.table(classTable(test), "Each class against the rest in the test, by image.", "test-metrics"),

@@ -12,6 +12,7 @@ import { classCalibrationFigure, confusionFigure, coverageFigure, rocFigure } fr
 import {
   BY_GROUP,
   calibrationTable,
+  CLASS_MEANS,
   classTable,
   estimate,
   INTERVALS,
@@ -70,7 +71,7 @@ export function externalSection(sets: NamedSet[], show: Exhibits): Content {
   return [
     show.table(
       metricsTable(both, "byImage"),
-      `The internal and the external result, by image. ${INTERVALS}`,
+      `The internal and the external result, by image. ${CLASS_MEANS} ${INTERVALS}`,
       csv,
     ),
     pair.some(({ results }) => groupsDiffer(results)) &&

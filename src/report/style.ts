@@ -60,7 +60,7 @@ img { display: block; width: 100%; max-height: 240px; object-fit: contain; }
   html { font-size: 14px; }
   body { margin: 0; padding: 0; font-size: 13px; }
   nav { display: none; }
-  figure:has(table) { break-inside: auto; }
+  figure:has(tr:nth-child(14)) { break-inside: auto; }
   figcaption:first-child { break-after: avoid; }
   tr { break-inside: avoid; }
   .scrolls, .panels { overflow: visible; }

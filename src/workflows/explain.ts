@@ -4,9 +4,9 @@ import { nameKey } from "../data/labels.js";
 import { readInOrder } from "../data/images/in-order.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
+import { predictedClass } from "../evaluate/decision.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
 import { Explainer } from "../evaluate/heat-maps.js";
-import { mostLikely } from "../evaluate/metrics.js";
 import { counted, quoted, someOf } from "../phrases.js";
 import { isMapIn, mapPath, mapStems } from "./folders/heat-map-files.js";
 import type { Platform } from "./platform.js";
@@ -116,7 +116,7 @@ async function writeMaps(
     const [image, box] = [imageName(sources[index]), sources[index].box];
     const view = await dataset.picture(dataset.samples[index], modality, "evaluation");
     const [{ probabilities, maps }] = await explainer.explain([view], classIndex);
-    const predicted = mostLikely(probabilities);
+    const predicted = predictedClass({ probabilities, rule: explainer.rule });
     for (const map of maps) {
       const heatMap = mapPath(stems[index], map);
       const png = await platform.encodeImage(drawHeatMap(original, map, preprocessing, box), "png");
