@@ -51,7 +51,9 @@ function fallsFromValidation(
   return (["sensitivity", "specificity"] as const).flatMap((name) => {
     const [before, now] = [validation[name], perClass[label][name]];
     const high = intervals?.perClass[label][name]?.[1] ?? 1;
-    if (before === null || now === null || high >= before) return [];
+    // A perfect score on a few validation groups was no promise.
+    const promised = Math.min(before ?? 0, 1 - 1 / validation.groups);
+    if (before === null || now === null || high >= promised) return [];
     const fall = `from ${before.toFixed(3)} on the validation groups to ${now.toFixed(3)}`;
     return `At the threshold, the ${name} for ${quoted(positive)} fell ${fall}.`;
   });

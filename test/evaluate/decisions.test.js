@@ -110,7 +110,7 @@ test("a model abstains on the cases nearest its threshold", () => {
 test("a class that is missed draws a warning, and so does a fall from validation", () => {
   const cases = Array.from({ length: 165 }, (_, at) => binary(Number(at < 15), at === 20 ? 0.6 : 0.1, at));
   assert.equal(assess(cases, CLASSES).warnings, ['The model found 0 of the 15 images of "abnormal".']);
-  const validation = { sensitivity: 0.95, specificity: 0.9 };
+  const validation = { groups: 40, sensitivity: 0.95, specificity: 0.9 };
   const decision = { temperature: 1, positive: "abnormal", threshold: 0.5, validation };
   assert.match(assess(cases, CLASSES, decision).warnings[1], /sensitivity .* fell from 0.950 .* to 0.000/);
 });

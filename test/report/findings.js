@@ -74,7 +74,7 @@ export const SECRET = "Ferreira";
  * Every id, name and path holds SECRET.
  */
 export function fullStudyOf(classes, names, folds) {
-  const validation = { samples: 40, groups: 10, sensitivity: 0.95, specificity: 0.7 };
+  const validation = { samples: 80, groups: 40, sensitivity: 0.95, specificity: 0.7 };
   const point = { positive: classes[0], threshold: 0.25, rule: "sensitivity=0.95", abstainBelow: 0.65 };
   const decision = { temperature: 1.5, ...point, validation };
   const rule = ruleOf({ classes, decision });
