@@ -48,6 +48,8 @@ export function printResult(result, { json }, print = printTable) {
 
 /** Parses the flags and gives them to `action`. A failure is one line on stderr. */
 export async function runCommand(command, action) {
+  // Node makes a pipe non-blocking, and a driver that dumps its machine code there would then lose some.
+  process.stderr._handle?.setBlocking?.(true);
   try {
     await action(command.parse().opts());
   } catch (error) {
