@@ -3,6 +3,7 @@
 // There, a load whose address differs by lane costs as much as dozens of multiplies, a load that all
 // lanes share is cheap, and whatever a loop carries is copied on every turn. So a thread holds
 // STEPS × THREAD_QUADS blocks of B, and the tile's rows of A, which the lanes share, stream past them.
+// A is never stored transposed.
 
 const TILE_QUADS = WORKGROUP * THREAD_QUADS;
 
@@ -11,14 +12,9 @@ const INDEX_BITS = 0x07ffffffu;
 
 alias Blocks = array<mat4x4f, THREAD_QUADS>;
 
-// Depths k to k + 3 of a row of A. Past the end any real values will do, since B is zero there.
+// Depths k to k + 3 of a row of A. Past the end any of that row's values will do, since B is zero there.
 fn shared_a(row: u32, k: u32) -> vec4f {
-  if !A_TRANSPOSED { return vec4f(a[(row * params.a_quads + min(k / 4u, params.a_quads - 1u)) & INDEX_BITS]); }
-  var values: vec4f;
-  for (var i = 0u; i < 4u; i++) { // unroll
-    values[i] = f32(a[(min(k + i, params.a_rows - 1u) * params.a_quads + row / 4u) & INDEX_BITS][row % 4u]);
-  }
-  return values;
+  return vec4f(a[(row * params.a_quads + min(k / 4u, params.a_quads - 1u)) & INDEX_BITS]);
 }
 
 // Selects, because a branch costs more here than the load that it would save.
@@ -34,14 +30,16 @@ fn multiply(tile: Tile, lane: u32) {
 
     // Spelled out, because on Vulkan a bare `var` in a loop is zeroed only on the first turn.
     var held = array<Blocks, STEPS>();
-    for (var k = start; k < end; k += 4u) {
-      var blocks: Blocks;
-      for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
-        blocks[j] = mat4x4f(depths_of_b(fetch_b(k, tile.quad + j * WORKGROUP + lane)));
+    for (var k = start; k < end; k += 4u * STEPS_A_TURN) {
+      var loaded = array<Blocks, STEPS_A_TURN>();
+      for (var i = 0u; i < STEPS_A_TURN; i++) { // unroll
+        for (var j = 0u; j < THREAD_QUADS; j++) { // unroll
+          loaded[i][j] = mat4x4f(depths_of_b(fetch_b(k + 4u * i, tile.quad + j * WORKGROUP + lane)));
+        }
       }
-      // Registers cannot be indexed at run time.
+      // Registers cannot be indexed at run time, so each turn passes over all of them.
       for (var step = 0u; step < STEPS; step++) { // unroll
-        if k == start + 4u * step { held[step] = blocks; }
+        if k == start + 4u * (step - step % STEPS_A_TURN) { held[step] = loaded[step % STEPS_A_TURN]; }
       }
     }
 

@@ -70,7 +70,9 @@ export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): 
     },
   );
   const software = isSoftware(info);
-  const model = software ? info.description || info.architecture : info.device || info.description;
+  // wgpu gives a PCI number as the device.
+  const device = /^\d*$/.test(info.device) ? info.description : info.device;
+  const model = software ? info.description || info.architecture : device;
   return {
     name: model || `${info.vendor} ${info.architecture}`,
     vendor: APPLE_ON_MESA.test(info.device) ? "apple" : info.vendor,

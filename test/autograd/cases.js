@@ -143,6 +143,7 @@ export const cases = [
   convolution([2, 9, 7, 5], 3, [1, 1]),
   ...divisibleCases,
   depthwise([1, 1, 1, 1], [1, 1]),
+  depthwise([1, 9, 37, 3], [2, 5], { stride: [1, 2], padding: [1, 2] }),
   depthwise([5, 23, 41, 5], [2, 3], { stride: [3, 2], padding: [0, 2] }),
   batchNorm(float([3, 1]), { training: true }),
   batchNorm(float([17011, 3], 2, 30), { training: true, epsilon: 1e-3 }),

@@ -124,11 +124,13 @@ function wide(most: Tiles["wide"], busyGroups: number, size: GemmSize): GemmCore
     quads,
     depth,
   };
+  // With few rows to stream past it, loading B is much of the work. Unrolled, it is three times as slow to compile.
+  const repaysUnrolling = tile.rows <= 256 && 8 * size.rows * size.quads * size.depth > 1e8;
   return {
     include: [wideCore],
     workgroup: WIDE_LANES,
     tile,
     spills: size.depth > depth,
-    constants: { THREAD_QUADS: threadQuads, STEPS: depth / 4 },
+    constants: { THREAD_QUADS: threadQuads, STEPS: depth / 4, STEPS_A_TURN: repaysUnrolling ? 4 : 1 },
   };
 }

@@ -1,4 +1,5 @@
 import gemmKernel from "#kernels/gemm/gemm.wgsl";
+import transposeKernel from "#kernels/tensor/transpose.wgsl";
 import { roundUp } from "../../gpu/memory.js";
 import { gemmCore } from "./gemm-cores.js";
 import { NO_WINDOWS } from "./gemm-windows.js";
@@ -57,9 +58,12 @@ const SHORTEST_SPLIT = 256;
 
 /** Launches c = epilogue(a × b). */
 export function gemm(product: Gemm): void {
-  const { a, b, c, bias, geluSlopes, slopes, residual } = product;
+  const { b, c, bias, geluSlopes, slopes, residual } = product;
   const { device } = c.tensor;
   const { tuning } = device;
+  // The wide core reads A one value at a time, which down a column costs more than turning A first.
+  const a =
+    product.a.transposed && tuning.core === "wide" ? matrixOf(transposedCopy(product.a.tensor)) : product.a;
   const depth = a.transposed ? a.rows : 4 * a.quads;
   const size = { rows: c.rows, quads: c.quads, depth };
   const operands = [a.tensor, b.tensor, c.tensor];
@@ -125,4 +129,11 @@ export function gemm(product: Gemm): void {
       ACCUMULATE: output.accumulate,
     },
   });
+}
+
+function transposedCopy(x: Tensor): Tensor {
+  const { rows, columns } = x;
+  const y = x.like({ shape: [columns, rows] });
+  x.device.launch(transposeKernel, { bind: { x, y }, params: { rows, columns }, threads: x.quads * y.quads });
+  return y;
 }
