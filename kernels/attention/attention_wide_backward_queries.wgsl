@@ -18,8 +18,8 @@ fn store(index: u32, value: vec4f) {
 fn run(group: u32, lane: u32) {
   locate(group, lane);
   var sums: Heads;
+  var slopes: Visit;
   for (var first = params.chunk_start; first < chunk_end(); first += 4u) {
-    var slopes = Visit();
     for (var i = 0u; i < 4u; i++) { // unroll
       let start = 4u * slopes_start(min(first + i, params.tokens - 1u));
       for (var r = 0u; r < ROWS; r++) { // unroll

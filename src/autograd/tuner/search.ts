@@ -28,7 +28,11 @@ export interface SearchOptions {
 
 /** A smaller gain may be noise. */
 const WORTH_A_CHANGE = 0.97;
-const TIMED_ROUNDS = 3;
+const TIMED_ROUNDS = 4;
+const ROUND_MS = 25;
+const MOST_REPEATS = 20;
+/** A slow device gets fewer rounds. */
+const ENOUGH_MS = 500;
 
 /** The fastest tuning that passes the self-test, if any does. The device keeps its own. */
 export async function searchTuning(device: Device, options: SearchOptions = {}): Promise<Tuning | undefined> {
@@ -136,18 +140,19 @@ class Search {
     const { device } = this;
     device.tuning = tuning;
     const program = workload.compile();
-    // On a GPU, one run takes less time than the wait for it.
-    const repeats = device.adapter.software ? 1 : 5;
     try {
       await device.prepare(program.dispatches);
       program.run();
       const results = await Tensor.readAll(program.outputs);
-      let ms = Infinity;
-      for (let round = 0; round < rounds; round++) {
+      let [ms, spent] = [Infinity, 0];
+      for (let round = 0; round < rounds && spent < ENOUGH_MS; round++) {
+        // On a fast GPU, one run takes less time than the wait for it.
+        const repeats = Math.max(1, Math.min(Math.round(ROUND_MS / ms), MOST_REPEATS));
         const started = performance.now();
         for (let repeat = 0; repeat < repeats; repeat++) program.run();
         await device.finish();
-        ms = Math.min(ms, (performance.now() - started) / repeats);
+        const elapsed = performance.now() - started;
+        [ms, spent] = [Math.min(ms, elapsed / repeats), spent + elapsed];
       }
       return { results, ms };
     } finally {
