@@ -1,6 +1,8 @@
 import type { Picture } from "../../src/data/dataset.js";
+import { answerOf, NOT_SURE } from "../../src/evaluate/decision.js";
 import { drawHeatMap, isFlat } from "../../src/evaluate/heat-map-overlay.js";
 import { type Explanation, titleOf } from "../../src/evaluate/heat-maps.js";
+import { quoted } from "../../src/phrases.js";
 import type { ModelFacts } from "../worker/predicting.js";
 import { canvasOf, element, figureOf, percent } from "./dom.js";
 
@@ -11,19 +13,23 @@ export interface Shown extends Explanation {
   picture: Picture;
 }
 
-/** An image beside one of its heat maps, above its likeliest classes. */
+/** An image beside one of its heat maps, above the model's answer and its likeliest classes. */
 export function predictionCard(
   { path, picture, probabilities, maps }: Shown,
   mapIndex: number,
-  { classes, preprocessing }: ModelFacts,
+  model: ModelFacts,
 ): HTMLElement {
+  const { classes, preprocessing } = model;
   const map = maps[mapIndex];
   const canvases = [
     canvasOf(picture, path),
     canvasOf(drawHeatMap(picture, map, preprocessing), `${titleOf(map)} of ${path}`),
   ];
   const likeliest = [...classes.keys()].sort((a, b) => probabilities[b] - probabilities[a]);
-  const bars = likeliest
+  // A threshold may choose a class that is not the likeliest.
+  const answer = answerOf(model, probabilities);
+  const chosen = classes.indexOf(answer.label);
+  const bars = [chosen, ...likeliest.filter((index) => index !== chosen)]
     .slice(0, CLASSES_SHOWN)
     .map((index) =>
       element(
@@ -35,5 +41,20 @@ export function predictionCard(
       ),
     );
   const caption = isFlat(map) ? `${path} (no place stands out in this map)` : path;
-  return element("li", { className: "card" }, figureOf(canvases, caption), ...bars);
+  return element(
+    "li",
+    { className: "card" },
+    figureOf(canvases, caption),
+    ...answerLine(answer, model),
+    ...bars,
+  );
+}
+
+/** Nothing for a model that always answers with its likeliest class, which the bars show. */
+function answerLine({ label, sure }: ReturnType<typeof answerOf>, { decision }: ModelFacts): HTMLElement[] {
+  const { positive, threshold } = decision ?? {};
+  if (!sure) return [element("p", {}, `Answer: ${NOT_SURE}.`)];
+  if (threshold === undefined) return [];
+  const reason = `${quoted(positive!)} ${label === positive ? "reaches" : "is below"} its threshold of ${percent(threshold)}`;
+  return [element("p", {}, `Answer: ${quoted(label)}, since ${reason}.`)];
 }

@@ -14,10 +14,9 @@ import { openGpu } from "./device.js";
 import { readModel } from "./model-files.js";
 import { type PickedFile, PickedFiles, readPicked } from "./picked-files.js";
 
-export interface ModelFacts {
+export interface ModelFacts extends Pick<StoredModel, "classes" | "decision"> {
   architecture: string;
   parameters: number;
-  classes: string[];
   preprocessing: ViewPreprocessing;
 }
 
@@ -47,7 +46,7 @@ export async function openPackedModel(rest: Omit<StoredModel, "weights">, blob: 
 }
 
 function adopt(next: StoredModel): ModelFacts {
-  const { architecture, classes, weights } = next;
+  const { architecture, classes, decision, weights } = next;
   if (classes.length === 0)
     throw new InputError("This model is a backbone with no classes. Fine-tune it first, under Train.");
   closeSession();
@@ -57,6 +56,7 @@ function adopt(next: StoredModel): ModelFacts {
     architecture: describeArchitecture(architecture),
     parameters,
     classes,
+    decision,
     preprocessing: preprocessingOf(next),
   };
 }

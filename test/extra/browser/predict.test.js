@@ -15,7 +15,9 @@ const MARKUP = ["<img src=x>", "</script><img src=x>", "=1+1"];
 
 const fixture = await readModel(join(FIXTURES, "models/timm-layer-scale"));
 const model = newFolder();
-await writeModel(model, { ...fixture, classes: fixture.classes.map((name, at) => MARKUP[at] ?? name) });
+const classes = fixture.classes.map((name, at) => MARKUP[at] ?? name);
+const decision = { temperature: 1, positive: classes[0], threshold: 0.001 };
+await writeModel(model, { ...fixture, classes, decision });
 
 const images = newFolder();
 const ramp = (width, height) =>
@@ -41,6 +43,7 @@ async function assertPredicts(page) {
     "the model overlooks rotation",
   );
   for (const name of MARKUP.slice(0, 2)) assert.match(await page.textContent("#results"), name);
+  assert.match(await page.textContent("#results"), /Answer: .*? its threshold of 0.1%/);
   assert.is(await page.locator("img").count(), 0);
 }
 
