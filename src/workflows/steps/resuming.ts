@@ -2,10 +2,9 @@
 import { kernelsWork } from "../../autograd/open-device.js";
 import { InputError, option } from "../../errors.js";
 import type { Device } from "../../gpu/device.js";
-import { chooseTuning } from "../../gpu/tuning.js";
+import { chooseTuning, type Tuning } from "../../gpu/tuning.js";
 import { isFinished } from "../../train/run.js";
 import type { RunFolder } from "../folders/run-folder.js";
-import type { RunRecord } from "../folders/run-record.js";
 import type { DeviceChoice } from "./device.js";
 
 /** A software adapter's kernels are slow on a card, so a run leaves them behind unless it names its core. */
@@ -21,17 +20,31 @@ export async function movesToCard(
   return onSoftware && !isFinished(await folder.readLog(), record.recipe);
 }
 
-/** Any other run keeps the kernels that it recorded. Asking for others makes it a different run. */
-export async function pinKernels(device: Device, record: RunRecord, choice: DeviceChoice): Promise<void> {
-  const { adapter, kernels } = record;
+/**
+ * Any other run keeps the kernels that it recorded. Gives the kernels to claim its folder with, so that asking for
+ * others makes it a different run.
+ */
+export async function pinKernels(device: Device, folder: RunFolder, choice: DeviceChoice): Promise<Tuning> {
+  const { adapter, kernels, recipe } = folder.record!;
   const { core = "auto", precision = "auto" } = choice;
-  if (!["auto", kernels.core].includes(core) || !["auto", kernels.precision].includes(precision)) return;
-  const refusal = `This run began on ${adapter} (${kernels.core} core, ${kernels.precision}), and needs those kernels. Resume it there, or choose another ${option("out")}.`;
-  try {
-    chooseTuning(device.adapter, kernels);
-  } catch (cause) {
-    throw new InputError(refusal, { cause });
-  }
+  const own = device.tuning;
+  if (!["auto", kernels.core].includes(core) || !["auto", kernels.precision].includes(precision)) return own;
   device.tuning = kernels;
-  if (adapter !== device.adapter.name && !(await kernelsWork(device))) throw new InputError(refusal);
+  if (offers(device, kernels) && (adapter === device.adapter.name || (await kernelsWork(device))))
+    return kernels;
+  device.tuning = own;
+  // A finished run is only scored, which any kernels can do.
+  if (isFinished(await folder.readLog(), recipe)) return kernels;
+  throw new InputError(
+    `This run began on ${adapter} (${kernels.core} core, ${kernels.precision}), and needs those kernels. Resume it there, or choose another ${option("out")}.`,
+  );
+}
+
+function offers({ adapter }: Device, kernels: Tuning): boolean {
+  try {
+    chooseTuning(adapter, kernels);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -105,13 +105,13 @@ async function trainIn<T>(
   const { tuning } = device;
   try {
     const moves = await movesToCard(device, folder, request);
-    if (folder.record && !moves) await pinKernels(device, folder.record, request);
-    else if (request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
+    const pinned = folder.record && !moves ? await pinKernels(device, folder, request) : undefined;
+    if (!pinned && request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
     const record = await recordOf(plan, device, resolveSource(job.platform, request.source), {
       home: homeOf(job.platform, request.out),
       ancestry: request.ancestry,
     });
-    await (moves ? folder.moveTo(record) : folder.claim(record));
+    await (moves ? folder.moveTo(record) : folder.claim({ ...record, kernels: pinned ?? record.kernels }));
     announce(job, plan);
     if (moves) {
       job.note(
