@@ -26,9 +26,8 @@ export async function openGpu(precision: Choice["precision"], host?: Host): Prom
 export async function onGpu<T>(
   precision: Choice["precision"],
   work: (device: Device) => T | Promise<T>,
-  host?: Host,
 ): Promise<T> {
-  const device = await openGpu(precision, host);
+  const device = await openGpu(precision);
   try {
     return await work(device);
   } finally {

@@ -10,7 +10,7 @@ const FAMILIES: Record<Architecture["family"], Family> = { cnn, ensemble, vit };
 
 export const ARCHITECTURE_NAMES: readonly string[] = Object.values(FAMILIES).flatMap(({ names }) => names);
 
-export function familyNamed(name: string): Family {
+function familyNamed(name: string): Family {
   const family = Object.values(FAMILIES).find(({ names }) => names.includes(name));
   if (family) return family;
   throw new InputError(

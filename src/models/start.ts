@@ -4,7 +4,6 @@ import type { NamedArchitecture } from "./definition.js";
 import { architectureOf, definitionOf } from "./families.js";
 import { PAPER_BACKBONES, prefixOf } from "./hybrid/ensemble.js";
 import { isEnsemble, UNNORMALISED, type EnsembleArchitecture, type StoredModel } from "./stored.js";
-
 import { vit } from "./vit/vit.js";
 
 const PRETRAINED = "pretrained";

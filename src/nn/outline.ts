@@ -39,23 +39,19 @@ export function shapeOps(found: Omit<Outline, "output">): Ops {
   };
 
   return {
-    ...{
-      add: same,
-      relu: same,
-      gelu: same,
-      dropout: same,
-      normalise: same,
-      layerNorm: same,
-      scaleColumns: same,
-    },
-    ...{
-      maxPool: slide,
-      averagePool: slide,
-      convolution,
-      depthwiseConvolution: convolution,
-      batchNorm,
-      widen,
-    },
+    add: same,
+    relu: same,
+    gelu: same,
+    dropout: same,
+    normalise: same,
+    layerNorm: same,
+    scaleColumns: same,
+    maxPool: slide,
+    averagePool: slide,
+    convolution,
+    depthwiseConvolution: convolution,
+    batchNorm,
+    widen,
     parameter(name, parameter) {
       const [first, now] = [found.parameters.get(name) ?? parameter, parameter].map(({ shape }) =>
         formatShape(shape),

@@ -67,6 +67,11 @@ function scheduleNotes({ warmupEpochs, epochs, lr, optimizer }: Recipe): string[
   return notes;
 }
 
+export function labelIndices(samples: Sample[], classes: string[]): number[] {
+  const labels = samples.map(({ label }) => label);
+  return classIndices(labels, classes);
+}
+
 /** In the order of `classes`. `balanced` gives each class the same total weight, with a mean of 1 a sample. */
 export function classWeightsOf(
   { classWeights }: Recipe,
@@ -76,11 +81,7 @@ export function classWeightsOf(
   if (classWeights === "none") return undefined;
   if (classWeights === "balanced") {
     const counts = classes.map(() => 0);
-    for (const label of classIndices(
-      samples.map(({ label }) => label),
-      classes,
-    ))
-      counts[label]++;
+    for (const label of labelIndices(samples, classes)) counts[label]++;
     return counts.map((count) => samples.length / (classes.length * count));
   }
   const named = Object.keys(classWeights);

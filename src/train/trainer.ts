@@ -1,5 +1,3 @@
-import type { Sample } from "../data/dataset.js";
-import { classIndices } from "../data/labels.js";
 import { option } from "../errors.js";
 import { computeMetrics } from "../evaluate/metrics.js";
 import { Predictor } from "../evaluate/predictor.js";
@@ -14,7 +12,7 @@ import { FixedFeatures } from "./fixed-features.js";
 import { frozenTest, hasFixedFeatures, normalisesBatches } from "./freezing.js";
 import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
-import { classWeightsOf, type Plan } from "./plan.js";
+import { classWeightsOf, labelIndices, type Plan } from "./plan.js";
 import { learningRateAt } from "./recipe.js";
 import { TrainingStep, type Example } from "./step.js";
 
@@ -70,7 +68,7 @@ export class Trainer {
       classWeights: classWeightsOf(recipe, splits.train, model.classes),
     });
     this.predictor = new Predictor(network, this.fixed?.feed ?? model.preprocessing, true);
-    this.labels = this.labelsOf(splits.train);
+    this.labels = labelIndices(splits.train, model.classes);
   }
 
   /** Gets ready to train. With frozen backbones, that computes all their features, and so takes a while. */
@@ -145,7 +143,7 @@ export class Trainer {
           (sample) => dataset.picture(sample, recipe.modality, "evaluation"),
           onProgress,
         ));
-    const labels = this.labelsOf(samples);
+    const labels = labelIndices(samples, classes);
     const cases = predictions.map(({ probabilities }, at) => ({ probabilities, label: labels[at] }));
     const { loss, accuracy, auc } = computeMetrics(cases, classes);
     const weights = classWeightsOf(recipe, splits.train, classes);
@@ -156,12 +154,5 @@ export class Trainer {
   dispose(): void {
     for (const owned of [this.fixed, this.predictor, this.step, this.optimizer, this.parameters])
       owned?.dispose();
-  }
-
-  private labelsOf(samples: Sample[]): number[] {
-    return classIndices(
-      samples.map(({ label }) => label),
-      this.model.classes,
-    );
   }
 }

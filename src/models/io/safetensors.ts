@@ -1,5 +1,6 @@
 // The format: a 64-bit length, a JSON header of that length, then the tensors' bytes, end to end.
 import { z } from "zod";
+import { product } from "../../autograd/tensor.js";
 import { InputError } from "../../errors.js";
 import type { Weights } from "../stored.js";
 import { decodeJson, oneOf, validated } from "./json.js";
@@ -57,7 +58,7 @@ export function decodeSafetensors(
     // Tensors may not overlap, which also bounds the memory taken by the size of the file.
     if (start !== position) throw damaged(`${name} does not start where the tensor before it ends`);
     if (end > data.length) throw damaged(`it ends inside ${name}`);
-    if (end - start !== elementCount(shape) * elementTypes[dtype].bytes) {
+    if (end - start !== product(shape) * elementTypes[dtype].bytes) {
       throw damaged(`${name} has ${end - start} bytes, which is not ${dtype} [${shape.join(", ")}]`);
     }
     const alignedCopy = new Uint8Array(data.subarray(start, end));
@@ -76,7 +77,7 @@ export function encodeSafetensors(weights: Weights, metadata: Record<string, str
   };
   let dataLength = 0;
   for (const [name, { shape, values }] of tensors) {
-    if (values.length !== elementCount(shape)) {
+    if (values.length !== product(shape)) {
       throw new RangeError(`${name} has ${values.length} values, but its shape is [${shape.join(", ")}].`);
     }
     header[name] = { dtype: "F32", shape, data_offsets: [dataLength, dataLength + values.byteLength] };
@@ -98,10 +99,6 @@ export function encodeSafetensors(weights: Weights, metadata: Record<string, str
 
 function byName([a]: [string, unknown], [b]: [string, unknown]): number {
   return a < b ? -1 : 1;
-}
-
-function elementCount(shape: number[]): number {
-  return shape.reduce((product, length) => product * length, 1);
 }
 
 /** IEEE binary16: a sign, 5 bits of exponent and 10 of fraction. */

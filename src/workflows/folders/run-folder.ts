@@ -15,8 +15,8 @@ import { readJson, writeJson } from "./json-files.js";
 import { decodeRecord, differencesBetween, encodeRecord, type RunRecord } from "./run-record.js";
 
 export const RECIPE_FILE = "recipe.json";
-export const LOG_FILE = "log.jsonl";
-export const CHECKPOINT_FILE = "checkpoint.safetensors";
+const LOG_FILE = "log.jsonl";
+const CHECKPOINT_FILE = "checkpoint.safetensors";
 /** Hidden files, such as the lock and drafts, and the system's own. */
 export const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
 
