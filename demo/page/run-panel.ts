@@ -103,7 +103,7 @@ export class RunPanel {
     const focused = document.activeElement as HTMLElement;
     for (const [id, shows] of Object.entries(visible)) byId(id).hidden = !shows;
     byId<HTMLFieldSetElement>("setup-fields").disabled = !idle;
-    // The keyboard's place would be lost with the button that was just pressed.
+    // If the focused button has just been hidden, the keyboard focus would be lost.
     if (focused.matches("#train :is(button[hidden], :disabled)")) byId("run-status").focus();
 
     setText("run-status", this.headline());

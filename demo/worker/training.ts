@@ -79,7 +79,7 @@ export function stopRun(): void {
   pace.stop();
 }
 
-/** The same place in the chosen folder, whatever that is called now. */
+/** The same path within the chosen folder, whatever that is called now. */
 function movedInto([{ path: chosen }]: PickedFile[], path: string): string {
   return path.replace(/^[^/]*/, () => chosen.split("/")[0]);
 }

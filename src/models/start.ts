@@ -26,7 +26,7 @@ export interface Start {
   init: Choice["init"];
 }
 
-/** The recipe with what of its `base` still suits its architecture. A bad name is refused, before any download. */
+/** Keeps the base recipe's backbones and starting model where they suit the architecture. Refuses a bad name. */
 export function fitToArchitecture<Recipe extends Choice>(
   recipe: Recipe,
   base: Choice,

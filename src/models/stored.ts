@@ -86,7 +86,7 @@ export interface Preprocessing extends Normalisation {
   standardise?: Standard;
 }
 
-/** On a scale of 0 to 1. */
+/** The mean and deviation that standardising gives a channel, on a scale of 0 to 1. */
 export interface Standard {
   mean: number;
   std: number;

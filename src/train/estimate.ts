@@ -7,9 +7,9 @@ import type { Plan } from "./plan.js";
 import { Trainer } from "./trainer.js";
 
 export interface Estimate {
-  /** Of training alone, scaled up from one timed step. */
+  /** Scaled up from one timed step. It leaves out validation. */
   secondsPerEpoch: number;
-  /** Of all the epochs, and of computing frozen backbones' features once. */
+  /** All the epochs, plus computing frozen backbones' features once. */
   seconds: number;
   gpuBytes: number;
   /** How many micro-batches each batch runs in. */

@@ -10,7 +10,7 @@ export function frozenTest({ architecture, recipe: { freeze } }: Design): (name:
   return (name) => parameters.has(name) && (freeze === "backbone" || parameters.get(name)!.block <= freeze);
 }
 
-/** Of the longest backbone. */
+/** How many blocks the model's longest backbone has. */
 export function blockCountOf(architecture: Architecture): number {
   const [{ parameters }] = outlinesOf(architecture);
   return Math.max(...[...parameters.values()].map(({ block }) => block).filter(Number.isFinite));

@@ -1,4 +1,4 @@
-// What could be trained but never saved or read back is refused first, before any memory is taken for it.
+// A model that is too large to save or to read back is refused before it trains.
 import { product } from "../autograd/tensor.js";
 import { InputError, option } from "../errors.js";
 import { modelShapes } from "../models/layout.js";

@@ -33,7 +33,7 @@ export interface RunObserver {
 
 /** The epoch whose model is kept: that of the lowest validation loss, or with no validation the last. */
 export function bestEpoch(log: EpochLog[], recipe: Recipe): EpochLog {
-  // Data that brings its own validation part is scored on it even so.
+  // Data that brings its own validation split is still scored on it, but that does not choose the epoch.
   if (recipe.validation === 0) return log.at(-1)!;
   // A run that began before the weighted loss was logged goes on as it began.
   const weighted = log[0].validation?.weightedLoss !== undefined;
@@ -73,7 +73,7 @@ export async function runTraining(
   );
   try {
     await run.start(checkpoint);
-    // It holds the model up to three times over, and this function lasts the night.
+    // The checkpoint is up to three times the model's size, so it is freed before the long loop.
     checkpoint = undefined;
     while (!isFinished(run.log, plan.recipe)) await run.advance();
     if (run.log.length < plan.recipe.epochs) observer.onEarlyStop?.();
@@ -107,7 +107,7 @@ class Run {
       this.stop?.throwIfAborted();
       this.observer.onFeatures?.(done, total);
     });
-    // More free memory than last time must not change how the sums round.
+    // Larger micro-batches than before would round the sums differently, so a resumed run keeps their size.
     if (!this.plan.microBatch) step.microBatch = Math.min(step.microBatch, checkpoint?.partSize ?? Infinity);
     this.observer.onStart?.({
       epochsDone: this.log.length,

@@ -21,7 +21,7 @@ export interface StepReport {
   epoch: number;
   step: number;
   steps: number;
-  /** Of both modalities. */
+  /** How many images the step saw, paired ones included. */
   images: number;
   loss: number;
 }

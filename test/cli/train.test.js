@@ -87,9 +87,9 @@ test("a run's recipe.json repeats it at its own image size, not its starting mod
   assert.ok(modelBytes(train(manifest, "--recipe", join(run, "recipe.json")).run).equals(modelBytes(run)));
 });
 
-test("--validation 0 keeps the last epoch even when the data brings a validation part", () => {
+test("--validation 0 keeps the last epoch even when the data brings a validation split", () => {
   const data = newFolder();
-  // The validation part has its labels swapped, so its loss rises as the model learns.
+  // The validation split has its labels swapped, so its loss rises as the model learns.
   for (const [at, [image, , label]] of rows.entries()) {
     const [part, swapped] = at < 18 ? ["train", false] : ["val", true];
     cpSync(

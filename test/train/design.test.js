@@ -36,8 +36,8 @@ async function fetchStandIn(reference) {
 }
 
 function startOf(init, arch) {
-  const insisted = arch ? { architecture: parseArchitecture(arch) } : {};
-  return gatherStart({ ...CERVICAL, ...insisted, init }, insisted, fetchStandIn);
+  const overrides = arch ? { architecture: parseArchitecture(arch) } : {};
+  return gatherStart({ ...CERVICAL, ...overrides, init }, overrides, fetchStandIn);
 }
 
 test("each CNN has as many parameters as timm's", () => {

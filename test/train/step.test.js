@@ -11,7 +11,7 @@ const test = deviceSuite("training step");
 const flat = async ({ parameters }) =>
   [...(await parameters.read()).values()].flatMap(({ values }) => [...values]);
 
-test("a batch in parts gives the same losses and weights, dropout and an unpaired sample included", async ({
+test("a batch in micro-batches gives the same losses and weights, dropout and an unpaired sample included", async ({
   device,
 }) => {
   const results = [];

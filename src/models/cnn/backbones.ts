@@ -13,7 +13,7 @@ export type FeatureMap = (layers: Layers, images: Value) => Value;
 
 export interface Backbone extends Pick<Definition, "head" | "hidden" | "normalisation"> {
   featureMap: FeatureMap;
-  /** Of its batch norms. */
+  /** The epsilon of its batch norms. */
   epsilon: number;
   /** timm's tag for its pretrained weights, if the Hub has any. */
   weights?: string;

@@ -8,7 +8,7 @@ import { HALVES, MOST_BLOCKS, type ViTArchitecture } from "../stored.js";
 import { architectureNamed, architectureNames, PRETRAINED } from "./architectures.js";
 import { encoderBlock } from "./encoder-block.js";
 
-/** Along a side. No pretrained ViT has a coarser grid. */
+/** The fewest patches along a side. No pretrained ViT has a coarser grid. */
 const FEWEST_PATCHES = 7;
 
 function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, pass: Pass): Encoding {

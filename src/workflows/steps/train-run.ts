@@ -22,7 +22,7 @@ import { tuneIfItRepays } from "./tuning.js";
 export const runOptions = {
   /** How many samples of a batch run at once. By default, as many as fit the memory budget. */
   microBatch: z.int().positive().optional(),
-  /** False keeps a long run from first tuning the kernels for a GPU whose tuning is a guess. */
+  /** A long run first tunes the kernels, if this GPU has no measured tuning. False skips that. */
   tune: z.boolean().optional(),
 };
 

@@ -71,7 +71,7 @@ function clipped(graph: Graph, counts: string, limit: number): string {
   return op("Sum", kept, op("Floor", op("Div", excess, LEVELS)), op("Where", chosen, 1, 0));
 }
 
-/** Where each pixel's level lies in the tiles' tables, laid end to end, given each row's and column's tile. */
+/** Each pixel's index into the tiles' tables, which are laid end to end. It is given each row's and column's tile. */
 function binsOf(graph: Graph, luma: string, rowTiles: number[], columnTiles: number[]): string {
   const rows = graph.floats(
     rowTiles.map((tile) => tile * TILES * LEVELS),
