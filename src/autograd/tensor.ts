@@ -132,7 +132,7 @@ export class Tensor {
     const padded = new (this.dtype === "u32" ? Uint32Array : Float32Array)(this.bytes / 4);
     if (this.columns === this.rowStride) padded.set(values);
     else for (let at = 0; at < values.length; at++) padded[paddedIndex(at, this.columns)] = values[at];
-    this.device.write(this, padded);
+    this.device.write(this, [padded]);
   }
 
   /** Inside `device.compile`, spares it from reuse so that it can be read after each run. */

@@ -8,6 +8,7 @@ import { Pace } from "./pace.js";
 import { Pipelines } from "./pipelines.js";
 import { Program } from "./program.js";
 import type { Tuning } from "./tuning.js";
+import { Uploader } from "./uploader.js";
 
 /** What the platform that supplied the adapter needs a say in. */
 export interface Host {
@@ -45,6 +46,7 @@ export class Device {
   private owned?: Storage[];
   private recording = false;
   private failure?: Error;
+  private readonly uploader: Uploader;
   private readonly placeholders: { read: GPUBuffer; written: GPUBuffer };
 
   /** @internal */
@@ -57,6 +59,7 @@ export class Device {
     private readonly host: Host = {},
   ) {
     this.memory = new Memory(gpu);
+    this.uploader = new Uploader(gpu);
     this.pipelines = new Pipelines(gpu);
     this.gridLimit = gpu.limits.maxComputeWorkgroupsPerDimension;
     this.bindingLimit = gpu.limits.maxStorageBufferBindingSize;
@@ -158,12 +161,11 @@ export class Device {
     }
   }
 
-  /** @internal The data lands after all earlier work, and the host does not wait for that. */
-  write({ storage, offset }: Region, data: ArrayBufferView, byteOffset: number = 0): void {
+  /** @internal The pieces land end to end, after all earlier work, and the host does not wait for that. */
+  write({ storage, offset, bytes }: Region, pieces: ArrayBufferView[]): void {
     this.flush();
-    const buffer = this.memory.bufferOf(storage);
-    this.gpu.queue.writeBuffer(buffer, offset + byteOffset, data.buffer, data.byteOffset, data.byteLength);
-    storage.follower?.refresh(offset + byteOffset, data.byteLength);
+    this.uploader.write(this.memory.bufferOf(storage), offset, pieces);
+    storage.follower?.refresh(offset, bytes);
   }
 
   /** @internal Compiles the kernels of these dispatches, or of what is pending, side by side. */

@@ -1,7 +1,15 @@
 import { InputError } from "../errors.js";
 
 // The WebGPU constants are not globals on Dawn, so their values stand here.
-export const Usage = { mapRead: 1, copySource: 4, copyTarget: 8, uniform: 64, storage: 128, query: 512 };
+export const Usage = {
+  mapRead: 1,
+  mapWrite: 2,
+  copySource: 4,
+  copyTarget: 8,
+  uniform: 64,
+  storage: 128,
+  query: 512,
+};
 
 /** What every adapter accepts as the offset of a binding. */
 export const BINDING_ALIGNMENT: number = 256;

@@ -69,4 +69,22 @@ test("kernels compile side by side, once each, with progress", async ({ device }
   ]);
 });
 
+test("large batches of pixels arrive in order, through the queue and then through reused buffers", async ({
+  device,
+}) => {
+  const pixels = Tensor.zeros(device, [2 ** 20], "u32");
+  const piecesOf = (value, length) =>
+    [0, 1].map((extra) => new Uint32Array(length + 1).fill(value + extra).subarray(1));
+  for (const [value, length] of [2 ** 18, 2 ** 18, 2 ** 17, 2 ** 19, 2 ** 19].entries()) {
+    device.write(pixels, piecesOf(99, length));
+    device.write(pixels, piecesOf(value, length));
+    const read = await pixels.read();
+    assert.equal(
+      [0, length - 1, length, 2 * length - 1].map((at) => read[at]),
+      [value, value, value + 1, value + 1],
+    );
+  }
+  assert.ok(device.uploader.mapped.length > 0 && device.uploader.buffers <= 3);
+});
+
 test.run();

@@ -17,6 +17,6 @@ export function createFeed(device: Device, count: number, options: InputOptions)
   if (!("pooledWidth" in options)) return new ImageFeed(device, count, options);
   const images = Tensor.zeros(device, [count, options.pooledWidth]);
   const write = (rows: Float32Array[]): void =>
-    rows.forEach((row, index) => device.write(images, row, 4 * index * images.rowStride));
+    rows.forEach((row, index) => images.range(index, 1).write(row));
   return { images, write };
 }

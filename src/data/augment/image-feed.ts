@@ -75,15 +75,14 @@ export class ImageFeed {
       throw new Error("A crop has an effect, but its feed was made without `effects`.");
     this.jitter?.write(crops.map(({ jitter }) => jitter));
 
+    const rows = crops.map(({ picture: { width, pixels }, box }) =>
+      pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width),
+    );
+    this.pixels.device.write(this.pixels, rows);
     let used = 0;
-    const places = crops.flatMap(({ picture: { width, pixels }, box, flip, turns = 0 }) => {
+    const places = crops.flatMap(({ picture: { width }, box, flip, turns = 0 }) => {
       const start = used;
       used += box.height * width;
-      this.pixels.device.write(
-        this.pixels,
-        pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width),
-        4 * start,
-      );
       return [start + box.x, width, Number(flip), turns, box.width, box.height, 0, 0];
     });
     this.crops.write(places);
