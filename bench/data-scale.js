@@ -1,5 +1,5 @@
 // Times `check` and `predict` on a number of tiny synthetic images and on ten times as many, with a tiny model,
-// so that reading is most of the work. Usage: node bench/data-scale.js [SMALLER_COUNT]
+// so that reading is most of the work. Usage: node bench/data-scale.js [SMALLER_COUNT [check|predict]]
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,10 +8,13 @@ import { fileURLToPath } from "node:url";
 import { syntheticPair } from "../dist/data/synthetic.js";
 import { encodePng } from "../dist/node/images/png.js";
 
-const smaller = Number(process.argv[2] ?? 5000);
+const [smaller, only] = [Number(process.argv[2] ?? 5000), process.argv[3]];
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+// Memory is sampled, since the system's own peak would include this process's, from which the command is forked.
 const REPORT_USAGE = `data:text/javascript,import { isMainThread } from "node:worker_threads";
-  if (isMainThread) process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())));`;
+  let peak = 0;
+  if (isMainThread) setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 20).unref();
+  if (isMainThread) process.on("exit", () => console.error(JSON.stringify({ ...process.cpuUsage(), peak })));`;
 const folder = mkdtempSync(join(tmpdir(), "lumengrad-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
@@ -20,11 +23,11 @@ function run(...args) {
   const settings = { cwd: folder, encoding: "utf8", stdio: ["ignore", "ignore", "pipe"] };
   const { status, stderr } = spawnSync(process.execPath, ["--import", REPORT_USAGE, MAIN, ...args], settings);
   if (status !== 0) throw new Error(stderr);
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.trim().split("\n").at(-1));
+  const { user, system, peak } = JSON.parse(stderr.trim().split("\n").at(-1));
   return {
     "wall s": (performance.now() - started) / 1e3,
-    "CPU s": (userCPUTime + systemCPUTime) / 1e6,
-    "peak MB": maxRSS / 1024,
+    "CPU s": (user + system) / 1e6,
+    "peak MB": peak / 1e6,
   };
 }
 
@@ -56,6 +59,7 @@ const commands = {
 };
 const table = {};
 for (const [name, argsFor] of Object.entries(commands)) {
+  if (only && name !== only) continue;
   // The first run compiles the kernels, which the driver then keeps.
   run(...argsFor("40.csv"));
   const [few, many] = [smaller, 10 * smaller].map((count) => run(...argsFor(`${count}.csv`)));

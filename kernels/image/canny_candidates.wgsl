@@ -8,7 +8,7 @@ struct Params {
 
 var<uniform> params: Params;
 
-#include "effects_source.wgsl"
+#include "augmentations_source.wgsl"
 #include "canny_forest.wgsl"
 
 // tan(22.5°) and tan(67.5°), in units of 2⁻¹⁵.

@@ -8,7 +8,7 @@ struct Params {
 
 var<uniform> params: Params;
 
-#include "effects.wgsl"
+#include "augmentations.wgsl"
 #include "canny_forest.wgsl"
 
 fn join(first: u32, second: u32) {

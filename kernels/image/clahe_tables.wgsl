@@ -12,7 +12,7 @@ struct Params {
 var<uniform> params: Params;
 var<storage, read_write> tables: array<f32>;
 
-#include "effects_source.wgsl"
+#include "augmentations_source.wgsl"
 
 var<workgroup> histogram: array<atomic<u32>, LEVELS>;
 

@@ -1,7 +1,7 @@
 // The end of a kernel that feeds the network. Its params hold each channel's mean and std.
 
 var<storage, read_write> images: array<vec4<images_t>>;
-// RGBA bytes, for the effects that follow.
+// RGBA bytes, for the augmentations that follow.
 var<storage, read_write> levels: array<u32>;
 
 fn emit(at: u32, unclipped: vec3f) {

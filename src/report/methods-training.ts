@@ -1,5 +1,5 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
-import { EFFECT_KINDS, type EffectKind } from "../data/augment/augmentations.js";
+import { AUGMENTATION_KINDS, type AugmentationKind } from "../data/augment/augmentations.js";
 import { JITTER_KINDS, JITTER_RANGES, type JitterKind } from "../data/augment/jitter.js";
 import { counted } from "../phrases.js";
 import { definitionOf } from "../models/families.js";
@@ -10,7 +10,7 @@ import { listed, percent } from "./wording.js";
 
 export type Clause = (variant: Variant) => string | undefined;
 
-const EFFECTS: Record<EffectKind, string> = {
+const AUGMENTATIONS: Record<AugmentationKind, string> = {
   affine: "an affine transform",
   clahe: "CLAHE",
   sobel: "blended Sobel edges",
@@ -79,8 +79,8 @@ function levelsOf({ mean, std }: Normalisation): string {
 
 function augmentation({ recipe }: Variant): string {
   if (recipe.augment === "copies") {
-    const kinds = listed(EFFECT_KINDS.map((kind) => EFFECTS[kind]));
-    return `training used each image, prepared as for evaluation, and ${EFFECT_KINDS.length} fixed copies of it: ${kinds}`;
+    const kinds = listed(AUGMENTATION_KINDS.map((kind) => AUGMENTATIONS[kind]));
+    return `training used each image, prepared as for evaluation, and ${AUGMENTATION_KINDS.length} fixed copies of it: ${kinds}`;
   }
   if (recipe.augment === "none")
     return "training images were prepared as for evaluation, with no augmentation";

@@ -1,6 +1,6 @@
 import { matchingCrop, randomCrop, wholePicture, type Crop } from "../data/augment/crops.js";
 import type { Modality } from "../data/dataset.js";
-import { drawEffect, EFFECT_KINDS } from "../data/augment/augmentations.js";
+import { drawAugmentation, AUGMENTATION_KINDS } from "../data/augment/augmentations.js";
 import type { FeedOptions } from "../data/augment/image-feed.js";
 import { changesPixels, drawJitter, drawOrientation } from "../data/augment/jitter.js";
 import { Random } from "../random.js";
@@ -15,7 +15,7 @@ export type Pictured = Omit<Example, "label"> & { image: Crop };
 
 /** How many examples an epoch has. Their indices run through the training split once for each copy. */
 export function exampleCount({ recipe, splits }: Plan): number {
-  return splits.train.length * (recipe.augment === "copies" ? 1 + EFFECT_KINDS.length : 1);
+  return splits.train.length * (recipe.augment === "copies" ? 1 + AUGMENTATION_KINDS.length : 1);
 }
 
 /** An epoch's batches, as indices. The last may be smaller, but batch norm is never left a last batch of one. */
@@ -46,13 +46,13 @@ export async function exampleOf(
   epoch: number,
 ): Promise<Pictured> {
   const sample = splits.train[index % splits.train.length];
-  const kind = EFFECT_KINDS[Math.floor(index / splits.train.length) - 1];
-  const effect = kind && drawEffect(kind, new Random("copy", recipe.seed, index));
+  const kind = AUGMENTATION_KINDS[Math.floor(index / splits.train.length) - 1];
+  const augmentation = kind && drawAugmentation(kind, new Random("copy", recipe.seed, index));
   const random = drawsFor(recipe, index, epoch);
   const ranges = { area: recipe.cropArea, ratio: recipe.cropRatio, flip: recipe.flip };
   const cropOf = async (modality: Modality, first?: Crop): Promise<Crop> => {
     if (recipe.augment !== "crop")
-      return { ...wholePicture(await dataset.picture(sample, modality, "evaluation")), effect };
+      return { ...wholePicture(await dataset.picture(sample, modality, "evaluation")), augmentation };
     const picture = await dataset.picture(sample, modality, "training");
     return first && recipe.sharedCrop ? matchingCrop(first, picture) : randomCrop(picture, ranges, random);
   };
@@ -81,7 +81,7 @@ export function feedOptionsOf({ recipe, preprocessing, dataset }: Plan): FeedOpt
     ...preprocessing,
     imageSize,
     largestPicture: dataset.largestPicture,
-    effects: augment === "copies",
+    augmentations: augment === "copies",
     jitter: changesPixels(recipe.jitter),
   };
 }

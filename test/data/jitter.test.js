@@ -61,7 +61,7 @@ test("standardising comes last, whatever an image went through", async ({ device
   const [apart] = await render(device, [wholePicture(pictureFrom(jittered.map(Math.round)))], {
     standardise,
   });
-  const together = await render(device, [changed, plain], { effects: true, jitter: true, standardise });
+  const together = await render(device, [changed, plain], { augmentations: true, jitter: true, standardise });
   assert.ok(apart.some((level, at) => Math.abs(level - expected[at]) > 10));
   expectClose(together[0], apart, TOLERANCE);
   expectClose(together[1], expected, TOLERANCE);

@@ -42,7 +42,7 @@ test("a step of the full-size hybrid at batch 16 needs under 6 GB", ({ device })
     createNetwork(architecture, parameters),
     new Optimizer(parameters, { kind: "adamw" }),
     {
-      feed: { ...preprocessing, imageSize: 256, largestPicture: 256 ** 2, effects: true },
+      feed: { ...preprocessing, imageSize: 256, largestPicture: 256 ** 2, augmentations: true },
       recipe,
     },
   );

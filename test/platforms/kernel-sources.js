@@ -30,7 +30,12 @@ function recordTheRest(device) {
     jitter: true,
     standardise: { mean: 0.6, std: 0.15 },
   });
-  const { images } = new ImageFeed(device, 1, { ...feed, interpolation: "bicubic", clahe: 2, effects: true });
+  const { images } = new ImageFeed(device, 1, {
+    ...feed,
+    interpolation: "bicubic",
+    clahe: 2,
+    augmentations: true,
+  });
   const channel = zeros([4], "f32");
   const norm = { weight: channel, bias: channel, runningMean: channel, runningVariance: channel };
   normalisedConvolution(images, zeros([4, 3, 3, 3], "f32"), norm, { relu: true });

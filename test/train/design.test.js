@@ -169,15 +169,17 @@ test("an epoch has each original and six fixed copies, at a constant rate, and n
   );
   assert.is(new Set(batches.flat()).size, 49);
 
-  const effectsIn = (epoch) =>
+  const augmentationsIn = (epoch) =>
     Promise.all(
-      [0, 1, 2, 3, 4, 5, 6].map(async (copy) => (await exampleOf(plan, 3 + 7 * copy, epoch)).image.effect),
+      [0, 1, 2, 3, 4, 5, 6].map(
+        async (copy) => (await exampleOf(plan, 3 + 7 * copy, epoch)).image.augmentation,
+      ),
     );
   assert.equal(
-    (await effectsIn(0)).map((effect) => effect?.kind),
+    (await augmentationsIn(0)).map((augmentation) => augmentation?.kind),
     [undefined, "affine", "clahe", "sobel", "canny", "photometric", "contrast"],
   );
-  assert.equal(await effectsIn(5), await effectsIn(0));
+  assert.equal(await augmentationsIn(5), await augmentationsIn(0));
   assert.is(learningRateAt(plan.recipe, 99, 0, 3), 1e-3);
 });
 

@@ -1,9 +1,9 @@
-import applyKernel from "#kernels/image/apply_effects.wgsl";
+import applyKernel from "#kernels/image/apply_augmentations.wgsl";
 import candidatesKernel from "#kernels/image/canny_candidates.wgsl";
 import linkKernel from "#kernels/image/canny_link.wgsl";
 import tablesKernel from "#kernels/image/clahe_tables.wgsl";
 import { Tensor } from "../../autograd/tensor.js";
-import { EFFECT_KINDS, type Effect } from "./augmentations.js";
+import { AUGMENTATION_KINDS, type Augmentation } from "./augmentations.js";
 
 /** Where a kernel that includes feed_output.wgsl puts its pixels. */
 export interface FeedOutput {
@@ -18,25 +18,25 @@ const TILES = 8;
 const LEVELS = 256;
 const ROW_LENGTH = 8;
 
-const codeOf = (kind: Effect["kind"]): number => EFFECT_KINDS.indexOf(kind) + 1;
-const CODES = Object.fromEntries(EFFECT_KINDS.map((kind) => [kind.toUpperCase(), codeOf(kind)]));
+const codeOf = (kind: Augmentation["kind"]): number => AUGMENTATION_KINDS.indexOf(kind) + 1;
+const CODES = Object.fromEntries(AUGMENTATION_KINDS.map((kind) => [kind.toUpperCase(), codeOf(kind)]));
 
-/** Gives each image its own effect, or leaves its output as an earlier kernel wrote it. */
-export class EffectsStage {
-  private readonly effects: Tensor;
+/** Gives each image its own augmentation, or leaves its output as an earlier kernel wrote it. */
+export class AugmentationStage {
+  private readonly augmentations: Tensor;
   private readonly size: number;
 
   /** `source` holds the images as RGBA bytes. Without `canny`, that kind's kernels are left out. */
   constructor(source: Tensor, { images, levels, normalisation }: FeedOutput, { canny }: { canny: boolean }) {
     const { device, rows: count } = images;
     const [batch, size] = images.shape;
-    const effects = (this.effects = Tensor.zeros(device, [batch, ROW_LENGTH]));
+    const augmentations = (this.augmentations = Tensor.zeros(device, [batch, ROW_LENGTH]));
     this.size = size;
 
     const tile = tileSide(size);
     const tables = Tensor.empty(device, [batch, TILES, TILES, LEVELS]);
     device.launch(tablesKernel, {
-      bind: { source, effects, tables },
+      bind: { source, augmentations, tables },
       params: { size, tile, scale: (LEVELS - 1) / tile ** 2 },
       constants: { ...CODES, TILES, LEVELS },
       groups: batch * TILES ** 2,
@@ -46,7 +46,7 @@ export class EffectsStage {
     const parents = canny ? source.like() : undefined;
     for (const kernel of canny ? [candidatesKernel, linkKernel] : []) {
       device.launch(kernel, {
-        bind: { source, effects, parents },
+        bind: { source, augmentations, parents },
         params: { count, size },
         constants: CODES,
         threads: count,
@@ -54,7 +54,7 @@ export class EffectsStage {
     }
 
     device.launch(applyKernel, {
-      bind: { source, effects, tables, parents, images, levels },
+      bind: { source, augmentations, tables, parents, images, levels },
       params: { count, size, tiles_per_pixel: 1 / tile, ...normalisation },
       constants: { ...CODES, TILES, LEVELS, KEEP_LEVELS: levels !== undefined },
       threads: count,
@@ -62,12 +62,13 @@ export class EffectsStage {
   }
 
   /** One for each image, for the program's next run. */
-  write(effects: (Effect | undefined)[]): void {
-    const rows = new Float32Array(effects.length * ROW_LENGTH);
-    for (const [image, effect] of effects.entries()) {
-      if (effect) rows.set([codeOf(effect.kind), ...settingsOf(effect, this.size)], image * ROW_LENGTH);
+  write(augmentations: (Augmentation | undefined)[]): void {
+    const rows = new Float32Array(augmentations.length * ROW_LENGTH);
+    for (const [image, augmentation] of augmentations.entries()) {
+      if (augmentation)
+        rows.set([codeOf(augmentation.kind), ...settingsOf(augmentation, this.size)], image * ROW_LENGTH);
     }
-    this.effects.write(rows);
+    this.augmentations.write(rows);
   }
 }
 
@@ -77,24 +78,33 @@ function tileSide(size: number): number {
 }
 
 /** As the kernels read them. Angles and limits are worked out here, where they are exact. */
-function settingsOf(effect: Effect, size: number): number[] {
-  switch (effect.kind) {
+function settingsOf(augmentation: Augmentation, size: number): number[] {
+  switch (augmentation.kind) {
     case "affine": {
       // The inverse map, from an output pixel to its source, both measured from the centre.
-      const angle = (effect.degrees * Math.PI) / 180;
-      const [cos, sin] = [Math.cos(angle) / effect.scale, Math.sin(angle) / effect.scale];
-      const [x, y] = effect.flip.map((flipped) => (flipped ? -1 : 1));
-      return [x * cos, -x * sin, effect.shift[0] * size, y * sin, y * cos, effect.shift[1] * size];
+      const angle = (augmentation.degrees * Math.PI) / 180;
+      const [cos, sin] = [Math.cos(angle) / augmentation.scale, Math.sin(angle) / augmentation.scale];
+      const [x, y] = augmentation.flip.map((flipped) => (flipped ? -1 : 1));
+      return [
+        x * cos,
+        -x * sin,
+        augmentation.shift[0] * size,
+        y * sin,
+        y * cos,
+        augmentation.shift[1] * size,
+      ];
     }
     case "clahe":
-      return [Math.max(1, Math.floor((Math.min(effect.clipLimit, LEVELS) * tileSide(size) ** 2) / LEVELS))];
+      return [
+        Math.max(1, Math.floor((Math.min(augmentation.clipLimit, LEVELS) * tileSide(size) ** 2) / LEVELS)),
+      ];
     case "sobel":
-      return [effect.blend];
+      return [augmentation.blend];
     case "canny":
-      return [effect.blend, Math.floor(effect.low), Math.floor(effect.high)];
+      return [augmentation.blend, Math.floor(augmentation.low), Math.floor(augmentation.high)];
     case "photometric":
-      return [effect.hueDegrees / 60, effect.saturation, effect.brightness];
+      return [augmentation.hueDegrees / 60, augmentation.saturation, augmentation.brightness];
     case "contrast":
-      return [effect.gamma];
+      return [augmentation.gamma];
   }
 }

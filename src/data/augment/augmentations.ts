@@ -12,7 +12,7 @@ interface Affine {
 }
 
 /** One change to a resized image. `blend` is the share of the result that is the picture of its edges. */
-export type Effect =
+export type Augmentation =
   | Affine
   | { kind: "clahe"; clipLimit: number }
   | { kind: "sobel"; blend: number }
@@ -20,9 +20,9 @@ export type Effect =
   | { kind: "photometric"; hueDegrees: number; saturation: number; brightness: number }
   | { kind: "contrast"; gamma: number };
 
-export type EffectKind = Effect["kind"];
+export type AugmentationKind = Augmentation["kind"];
 
-export const EFFECT_KINDS: readonly EffectKind[] = [
+export const AUGMENTATION_KINDS: readonly AugmentationKind[] = [
   "affine",
   "clahe",
   "sobel",
@@ -32,7 +32,7 @@ export const EFFECT_KINDS: readonly EffectKind[] = [
 ];
 
 /** The cervical paper names the six kinds and gives no ranges, so these are our reading of it. */
-export function drawEffect(kind: EffectKind, random: Random): Effect {
+export function drawAugmentation(kind: AugmentationKind, random: Random): Augmentation {
   switch (kind) {
     case "affine":
       return {

@@ -1,14 +1,14 @@
 import type { Random } from "../../random.js";
 import type { Box, Picture } from "../dataset.js";
-import type { Effect } from "./augmentations.js";
+import type { Augmentation } from "./augmentations.js";
 import type { Jitter, Orientation } from "./jitter.js";
 
 /** The part of a picture that the network sees. */
 export interface Crop extends Orientation {
   picture: Picture;
   box: Box;
-  /** Applied after resizing, by a feed that has `effects`. */
-  effect?: Effect;
+  /** Applied after resizing, by a feed that has `augmentations`. */
+  augmentation?: Augmentation;
   /** Likewise, by a feed that has `jitter`. */
   jitter?: Jitter;
 }
@@ -49,7 +49,7 @@ export function randomCrop(picture: Picture, ranges: CropRanges, random: Random)
   };
 }
 
-/** The same relative box, flip and effect, in another picture. */
+/** The same relative box, flip and augmentation, in another picture. */
 export function matchingCrop({ picture: first, box, ...rest }: Crop, picture: Picture): Crop {
   const span = (start: number, length: number, from: number, to: number): [number, number] => {
     const scaled = Math.min(Math.round((start * to) / from), to - 1);

@@ -3,7 +3,7 @@ import { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
 import type { Preprocessing } from "../../models/stored.js";
 import type { Crop } from "./crops.js";
-import { EffectsStage, type FeedOutput } from "./augmentation-stage.js";
+import { AugmentationStage, type FeedOutput } from "./augmentation-stage.js";
 import { JitterStage } from "./jitter-stage.js";
 import { standardiseImages } from "./standardise.js";
 
@@ -14,8 +14,8 @@ export interface FeedOptions extends Pick<
   imageSize: number;
   /** The most pixels in any picture that will be written. */
   largestPicture: number;
-  /** Whether crops may have an `effect`. */
-  effects?: boolean;
+  /** Whether crops may have an `augmentation`. */
+  augmentations?: boolean;
   /** Whether they may have a `jitter`. */
   jitter?: boolean;
 }
@@ -26,11 +26,11 @@ export class ImageFeed {
   readonly images: Tensor;
   private readonly pixels: Tensor;
   private readonly crops: Tensor;
-  private readonly effects?: EffectsStage;
+  private readonly augmentations?: AugmentationStage;
   private readonly jitter?: JitterStage;
 
   constructor(device: Device, count: number, options: FeedOptions) {
-    const { imageSize: size, mean, std, clahe, effects, jitter, standardise } = options;
+    const { imageSize: size, mean, std, clahe, augmentations, jitter, standardise } = options;
     this.pixels = Tensor.zeros(device, [count * options.largestPicture], "u32");
     this.crops = Tensor.zeros(device, [count, 8], "u32");
     const images = (this.images = Tensor.empty(device, [count, size, size, 3], device.activationType));
@@ -44,7 +44,7 @@ export class ImageFeed {
     };
 
     // Each stage but the last also leaves its pixels as bytes, for the next to start from.
-    let stagesLeft = [clahe, effects, jitter, standardise].filter(Boolean).length;
+    let stagesLeft = [clahe, augmentations, jitter, standardise].filter(Boolean).length;
     let levels: Tensor | undefined;
     const nextOutput = (): FeedOutput => {
       levels = stagesLeft-- > 0 ? Tensor.empty(device, [images.rows], "u32") : undefined;
@@ -59,20 +59,20 @@ export class ImageFeed {
       threads: images.rows,
     });
     if (clahe) {
-      const stage = new EffectsStage(levels!, nextOutput(), { canny: false });
+      const stage = new AugmentationStage(levels!, nextOutput(), { canny: false });
       stage.write(Array.from({ length: count }, () => ({ kind: "clahe", clipLimit: clahe })));
     }
-    if (effects) this.effects = new EffectsStage(levels!, nextOutput(), { canny: true });
+    if (augmentations) this.augmentations = new AugmentationStage(levels!, nextOutput(), { canny: true });
     if (jitter) this.jitter = new JitterStage(levels!, nextOutput());
     if (standardise) standardiseImages(levels!, nextOutput(), standardise);
   }
 
   /** Uploads the rows that each crop covers, for the program's next run. */
   write(crops: Crop[]): void {
-    const effects = crops.map(({ effect }) => effect);
-    if (this.effects) this.effects.write(effects);
-    else if (effects.some(Boolean))
-      throw new Error("A crop has an effect, but its feed was made without `effects`.");
+    const augmentations = crops.map(({ augmentation }) => augmentation);
+    if (this.augmentations) this.augmentations.write(augmentations);
+    else if (augmentations.some(Boolean))
+      throw new Error("A crop has an augmentation, but its feed was made without `augmentations`.");
     this.jitter?.write(crops.map(({ jitter }) => jitter));
 
     const rows = crops.map(({ picture: { width, pixels }, box }) =>

@@ -4,9 +4,8 @@ import { disk } from "../storage/disk.js";
 
 /** As RGB, with no alpha. */
 export function encodePng({ width, height, pixels }: Picture): Uint8Array {
-  const png = new PNG({ width, height });
-  png.data.set(pixels);
-  return PNG.sync.write(png, { colorType: 2 });
+  // Not a `new PNG()`, which is a stream and holds on to its memory until the next turn of the event loop.
+  return PNG.sync.write({ width, height, data: Buffer.from(pixels) } as PNG, { colorType: 2 });
 }
 
 /** Makes its folder if need be. */

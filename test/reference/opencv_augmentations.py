@@ -1,8 +1,8 @@
-"""Writes test/fixtures/opencv: what OpenCV makes of synthetic pictures under each effect.
+"""Writes test/fixtures/opencv: what OpenCV makes of synthetic pictures under each augmentation.
 
 Each case's PNG holds its input above its result. Run from the repository's root, with OpenCV 5 installed:
 
-    python test/reference/opencv_effects.py
+    python test/reference/opencv_augmentations.py
 """
 
 import json
@@ -108,10 +108,10 @@ def cases():
 
 
 FOLDER.mkdir(parents=True, exist_ok=True)
-effects = {}
-for name, picture, effect, settings in cases():
-    result = np.rint(effect(picture, **settings)).astype(np.uint8)
+augmentations = {}
+for name, picture, augmentation, settings in cases():
+    result = np.rint(augmentation(picture, **settings)).astype(np.uint8)
     cv2.imwrite(FOLDER / f"{name}.png", np.vstack([picture, result])[..., ::-1], [cv2.IMWRITE_PNG_COMPRESSION, 9])
-    effects[name] = {"kind": effect.__name__, **settings}
-lines = (f"{json.dumps(name)}: {json.dumps(effect)}" for name, effect in effects.items())
-(FOLDER / "effects.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    augmentations[name] = {"kind": augmentation.__name__, **settings}
+lines = (f"{json.dumps(name)}: {json.dumps(augmentation)}" for name, augmentation in augmentations.items())
+(FOLDER / "augmentations.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,7 +1,7 @@
-// Each image's effect, and where a pixel lies. Images are params.size square.
+// Each image's augmentation, and where a pixel lies. Images are params.size square.
 
-// Two quads an image: its kind's code, or 0 for none, and then the settings from effects-stage.ts.
-var<storage, read> effects: array<vec4f>;
+// Two quads an image: its kind's code, or 0 for none, and then the settings from augmentation-stage.ts.
+var<storage, read> augmentations: array<vec4f>;
 
 struct Pixel {
   image: u32,
@@ -9,11 +9,11 @@ struct Pixel {
 }
 
 fn kind_of(image: u32) -> u32 {
-  return u32(effects[2u * image].x);
+  return u32(augmentations[2u * image].x);
 }
 
 fn settings_of(image: u32) -> vec3f {
-  return effects[2u * image].yzw;
+  return augmentations[2u * image].yzw;
 }
 
 fn pixel_at(at: u32) -> Pixel {

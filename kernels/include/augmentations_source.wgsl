@@ -1,6 +1,6 @@
-// Reads the images that effects start from. Beyond the border lies the nearest pixel.
+// Reads the images that augmentations start from. Beyond the border lies the nearest pixel.
 
-#include "effects.wgsl"
+#include "augmentations.wgsl"
 
 // RGBA bytes.
 var<storage, read> source: array<u32>;

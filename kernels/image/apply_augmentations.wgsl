@@ -1,4 +1,4 @@
-// Gives each image its effect and normalises it, and leaves alone those that have none. CLAHE and Canny
+// Gives each image its augmentation and normalises it, and leaves alone those that have none. CLAHE and Canny
 // finish here what their own kernels began. A thread owns a pixel.
 
 struct Params {
@@ -16,7 +16,7 @@ struct Params {
 var<uniform> params: Params;
 var<storage, read> tables: array<f32>;
 
-#include "effects_source.wgsl"
+#include "augmentations_source.wgsl"
 #include "canny_forest.wgsl"
 #include "colour.wgsl"
 #include "feed_output.wgsl"
@@ -28,7 +28,7 @@ fn colour_at(pixel: Pixel) -> vec3f {
 fn warped(pixel: Pixel) -> vec3f {
   // Each is a row of the inverse map, and the shift along that axis.
   let x = settings_of(pixel.image);
-  let y = effects[2u * pixel.image + 1u].xyz;
+  let y = augmentations[2u * pixel.image + 1u].xyz;
   let centre = f32(params.size - 1u) / 2;
   let offset = vec2f(pixel.place) - centre - vec2f(x.z, y.z);
   let place = centre + vec2f(dot(x.xy, offset), dot(y.xy, offset));
