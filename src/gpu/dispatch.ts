@@ -14,7 +14,7 @@ export interface Region {
 }
 
 /** How to run a kernel. Give `threads` or `groups`. */
-export interface Launch extends Partial<Variant> {
+export interface Launch extends Partial<Omit<Variant, "dropped">> {
   /** By the names in the WGSL. A buffer that this variant never touches may be undefined. */
   bind: Record<string, Region | undefined>;
   params?: Record<string, number>;
@@ -56,9 +56,12 @@ export function prepareDispatch(kernel: Kernel, launch: Launch): Dispatch {
     if (!dtype) constants[`${name}_t`] = region?.dtype ?? "f32";
     return region;
   });
+  const dropped = kernel.buffers.flatMap(({ name, droppable }, index) =>
+    droppable && !regions[index] ? name : [],
+  );
   return {
     kernel,
-    variant: { constants, include, subgroupSize: launch.subgroupSize },
+    variant: { constants, include, subgroupSize: launch.subgroupSize, dropped },
     regions,
     params: packParams(kernel, launch.params ?? {}),
     firstGroup: 0,

@@ -18,6 +18,8 @@ export interface BufferSlot {
   written: boolean;
   /** Absent for `array<vec4<NAME_t>>`, which takes the float type of whatever is bound. */
   dtype?: DType;
+  /** Whether a variant that never touches it can do without its binding. */
+  droppable?: boolean;
 }
 
 /** What makes one pipeline of a kernel differ from another. */
@@ -28,18 +30,28 @@ export interface Variant {
   include: string[];
   /** The width that its subgroups must have, on an adapter that lets a kernel choose. */
   subgroupSize?: number;
+  /** @internal The buffers that it has no binding for. Each binding costs the host time in every step. */
+  dropped?: string[];
 }
 
 export const GRID_BINDING: number = 0;
 export const PARAMS_BINDING: number = 1;
 export const FIRST_BUFFER_BINDING: number = 2;
 
+const ARRAY_BINDING = /@group\(0\) @binding\(\d+\) var<[^>]+> (\w+): array<([\w<>]+)>;/g;
 const DIRECTIVE = /^(enable .*|diagnostic\(.*);$/gm;
 const MARKED_LOOP = /for \(var (\w+) = 0u; \1 < (\w+); \1\+\+\) \{ \/\/ unroll/;
 
 /** The complete WGSL of one variant. */
-export function specialise(kernel: Kernel, { constants, include, subgroupSize }: Variant): string {
-  const parts = [kernel.source, ...include];
+export function specialise(
+  kernel: Kernel,
+  { constants, include, subgroupSize, dropped = [] }: Variant,
+): string {
+  // Code that is never reached still names those buffers, so each becomes a variable.
+  const source = kernel.source.replace(ARRAY_BINDING, (binding, name: string, element: string) =>
+    dropped.includes(name) ? `var<private> ${name}: array<${element}, 1>;` : binding,
+  );
+  const parts = [source, ...include];
   if (!parts.some((part) => part.includes("@compute"))) parts.push(entry);
   parts.push(...storeConversions(kernel, constants));
   let body = unroll(parts.join("\n"), constants);

@@ -51,8 +51,13 @@ export class Pipelines {
     await Promise.all(compilations);
   }
 
-  private keyOf(kernel: Kernel, { constants, include, subgroupSize }: Variant): string {
-    return JSON.stringify([constants, subgroupSize, [kernel, ...include].map((part) => this.idOf(part))]);
+  private keyOf(kernel: Kernel, { constants, include, subgroupSize, dropped }: Variant): string {
+    return JSON.stringify([
+      constants,
+      subgroupSize,
+      dropped,
+      [kernel, ...include].map((part) => this.idOf(part)),
+    ]);
   }
 
   private idOf(part: Kernel | string): number {
@@ -74,8 +79,10 @@ export class Pipelines {
       entries: [
         slot(GRID_BINDING, "uniform"),
         slot(PARAMS_BINDING, "uniform"),
-        ...kernel.buffers.map(({ written }, index) =>
-          slot(FIRST_BUFFER_BINDING + index, written ? "storage" : "read-only-storage"),
+        ...kernel.buffers.flatMap(({ name, written }, index) =>
+          variant.dropped?.includes(name)
+            ? []
+            : slot(FIRST_BUFFER_BINDING + index, written ? "storage" : "read-only-storage"),
         ),
       ],
     });

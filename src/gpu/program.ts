@@ -126,11 +126,14 @@ export class Program<Outputs = unknown> {
     uniforms: { buffer: GPUBuffer; offset: number },
   ): Command {
     const { gpu, memory, pipelines, gridLimit } = this.device;
-    const buffers = dispatch.regions.map((region, index): GPUBufferBinding => {
-      if (!region) return this.device.placeholder(index, dispatch.kernel.buffers[index].written);
+    const buffers = dispatch.regions.flatMap((region, index): GPUBindGroupEntry[] => {
+      const { name, written } = dispatch.kernel.buffers[index];
+      if (dispatch.variant.dropped?.includes(name)) return [];
+      const binding = FIRST_BUFFER_BINDING + index;
+      if (!region) return [{ binding, resource: this.device.placeholder(index, written) }];
       const slot = this.plan.slotOf.get(region.storage);
       const buffer = slot === undefined ? memory.bufferOf(region.storage) : scratch[slot];
-      return { buffer, offset: region.offset, size: region.bytes };
+      return [{ binding, resource: { buffer, offset: region.offset, size: region.bytes } }];
     });
     const size = BINDING_ALIGNMENT;
     const { pipeline, layout } = pipelines.get(dispatch.kernel, dispatch.variant);
@@ -140,7 +143,7 @@ export class Program<Outputs = unknown> {
       entries: [
         { binding: GRID_BINDING, resource: { ...uniforms, size } },
         { binding: PARAMS_BINDING, resource: { ...uniforms, offset: uniforms.offset + size, size } },
-        ...buffers.map((resource, index) => ({ binding: FIRST_BUFFER_BINDING + index, resource })),
+        ...buffers,
       ],
     });
     return {

@@ -31,8 +31,15 @@ export function reflectKernel(name: string, wgsl: string): Kernel {
     name: buffer.name,
     written: buffer.access === "read_write",
     dtype: scalarOf(buffer.type),
+    droppable: isPlainArray(buffer.name, wgsl),
   }));
   return { name, source, buffers, params };
+}
+
+/** Whether an array of one element in its stead would compile: no pointer to it is taken, and no index is fixed. */
+function isPlainArray(name: string, wgsl: string): boolean {
+  const declared = new RegExp(`> ${name}: array<[\\w<>]+>;`).test(wgsl);
+  return declared && !new RegExp(`&${name}\\b|\\b${name}\\[\\s*[\\dA-Z_\\s+*u]+\\]`).test(wgsl);
 }
 
 function scalarOf(type: Type): BufferSlot["dtype"] {

@@ -44,6 +44,29 @@ test("a write lands after the ops before it", async ({ device }) => {
   );
 });
 
+test("a buffer that a variant never touches may be left unbound, however the kernel names it", async ({
+  device,
+}) => {
+  const kernel = await defineKernel(
+    "optional",
+    `var<storage, read> plain: array<vec4f>;
+    var<storage, read> measured: array<vec4f>;
+    var<storage, read> indexed: array<vec4f>;
+    var<storage, read_write> y: array<vec4f>;
+    fn run(group: u32, lane: u32) {
+      y[lane] = vec4f(7);
+      if ALL { y[lane] += plain[lane] * indexed[3] * f32(arrayLength(&measured)); }
+    }`,
+  );
+  const y = Tensor.zeros(device, [1]);
+  const bind = { plain: undefined, measured: undefined, indexed: undefined, y };
+  const program = device.compile(() =>
+    device.launch(kernel, { bind, constants: { ALL: false }, groups: 1, workgroup: 1 }),
+  );
+  program.run();
+  assert.equal([program.dispatches[0].variant.dropped, ...(await y.read())], [["plain"], 7]);
+});
+
 test("a scope frees its tensors", async ({ device }) => {
   const before = device.memory.liveBytes;
   await device.scope(() => ops.softmax(Tensor.zeros(device, [100, 100])).read());
