@@ -133,7 +133,7 @@ test("architectures of different image sizes get pictures of their own, the same
   for (const variant of designs.keys()) {
     const dataset = await studyData.of(variant);
     sides.push((await dataset.picture(dataset.samples[0], "image", "evaluation")).width);
-    records.push(await recordOfStudy(job.platform, studyData, dataset, flags));
+    records.push(await recordOfStudy(job.platform, studyData, dataset, { ...flags, out }));
   }
   await studyData.close();
   assert.equal([sides, records[0]], [[8, 32], records[1]]);
