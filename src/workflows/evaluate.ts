@@ -43,7 +43,8 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const job = new Job(platform, options);
   const { modality, by, predictions, views } = options;
   const { resolve } = platform.paths;
-  if (predictions && options.data.some((path) => resolve(path) === resolve(predictions)))
+  const sheets = [...options.data, ...(options.join ?? [])];
+  if (predictions && sheets.some((path) => resolve(path) === resolve(predictions)))
     throw new InputError(
       `${option("predictions", predictions)} would replace the data's own sheet. Choose another.`,
     );

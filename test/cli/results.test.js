@@ -64,6 +64,7 @@ test("evaluate and predict answer by the stored threshold, and evaluate by any c
     written.map(({ predicted }) => predicted),
   );
   refuse(["evaluate", run, far, "--predictions", far], /would replace the data's own sheet/);
+  refuse(["evaluate", run, far, "--join", file, "--predictions", file], /would replace the data's own sheet/);
 });
 
 test("what a starting model saw is kept out of the test, or else named, through every generation", () => {

@@ -1,6 +1,6 @@
 // All that a study settles and checks before any training.
 import { distinct } from "../../collections.js";
-import type { Dataset } from "../../data/dataset.js";
+import { imageName, type Dataset } from "../../data/dataset.js";
 import { foldsBesideTest, HELD_OUT } from "../../data/splits/folds.js";
 import { counted, countedInGroups } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
@@ -117,7 +117,7 @@ export async function recordOfStudy(
       recipe: { ...design.recipe, test: 0 },
     })),
     samples: samples.map((sample, at) => ({
-      image: sample[modality]!.path,
+      image: imageName(sample[modality]!),
       group: sample.group,
       label: sample.label,
       fold: folds[at],
