@@ -3,7 +3,7 @@
 //   node test/platforms/compilers.js naga             Firefox's and Deno's compiler, to all three
 //   node test/platforms/compilers.js dxc              naga to HLSL, then Microsoft's compiler under Wine
 import { execFile, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -59,10 +59,15 @@ async function withNaga(extensions) {
     { facts: { ...facts, software: true }, core: "wide", precision: "f32" },
   ]);
   device.destroy();
-  await compileAll(`naga to ${extensions.join(", ")}`, sources, ({ name, code }, index) => {
+  await compileAll(`naga to ${extensions.join(", ")}`, sources, async ({ name, code }, index) => {
     const files = ["wgsl", ...extensions].map((extension) => join(folder, `${name}-${index}.${extension}`));
     writeFileSync(files[0], code);
-    return promisify(execFile)("naga", ["--shader-model", "62", "--metal-version", "2.3", ...files]);
+    await promisify(execFile)("naga", ["--shader-model", "62", "--metal-version", "2.3", ...files]);
+    // naga writes a helper for each spelling of a type, as with an alias's `Name()`, and DXC refuses the second.
+    const hlsl = readFileSync(join(folder, `${name}-${index}.hlsl`), "utf8");
+    const helpers = hlsl.match(/(?<=^\S+ )ZeroValue\w+/gm) ?? [];
+    const repeated = helpers.find((helper, at) => helpers.indexOf(helper) < at);
+    if (repeated) throw new Error(`its HLSL defines ${repeated} twice`);
   });
 }
 

@@ -46,6 +46,8 @@ const compiler = outputOf((output) => create(COMPILER_CLASS, COMPILER_INTERFACE,
 const folder = process.argv[2];
 const files = readdirSync(folder).filter((file) => file.endsWith(".hlsl"));
 const refused = files.filter((file) => {
+  // So that a crash of the compiler names its file.
+  process.stderr.write(`${file}\r`);
   const text = readFileSync(join(folder, file), "utf8");
   const [, entry] = /\[numthreads.*\s+void (\w+)/.exec(text);
   const args = [...ARGUMENTS, "-E", entry];

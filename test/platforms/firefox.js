@@ -50,16 +50,20 @@ const firefox = spawn(
   {
     env: { VK_ICD_FILENAMES: lavapipeDriver(), ...process.env },
     stdio: "ignore",
-    timeout: PATIENCE_MS,
+    // The command may be a script that starts the browser, so the whole group is stopped.
+    detached: true,
   },
 );
 const closed = once(firefox, "close").then(() => [{ error: "Firefox ended with no result." }]);
 try {
-  const [{ browser, losses, error }] = await Promise.race([once(server, "result"), closed]);
+  const [{ browser, losses, error }] = await Promise.race([
+    once(server, "result", { signal: AbortSignal.timeout(PATIENCE_MS) }),
+    closed,
+  ]);
   if (error) throw new Error(error);
   process.exitCode = agrees(browser, losses) ? 0 : 1;
 } finally {
-  firefox.kill();
+  if (firefox.exitCode === null) process.kill(-firefox.pid, "SIGKILL");
   server.close().closeAllConnections();
   await closed;
   rmSync(profile, { recursive: true, maxRetries: 5 });

@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/lumengrad
 home=$cache/wine
 copy=$home/prefix/drive_c/"my lumengrad"
 # Direct3D 12 is turned off, since Wine 8 lacks the shared fences that Dawn needs to open it.
-export WINEPREFIX=$home/prefix WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES="mscoree,mshtml,d3d12="
+export WINEPREFIX=$home/prefix WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES="mscoree,mshtml,d3d12,winedbg.exe="
 export VK_ICD_FILENAMES=$cache/lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json XDG_RUNTIME_DIR=$home
 [[ ${DISPLAY:-} ]] || exec xvfb-run --auto-servernum "$0" "$@"
 # One run at a time, since they share the copy and the Wine server.
