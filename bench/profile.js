@@ -26,18 +26,18 @@ async function profileCase(prepare, { core, precision, runs = 3 }) {
     const work = await prepare(engine);
     await work.run();
     const [hostTimes, rounds] = [[], []];
-    const { part, parts, update } = work.programs();
+    const { microBatch, microBatches, update } = work.programs();
     for (let run = 0; run < runs; run++) {
       await work.run();
       hostTimes.push(work.hostMs());
     }
     const { peakBytes } = device.memory;
     for (let run = 0; run < runs; run++)
-      rounds.push([...(await profile(device, part)), ...(await profile(device, update))]);
+      rounds.push([...(await profile(device, microBatch)), ...(await profile(device, update))]);
     const kernels = rounds[0]
       .map((kernel, index) => ({ ...kernel, ms: median(rounds.map((round) => round[index].ms)) }))
       .sort((a, b) => b.ms - a.ms);
-    return { adapter, parts, hostMs: median(hostTimes), peakBytes, kernels };
+    return { adapter, parts: microBatches, hostMs: median(hostTimes), peakBytes, kernels };
   } finally {
     engine.close();
   }
@@ -57,7 +57,9 @@ export function printProfile({ adapter, pairs, images, parts, hostMs, peakBytes,
   const batch = pairs ? `${pairs} pairs` : `${images} images`;
   console.log(describeAdapter(adapter));
   console.log(
-    parts > 1 ? `One of the ${parts} parts of a step of ${batch}, and the update:` : `A step of ${batch}:`,
+    parts > 1
+      ? `One of the ${parts} micro-batches of a step of ${batch}, and the update:`
+      : `A step of ${batch}:`,
   );
   console.log(
     formatTable([["kernel", "dispatches", "ms", "share", "GFLOP/s", "GB/s"], ...[...kernels, all].map(row)]),

@@ -57,7 +57,7 @@ async function emitKernels(pattern, valueOf) {
 await buildSources();
 await emitKernels(/^include.+\.wgsl$/, (_, source) => source);
 const { reflectKernel } = await import(pathToFileURL(join(dist, "gpu", "reflect.js")).href);
-await emitKernels(/^(?!include).+\.wgsl$/, reflectKernel);
+await emitKernels(/^(?!include).+\.wgsl$/, (name, wgsl) => reflectKernel(name, wgsl, { droppable: true }));
 for (const [path, html] of await buildPages()) await emit(join(dist, path), html);
 for (const name of await filesIn(dist, /\.(js|html)$/)) {
   if (!written.has(join(dist, name))) await rm(join(dist, name), { force: true });

@@ -97,7 +97,7 @@ async function trainingCase(device, architecture, { weights, pixels, labels, opt
     feed: { imageSize, largestPicture: area, interpolation: "bilinear", mean: half, std: half },
     recipe: { ...RECIPES.get("cpc-trans"), samDropout: 0, alignment: paired ? "full" : "none" },
   });
-  // A CNN's batch stays whole, because parts would change batch norm's statistics.
+  // A CNN's batch stays whole, because micro-batches would change batch norm's statistics.
   if (architecture.family === "vit") await step.fit(batch, paired);
   const microBatch = Math.min(step.microBatch, batch);
 
@@ -122,10 +122,10 @@ async function trainingCase(device, architecture, { weights, pixels, labels, opt
       return losses;
     },
     hostMs: () => hostMs,
-    /** A step runs the first once for each part of the batch. */
+    /** A step runs the first once for each micro-batch. */
     programs: () => ({
-      part: step.programs.get(microBatch, paired ? microBatch : 0, batch),
-      parts: Math.ceil(batch / microBatch),
+      microBatch: step.programs.get(microBatch, paired ? microBatch : 0, batch),
+      microBatches: Math.ceil(batch / microBatch),
       update: optimizer.update,
     }),
     dispose: () => [step, optimizer, parameters].forEach((owned) => owned.dispose()),

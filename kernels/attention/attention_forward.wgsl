@@ -8,7 +8,7 @@
 var<storage, read_write> output: array<vec4<output_t>>;
 var<storage, read_write> logsumexp: array<vec4f>;
 
-fn output_gradient_at(index: u32) -> Stored { return Stored(); }
+fn output_gradient_at(index: u32) -> Stored { return vec4<qkv_t>(); }
 
 fn store(index: u32, value: vec4f) { output[index] = as_output(value); }
 

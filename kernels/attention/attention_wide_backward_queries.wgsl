@@ -7,7 +7,7 @@
 var<storage, read> chunk_slopes: array<f32>;
 var<storage, read_write> qkv_gradient: array<vec4<qkv_gradient_t>>;
 
-fn output_gradient_at(index: u32) -> Stored { return Stored(); }
+fn output_gradient_at(index: u32) -> Stored { return vec4<qkv_t>(); }
 
 fn store(index: u32, value: vec4f) {
   var sum = value;

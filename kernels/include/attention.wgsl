@@ -34,7 +34,7 @@ fn other_quad(first: u32) -> u32 { return first / 4u + across(); }
 alias Block = mat4x4<qkv_t>;
 
 fn fetch_block(part: u32, token: u32, quad: u32) -> Block {
-  var block = Block();
+  var block = mat4x4<qkv_t>();
   for (var i = 0u; i < 4u; i++) { // unroll
     block[i] = stored_at(part, row_start(part, token + i) + min(quad, HEAD_QUADS - 1u));
   }
@@ -46,7 +46,7 @@ fn in_head(block: Block, quad: u32) -> Block {
   let inside = HEAD_QUADS == PADDED_QUADS || quad < HEAD_QUADS;
   var values = block;
   for (var i = 0u; i < 4u; i++) { // unroll
-    values[i] = select(Stored(), block[i], inside);
+    values[i] = select(vec4<qkv_t>(), block[i], inside);
   }
   return values;
 }

@@ -1,7 +1,7 @@
 // Zeroes each value with probability `rate`, and scales the rest to keep the mean. It is its own backward.
 //
 // A value's fate is a hash of its sample's key, the stream and its place in the sample, so no mask is
-// stored, and a batch gives the same result whole or in parts. A thread owns a quad.
+// stored, and a batch gives the same result whole or in micro-batches. A thread owns a quad.
 
 struct Params {
   count: u32,

@@ -100,14 +100,3 @@ export function randomTensor(device: Device, shape: Shape, random: Random, sprea
   const values = Float32Array.from({ length: product(shape) }, () => random.uniform(-spread, spread));
   return Tensor.from(device, shape, values);
 }
-
-/** Runs `work` with other kernels chosen, and frees its tensors. */
-export async function withTuning<T>(device: Device, tuning: Tuning, work: () => Promise<T>): Promise<T> {
-  const usual = device.tuning;
-  device.tuning = tuning;
-  try {
-    return await device.scope(work);
-  } finally {
-    device.tuning = usual;
-  }
-}

@@ -119,7 +119,7 @@ export function warn(warnings: string[]): void {
 
 export function describeIntervals({ groups }: Pick<Estimates, "groups">): string {
   return groups > 1
-    ? `In brackets: 95% intervals, by jackknife over ${counted(groups, "group")}.`
+    ? `In brackets: 95% intervals, over ${counted(groups, "group")}.`
     : "There are no intervals, since the data is all one group.";
 }
 

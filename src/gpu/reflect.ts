@@ -7,8 +7,11 @@ type Type = WgslReflect["storage"][number]["type"];
 const RESOURCE = /^\s*var<(storage|uniform)[^;]*;/gm;
 const STRUCT = /^\s*struct \w+\s*\{[^}]*\}/gm;
 
-/** Numbers a kernel's bindings, and reads their layout from its declarations. */
-export function reflectKernel(name: string, wgsl: string): Kernel {
+/**
+ * Numbers a kernel's bindings, and reads their layout from its declarations. `droppable` promises that the kernel
+ * still compiles when an array that it leaves unbound is a private one of one element, as ours do.
+ */
+export function reflectKernel(name: string, wgsl: string, { droppable = false } = {}): Kernel {
   let nextBuffer = FIRST_BUFFER_BINDING;
   const declarations: string[] = wgsl.match(STRUCT) ?? [];
   const source = wgsl.replace(RESOURCE, (declaration: string, space: string) => {
@@ -31,15 +34,9 @@ export function reflectKernel(name: string, wgsl: string): Kernel {
     name: buffer.name,
     written: buffer.access === "read_write",
     dtype: scalarOf(buffer.type),
-    droppable: isPlainArray(buffer.name, wgsl),
+    droppable: droppable && buffer.isArray,
   }));
   return { name, source, buffers, params };
-}
-
-/** Whether an array of one element in its stead would compile: no pointer to it is taken, and no index is fixed. */
-function isPlainArray(name: string, wgsl: string): boolean {
-  const declared = new RegExp(`> ${name}: array<[\\w<>]+>;`).test(wgsl);
-  return declared && !new RegExp(`&${name}\\b|\\b${name}\\[\\s*[\\dA-Z_\\s+*u]+\\]`).test(wgsl);
 }
 
 function scalarOf(type: Type): BufferSlot["dtype"] {

@@ -46,7 +46,7 @@ export const DEFAULT_ATTENTION: AttentionTile = { own: 64, other: 32 };
 
 function row(core: Core, precision: Precision, busyGroups: number, changed: Partial<Tiles> = {}): Tuning {
   const tiles = { ...DEFAULT_TILES, ...changed };
-  return { core, precision, tiles, convolutionTiles: tiles, attention: DEFAULT_ATTENTION, busyGroups };
+  return { core, precision, tiles, busyGroups, convolutionTiles: tiles, attention: DEFAULT_ATTENTION };
 }
 
 // The other cores run on a software adapter only to be checked, and small tiles compile faster.

@@ -18,6 +18,6 @@ declare module "wgsl_reflect/wgsl_reflect.module.js" {
   export class WgslReflect {
     constructor(source: string);
     uniforms: { name: string; type: Type }[];
-    storage: { name: string; type: Type; access: string }[];
+    storage: { name: string; type: Type; access: string; isArray: boolean }[];
   }
 }

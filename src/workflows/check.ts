@@ -14,6 +14,7 @@ import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+import { ancestryOf, clearOf } from "./steps/leaks.js";
 import { runOptions, withMicroBatch } from "./steps/train-run.js";
 
 const optionsSchema = z.strictObject({
@@ -69,7 +70,11 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
       );
     let plan: Plan;
     try {
-      plan = withMicroBatch(planRun(design, inspection.dataset), options.microBatch);
+      const planned = await clearOf(
+        await ancestryOf(job, design.recipe),
+        planRun(design, inspection.dataset),
+      );
+      plan = withMicroBatch(planned, options.microBatch);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       // With samples skipped, what is left may be too little for that reason alone.

@@ -37,6 +37,8 @@ test("a run holds its recipe, kernels, log, checkpoint and a model with nothing 
     "precision",
     "tiles",
     "busyGroups",
+    "convolutionTiles",
+    "attention",
   ]);
   assert.equal(
     readLog(first.run).map(({ epoch, losses }) => [

@@ -1,10 +1,9 @@
 // The tiles shipped for GPUs never run by default on a software adapter, so they are run here.
 import * as assert from "uvu/assert";
-import { withTuning } from "#dist/autograd/self-test.js";
 import { chooseTuning } from "#dist/gpu/tuning.js";
 import { cases } from "../autograd/cases.js";
 import { checkOp } from "../autograd/check-op.js";
-import { adapter, deviceSuite } from "../support/devices.js";
+import { adapter, deviceSuite, withTuning } from "../support/devices.js";
 
 const casesLike = (pattern) => cases.filter(({ name }) => pattern.test(name));
 const checks = [

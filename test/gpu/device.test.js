@@ -1,11 +1,10 @@
 import * as assert from "uvu/assert";
 import { kernelsWork } from "#dist/autograd/open-device.js";
-import { withTuning } from "#dist/autograd/self-test.js";
 import { Device } from "#dist/gpu/device.js";
 import { ProgramCache } from "#dist/gpu/program-cache.js";
 import { defineKernel, ops, Tensor } from "#dist/index.js";
 import { openDevice } from "#dist/node/index.js";
-import { deviceSuite } from "../support/devices.js";
+import { deviceSuite, withTuning } from "../support/devices.js";
 import { expectClose, failureOf } from "../support/expect.js";
 
 const test = deviceSuite("device", { core: "portable", precision: "f32", baseline: true });
@@ -64,7 +63,7 @@ test("a buffer that a variant never touches may be left unbound, however the ker
     device.launch(kernel, { bind, constants: { ALL: false }, groups: 1, workgroup: 1 }),
   );
   program.run();
-  assert.equal([program.dispatches[0].variant.dropped, ...(await y.read())], [["plain"], 7]);
+  assert.equal([...(await y.read())], [7]);
 });
 
 test("a scope frees its tensors", async ({ device }) => {

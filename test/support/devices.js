@@ -22,3 +22,14 @@ export function deviceSuite(name, options = { precision: "f32" }) {
   test.after(({ device }) => device?.destroy());
   return test;
 }
+
+/** Runs `work` with other kernels chosen, and frees its tensors. */
+export async function withTuning(device, tuning, work) {
+  const usual = device.tuning;
+  device.tuning = tuning;
+  try {
+    return await device.scope(work);
+  } finally {
+    device.tuning = usual;
+  }
+}

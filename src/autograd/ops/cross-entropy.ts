@@ -1,4 +1,5 @@
 import kernel from "#kernels/loss/cross_entropy.wgsl";
+import { InputError } from "../../errors.js";
 import { rowTeams } from "../launchers/reductions.js";
 import { expectAxes, expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
@@ -20,6 +21,8 @@ export function crossEntropy(
   expectAxes("crossEntropy", "the logits", logits, ["samples", "classes"]);
   expectShape("crossEntropy", "the labels", labels, [rows]);
   expectShape("crossEntropy", "the class weights", classWeights, [columns]);
+  if (!(smoothing >= 0 && smoothing <= 1))
+    throw new InputError(`crossEntropy: the smoothing must be from 0 to 1, not ${smoothing}.`);
   labels.expectIndicesBelow(columns, `crossEntropy: with ${columns} classes, a label`);
 
   const launch = (result: Tensor, dy?: Tensor): Tensor => {

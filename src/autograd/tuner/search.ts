@@ -40,10 +40,14 @@ export async function searchTuning(device: Device, options: SearchOptions = {}):
   const search = new Search(device, options);
   try {
     const start = await search.fastestCore();
-    if (!start) return undefined;
-    const best = await search.fastestTiles(start.tuning, start.times);
+    // A device too slow to try even one core keeps what it has, so that no later run searches again.
+    const finalists = start
+      ? [await search.fastestTiles(start.tuning, start.times), start.tuning]
+      : search.ranOutOfTime
+        ? [usual]
+        : [];
     // The workloads have whole tiles, mostly. The self-test has ragged ones.
-    for (const tuning of [best, start.tuning]) {
+    for (const tuning of finalists) {
       device.tuning = tuning;
       if (await kernelsWork(device)) return tuning;
     }
@@ -55,6 +59,7 @@ export async function searchTuning(device: Device, options: SearchOptions = {}):
 }
 
 class Search {
+  ranOutOfTime: boolean = false;
   private readonly deadline: number;
   private readonly workloads: Workloads;
   private readonly names: WorkloadName[];
@@ -109,7 +114,8 @@ class Search {
   private async time(name: WorkloadName, tuning: Tuning): Promise<number> {
     const started = performance.now();
     // The last self-tests compile about as many kernels as three trials do.
-    if (started + 4 * this.longestTrial > this.deadline) return Infinity;
+    this.ranOutOfTime ||= started + 4 * this.longestTrial > this.deadline;
+    if (this.ranOutOfTime) return Infinity;
     const workload = this.workloads[name];
     if (!this.expected.has(workload)) {
       const yardstick = chooseTuning(this.device.adapter, { core: "portable", precision: "f32" });

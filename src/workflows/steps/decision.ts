@@ -46,7 +46,8 @@ export async function settleDecision(
 
 /**
  * A model with its decision changed for this job alone. What the options leave out stays as stored, and whatever
- * must be chosen is chosen on the run's own validation groups.
+ * must be chosen is chosen on the run's own validation groups. A stored abstention was chosen for the stored
+ * threshold, and goes with it.
  */
 export async function withDecision(
   bench: Bench,
