@@ -9,7 +9,7 @@ import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
 import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
 import type { Platform } from "./platform.js";
 import { contentOptions, writeReport } from "./report.js";
-import { dataOptions, sourceOf } from "./steps/data.js";
+import { dataOptions, sourceOf, sourceToResume } from "./steps/data.js";
 import { decisionOptions, settleDecision } from "./steps/decision.js";
 import { recipeOptions } from "./steps/design.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
@@ -80,7 +80,11 @@ async function withStudy<T>(
 ): Promise<T> {
   // Refuses a folder of other files before the slow work of reading models and images.
   const earlier = await readStudyRecord(job.platform, options.out);
-  const data = new StudyData(job, sourceOf(options), await readDesigns(job, options));
+  const data = new StudyData(
+    job,
+    sourceToResume(sourceOf(options), earlier),
+    await readDesigns(job, options),
+  );
   try {
     const dataset = await data.of(chosenTask(options)?.variant ?? 0);
     for (const column of options.by) columnValues(dataset.samples, column);

@@ -1,5 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { sourceToResume } from "#dist/workflows/steps/data.js";
 import { chooseTuning } from "#dist/gpu/tuning.js";
 import { pinKernels } from "#dist/workflows/steps/resuming.js";
 import { errorOf } from "../support/expect.js";
@@ -26,6 +27,14 @@ test("a run keeps its kernels on its own adapter, unless others are asked for", 
   assert.is(await pinKernels(device, runAfter(1, record), { core: "wide" }), own);
   assert.is(await pinKernels(device, runAfter(1, record), {}), record.kernels);
   assert.is(device.tuning, record.kernels);
+});
+
+test("work begun when only still images were read goes on reading only those", () => {
+  const source = { paths: ["images"] };
+  const stills = { ...source, stillsOnly: true };
+  assert.equal(sourceToResume(source, { source }), stills);
+  assert.equal(sourceToResume(source, { source: stills, home: "/" }), stills);
+  assert.equal([sourceToResume(source, { source, home: "/" }), sourceToResume(source)], [source, source]);
 });
 
 test.run();

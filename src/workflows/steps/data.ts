@@ -32,6 +32,15 @@ export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeo
   return { paths: data, ...readingSchema.parse({ ...others, columns: column }) };
 }
 
+/** The source for work that may have begun. A record with no `home` is of a release that read only still images. */
+export function sourceToResume(
+  source: DataSource,
+  begun?: { source?: DataSource; home?: string },
+): DataSource {
+  const stillsOnly = begun && (begun.home === undefined || begun.source?.stillsOnly);
+  return stillsOnly ? { ...source, stillsOnly } : source;
+}
+
 /** The same source, from any working folder. */
 export function resolveSource({ paths }: Platform, source: DataSource): DataSource {
   return mapPaths(source, (path) => paths.resolve(path));
