@@ -12,7 +12,7 @@ import { bestEpoch } from "../train/run.js";
 import { readJson, writeJson } from "./folders/json-files.js";
 import { RunFolder } from "./folders/run-folder.js";
 import type { Platform } from "./platform.js";
-import { dataOptions, openDataset, sourceOf, type DataNeeds } from "./steps/data.js";
+import { dataOptions, openDataset, sourceOf, sourceToResume, type DataNeeds } from "./steps/data.js";
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
@@ -66,7 +66,7 @@ export async function train(
   // Refuses a folder of other files before the slow work of reading a model and the images.
   const { record } = await RunFolder.open(platform, options.out);
   const design = await readDesign(job, options);
-  const [source, needs] = [sourceOf(options), needsOf(design)];
+  const [source, needs] = [sourceToResume(sourceOf(options), record), needsOf(design)];
   const dataset = hooks.dataset?.(needs) ?? (await openDataset(job, source, needs));
   try {
     const ancestry = record?.lineage?.slice(1) ?? (await ancestryOf(job, design.recipe));
