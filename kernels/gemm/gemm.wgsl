@@ -107,13 +107,14 @@ fn address_b(row: u32, quad: u32, window: Place) -> Address {
 }
 
 // One quad of four rows, as they are stored. Nothing is converted yet, since that would wait for the loads.
+// They are no matrix, because one in this struct crashes Microsoft's compiler.
 struct BlockA {
-  rows: mat4x4<a_t>,
+  rows: array<vec4<a_t>, 4>,
   inside: vec4<bool>,
 }
 
 struct BlockB {
-  rows: mat4x4<b_t>,
+  rows: array<vec4<b_t>, 4>,
   inside: vec4<bool>,
 }
 
@@ -144,7 +145,7 @@ fn fetch_b(k: u32, quad: u32) -> BlockB {
 
 // A fetched block's values, with a vector for each depth.
 fn depths_of_a(block: BlockA) -> mat4x4<a_t> {
-  var rows = block.rows;
+  var rows = mat4x4(block.rows[0], block.rows[1], block.rows[2], block.rows[3]);
   for (var i = 0u; i < 4u; i++) { // unroll
     if A_WINDOWS { rows[i] = select(vec4<a_t>(), rows[i], block.inside[i]); }
   }
@@ -153,7 +154,7 @@ fn depths_of_a(block: BlockA) -> mat4x4<a_t> {
 }
 
 fn depths_of_b(block: BlockB) -> mat4x4<b_t> {
-  var rows = block.rows;
+  var rows = mat4x4(block.rows[0], block.rows[1], block.rows[2], block.rows[3]);
   for (var i = 0u; i < 4u; i++) { // unroll
     rows[i] = select(vec4<b_t>(), rows[i], block.inside[i]);
   }

@@ -35,7 +35,7 @@ test("parameters' gradients add up over passes, and a frozen layer costs no back
   });
   assert.equal(
     program.dispatches.map(({ label }) => label),
-    ["linear", "linear", "weight gradient"],
+    ["linear", "linear", ...(device.tuning.core === "wide" ? ["transpose"] : []), "weight gradient"],
   );
   program.run();
   program.run();
