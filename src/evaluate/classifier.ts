@@ -4,8 +4,7 @@ import { InputError, option } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { loadNetwork, type Network } from "../models/network.js";
 import type { StoredModel } from "../models/stored.js";
-import { plainIssue } from "../plain-issues.js";
-import { Predictor, viewsOption, type Prediction } from "./predictor.js";
+import { MOST_VIEWS, Predictor, type Prediction } from "./predictor.js";
 
 export function preprocessingOf({
   architecture,
@@ -42,8 +41,11 @@ export class Classifier {
     model: StoredModel,
     options: { views?: number } = {},
   ): Promise<Classifier> {
-    const { data: views, error } = viewsOption.safeParse(options.views, { error: plainIssue });
-    if (error) throw new InputError(`${option("views")}: ${error.issues[0].message}.`);
+    const { views = 1 } = options;
+    if (!Number.isInteger(views) || views < 1 || views > MOST_VIEWS)
+      throw new InputError(
+        `${option("views")}: must be a whole number from 1 to ${MOST_VIEWS}, and is ${String(views)}.`,
+      );
     return new Classifier(await loadNetwork(device, model), model, views);
   }
 

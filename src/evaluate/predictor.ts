@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { Tensor } from "../autograd/tensor.js";
 import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
@@ -18,7 +17,7 @@ export interface Prediction {
 }
 
 /** How many flips and turns of each picture a prediction is averaged over. */
-export const viewsOption: z.ZodDefault<z.ZodInt> = z.int().min(1).max(ORIENTATIONS.length).default(1);
+export const MOST_VIEWS: number = ORIENTATIONS.length;
 
 const BATCH = 32;
 

@@ -34,7 +34,7 @@ export function reflectKernel(name: string, wgsl: string, { droppable = false } 
     name: buffer.name,
     written: buffer.access === "read_write",
     dtype: scalarOf(buffer.type),
-    droppable: droppable && buffer.isArray,
+    droppable: droppable && buffer.isArray && buffer.type.format?.name !== "atomic",
   }));
   return { name, source, buffers, params };
 }

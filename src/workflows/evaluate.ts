@@ -3,7 +3,6 @@ import { columnValues } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
-import { viewsOption } from "../evaluate/predictor.js";
 import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import { predictionsFile } from "./folders/study-outcome.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
@@ -13,7 +12,7 @@ import { decisionOptions, withDecision } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { leaksInto, lineageOf } from "./steps/leaks.js";
-import { asOneFold, byOption, ensembleOf, scoreSamples } from "./steps/scoring.js";
+import { asOneFold, byOption, ensembleOf, scoreSamples, viewsOption } from "./steps/scoring.js";
 
 const evaluateOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds score together. */

@@ -8,7 +8,7 @@ import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
-import { viewsOption, type Prediction } from "../evaluate/predictor.js";
+import type { Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { StoredModel } from "../models/stored.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
@@ -17,7 +17,7 @@ import { modalityOption, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { answerFor, GroupMean, type PredictionRow } from "./steps/prediction-rows.js";
-import { ensembleOf, withPredictor, type Predicting } from "./steps/scoring.js";
+import { ensembleOf, withPredictor, type Predicting, viewsOption } from "./steps/scoring.js";
 
 const predictOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds predict together. */

@@ -8,12 +8,14 @@ import { mean, type GroupedCase } from "../../evaluate/cases.js";
 import { Classifier, preprocessingOf } from "../../evaluate/classifier.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { meanDecision } from "../../evaluate/operating-point.js";
-import type { Prediction, Predictor } from "../../evaluate/predictor.js";
+import { MOST_VIEWS, type Prediction, type Predictor } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { OutOfFold } from "../../study/results.js";
 import { newLoader } from "./data.js";
 import type { Job } from "./job.js";
+
+export const viewsOption: z.ZodDefault<z.ZodInt> = z.int().min(1).max(MOST_VIEWS).default(1);
 
 /** Columns of the sheet, such as the site, for whose values results are also given apart. */
 export const byOption = z
