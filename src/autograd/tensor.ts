@@ -21,7 +21,7 @@ export function quadsIn(count: number): number {
 }
 
 export function bytesOf(shape: Shape, dtype: DType): number {
-  if (!Array.isArray(shape as unknown))
+  if (typeof shape?.every !== "function")
     throw new InputError(`A shape is a list of sizes, not ${String(shape)}.`);
   if (!["f32", "f16", "u32"].includes(dtype))
     throw new InputError(`A dtype is f32, f16 or u32, not ${dtype}.`);

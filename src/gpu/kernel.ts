@@ -30,7 +30,7 @@ export interface Variant {
   include: string[];
   /** The width that its subgroups must have, on an adapter that lets a kernel choose. */
   subgroupSize?: number;
-  /** @internal The buffers that it has no binding for. Each binding costs the host time in every step. */
+  /** The buffers that it has no binding for. Each binding costs the host time in every step. */
   dropped?: string[];
 }
 
