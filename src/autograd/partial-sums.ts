@@ -63,7 +63,8 @@ export class PartialSums {
 
   private launch(jobs: Job[]): void {
     const { device } = this;
-    const workgroup = device.tuning.core === "wide" ? 16 : 128;
+    // On a CPU, finding its job costs a thread as much as dozens of quads.
+    const [workgroup, TURNS, LOADS] = device.tuning.core === "wide" ? [8, 128, 2] : [128, 1, 4];
     const partials = spanOf(jobs.map((job) => job.partials));
     const y = spanOf(jobs.map((job) => job.target.into));
     const startIn = (span: Tensor, tensor: Tensor): number =>
@@ -74,7 +75,7 @@ export class PartialSums {
       .toSorted((a, b) => b.partials.shape[0] - a.partials.shape[0])
       .flatMap(({ target: { into, accumulate }, partials: own }) => {
         const [first, quads] = [groups, into.rows * into.quads];
-        groups += Math.ceil(quads / workgroup);
+        groups += Math.ceil(quads / workgroup / TURNS);
         return [
           first,
           quads,
@@ -89,7 +90,7 @@ export class PartialSums {
     device.launch(gatherKernel, {
       bind: { jobs: Tensor.from(device, [table.length], table, "u32"), partials, y },
       params: { jobs: jobs.length },
-      constants: { LOADS: device.tuning.core === "wide" ? 2 : 4 },
+      constants: { TURNS, LOADS },
       workgroup,
       groups,
     });
