@@ -34,7 +34,10 @@ export async function* decodeFile(file: ImageFile): AsyncGenerator<Decoded> {
   yield* naming(path, decodeContents(bytes, file));
 }
 
-async function* decodeContents(bytes: Uint8Array<ArrayBuffer>, file: ImageFile): AsyncGenerator<Decoded, void> {
+async function* decodeContents(
+  bytes: Uint8Array<ArrayBuffer>,
+  file: ImageFile,
+): AsyncGenerator<Decoded, void> {
   if (isVideo(file.path) && bytes.length > 0) return yield* (await import("./video.js")).decodeVideo(file);
   const digest = await digestOf(bytes);
   if (!isDicom(bytes)) {
