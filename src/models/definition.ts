@@ -24,6 +24,8 @@ export interface Family<Member extends Architecture = Architecture> {
 export interface Definition {
   /** What can be frozen. */
   backbone(layers: Layers, images: Value, pass: Pass): Encoding;
+  /** The backbone's last step, from its `map` to its `pooled`. A model of several backbones has none. */
+  pool?(this: void, layers: Layers, map: Value): Value;
   /** From the backbone's pooled output to the model's features, where those differ. */
   neck?(layers: Layers, pooled: Value, pass: Pass): Value;
   /** What comes between the features and the head. */
@@ -43,7 +45,7 @@ export interface Definition {
   /** The image size nearest to this one that suits it, where not all do. */
   sizeNear?(this: void, imageSize: number): number;
   /** Set if the backbone is a Transformer over patches, with a class token. */
-  tokens?: TransformerSizes;
+  tokens?: Tokens;
   /** Set if there are several backbones, each of which normalises the images for itself. */
   members?: ({ name: string } & Normalisation)[];
   /** Such as "a hybrid of densenet201 and inception_resnet_v2". */
@@ -52,7 +54,17 @@ export interface Definition {
   methods(dropout: DropoutRates): string;
 }
 
+export interface Tokens extends TransformerSizes {
+  /** How many tokens come before the patches: the class token, and then any registers. */
+  prefix: number;
+}
+
 export interface Encoding<Values = Value> {
+  /**
+   * The last feature map, as timm's `forward_features` gives it: a CNN's [images, height, width, channels],
+   * or a ViT's final tokens, [images, prefix + patches, width]. A model of several backbones has none.
+   */
+  map?: Values;
   /** [images, width] */
   pooled: Values;
   /** A Transformer's tokens after a block and the final norm. Negative blocks count from the end. */

@@ -24,6 +24,8 @@ export interface Network {
   readonly parameters: Parameters;
   /** Takes normalised images, [images, size, size, 3]. */
   backbone(images: Tensor, pass?: DevicePass): Encoding<Tensor>;
+  /** From a last feature map, which may be another network's, to what the head reads: [images, width]. */
+  pool(map: Tensor): Tensor;
   neck(this: void, pooled: Tensor, pass?: DevicePass): Tensor;
   /** The backbone and then the neck: [images, width]. */
   features(images: Tensor, pass?: DevicePass): Tensor;
@@ -44,6 +46,10 @@ export function createNetwork(
     definition,
     parameters,
     backbone: (images, pass = {}) => definition.backbone(layersFor(pass), images, pass) as Encoding<Tensor>,
+    pool(map) {
+      if (!definition.pool) throw new InputError(`There is no single feature map in ${definition.title}.`);
+      return network.neck(definition.pool(layersFor({}), map) as Tensor);
+    },
     neck: (pooled, pass = {}) => featuresOf(definition, layersFor(pass), pooled, pass) as Tensor,
     features: (images, pass) => network.neck(network.backbone(images, pass).pooled, pass),
     logits(features, pass = {}) {

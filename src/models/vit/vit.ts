@@ -12,7 +12,7 @@ import { encoderBlock } from "./encoder-block.js";
 const FEWEST_PATCHES = 7;
 
 function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, pass: Pass): Encoding {
-  const { name, depth, width, heads, normEpsilon: epsilon } = architecture;
+  const { name, depth, heads, normEpsilon: epsilon } = architecture;
   const observed = {
     ...architecture,
     onNormed: (tokens: Value) => pass.onActivations?.(name, tokens),
@@ -32,8 +32,14 @@ function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, 
   // The final norm trains unless the whole backbone is frozen.
   layers.beginBlock(Infinity);
   const finalNorm = (x: Value): Value => layers.layerNorm(x, "norm", { epsilon });
-  const classToken = layers.reshape(layers.slice(tokens, 1, 0, 1), [tokens.shape[0], width]);
-  return { pooled: finalNorm(classToken), tokensAfter: (block) => finalNorm(outputs.at(block)!) };
+  const map = finalNorm(tokens);
+  const tokensAfter = (block: number): Value =>
+    outputs.at(block) === tokens ? map : finalNorm(outputs.at(block)!);
+  return { map, pooled: pool(layers, map), tokensAfter };
+}
+
+function pool(layers: Layers, tokens: Value): Value {
+  return layers.reshape(layers.slice(tokens, 1, 0, 1), tokens.shape.toSpliced(1, 1));
 }
 
 function problemOf({ width, heads, depth }: ViTArchitecture): string | undefined {
@@ -56,6 +62,7 @@ export const vit: Family<ViTArchitecture> = {
     const [blocks, sizes] = [counted(depth, "block"), { patchSize, width, depth, heads, mlpWidth }];
     return {
       backbone: (layers, images, pass) => backbone(layers, images, architecture, pass),
+      pool,
       head: "head",
       named: { name, ...sizes },
       problem: problemOf(architecture),
@@ -63,7 +70,7 @@ export const vit: Family<ViTArchitecture> = {
       pretrained: PRETRAINED.get(name),
       fineTuningRate: 5e-5,
       sizeNear: (size) => patchSize * Math.max(FEWEST_PATCHES, Math.round(size / patchSize)),
-      tokens: sizes,
+      tokens: { ...sizes, prefix: 1 },
       title: `a ViT of ${blocks}, ${width} wide, patch ${patchSize}`,
       methods: () =>
         `the network was a Vision Transformer (${patchSize} px patches, width ${width}, ${blocks}, ` +

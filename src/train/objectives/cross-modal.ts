@@ -56,15 +56,16 @@ function responseMap(
   { samAsPrinted, samDropout: rate }: Recipe,
   training?: { keys: Tensor; stream: number },
 ): Tensor {
-  const [images, count, width] = tokens.shape;
+  const patches = slice(tokens, 1, definition.tokens!.prefix);
+  const [images, count, width] = patches.shape;
   const heads = samAsPrinted ? 1 : definition.tokens!.heads;
   const headSize = width / heads;
   const [toQuery, toKey] = projections(definition);
   const query = toQuery.forward(parameters, classTokenOf(tokens));
-  const keys = toKey.forward(parameters, reshape(slice(tokens, 1, 1), [images * (count - 1), width]));
+  const keys = toKey.forward(parameters, reshape(patches, [images * count, width]));
   const scores = headScores(
     reshape(query, [images, heads, headSize]),
-    reshape(keys, [images, count - 1, heads, headSize]),
+    reshape(keys, [images, count, heads, headSize]),
     samAsPrinted ? 1 : headSize ** -0.5,
   );
   const maps = softmax(scores);
