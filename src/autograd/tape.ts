@@ -20,6 +20,17 @@ export function needsGradient(inputs: (Tensor | undefined)[]): boolean {
   return inputs.some((input) => input && recordingTapes.get(input.device)?.tracks(input));
 }
 
+/** Runs ops that the recording tape is not to know of, such as another network's own training step. */
+export function unrecorded(device: Device, work: () => void): void {
+  const tape = recordingTapes.get(device);
+  recordingTapes.delete(device);
+  try {
+    work();
+  } finally {
+    if (tape) recordingTapes.set(device, tape);
+  }
+}
+
 const recomputations = new WeakMap<Tensor, () => Tensor>();
 
 /** Notes that a tensor is cheaper to make again than to keep until the backward pass. */

@@ -55,13 +55,14 @@ function showStep(report: StepReport, { epochs, patience }: Recipe, speedometer:
 }
 
 function describeEpoch(
-  { epoch, losses, validation, skippedSteps, seconds }: EpochLog,
+  { epoch, losses, mapEntropy, validation, skippedSteps, seconds }: EpochLog,
   epochs: number,
 ): string {
   const terms = Object.entries(losses).filter(([, value], index) => index === 0 || value !== 0);
   return [
     `epoch ${epoch}/${epochs}`,
     ...terms.map(([name, value]) => `${name} ${value.toFixed(4)}`),
+    ...(mapEntropy === undefined ? [] : [`map entropy ${mapEntropy.toFixed(3)}`]),
     ...(validation
       ? [`validation loss ${validation.loss.toFixed(4)}, accuracy ${validation.accuracy.toFixed(3)}`]
       : []),

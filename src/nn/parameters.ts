@@ -132,6 +132,12 @@ export class Parameters {
     return tensor;
   }
 
+  /** @internal The same weights, to which no gradient flows. */
+  asConstants(): Parameters {
+    const get = (name: string): Tensor => this.get(name).view(this.get(name).shape);
+    return Object.assign(Object.create(this) as Parameters, { get });
+  }
+
   /** `NAME.weight` and `NAME.bias`. */
   layer(name: string): Required<Affine> {
     return { weight: this.get(`${name}.weight`), bias: this.get(`${name}.bias`) };

@@ -5,7 +5,7 @@ import { CALIBRATION_METRICS } from "../evaluate/calibration.js";
 import { predictedClass } from "../evaluate/decision.js";
 import { CLASS_METRICS, METRICS, type Scores } from "../evaluate/scores.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../study/results.js";
-import { LOSS_NAMES } from "../train/objectives/index.js";
+import { ALWAYS_LOGGED, LOSS_NAMES } from "../train/objectives/index.js";
 import { claimChecklist } from "./claim.js";
 import { dataCounts } from "./data-table.js";
 import type { Findings, Scored, Variant } from "./findings.js";
@@ -197,18 +197,23 @@ function withIntervals(estimates: Estimates): Row[] {
 }
 
 function training(variants: Variant[]): string {
+  // These go last, so that no column moves when an objective is added.
+  const otherTerms = LOSS_NAMES.filter((term) => !ALWAYS_LOGGED.includes(term));
   const rows = variants.flatMap(({ name, runs }) =>
     runs.flatMap(({ log, keptEpoch }, at) =>
-      log.map(({ epoch, lr, losses, validation }) => [
+      log.map(({ epoch, lr, losses, validation, mapEntropy }) => [
         ...[name, at + 1, epoch, String(epoch === keptEpoch), lr],
-        ...LOSS_NAMES.map((term) => losses[term] ?? 0),
-        ...[validation?.loss, validation?.accuracy, validation?.auc, validation?.weightedLoss],
+        ...ALWAYS_LOGGED.map((term) => losses[term] ?? 0),
+        ...[validation?.loss, validation?.accuracy, validation?.auc, validation?.weightedLoss, mapEntropy],
+        ...otherTerms.map((term) => losses[term] ?? 0),
       ]),
     ),
   );
-  const terms = LOSS_NAMES.map((term) => `loss_${term}`).join();
+  const [terms, others] = [ALWAYS_LOGGED, otherTerms].map((names) =>
+    names.map((term) => `loss_${term}`).join(),
+  );
   const validation = "validation_loss,validation_accuracy,validation_auc,validation_weighted_loss";
-  return csv(`variant,fold,epoch,kept,lr,${terms},${validation}`, rows);
+  return csv(`variant,fold,epoch,kept,lr,${terms},${validation},map_entropy,${others}`, rows);
 }
 
 function ends(interval: number[] | null): Row {

@@ -8,6 +8,7 @@ export const FIGURES = [
   "calibration",
   "loss",
   "loss-terms",
+  "map-entropy",
   "t-sne",
   "class-calibration",
   "coverage",

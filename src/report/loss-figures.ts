@@ -18,13 +18,17 @@ export function lossFigure(variants: Variant[]): Figure {
   return curves(variants, "Cross-entropy", [training, validation], { keptOn: validation });
 }
 
-/** The terms of the loss. One that a variant lacks is logged as 0. */
+/** The terms of the loss. One that a variant lacks may be logged as 0. */
 export function lossTermsFigure(variants: Variant[]): Figure {
   const terms = LOSS_NAMES.map((label): Series => ({
     label,
     valueOf: ({ losses }) => losses[label] || undefined,
   }));
   return curves(variants, "Training loss", terms);
+}
+
+export function mapEntropyFigure(variants: Variant[]): Figure {
+  return curves(variants, "Entropy", [{ label: "map entropy", valueOf: ({ mapEntropy }) => mapEntropy }]);
 }
 
 /** A panel for each variant, all on one scale, with a line for each series and fold. */

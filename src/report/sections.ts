@@ -11,7 +11,7 @@ import type { Exhibits } from "./exhibits.js";
 import type { Findings, Scored } from "./findings.js";
 import { html, table, type Content } from "./html.js";
 import { allFit } from "./labels.js";
-import { lossFigure, lossTermsFigure } from "./loss-figures.js";
+import { lossFigure, lossTermsFigure, mapEntropyFigure } from "./loss-figures.js";
 import { heatMapRows, heatScale, mistakeList } from "./pictures.js";
 import {
   calibrationFigure,
@@ -140,6 +140,7 @@ export function curvesSection({ title, results }: NamedSet, show: Exhibits): Con
 export function trainingSection({ variants, basis }: Findings, show: Exhibits): Content {
   const lines = basis.kind === "folds" ? " Each fold has a line." : "";
   const aligned = variants.filter(({ recipe }) => objectiveOf(recipe).terms.length > 1);
+  const mapped = variants.filter(({ runs }) => runs.some(({ log }) => log.at(-1)?.mapEntropy !== undefined));
   return [
     show.figure(
       "loss",
@@ -151,6 +152,12 @@ export function trainingSection({ variants, basis }: Findings, show: Exhibits): 
         "loss-terms",
         lossTermsFigure(aligned),
         `The terms of the loss, which the Methods describe.${lines}`,
+      ),
+    mapped.length > 0 &&
+      show.figure(
+        "map-entropy",
+        mapEntropyFigure(mapped),
+        `The entropy of the maps that the local loss aligns, on a few training images, where 1 is that of a flat map.${lines}`,
       ),
   ];
 }

@@ -5,6 +5,7 @@ import { counted } from "../phrases.js";
 import { headlineOf, type StudyResults, type VariantResults } from "../study/results.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { Findings } from "./findings.js";
+import { flatMapCautions } from "./flat-maps.js";
 import { html, type Content } from "./html.js";
 import { decisionSummary } from "./methods-decision.js";
 import { sizeOf } from "./score-tables.js";
@@ -29,7 +30,7 @@ export function summary(findings: Findings): Content {
         ];
   return [
     html`<p>${opening.filter(Boolean).join(" ")}</p>`,
-    cautionBox([...(findings.cautions ?? []), ...findings.warnings]),
+    cautionBox([...(findings.cautions ?? []), ...findings.warnings, ...flatMapCautions(findings)]),
     sets.map(
       (set) =>
         html`<h3>${set.title}</h3>

@@ -23,6 +23,8 @@ const epochSchema = z.object({
       weightedLoss: z.number().optional(),
     })
     .optional(),
+  /** Of the maps that the local loss aligns, at the epoch's end, as a share of a flat map's. */
+  mapEntropy: z.number().optional(),
   /** So far in the run, for an overflow under mixed precision. */
   skippedSteps: z.int(),
   seconds: z.number(),
@@ -45,7 +47,7 @@ export type EpochLog = z.infer<typeof epochSchema>;
  * neither has a state of its own.
  */
 export interface Checkpoint extends Omit<z.infer<typeof stateSchema>, "format"> {
-  /** Every weight under its own name, and the optimizer's state under `optimizer.`. */
+  /** Every weight under its own name, the optimizer's state under `optimizer.`, and any adversary's under `adversary.`. */
   tensors: Weights;
 }
 

@@ -4,12 +4,13 @@ import { batchesOf, exampleCount } from "./examples.js";
 import { hasFixedFeatures, normalisesBatches } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
 import type { Plan } from "./plan.js";
+import { teacherPlans } from "./teachers.js";
 import { Trainer } from "./trainer.js";
 
 export interface Estimate {
   /** Scaled up from one timed step. It leaves out validation. */
   secondsPerEpoch: number;
-  /** All the epochs, plus computing frozen backbones' features once. */
+  /** All the epochs, plus any teachers' and computing frozen backbones' features once. */
   seconds: number;
   gpuBytes: number;
   /** How many micro-batches each batch runs in. */
@@ -21,8 +22,18 @@ const SOFTWARE_FLOPS = 5e10;
 
 /** Measures what a plan will take on this device, by running a step of it. */
 export async function estimateRun(device: Device, plan: Plan): Promise<Estimate> {
+  const estimate = await estimateAlone(device, plan);
+  for (const [, teacher] of teacherPlans(plan))
+    estimate.seconds += (await estimateAlone(device, teacher)).seconds;
+  return estimate;
+}
+
+async function estimateAlone(device: Device, plan: Plan): Promise<Estimate> {
   const before = device.memory.liveBytes;
-  const trainer = new Trainer(device, plan, await startingModel(device, plan, plan.dataset.classes));
+  const model = await startingModel(device, plan, plan.dataset.classes);
+  // An untrained teacher takes as long as a trained one.
+  const teachers = Object.fromEntries(teacherPlans(plan).map(([name]) => [name, model]));
+  const trainer = new Trainer(device, plan, model, teachers);
   const secondsForAll = async (indices: number[], work: () => Promise<unknown>): Promise<number> => {
     const started = performance.now();
     await work();

@@ -16,11 +16,17 @@ export function blockCountOf(architecture: Architecture): number {
   return Math.max(...[...parameters.values()].map(({ block }) => block).filter(Number.isFinite));
 }
 
-/** Whether a batch norm trains, so that a batch must run whole. */
+/** Whether a batch norm trains. */
 export function normalisesBatches(design: Design): boolean {
   const isFrozen = frozenTest(design);
   const names = outlinesOf(design.architecture).flatMap(({ parameters }) => [...parameters.keys()]);
   return names.some((name) => name.endsWith(".running_mean") && !isFrozen(name));
+}
+
+/** What keeps a batch from running in micro-batches, if anything does. */
+export function needsWholeBatch(design: Design): string | undefined {
+  if (normalisesBatches(design)) return "this model's batch norm";
+  if (objectiveOf(design.recipe).adversary) return "the discriminator's step";
 }
 
 /** Whether each epoch would get the same features from the backbone, and would need nothing else of it. */

@@ -57,7 +57,10 @@ export class Optimizer {
   private readonly moments: Record<string, Bank>;
   private readonly program: Program;
 
-  constructor(parameters: Parameters, options: OptimizerOptions) {
+  constructor(
+    private readonly parameters: Parameters,
+    private readonly options: OptimizerOptions,
+  ) {
     checkOptions(parameters, options);
     const { device, trainable } = parameters;
     this.lossScale = Tensor.from(device, [1], [LOSS_SCALING[device.tuning.precision].first]);
@@ -65,14 +68,19 @@ export class Optimizer {
     this.progress = Tensor.zeros(device, [4]);
     const names = options.kind === "sgd" ? ["velocities"] : ["means", "squares"];
     this.moments = Object.fromEntries(names.map((name) => [name, trainable.mirror()]));
-    this.program = device.compile(() => this.launchUpdate(parameters, options));
+    this.program = device.compile(() => this.launchUpdate());
   }
 
   /** Applies the gradients so far. Under mixed precision, it skips a step in which any overflowed. */
   step(learningRate: number): void {
+    this.prepare(learningRate);
+    this.program.run();
+  }
+
+  /** @internal Comes before each update. */
+  prepare(learningRate: number): void {
     expectAmount("The learning rate of step()", learningRate);
     this.thisStep.write(new Uint32Array(Float32Array.of(learningRate, 0).buffer));
-    this.program.run();
   }
 
   /** @internal */
@@ -110,8 +118,10 @@ export class Optimizer {
     return Object.entries({ "optimizer.loss_scale": this.lossScale, "optimizer.progress": this.progress });
   }
 
-  private launchUpdate({ device, trainable, gradients }: Parameters, options: OptimizerOptions): void {
-    const { kind, momentum = 0.9, weightDecay = 0, clip = 0 } = options;
+  /** @internal Appends the update to what is being recorded. */
+  launchUpdate(): void {
+    const { device, trainable, gradients } = this.parameters;
+    const { kind, momentum = 0.9, weightDecay = 0, clip = 0 } = this.options;
     const { precision } = device.tuning;
     const bind = { this_step: this.thisStep, progress: this.progress, loss_scale: this.lossScale };
     const params = {

@@ -6,6 +6,7 @@ import { startingModel } from "./design.js";
 import type { Plan } from "./plan.js";
 import type { Recipe } from "./recipe.js";
 import { verifyTraining } from "./self-test.js";
+import { teacherPlans } from "./teachers.js";
 import { diverged, EPOCH_START, Trainer, type StepReport } from "./trainer.js";
 
 const SECONDS_BETWEEN_CHECKPOINTS = 120;
@@ -17,9 +18,13 @@ export interface RunStore {
   loadCheckpoint(): Promise<Checkpoint | undefined>;
   saveCheckpoint(checkpoint: Checkpoint): Promise<void>;
   saveModel(model: StoredModel): Promise<void>;
+  /** Where one of the objective's teachers keeps its own. */
+  teacher(name: string): RunStore & { loadModel(): Promise<StoredModel> };
 }
 
 export interface RunObserver {
+  /** Gives the observer of a teacher's own run, which comes first. */
+  onTeacher?(name: string, plan: Plan): RunObserver;
   /** Before the first step, as frozen backbones' features are computed. */
   onFeatures?(done: number, total: number): void;
   /** `stepsDone` are of the epoch after `epochsDone`. */
@@ -63,14 +68,14 @@ export async function runTraining(
   let checkpoint = await store.loadCheckpoint();
   if (checkpoint && isFinished(checkpoint.log, plan.recipe)) return checkpoint.log;
   await verifyTraining(device);
-  const run = new Run(
-    device,
-    plan,
-    await startingModel(device, plan, plan.dataset.classes),
-    store,
-    observer,
-    stop,
-  );
+  const teachers: Record<string, StoredModel> = {};
+  for (const [name, teacherPlan] of teacherPlans(plan)) {
+    const place = store.teacher(name);
+    await runTraining(device, teacherPlan, place, observer.onTeacher?.(name, teacherPlan), stop);
+    teachers[name] = await place.loadModel();
+  }
+  const model = await startingModel(device, plan, plan.dataset.classes);
+  const run = new Run(new Trainer(device, plan, model, teachers), plan, model, store, observer, stop);
   try {
     await run.start(checkpoint);
     // The checkpoint is up to three times the model's size, so it is freed before the long loop.
@@ -85,20 +90,17 @@ export async function runTraining(
 
 /** A trainer, and how far it has come. */
 class Run {
-  readonly trainer: Trainer;
   log: EpochLog[] = [];
   private partial = { ...EPOCH_START, seconds: 0 };
 
   constructor(
-    device: Device,
+    readonly trainer: Trainer,
     private readonly plan: Plan,
     private readonly model: StoredModel,
     private readonly store: RunStore,
     private readonly observer: RunObserver,
     private readonly stop?: AbortSignal,
-  ) {
-    this.trainer = new Trainer(device, plan, model);
-  }
+  ) {}
 
   async start(checkpoint?: Checkpoint): Promise<void> {
     const { step } = this.trainer;
@@ -140,8 +142,7 @@ class Run {
 
   private restore({ tensors, log, partial = this.partial }: Checkpoint): void {
     try {
-      this.trainer.parameters.write(tensors);
-      this.trainer.optimizer.write(tensors);
+      this.trainer.restore(tensors);
     } catch (cause) {
       throw new InputError(
         `The checkpoint is not this run's: ${(cause as Error).message} Put back the one that the run wrote.`,
@@ -151,13 +152,17 @@ class Run {
   }
 
   /** Undefined if a stop cut it short. The epoch then resumes with no steps left, and is scored anew. */
-  private async validate(): Promise<Pick<EpochLog, "validation" | "skippedSteps"> | undefined> {
+  private async validate(): Promise<
+    Pick<EpochLog, "validation" | "mapEntropy" | "skippedSteps"> | undefined
+  > {
+    const mapEntropy = await this.trainer.mapEntropy();
     const skippedSteps = await this.trainer.optimizer.skippedSteps();
-    if (this.plan.splits.validation.length === 0) return { skippedSteps };
+    const readings = { ...(mapEntropy !== undefined && { mapEntropy }), skippedSteps };
+    if (this.plan.splits.validation.length === 0) return readings;
     try {
       const validation = await this.trainer.validate(() => this.stop?.throwIfAborted());
       if (!Number.isFinite(validation.loss)) throw diverged("The validation loss", this.log.length);
-      return { validation, skippedSteps };
+      return { validation, ...readings };
     } catch (error) {
       if (this.stop?.aborted && error === this.stop.reason) return undefined;
       throw error;
@@ -176,9 +181,9 @@ class Run {
   }
 
   private async save(weights: Weights): Promise<void> {
-    const { optimizer, step } = this.trainer;
+    const { step } = this.trainer;
     await this.store.saveCheckpoint({
-      tensors: new Map([...weights, ...(await optimizer.read())]),
+      tensors: new Map([...weights, ...(await this.trainer.readState())]),
       log: this.log,
       partial: this.partial.steps > 0 ? this.partial : undefined,
       partSize: step.microBatch < this.plan.recipe.batch ? step.microBatch : undefined,

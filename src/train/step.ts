@@ -9,6 +9,7 @@ import { ProgramCache } from "../gpu/program-cache.js";
 import type { Network } from "../models/network.js";
 import { hash } from "../random.js";
 import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
+import type { Companions } from "./objectives/objective.js";
 import type { Optimizer } from "./optimizer.js";
 import type { Recipe } from "./recipe.js";
 
@@ -21,7 +22,7 @@ export interface Example {
   key: number;
 }
 
-export interface StepOptions {
+export interface StepOptions extends Companions {
   feed: InputOptions;
   /** Names the objective, and holds its settings. */
   recipe: Recipe;
@@ -44,9 +45,10 @@ export class TrainingStep {
   constructor(
     private readonly network: Network,
     private readonly optimizer: Optimizer,
-    options: StepOptions,
+    private readonly options: StepOptions,
   ) {
     const { device } = network.parameters;
+    const { recipe, teachers, adversary } = options;
     this.programs = new ProgramCache(device, (samples, pairs, batch) => {
       const count = samples + pairs;
       const feed = createFeed(device, count, options.feed);
@@ -56,9 +58,9 @@ export class TrainingStep {
         options.classWeights && Tensor.from(device, [options.classWeights.length], options.classWeights);
 
       const tape = new Tape(device);
-      const targets = { labels, classWeights, labelSmoothing: options.recipe.labelSmoothing };
+      const targets = { labels, classWeights, labelSmoothing: recipe.labelSmoothing, teachers, adversary };
       const inputs = { images: feed.images, keys, samples, pairs, divisor: batch, ...targets };
-      const terms = tape.record(() => objectiveOf(options.recipe).loss(network, inputs, options.recipe));
+      const terms = tape.record(() => objectiveOf(recipe).loss(network, inputs, recipe));
       const [first, ...others] = Object.values(terms);
       const total = others.length > 0 ? tape.record(() => add(first, ...others)) : first;
       tape.backward(total, optimizer.lossScale);
@@ -75,11 +77,11 @@ export class TrainingStep {
       await this.reserve(sizesOf(this.microBatch), `Set a smaller ${option("microBatch")}, or none.`);
   }
 
-  /** Takes the memory for a batch that cannot be split, because of batch norm. */
-  async fitWhole(batch: number): Promise<void> {
+  /** Takes the memory for a batch that `needer`, such as batch norm, cannot have split. */
+  async fitWhole(batch: number, paired: boolean, needer: string): Promise<void> {
     this.microBatch = batch;
-    const advice = `Batch norm needs a whole batch at once, so a smaller ${option("batch")} would help.`;
-    await this.reserve([batch, 0, batch], advice);
+    const advice = `A batch must run whole for ${needer}, so a smaller ${option("batch")} would help.`;
+    await this.reserve([batch, paired ? batch : 0, batch], advice);
   }
 
   private async reserve(sizes: [number, number, number], advice: string): Promise<void> {
@@ -96,6 +98,7 @@ export class TrainingStep {
   run(examples: Example[], learningRate: number): Promise<Losses> {
     const pairsFirst = examples.toSorted((a, b) => Number(!a.paired) - Number(!b.paired));
     const losses: Promise<Losses>[] = [];
+    this.options.adversary?.optimizer.prepare(learningRate);
     for (let start = 0; start < examples.length; start += this.microBatch) {
       const terms = this.accumulate(pairsFirst.slice(start, start + this.microBatch), examples.length);
       if (start + this.microBatch >= examples.length) this.optimizer.step(learningRate);

@@ -3,13 +3,15 @@ import { computeMetrics } from "../evaluate/metrics.js";
 import { Predictor } from "../evaluate/predictor.js";
 import { weightedLoss } from "../evaluate/scores.js";
 import type { Device } from "../gpu/device.js";
-import { createNetwork } from "../models/network.js";
+import { createNetwork, type Network } from "../models/network.js";
 import { Parameters } from "../nn/parameters.js";
-import type { StoredModel } from "../models/stored.js";
+import type { StoredModel, Weights } from "../models/stored.js";
+import { Adversary } from "./adversary.js";
 import type { EpochLog } from "./checkpoint.js";
 import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
 import { FixedFeatures } from "./fixed-features.js";
-import { frozenTest, hasFixedFeatures, normalisesBatches } from "./freezing.js";
+import { frozenTest, hasFixedFeatures, needsWholeBatch } from "./freezing.js";
+import { mapEntropy } from "./map-entropy.js";
 import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
 import { classWeightsOf, labelIndices, type Plan } from "./plan.js";
@@ -47,6 +49,9 @@ export class Trainer {
   readonly parameters: Parameters;
   readonly optimizer: Optimizer;
   readonly step: TrainingStep;
+  private readonly network: Network;
+  private readonly teachers: Network[];
+  private readonly adversary?: Adversary;
   private readonly predictor: Predictor;
   private readonly fixed?: FixedFeatures;
   private readonly labels: number[];
@@ -55,17 +60,24 @@ export class Trainer {
     device: Device,
     private readonly plan: Plan,
     private readonly model: StoredModel,
+    teachers: Record<string, StoredModel> = {},
   ) {
     const { recipe, splits } = plan;
     this.parameters = new Parameters(device, model.weights, { frozen: frozenTest(plan) });
     this.optimizer = new Optimizer(this.parameters, { ...recipe, kind: recipe.optimizer });
-    const whole = createNetwork(model.architecture, this.parameters);
-    if (hasFixedFeatures(plan)) this.fixed = new FixedFeatures(whole, plan);
-    const network = this.fixed?.rest ?? whole;
+    this.network = createNetwork(model.architecture, this.parameters);
+    this.teachers = Object.values(teachers).map(({ architecture, weights }) =>
+      createNetwork(architecture, new Parameters(device, weights, { frozen: () => true })),
+    );
+    if (objectiveOf(recipe).adversary) this.adversary = new Adversary(device, plan);
+    if (hasFixedFeatures(plan)) this.fixed = new FixedFeatures(this.network, plan);
+    const network = this.fixed?.rest ?? this.network;
     this.step = new TrainingStep(network, this.optimizer, {
       feed: this.fixed?.feed ?? feedOptionsOf(plan),
       recipe,
       classWeights: classWeightsOf(recipe, splits.train, model.classes),
+      teachers: Object.fromEntries(Object.keys(teachers).map((name, at) => [name, this.teachers[at]])),
+      adversary: this.adversary,
     });
     this.predictor = new Predictor(network, this.fixed?.feed ?? model.preprocessing, true);
     this.labels = labelIndices(splits.train, model.classes);
@@ -80,8 +92,19 @@ export class Trainer {
   /** Finds how much of a batch the device can take at once. */
   fitBatch(): Promise<void> {
     const largest = batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
-    if (normalisesBatches(this.plan)) return this.step.fitWhole(largest);
-    return this.step.fit(largest, !!objectiveOf(this.plan.recipe).needsPairs, this.plan.microBatch);
+    const [paired, needer] = [!!objectiveOf(this.plan.recipe).needsPairs, needsWholeBatch(this.plan)];
+    if (needer) return this.step.fitWhole(largest, paired, needer);
+    return this.step.fit(largest, paired, this.plan.microBatch);
+  }
+
+  /** What a checkpoint holds beside the weights. */
+  async readState(): Promise<Weights> {
+    return new Map([...(await this.optimizer.read()), ...((await this.adversary?.read()) ?? [])]);
+  }
+
+  /** Takes the weights and that state. */
+  restore(tensors: Weights): void {
+    for (const part of [this.parameters, this.optimizer, this.adversary]) part?.write(tensors);
   }
 
   async examples(indices: number[], epoch: number): Promise<Example[]> {
@@ -151,8 +174,20 @@ export class Trainer {
     return { loss, accuracy, auc, ...(weighted && { weightedLoss: weightedLoss(cases, weights) }) };
   }
 
+  mapEntropy(): Promise<number | undefined> {
+    return mapEntropy(this.network, this.plan);
+  }
+
   dispose(): void {
-    for (const owned of [this.fixed, this.predictor, this.step, this.optimizer, this.parameters])
+    const companions = [this.adversary, ...this.teachers.map(({ parameters }) => parameters)];
+    for (const owned of [
+      this.fixed,
+      this.predictor,
+      this.step,
+      this.optimizer,
+      this.parameters,
+      ...companions,
+    ])
       owned?.dispose();
   }
 }

@@ -219,6 +219,21 @@ export const cases = [
     inputs: [float(shape), float(shape)],
     run: (ops, a, b) => ops.cosineDistance(a, b),
   })),
+  ...[
+    [1, 2, 1, 3],
+    [67, 5, 2, 3],
+    [3, 389, 1, 60],
+  ].map(([samples, classes, temperature, spread]) => ({
+    name: `divergence ${samples}×${classes} at ${temperature}, logits to ${spread}`,
+    inputs: [
+      {
+        shape: [samples, classes],
+        values: Array.from({ length: samples * classes }, (_, at) => spread * Math.fround(Math.sin(7 * at))),
+      },
+      float([samples, classes], spread),
+    ],
+    run: (ops, target, logits) => ops.divergence(target, logits, temperature),
+  })),
   unary("softmax", float([1, 1])),
   unary("softmax", float([13, 3, 197], 5)),
   unary("softmax", float([2, 521], 5, -300)),

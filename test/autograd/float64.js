@@ -153,6 +153,19 @@ export function crossEntropy(logits, labels, classWeights, smoothing = 0) {
   });
 }
 
+export function divergence(target, logits, temperature) {
+  const logSoftmax = (row) => {
+    const shifted = row.map((value) => (value - Math.max(...row)) / temperature);
+    const logSum = Math.log(total(row.length, (at) => Math.exp(shifted[at])));
+    return shifted.map((value) => value - logSum);
+  };
+  const wanted = rowsOf(target).map(logSoftmax);
+  return mapRows(logits, (row, sample) => {
+    const [p, q] = [wanted[sample], logSoftmax(row)];
+    return [total(row.length, (at) => Math.exp(p[at]) * (p[at] - q[at]))];
+  });
+}
+
 export function cosineDistance(a, b) {
   const others = rowsOf(b);
   return mapRows(a, (row, at) => [

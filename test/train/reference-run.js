@@ -1,6 +1,6 @@
 // Checks a folder of results that PyTorch computed in float64, such as test/fixtures/paired-vit.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parse } from "csv-parse/sync";
 import * as assert from "uvu/assert";
 import { preprocessingOf } from "#dist/evaluate/classifier.js";
@@ -13,8 +13,6 @@ import { Trainer } from "#dist/train/trainer.js";
 import { newFolder, readJson, readLog, readTensors, succeed } from "../support/command.js";
 import { deviceSuite, supports } from "../support/devices.js";
 import { distance, expectClose, norm } from "../support/expect.js";
-
-const TERMS = ["image", "paired", "global", "local"];
 
 /** A trainer of the folder's starting model, and all its samples as one batch. */
 export async function trainerFor(device, folder, changes = {}) {
@@ -49,7 +47,7 @@ export function expectLosses(run, expected, toleranceOf = () => 1e-4) {
   const log = readLog(run);
   assert.is(log.length, expected.length);
   for (const [at, losses] of expected.entries()) {
-    for (const term of TERMS)
+    for (const term of Object.keys(losses))
       expectClose([log[at].losses[term]], [losses[term]], toleranceOf(losses[term]), term);
   }
 }
@@ -59,7 +57,7 @@ export function expectWeights(run, folder, file, { withKeyBiases }) {
   const start = readTensors(join(folder, "init", "model.safetensors"));
   const model = readTensors(join(run, "model", "model.safetensors"));
   const checkpoint = readTensors(join(run, "checkpoint.safetensors"));
-  for (const [name, expected] of readTensors(join(folder, file))) {
+  for (const [name, expected] of readTensors(resolve(folder, file))) {
     assert.is(model.has(name), !name.startsWith("sam."), name);
     const actual = model.get(name) ?? checkpoint.get(name);
     assert.equal(actual.shape, expected.shape);

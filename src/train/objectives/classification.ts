@@ -1,9 +1,9 @@
-import { crossEntropies, type Objective } from "./objective.js";
+import { crossEntropies, passOf, type Objective } from "./objective.js";
 
 export const classification: Objective = {
   terms: ["image"],
-  loss(network, batch, { encoderDropout, headDropout }) {
-    const pass = { keys: batch.keys, encoderDropout, headDropout };
+  loss(network, batch, recipe) {
+    const pass = passOf(batch, recipe);
     return crossEntropies(network.logits(network.features(batch.images, pass), pass), batch);
   },
   summary: "saw one image of each sample",

@@ -13,37 +13,44 @@ import {
 } from "../../autograd/ops/index.js";
 import type { Tensor } from "../../autograd/tensor.js";
 import { InputError } from "../../errors.js";
-import type { Definition } from "../../models/definition.js";
+import type { Definition, Encoding } from "../../models/definition.js";
 import type { Network } from "../../models/network.js";
 import { Module } from "../../nn/module.js";
 import { listed } from "../../phrases.js";
 import type { Recipe } from "../recipe.js";
-import { crossEntropies, type Batch, type Objective } from "./objective.js";
+import { crossEntropies, type Batch, type Objective, type Terms } from "./objective.js";
 
-/** Eq. 6: the terms whose sum is the loss. */
-function loss(network: Network, batch: Batch, recipe: Recipe, hasLocalTerm: boolean): Record<string, Tensor> {
-  const { samples, pairs, divisor, keys } = batch;
-  const { pooled, tokensAfter } = network.backbone(batch.images);
-  const entropies = crossEntropies(network.logits(pooled), batch);
-  if (pairs === 0) return entropies;
+/** The cosine distance between the rows of each pair's two images, as a weighted mean over some levels. */
+export function misalignment(levels: Tensor[], { samples, pairs, divisor }: Batch, weight: number): Tensor {
+  const [first, ...others] = levels.map((rows) => {
+    const distances = cosineDistance(slice(rows, 0, 0, pairs), slice(rows, 0, samples));
+    return sum(distances, 0, weight / divisor / levels.length);
+  });
+  return add(first, ...others);
+}
 
-  const levels = recipe.alignedBlocks.map((block) => tokensAfter!(block));
-  const misalignment = (weight: number, describe: (tokens: Tensor, level: number) => Tensor): Tensor => {
-    const [first, ...others] = levels.map(describe).map((rows) => {
-      const distances = cosineDistance(slice(rows, 0, 0, pairs), slice(rows, 0, samples));
-      return sum(distances, 0, weight / divisor / levels.length);
-    });
-    return add(first, ...others);
-  };
+/** Both images' cross-entropies, and Eq. 3. */
+export function globalTerms(
+  network: Network,
+  encoding: Encoding<Tensor>,
+  batch: Batch,
+  recipe: Recipe,
+): Terms {
+  const entropies = crossEntropies(network.logits(encoding.pooled), batch);
+  if (batch.pairs === 0) return entropies;
+  const classTokens = recipe.alignedBlocks.map((block) => classTokenOf(encoding.tokensAfter!(block)));
+  return { ...entropies, global: misalignment(classTokens, batch, 1) };
+}
 
-  // Eq. 3
-  const global = misalignment(1, classTokenOf);
-  if (!hasLocalTerm) return { ...entropies, global };
-  // Eq. 5
-  const local = misalignment(recipe.localWeight, (tokens, stream) =>
-    responseMap(network, tokens, recipe, { keys, stream }),
+/** Eq. 6: those and Eq. 5. */
+function fullTerms(network: Network, batch: Batch, recipe: Recipe): Terms {
+  const encoding = network.backbone(batch.images);
+  const terms = globalTerms(network, encoding, batch, recipe);
+  if (batch.pairs === 0) return terms;
+  const maps = recipe.alignedBlocks.map((block, stream) =>
+    responseMap(network, encoding.tokensAfter!(block), recipe, { keys: batch.keys, stream }),
   );
-  return { ...entropies, global, local };
+  return { ...terms, local: misalignment(maps, batch, recipe.localWeight) };
 }
 
 /**
@@ -88,13 +95,18 @@ function classTokenOf(tokens: Tensor): Tensor {
   return reshape(slice(tokens, 1, 0, 1), tokens.shape.toSpliced(1, 1));
 }
 
-function methods(recipe: Recipe, { tokens }: Definition, localTerm?: string): string {
+/** The local term is one of those taken after the aligned blocks, or else `further` to them. */
+export function alignmentMethods(
+  recipe: Recipe,
+  { tokens }: Definition,
+  { localTerm, further = "" }: { localTerm?: string; further?: string } = {},
+): string {
   const terms = ["the cross-entropy on both images of a pair", "the cosine distance of their class tokens"];
   const blocks = recipe.alignedBlocks.map((block) => String(1 + (block < 0 ? block + tokens!.depth : block)));
   const crops = `a pair was cropped ${recipe.sharedCrop ? "alike" : "independently"}, and `;
   return (
     `the loss was the sum of ${listed([...terms, localTerm])}, ` +
-    `taken after block${blocks.length > 1 ? "s" : ""} ${listed(blocks)} (Ma et al.'s cross-modal alignment); ` +
+    `taken after block${blocks.length > 1 ? "s" : ""} ${listed(blocks)} (Ma et al.'s cross-modal alignment)${further}; ` +
     `${recipe.augment === "crop" ? crops : ""}prediction used the ordinary image alone`
   );
 }
@@ -110,21 +122,23 @@ export const globalAlignment: Objective = {
         `The recipe's "alignedBlocks" must be from 0 to ${depth - 1}, or negative to count from the end.`,
       );
   },
-  loss: (network, batch, recipe) => loss(network, batch, recipe, false),
+  loss: (network, batch, recipe) => globalTerms(network, network.backbone(batch.images), batch, recipe),
   summary: "aligned the overall features of paired images",
-  methods,
+  methods: alignmentMethods,
 };
 
 export const fullAlignment: Objective = {
   ...globalAlignment,
   terms: [...globalAlignment.terms, "local"],
   modules: projections,
-  loss: (network, batch, recipe) => loss(network, batch, recipe, true),
+  loss: fullTerms,
+  maps: responseMapsOf,
   summary: "aligned the overall and the local features of paired images",
   methods(recipe, model) {
     const maps = recipe.samAsPrinted
       ? "one head, unscaled"
       : `averaged over heads, dropout ${recipe.samDropout}`;
-    return methods(recipe, model, `${recipe.localWeight} times that of their response maps (${maps})`);
+    const localTerm = `${recipe.localWeight} times that of their response maps (${maps})`;
+    return alignmentMethods(recipe, model, { localTerm });
   },
 };

@@ -1,6 +1,6 @@
-// A run's folder: recipe.json, checkpoint.safetensors, log.jsonl and model/.
+// A run's folder: recipe.json, checkpoint.safetensors, log.jsonl, model/ and any teachers/.
 import { InputError, option } from "../../errors.js";
-import { encodeModel } from "../../models/io/model.js";
+import { decodeModel, encodeModel } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
 import {
   decodeCheckpoint,
@@ -8,6 +8,7 @@ import {
   type Checkpoint,
   type EpochLog,
 } from "../../train/checkpoint.js";
+import { objectiveOf } from "../../train/objectives/index.js";
 import { LOSS_SCALING } from "../../train/optimizer.js";
 import type { RunStore } from "../../train/run.js";
 import type { Platform, Storage } from "../platform.js";
@@ -23,10 +24,10 @@ export const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
 /** It belongs to one run, and refuses any other. */
 export class RunFolder implements RunStore {
   readonly modelPath: string;
-  /** Whether a checkpoint has been saved since the folder was opened. */
-  hasSaved = false;
   readonly testPath: string;
   private readonly storage: Storage;
+  private readonly teachers: RunFolder[] = [];
+  private saved = false;
 
   private constructor(
     private readonly platform: Platform,
@@ -55,6 +56,18 @@ export class RunFolder implements RunStore {
     return new RunFolder(platform, path, decodeRecord(json, file), lockLost);
   }
 
+  /** Whether a checkpoint has been saved since the folder was opened, the run's own or a teacher's. */
+  get hasSaved(): boolean {
+    return this.saved || this.teachers.some(({ hasSaved }) => hasSaved);
+  }
+
+  /** It has no record of its own, since all of it follows from the run's. */
+  teacher(name: string): RunFolder {
+    const folder = new RunFolder(this.platform, this.pathOf("teachers", name), undefined, this.lockLost);
+    this.teachers.push(folder);
+    return folder;
+  }
+
   /** Records a new run, or checks that the one here is the same. Hold the folder's lock first. */
   async claim(run: RunRecord): Promise<void> {
     const { record } = this;
@@ -72,11 +85,14 @@ export class RunFolder implements RunStore {
   async moveTo(run: RunRecord): Promise<void> {
     const { adapter, kernels, recipe, lineage } = this.record!;
     await this.claim({ ...run, kernels });
-    const checkpoint = await this.loadCheckpoint();
-    if (checkpoint) {
-      // The loss scale and the micro-batches suited the old kernels. The record goes last, so a kill redoes this.
-      checkpoint.tensors.get("optimizer.loss_scale")?.values.fill(LOSS_SCALING[run.kernels.precision].first);
-      await this.saveCheckpoint({ ...checkpoint, partSize: undefined });
+    const teachers = Object.keys(objectiveOf(recipe).teachers ?? {}).map((name) => this.teacher(name));
+    for (const folder of [this, ...teachers]) {
+      const checkpoint = await folder.loadCheckpoint();
+      if (!checkpoint) continue;
+      // The loss scales and the micro-batches suited the old kernels. The record goes last, so a kill redoes this.
+      for (const [name, { values }] of checkpoint.tensors)
+        if (name.endsWith("optimizer.loss_scale")) values.fill(LOSS_SCALING[run.kernels.precision].first);
+      await folder.saveCheckpoint({ ...checkpoint, partSize: undefined });
     }
     await writeJson(
       this.storage,
@@ -114,8 +130,12 @@ export class RunFolder implements RunStore {
   async saveCheckpoint(checkpoint: Checkpoint): Promise<void> {
     this.lockLost?.throwIfAborted();
     await this.storage.write(this.pathOf(CHECKPOINT_FILE), encodeCheckpoint(checkpoint));
-    this.hasSaved = true;
+    this.saved = true;
     await this.saveLog(checkpoint.log);
+  }
+
+  loadModel(): Promise<StoredModel> {
+    return decodeModel((file) => this.storage.read(this.pathOf("model", file)), this.modelPath);
   }
 
   async saveModel(model: StoredModel): Promise<void> {

@@ -7,7 +7,7 @@ import { DeviceLostError } from "../../gpu/failures.js";
 import { describeArchitecture } from "../../models/layout.js";
 import { counted } from "../../phrases.js";
 import type { EpochLog } from "../../train/checkpoint.js";
-import { normalisesBatches } from "../../train/freezing.js";
+import { needsWholeBatch } from "../../train/freezing.js";
 import type { Plan } from "../../train/plan.js";
 import { runTraining, type RunObserver } from "../../train/run.js";
 import { RunFolder } from "../folders/run-folder.js";
@@ -87,9 +87,10 @@ function unrecovered(cause: DeviceLostError): DeviceLostError {
 }
 
 export function withMicroBatch(plan: Plan, microBatch: number | undefined): Plan {
-  if (microBatch !== undefined && microBatch < plan.recipe.batch && normalisesBatches(plan)) {
+  const needer = needsWholeBatch(plan);
+  if (microBatch !== undefined && microBatch < plan.recipe.batch && needer) {
     throw new InputError(
-      `${option("microBatch", microBatch)} would split a batch, and this model's batch norm needs each whole. Use a smaller ${option("batch")}.`,
+      `${option("microBatch", microBatch)} would split a batch, and ${needer} needs each whole. Use a smaller ${option("batch")}.`,
     );
   }
   return { ...plan, microBatch };
@@ -146,6 +147,7 @@ function announce(job: Job, { recipe, architecture, dataset, splits, notes }: Pl
 function reporterOf(job: Job, { recipe, splits }: Plan): RunObserver {
   return {
     onFeatures: job.progress("Computing the frozen backbones' features"),
+    onTeacher: (name, plan) => teacherReporter(job, name, plan),
     onStart({ epochsDone, stepsDone, microBatch }) {
       if (stepsDone > 0) job.status(`Resuming after step ${stepsDone} of epoch ${epochsDone + 1}.`);
       else if (epochsDone > 0) job.status(`Resuming after epoch ${epochsDone}.`);
@@ -159,5 +161,16 @@ function reporterOf(job: Job, { recipe, splits }: Plan): RunObserver {
       job.status(
         `Stopping early: the validation loss has not fallen for ${counted(recipe.patience, "epoch")}.`,
       ),
+  };
+}
+
+/** A teacher's steps and epochs are not the run's, so they are told as progress. */
+function teacherReporter(job: Job, name: string, { recipe }: Plan): RunObserver {
+  const progress = job.progress(`Training the ${name} model`);
+  const images = recipe.modality === "paired" ? "paired" : "ordinary";
+  return {
+    onStart: () => job.status(`First training the ${name} model, on the ${images} images.`),
+    onFeatures: job.progress(`Computing the ${name} model's features`),
+    onStep: ({ epoch, step, steps }) => progress((epoch - 1) * steps + step, recipe.epochs * steps),
   };
 }
