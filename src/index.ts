@@ -25,8 +25,12 @@ export { Parameters } from "./nn/parameters.js";
 export type {
   Architecture,
   Decision,
+  Gaussian,
   HostTensor,
+  Likeness,
   Preprocessing,
+  Provenance,
+  Spread,
   StoredModel,
   Weights,
 } from "./models/stored.js";

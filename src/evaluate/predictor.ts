@@ -14,6 +14,8 @@ export interface Prediction {
   features: number[];
   /** In the order of the model's classes. Empty if it has no head. */
   probabilities: number[];
+  /** @internal Where several views were averaged, the features of the picture as it was given. */
+  unturnedFeatures?: number[];
 }
 
 /** How many flips and turns of each picture a prediction is averaged over. */
@@ -93,7 +95,11 @@ export class Predictor {
 }
 
 function meanOf(views: Prediction[]): Prediction {
-  const averaged = (part: keyof Prediction): number[] =>
+  const averaged = (part: "features" | "probabilities"): number[] =>
     views[0][part].map((_, at) => mean(views.map((view) => view[part][at])));
-  return { features: averaged("features"), probabilities: averaged("probabilities") };
+  return {
+    features: averaged("features"),
+    probabilities: averaged("probabilities"),
+    ...(views.length > 1 && { unturnedFeatures: views[0].features }),
+  };
 }

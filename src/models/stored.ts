@@ -13,6 +13,43 @@ export interface StoredModel {
   /** How to resample `pos_embed` to another grid: timm antialiases (the default), Transformers does not. */
   antialiasPositions?: boolean;
   decision?: Decision;
+  provenance?: Provenance;
+}
+
+/** What a model learnt from, as its run recorded it. A model is handed out, so this holds no name, path or id. */
+export interface Provenance {
+  /** How many training images each class had, in the head's order. */
+  images: number[];
+  groups: number;
+  modality: "image" | "paired";
+  /** Whether any image was cut to a box. */
+  boxes: boolean;
+  /** The models that it started from: each one's name on the Hub, or null for a folder. */
+  start: (string | null)[];
+  /** Absent if too few images were held out. */
+  likeness?: Likeness;
+}
+
+/** What the training images were like, to tell when another is not. */
+export interface Likeness {
+  /** How many images that were not trained on chose `cutOff`, which counts in radii. */
+  heldOut: number;
+  cutOff: number;
+  features: Spread;
+  appearance: Spread;
+}
+
+/** A Gaussian with a variance along each of a few unit axes, and one for every other direction. */
+export interface Gaussian {
+  mean: number[];
+  axes: number[][];
+  variances: number[];
+  otherVariance: number;
+}
+
+export interface Spread extends Gaussian {
+  /** The distance from the mean within which nearly all of the training images lie. */
+  radius: number;
 }
 
 /** How logits become probabilities, and those an answer. It is fitted on validation data. */

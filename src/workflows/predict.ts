@@ -8,15 +8,17 @@ import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
+import { falseAlarmsOf, traitsOf, unlikenessOf } from "../evaluate/likeness.js";
 import type { Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
-import type { StoredModel } from "../models/stored.js";
+import type { Likeness, StoredModel } from "../models/stored.js";
+import { counted } from "../phrases.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
 import { modalityOption, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
-import { answerFor, GroupMean, type PredictionRow } from "./steps/prediction-rows.js";
+import { answerFor, GroupMean, likenessFor, type PredictionRow } from "./steps/prediction-rows.js";
 import { ensembleOf, withPredictor, type Predicting, viewsOption } from "./steps/scoring.js";
 
 const predictOptions = z.strictObject({
@@ -57,6 +59,7 @@ interface Outcome {
   finished: number;
   picture?: Picture;
   prediction?: Partial<Prediction> & Pick<Prediction, "probabilities">;
+  unlikeness?: number;
   error?: string;
 }
 
@@ -70,6 +73,8 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
       `Each fold has features of its own. For ${option("features")}, give one fold's folder.`,
     );
   const model = { ...models[0], decision: ensembleOf(models).decision };
+  // Like the features that it reads, it is a study's first fold's.
+  const likeness = model.provenance?.likeness;
   const entries = await listEntries(job, options);
   job.emit({
     kind: "predicting",
@@ -78,21 +83,25 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
     groups: entries.some(({ sample }) => sample.group),
     boxes: entries.some(({ sample }) => sample[options.modality]?.box),
     features: options.features ? featureWidthOf(model.architecture) : 0,
+    likeness: likeness !== undefined,
   });
 
   const kept: PredictionRow[] = [];
+  const seen = { images: 0, unlike: 0 };
   const { onRows = (rows) => void kept.push(...rows) } = options;
   await onDevice(job, forInference(options), (device) =>
     withPredictor(
       device,
       models,
       async (predictor) => {
-        const batches = predicted(predictor, read(job, model, entries, options), options.features);
+        const batches = predicted(predictor, read(job, model, entries, options), { ...options, likeness });
         const rowsOf = options.byGroup
           ? groupRows(model, entries, options.modality)
           : imageRows(model, options.modality);
         const onProgress = job.progress("Predicting");
         for await (const { outcomes, finished = entries.length } of batches) {
+          seen.images += outcomes.filter(({ prediction }) => prediction).length;
+          seen.unlike += outcomes.filter(({ unlikeness }) => likenessFor(unlikeness).unlike).length;
           await onRows(rowsOf(outcomes, finished));
           onProgress(finished, entries.length);
         }
@@ -100,6 +109,12 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
       options.views,
     ),
   );
+  if (likeness && seen.unlike > 0) {
+    job.note(
+      `Unlike those that the model learnt from, so that its answer may mean nothing: ${seen.unlike} of ${counted(seen.images, "image")}. ` +
+        `Of images like its own, about 1 in ${Math.round(1 / falseAlarmsOf(likeness))} is flagged by chance.`,
+    );
+  }
   return kept;
 }
 
@@ -151,13 +166,16 @@ async function* read(
 async function* predicted(
   predictor: Predicting,
   incoming: AsyncIterable<Outcome>,
-  withFeatures: boolean,
+  { features: withFeatures, likeness }: { features: boolean; likeness?: Likeness },
 ): AsyncGenerator<{ outcomes: Outcome[]; finished?: number }> {
   let [outcomes, readable]: Outcome[][] = [[], []];
   async function take(): Promise<Outcome[]> {
     const predictions = await predictor.predict(readable, ({ picture }) => picture!);
-    for (const [at, { probabilities, features }] of predictions.entries())
-      readable[at].prediction = withFeatures ? { probabilities, features } : { probabilities };
+    for (const [at, { probabilities, features, unturnedFeatures = features }] of predictions.entries()) {
+      const outcome = readable[at];
+      outcome.prediction = withFeatures ? { probabilities, features } : { probabilities };
+      outcome.unlikeness = likeness && unlikenessOf(likeness, traitsOf(outcome.picture!, unturnedFeatures));
+    }
     const done = outcomes;
     [outcomes, readable] = [[], []];
     return done;
@@ -175,7 +193,7 @@ type RowMaker = (outcomes: Outcome[], finished: number) => PredictionRow[];
 
 function imageRows(model: StoredModel, modality: Modality): RowMaker {
   return (outcomes) =>
-    outcomes.map(({ entry: { sample }, image, prediction, error }) => {
+    outcomes.map(({ entry: { sample }, image, prediction, unlikeness, error }) => {
       const { group, box } = { ...sample, ...sample[modality] };
       return {
         image,
@@ -183,6 +201,7 @@ function imageRows(model: StoredModel, modality: Modality): RowMaker {
         ...(group && { group }),
         ...(box && { box: boxText(box) }),
         ...(error && { error }),
+        ...likenessFor(unlikeness),
       };
     });
 }
@@ -194,9 +213,9 @@ function groupRows(model: StoredModel, entries: Entry[], modality: Modality): Ro
   const open = new Map<string, GroupMean>();
   let next = 0;
   return (outcomes, finished) => {
-    for (const { entry, prediction = {}, error } of outcomes) {
+    for (const { entry, prediction = {}, unlikeness, error } of outcomes) {
       if (!open.has(groupOf(entry))) open.set(groupOf(entry), new GroupMean());
-      open.get(groupOf(entry))!.add(prediction, error);
+      open.get(groupOf(entry))!.add(prediction, error, likenessFor(unlikeness).unlike);
     }
     const rows: PredictionRow[] = [];
     for (; next < finished; next++) {

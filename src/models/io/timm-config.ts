@@ -7,10 +7,12 @@ import {
   type Architecture,
   type Decision,
   type Preprocessing,
+  type Provenance,
   type StoredModel,
 } from "../stored.js";
 import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/architectures.js";
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
+import { provenanceSchema } from "./provenance.js";
 import { parseViT, vitArguments } from "./timm-vit.js";
 
 /** Format 2 adds `standardise`. Only a model that has it says 2, so that a reader that would ignore it refuses. */
@@ -57,6 +59,7 @@ const configSchema = z.object({
       clahe: z.number().positive().optional(),
       standardise: z.object({ mean: share, std: z.number().positive() }).optional(),
       decision: storedDecisionSchema.optional(),
+      provenance: provenanceSchema.optional(),
     })
     .optional(),
   architecture: z.string().refine((name) => NAMES.includes(name), {
@@ -106,6 +109,7 @@ export interface TimmConfig {
   classCount?: number;
   labels?: string[];
   decision?: Decision;
+  provenance?: Provenance;
 }
 
 export function parseTimmConfig(json: unknown, source: string): TimmConfig {
@@ -125,6 +129,7 @@ export function parseTimmConfig(json: unknown, source: string): TimmConfig {
     classCount: config.model_args?.num_classes ?? config.num_classes,
     labels: config.label_names ?? pretrained.label_names ?? undefined,
     decision: own?.decision,
+    provenance: own?.provenance,
   };
 }
 
@@ -146,7 +151,8 @@ function parseArchitecture(
   return { family: "ensemble", name, imageSize, ...validated(ensembleSchema, json, source).lumengrad };
 }
 
-export function timmConfigOf({ architecture, preprocessing, classes, decision }: StoredModel): object {
+export function timmConfigOf(model: StoredModel): object {
+  const { architecture, preprocessing, classes, decision, provenance } = model;
   const { name, imageSize } = architecture;
   const vit = architecture.family === "vit" ? architecture : undefined;
   return {
@@ -173,6 +179,7 @@ export function timmConfigOf({ architecture, preprocessing, classes, decision }:
       ...(preprocessing.standardise && { standardise: preprocessing.standardise }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
       decision,
+      provenance: provenance && provenanceSchema.encode(provenance),
     },
   };
 }

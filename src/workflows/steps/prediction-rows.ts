@@ -26,12 +26,18 @@ export interface PredictedImage extends Answer {
   group?: string;
   /** As `x,y,w,h`. */
   box?: string;
+  /** Whether it is unlike the images that the model learnt from. Absent if the model cannot tell. */
+  unlike?: boolean;
+  /** How far it is from those, where 1 is the cut-off. */
+  unlikeness?: number;
 }
 
 export interface PredictedGroup extends Answer {
   group: string;
   /** How many images or frames were averaged. */
   images: number;
+  /** How many of those are unlike the images that the model learnt from. Absent if the model cannot tell. */
+  unlikeImages?: number;
 }
 
 export type PredictionRow = PredictedImage | PredictedGroup;
@@ -51,6 +57,10 @@ export function answerFor(
   };
 }
 
+export function likenessFor(unlikeness?: number): Pick<PredictedImage, "unlike" | "unlikeness"> {
+  return unlikeness === undefined ? {} : { unlike: unlikeness > 1, unlikeness };
+}
+
 function mayAbstain({ decision }: Model): boolean {
   return decision?.abstainBelow !== undefined;
 }
@@ -60,9 +70,11 @@ export class GroupMean {
   private images = 0;
   private failures = 0;
   private firstError?: string;
+  private unlikeImages?: number;
   private readonly sums: Prediction = { probabilities: [], features: [] };
 
-  add({ probabilities, features = [] }: Partial<Prediction>, error?: string): void {
+  add({ probabilities, features = [] }: Partial<Prediction>, error?: string, unlike?: boolean): void {
+    if (unlike !== undefined) this.unlikeImages = (this.unlikeImages ?? 0) + Number(unlike);
     this.firstError ??= error;
     if (!probabilities) return void this.failures++;
     this.images++;
@@ -73,7 +85,7 @@ export class GroupMean {
   }
 
   row(group: string, model: Model): PredictedGroup {
-    const { images, failures, firstError, sums } = this;
+    const { images, failures, firstError, unlikeImages, sums } = this;
     const [probabilities, features] = [sums.probabilities, sums.features].map((values) =>
       values.map((sum) => sum / images),
     );
@@ -82,7 +94,13 @@ export class GroupMean {
     const error = failures > 0 && {
       error: `Left out ${counted(failures, "image")} that could not be read. ${firstError}`,
     };
-    return { group, ...answerFor(model, mean), images, ...error };
+    return {
+      group,
+      ...answerFor(model, mean),
+      images,
+      ...error,
+      ...(unlikeImages !== undefined && { unlikeImages }),
+    };
   }
 }
 
@@ -94,6 +112,8 @@ export interface RowShape {
   boxes?: boolean;
   /** How many each row has. */
   features?: number;
+  /** Whether they say which images are unlike those that the model learnt from. */
+  likeness?: boolean;
 }
 
 /** The columns, in order. An object could not keep it, since it puts names such as "2" first. */
@@ -103,10 +123,16 @@ export class PredictionsCsv {
     cellOf: (row: Partial<PredictedImage & PredictedGroup>) => unknown,
   ][];
 
-  constructor({ model, byGroup, groups, boxes, features = 0 }: RowShape) {
+  constructor({ model, byGroup, groups, boxes, features = 0, likeness }: RowShape) {
     type Columns = PredictionsCsv["columns"];
     const plain = (name: keyof PredictedImage | "images", wanted: unknown = true): Columns =>
       wanted ? [[name, (row) => row[name]]] : [];
+    const unlike: Columns = byGroup
+      ? [["unlike_images", (row) => row.unlikeImages]]
+      : [
+          ["unlike", (row) => (row.unlike === undefined ? undefined : Number(row.unlike))],
+          ["unlikeness", (row) => row.unlikeness?.toFixed(3)],
+        ];
     this.columns = [
       ...plain(byGroup ? "group" : "image"),
       ...plain("label"),
@@ -121,6 +147,7 @@ export class PredictionsCsv {
         `feature_${at}`,
         (row) => row.features && Number(row.features[at].toPrecision(7)),
       ]),
+      ...(likeness ? unlike : []),
     ];
   }
 

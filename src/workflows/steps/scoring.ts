@@ -67,8 +67,8 @@ export async function withPredictor<T>(
       const report: OnProgress = (done, total) => onProgress?.(index * total + done, models.length * total);
       all.push(await predictor.predict(items, inputOf, report));
     }
-    return all[0].map(({ features, probabilities }, at) => ({
-      features,
+    return all[0].map(({ probabilities, ...features }, at) => ({
+      ...features,
       probabilities: probabilities.map((_, label) => mean(all.map((each) => each[at].probabilities[label]))),
     }));
   };

@@ -15,6 +15,7 @@ import { homeOf, recordOf } from "../folders/run-record.js";
 import { resolveSource, type DataSource } from "./data.js";
 import { onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
+import { recordProvenance } from "./provenance.js";
 import { movesToCard, pinKernels } from "./resuming.js";
 import { tuneIfItRepays } from "./tuning.js";
 
@@ -121,6 +122,7 @@ async function trainIn<T>(
     }
     const observer = { ...reporterOf(job, plan), ...(await request.watch?.(device, plan)) };
     const log = await runTraining(device, plan, folder, observer, AbortSignal.any([job.signal, lockLost]));
+    await recordProvenance(job, plan, device, folder);
     return await finish({ device, folder, log });
   } finally {
     // The device may be the caller's.

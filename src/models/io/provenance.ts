@@ -1,0 +1,37 @@
+// What config.json holds under `lumengrad.provenance`. A reader that does not know it loses only the card.
+import { z } from "zod";
+
+/** As one line of text, or indented JSON would give each number a line of its own. */
+const vector = z.codec(z.string(), z.array(z.number()), {
+  decode: (text) => text.split(" ").filter(Boolean).map(Number),
+  encode: (values) => values.join(" "),
+});
+
+const positive = z.number().positive();
+
+const spread = z
+  .object({
+    mean: vector,
+    axes: z.array(vector),
+    variances: vector,
+    otherVariance: positive,
+    radius: positive,
+  })
+  .refine(
+    ({ mean, axes, variances }) =>
+      axes.length === variances.length &&
+      axes.every((axis) => axis.length === mean.length) &&
+      variances.every((variance) => variance > 0),
+    "it is damaged. Put back the file that the run wrote.",
+  );
+
+export const provenanceSchema = z.object({
+  images: z.array(z.int().nonnegative()),
+  groups: z.int().positive(),
+  modality: z.enum(["image", "paired"]),
+  boxes: z.boolean(),
+  start: z.array(z.string().nullable()),
+  likeness: z
+    .object({ heldOut: z.int().positive(), cutOff: positive, features: spread, appearance: spread })
+    .optional(),
+});

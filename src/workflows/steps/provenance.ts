@@ -1,0 +1,61 @@
+// The step that ends a run by storing, with its model, what that learnt from.
+import type { Picture, Sample } from "../../data/dataset.js";
+import { groupCount } from "../../evaluate/cases.js";
+import { FEWEST_HELD_OUT, fitLikeness, traitsOf, type Traits } from "../../evaluate/likeness.js";
+import type { Device } from "../../gpu/device.js";
+import { isLocalModel } from "../../models/start.js";
+import type { Likeness, Provenance, StoredModel } from "../../models/stored.js";
+import { Random } from "../../random.js";
+import type { Plan } from "../../train/plan.js";
+import type { RunFolder } from "../folders/run-folder.js";
+import type { Job } from "./job.js";
+import { withPredictor } from "./scoring.js";
+
+/** Of the training images, and of the held-out ones. More would cost time and change little. */
+const MOST_IMAGES = 512;
+
+/** For a run whose training is done. One that has its provenance already is left as it is. */
+export async function recordProvenance(
+  job: Job,
+  plan: Plan,
+  device: Device,
+  folder: RunFolder,
+): Promise<void> {
+  const model = await job.readModel(folder.modelPath);
+  if (model.provenance) return;
+  const { train } = plan.splits;
+  const { modality, init } = plan.recipe;
+  const provenance: Provenance = {
+    images: model.classes.map((name) => train.filter(({ label }) => label === name).length),
+    groups: groupCount(train),
+    modality,
+    boxes: train.some((sample) => sample[modality]?.box),
+    start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
+    likeness: await likenessOf(job, plan, device, model),
+  };
+  await folder.saveModel({ ...model, provenance });
+}
+
+async function likenessOf(
+  job: Job,
+  { dataset, splits: { train, validation, test }, recipe }: Plan,
+  device: Device,
+  model: StoredModel,
+): Promise<Likeness | undefined> {
+  // The test images may stand in, since the cut-off reads no label and changes no answer.
+  const unseen = validation.length >= FEWEST_HELD_OUT ? validation : [...validation, ...test];
+  if (unseen.length < FEWEST_HELD_OUT) return undefined;
+  const [trained, heldOut] = [train, unseen].map((samples) =>
+    new Random("likeness", recipe.seed).shuffled(samples).slice(0, MOST_IMAGES),
+  );
+
+  const samples = [...trained, ...heldOut];
+  const viewOf = (sample: Sample): Promise<Picture> => dataset.picture(sample, recipe.modality, "evaluation");
+  const predictions = await withPredictor(device, [model], (predictor) =>
+    predictor.predict(samples, viewOf, job.progress("Describing the training images")),
+  );
+  const traits: Traits[] = [];
+  for (const [at, { features }] of predictions.entries())
+    traits.push(traitsOf(await viewOf(samples[at]), features));
+  return fitLikeness(traits.slice(0, trained.length), traits.slice(trained.length));
+}
