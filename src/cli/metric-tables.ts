@@ -7,6 +7,7 @@ import type { Metrics } from "../evaluate/metrics.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
 import type { Decision } from "../models/stored.js";
 import { counted, quoted } from "../phrases.js";
+import { countText } from "../report/wording.js";
 import { headlineOf } from "../study/results.js";
 import type { Evaluation } from "../workflows/evaluate.js";
 import { formatTable } from "./common.js";
@@ -43,7 +44,7 @@ export function formatMetrics(metrics: Metrics & Partial<Assessment>): string {
     classTable(CLASS_METRICS.slice(3)),
     formatTable([
       ["true \\ predicted", ...seen.map((index) => classes[index])],
-      ...seen.map((row) => [classes[row], ...seen.map((column) => confusion[row][column])]),
+      ...seen.map((row) => [classes[row], ...seen.map((column) => countText(confusion[row][column]))]),
     ]),
     calibration && formatCalibration(calibration, classes, seen),
     formatDecision(metrics),

@@ -3,6 +3,7 @@ import type { MetricName } from "../evaluate/scores.js";
 import {
   comparedLevels,
   comparedMetrics,
+  describeSeeds,
   headlineTitle,
   LEVEL_TITLES,
   verdicts,
@@ -16,7 +17,8 @@ import { describeIntervals, formatEstimate, formatMetrics } from "./metric-table
 export function formatStudy(results: Compared): string {
   const { variants, comparisons } = results;
   const [{ pooled: first }] = variants;
-  if (variants.length === 1) return formatMetrics(first);
+  const seeds = results.seeds ? [describeSeeds(results.seeds)] : [];
+  if (variants.length === 1) return [formatMetrics(first), ...seeds].join("\n");
   const [[level], metrics] = [comparedLevels(results), comparedMetrics(results)];
   const header = (title: string): string[] => [title, ...metrics.map((name) => headlineTitle(name, first))];
   const cells = (scores: NonNullable<Compared["variants"][number]["withinFolds"]>): string[] =>
@@ -42,6 +44,7 @@ export function formatStudy(results: Compared): string {
     ]),
     [
       `${describeIntervals(first)} Always naming the largest class would have an accuracy of ${formatEstimate(first.majorityBaseline)}.`,
+      ...seeds,
       ...verdicts(results),
     ].join("\n"),
   ].join("\n\n");

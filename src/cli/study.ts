@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InvalidArgumentError, Option, type Command } from "commander";
@@ -23,12 +24,17 @@ export function studyCommand(program: Command): void {
   const command = program
     .command("study")
     .description(
-      "cross-validate and compare models, and write a report; the same command again does what is left",
+      "cross-validate and compare models, and write a report; the same command again does what is left or new",
     )
     .argument("<data...>", "manifests or folders")
     .requiredOption("--out <dir>", "the folder for the study")
     .option("--folds <n>", "how many folds", number, 5)
-    .option("--compare <list>", "alignments or architectures, such as none,global,full", addVariants);
+    .option(
+      "--compare <list>",
+      "alignments, architectures, recipes or starting models, alone or joined by +, such as none,full,resnet50+teacher",
+      addVariants,
+    )
+    .option("--seeds <n>", "train each variant this many times, with other seeds", number);
   withContentFlags(withDecisionFlags(withRecipeFlags(command)))
     .option(...NO_TUNE)
     .option("--slurm", "submit the runs that are left as a Slurm job array")
@@ -43,10 +49,15 @@ export function studyCommand(program: Command): void {
 }
 
 function addVariants(text: string, earlier: string[] = []): string[] {
+  const isSpacedPath = (part: string): boolean => /\S\s+\S/.test(part) && existsSync(part.trim());
+  // PowerShell turns commas into spaces, so those part variants too, except in a path.
   const added = text
-    .toLowerCase()
-    .replace(/\s*([:+])\s*/g, "$1")
-    .split(/[\s,]+/)
+    .split(",")
+    .flatMap((entry) =>
+      entry.split(/[=+]/).some(isSpacedPath)
+        ? entry.trim()
+        : entry.replace(/\s*([:+=])\s*/g, "$1").split(/\s+/),
+    )
     .filter(Boolean);
   if (added.length === 0) throw new InvalidArgumentError("Write a list, such as none,global,full.");
   return [...earlier, ...added];
@@ -107,7 +118,7 @@ function formatResults({ test, ...results }: StudyMetrics, out: string): string 
     ...(test
       ? [
           "The held-out groups, by the mean of the folds' models:",
-          formatStudy({ ...test, primary: results.primary }),
+          formatStudy({ ...test, primary: results.primary, seeds: results.seeds }),
         ]
       : []),
     `The report is ${join(out, "report.html")}`,

@@ -88,7 +88,10 @@ export function classEstimates({ classes, perClass, intervals }: Estimates, name
   return { ...perClass[label], intervals: intervals.perClass[label] };
 }
 
-function operatingPointOf(levels: Estimates & { byGroup: Estimates }, decision: Decision): OperatingPoint {
+export function operatingPointOf(
+  levels: Estimates & { byGroup: Estimates },
+  decision: Decision,
+): OperatingPoint {
   const { threshold = levels.classes.length === 2 ? 0.5 : null, temperature, rule, validation } = decision;
   const positive = positiveOf(decision, levels.classes)!;
   const [byImage, byGroup] = [levels, levels.byGroup].map((level) => classEstimates(level, positive));

@@ -35,6 +35,12 @@ export function mean(values: number[]): number {
   return sum(values) / values.length;
 }
 
+/** The sample standard deviation. */
+export function deviation(values: number[]): number {
+  const centre = mean(values);
+  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
+}
+
 export function weightedMean(values: number[]): (weights: Float64Array) => number {
   return (weights) =>
     values.reduce((total, value, at) => total + weights[at] * value, 0) / weights.reduce((a, b) => a + b, 0);

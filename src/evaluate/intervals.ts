@@ -1,6 +1,6 @@
 // 95% intervals from a jackknife's replicates. docs/metrics.md gives the methods and their measured coverage.
 import jStat from "jstat";
-import { mean, sum } from "./cases.js";
+import { deviation, mean, sum } from "./cases.js";
 
 export type Interval = [low: number, high: number];
 
@@ -76,13 +76,52 @@ export function differenceOf(a: Estimate, b: Estimate): Difference {
   const value = a.value - b.value;
   if (Number.isNaN(value)) return { value: null, interval: null, separated: false };
   if (!a.interval || !b.interval) return { value, interval: null, separated: false };
-  const [x, y] = [a.replicates, b.replicates];
-  const correlation = covariance(x, y) / Math.sqrt(covariance(x, x) * covariance(y, y)) || 0;
+  const correlation = correlationOf(a, b) || 0;
   const margin = (first: number, second: number): number =>
     Math.sqrt(Math.max(0, first ** 2 + second ** 2 - 2 * correlation * first * second));
   const low = value - margin(a.value - a.interval[0], b.interval[1] - b.value);
   const high = value + margin(a.interval[1] - a.value, b.value - b.interval[0]);
   return { value, interval: [low, high], separated: low > 0 || high < 0 };
+}
+
+/** The mean of several estimates on the same groups, by MOVER too. An unknown correlation counts as 1. */
+export function meanOf(estimates: Estimate[]): Estimate {
+  if (estimates.length === 1) return estimates[0];
+  const value = mean(estimates.map((each) => each.value));
+  const replicates = estimates[0].replicates.map((_, at) =>
+    mean(estimates.map((each) => each.replicates[at])),
+  );
+  if (estimates.some(({ interval }) => !interval)) return { value, replicates, interval: null };
+  const correlations = estimates.map((a) =>
+    estimates.map((b) => correlationOf(a, b)).map((each) => (Number.isNaN(each) ? 1 : each)),
+  );
+  const [below, above] = [0, 1].map((end) => {
+    const margins = estimates.map((each) => Math.abs(each.interval![end] - each.value));
+    const products = margins.flatMap((a, row) =>
+      margins.map((b, column) => correlations[row][column] * a * b),
+    );
+    return Math.sqrt(Math.max(0, mean(products)));
+  });
+  return { value, replicates, interval: [value - below, value + above] };
+}
+
+/**
+ * An interval of the mean of `values`, widened by Student's margin for their spread. Each source of error keeps
+ * its own quantile, after Banerjee, since pooled degrees of freedom promise too much with a few values.
+ */
+export function widenedBySpread([low, high]: Interval, values: number[], [least, most]: Interval): Interval {
+  if (values.length < 2) return [low, high];
+  const centre = mean(values);
+  const margin = (studentQuantile(values.length) * deviation(values)) / Math.sqrt(values.length);
+  return [
+    Math.max(least, centre - Math.hypot(centre - low, margin)),
+    Math.min(most, centre + Math.hypot(high - centre, margin)),
+  ];
+}
+
+/** NaN if either never varies. */
+function correlationOf({ replicates: x }: Jackknifed, { replicates: y }: Jackknifed): number {
+  return covariance(x, y) / Math.sqrt(covariance(x, x) * covariance(y, y));
 }
 
 function studentQuantile(groups: number): number {

@@ -2,8 +2,9 @@
 import { groupBy } from "../collections.js";
 import type { Sample } from "../data/dataset.js";
 import { byCodePoint, columnValues } from "../data/labels.js";
-import { estimatesOf, type Estimates } from "./assessment.js";
-import { groupCount, type GroupedCase } from "./cases.js";
+import type { Estimates } from "./assessment.js";
+import { groupCount } from "./cases.js";
+import { estimatesOverSeeds, type SeededCase } from "./seeds.js";
 
 export interface Subgroup extends Estimates {
   column: string;
@@ -17,7 +18,7 @@ const POOLED = "(rare values)";
 
 /** `samples` has one for each case. `anonymous` pools the values that few groups share. */
 export function subgroupsOf(
-  cases: GroupedCase[],
+  cases: SeededCase[],
   samples: Sample[],
   { classes, by, anonymous }: { classes: string[]; by: string[]; anonymous?: boolean },
 ): Subgroup[] {
@@ -30,6 +31,6 @@ export function subgroupsOf(
     }
     return [...groupBy(marked, ({ value }) => value)]
       .sort(([a], [b]) => byCodePoint(a, b))
-      .map(([value, members]) => ({ column, value, ...estimatesOf(members, classes) }));
+      .map(([value, members]) => ({ column, value, ...estimatesOverSeeds(members, classes) }));
   });
 }

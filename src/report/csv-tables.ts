@@ -33,6 +33,7 @@ export function csvTables(findings: Findings): Record<string, string | undefined
   return {
     metrics: results && metrics(results),
     folds: scored && basis.kind === "folds" ? folds(scored) : undefined,
+    seeds: results && seeds(results),
     differences: results && differences(results),
     "test-metrics": test && metrics(test),
     "test-differences": test && differences(test),
@@ -84,6 +85,14 @@ function folds({ results: { variants, classes } }: Scored): string {
   return csv("variant,fold,samples,class,metric,value", rows);
 }
 
+function seeds({ variants, classes, seeds }: StudyResults): string | undefined {
+  if (!seeds) return undefined;
+  const rows = variants.flatMap(({ name, bySeed }) =>
+    bySeed!.flatMap((scores, at) => flatten(scores, classes).map((row) => [name, seeds[at], ...row])),
+  );
+  return csv("variant,seed,class,metric,value", rows);
+}
+
 function differences({ comparisons, classes }: StudyResults): string | undefined {
   if (comparisons.length === 0) return undefined;
   const rows = comparisons.flatMap((comparison) =>
@@ -107,17 +116,20 @@ function confusion({ variants, classes }: StudyResults): string {
 }
 
 function mistakes(sets: NamedSet[]): string {
-  const { classes, variants } = sets[0].results;
+  const { classes, variants, seeds } = sets[0].results;
   const all = sets.flatMap(({ name, predictions }) => predictions.map((each) => ({ ...each, set: name })));
   const rows = variants
     .flatMap(({ name }) => mistakesAmong(all.filter(({ variant }) => variant === name)))
     .map((mistake) => {
-      const { variant, fold, image, group, label, probabilities, set } = mistake;
+      const { variant, fold, image, group, label, probabilities, set, seed } = mistake;
       const predicted = predictedClass(mistake);
       const verdict = [classes[label], classes[predicted], probabilities[predicted]];
-      return [variant, fold, image, group, ...verdict, set, probabilities[label]];
+      return [variant, fold, image, group, ...verdict, set, probabilities[label], ...(seeds ? [seed] : [])];
     });
-  return csv("variant,fold,image,group,label,predicted,probability,set,label_probability", rows);
+  return csv(
+    `variant,fold,image,group,label,predicted,probability,set,label_probability${seeds ? ",seed" : ""}`,
+    rows,
+  );
 }
 
 /** The likeliest wrong labels first: those to which the model gave the least probability. */
@@ -199,21 +211,24 @@ function withIntervals(estimates: Estimates): Row[] {
 function training(variants: Variant[]): string {
   // These go last, so that no column moves when an objective is added.
   const otherTerms = LOSS_NAMES.filter((term) => !ALWAYS_LOGGED.includes(term));
-  const rows = variants.flatMap(({ name, runs }) =>
-    runs.flatMap(({ log, keptEpoch }, at) =>
+  const rows = variants.flatMap(({ name, runs, seeds }) => {
+    const folds = runs.length / (seeds?.length ?? 1);
+    return runs.flatMap(({ log, keptEpoch }, at) =>
       log.map(({ epoch, lr, losses, validation, mapEntropy }) => [
-        ...[name, at + 1, epoch, String(epoch === keptEpoch), lr],
+        ...[name, (at % folds) + 1, epoch, String(epoch === keptEpoch), lr],
         ...ALWAYS_LOGGED.map((term) => losses[term] ?? 0),
         ...[validation?.loss, validation?.accuracy, validation?.auc, validation?.weightedLoss, mapEntropy],
         ...otherTerms.map((term) => losses[term] ?? 0),
+        ...(seeds ? [seeds[Math.floor(at / folds)]] : []),
       ]),
-    ),
-  );
+    );
+  });
   const [terms, others] = [ALWAYS_LOGGED, otherTerms].map((names) =>
     names.map((term) => `loss_${term}`).join(),
   );
   const validation = "validation_loss,validation_accuracy,validation_auc,validation_weighted_loss";
-  return csv(`variant,fold,epoch,kept,lr,${terms},${validation},map_entropy,${others}`, rows);
+  const seed = variants[0].seeds ? ",seed" : "";
+  return csv(`variant,fold,epoch,kept,lr,${terms},${validation},map_entropy,${others}${seed}`, rows);
 }
 
 function ends(interval: number[] | null): Row {

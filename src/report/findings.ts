@@ -42,8 +42,10 @@ export interface Variant {
   recipe: Recipe;
   architecture: Architecture;
   preprocessing: Preprocessing;
-  /** A run for each fold, in order. */
+  /** A run for each fold, in order, and then the same for each other seed. */
   runs: Run[];
+  /** Absent if there is only one. */
+  seeds?: number[];
 }
 
 export interface Run {
@@ -52,6 +54,8 @@ export interface Run {
   adapter: string;
   kernels: Tuning;
   decision?: Decision;
+  /** The epochs that it was planned for before it was given more. */
+  extendedFrom?: number[];
 }
 
 export interface ScoredSet {

@@ -22,6 +22,7 @@ const AUGMENTATIONS: Record<AugmentationKind, string> = {
 export const TRAINING_CLAUSES: Clause[] = [
   network,
   start,
+  modality,
   preprocessing,
   augmentation,
   jitter,
@@ -30,6 +31,7 @@ export const TRAINING_CLAUSES: Clause[] = [
   classWeights,
   optimizer,
   duration,
+  extension,
   keptEpoch,
 ];
 
@@ -48,6 +50,10 @@ function start({ architecture, recipe: { init, freeze } }: Variant): string {
   if (freeze === "backbone") return `${origin}, and ${backbone} was frozen`;
   const first = tokens ? "embeddings" : "stem";
   return `${origin}, and ${backbone}'s ${first} and first ${counted(freeze, "block")} were frozen`;
+}
+
+function modality({ recipe }: Variant): string | undefined {
+  return recipe.modality === "paired" ? "the model was trained and scored on the paired images" : undefined;
 }
 
 function preprocessing({ architecture, preprocessing }: Variant): string {
@@ -143,7 +149,7 @@ function optimizer({ recipe }: Variant): string {
   return `the optimizer was ${kinds[recipe.optimizer]}, weight decay ${weightDecay}), with ${details}`;
 }
 
-function duration({ recipe, runs }: Variant): string {
+function duration({ recipe, runs, seeds }: Variant): string {
   const lengths = runs.map(({ log }) => log.length);
   const planned = counted(recipe.epochs, "epoch");
   const whole = lengths.every((length) => length === recipe.epochs);
@@ -151,7 +157,15 @@ function duration({ recipe, runs }: Variant): string {
     recipe.patience > 0 && recipe.validation > 0
       ? ` and early stopping at a patience of ${recipe.patience}`
       : "";
-  return `training ran for ${whole ? planned : `${span(lengths)} of a planned ${planned}`}, with seed ${recipe.seed}${stopping}`;
+  return `training ran for ${whole ? planned : `${span(lengths)} of a planned ${planned}`}, with ${seeds ? `seeds ${listed(seeds.map(String))}` : `seed ${recipe.seed}`}${stopping}`;
+}
+
+function extension({ recipe, runs: [{ extendedFrom }] }: Variant): string | undefined {
+  if (!extendedFrom) return undefined;
+  const [first, ...later] = [...extendedFrom, recipe.epochs];
+  const history = `the runs were first planned for ${counted(first, "epoch")}, and later extended to ${later.join(" and then ")}`;
+  if (recipe.schedule === "constant") return history;
+  return `${history}, so the learning rate fell along the shorter schedule, and at each extension rose again to follow the rest of the longer one`;
 }
 
 function keptEpoch({ recipe, runs }: Variant): string {

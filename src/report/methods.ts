@@ -1,6 +1,6 @@
 // The methods, from the records that the runs left.
 import { distinct, groupBy } from "../collections.js";
-import { countedInGroups } from "../phrases.js";
+import { counted, countedInGroups } from "../phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Findings, Scored, Variant } from "./findings.js";
@@ -59,7 +59,7 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
 
   if (basis.kind === "other") return [`The trained model was scored on other data, which held ${data}.`];
   if (basis.kind === "folds") {
-    const { validation } = variants[0].recipe;
+    const { seeds } = variants[0];
     return [
       `The data held ${data}.`,
       scored?.test
@@ -68,9 +68,10 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
       `${scored?.test ? "The rest" : "It"} was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
       "Each fold was scored once, by a model trained on the others.",
       variants.length > 1 ? `The ${variants.length} variants had the same folds.` : "",
-      validation > 0
-        ? `About ${percent(validation)} of each model's training images were held out, in whole groups, for validation.`
+      seeds
+        ? `All training was repeated with ${seeds.length} seeds on the same folds. A seed drew the new weights, the validation groups, the order of the images and their augmentation.`
         : "",
+      validationShares(variants),
     ];
   }
   const uses = { train: "training", validation: "validation", test: "the test" };
@@ -85,6 +86,18 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
     given.length > 0 ? `The data's own split gave the ${listed(given)} images.` : "",
     drawn.length > 0 ? `The ${listed(drawn)} images were drawn in whole groups, stratified by class.` : "",
   ];
+}
+
+function validationShares(variants: Variant[]): string {
+  const shares = [...groupBy(variants, ({ recipe }) => recipe.validation)];
+  if (shares.every(([share]) => share === 0)) return "";
+  if (shares.length === 1)
+    return `About ${percent(shares[0][0])} of each model's training images were held out, in whole groups, for validation.`;
+  const each = shares.map(
+    ([share, some]) =>
+      `${share > 0 ? `about ${percent(share)}` : "none"} in ${listed(some.map(({ name }) => `“${name}”`))}`,
+  );
+  return `Of each model's training images, some were held out in whole groups for validation: ${each.join("; ")}.`;
 }
 
 function machinery(variants: Variant[]): string {
@@ -123,9 +136,15 @@ export function statisticsMethods({ results }: Scored): string[] {
   return [
     "Variances came from a jackknife over groups.",
     "The 95% intervals of proportions, F1 and AUC are Clopper–Pearson intervals at an effective sample size, after Korn and Graubard, and the others are Student's.",
+    ...(results.seeds
+      ? [
+          `Each metric was computed for each of the ${results.seeds.length} seeds, and averaged. Its margins over groups were combined across the seeds by MOVER, ` +
+            `and then added in quadrature to Student's margin for the spread over the seeds, with ${counted(results.seeds.length - 1, "degree")} of freedom.`,
+        ]
+      : []),
     ...(results.comparisons.length > 0
       ? [
-          "Differences between variants were paired, with MOVER intervals and no adjustment for multiple comparisons.",
+          `Differences between variants were paired${results.seeds ? " by group and by seed" : ""}, with MOVER intervals and no adjustment for multiple comparisons.`,
         ]
       : []),
   ];

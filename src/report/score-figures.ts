@@ -6,7 +6,7 @@ import { headlineOf, type StudyResults } from "../study/results.js";
 import { allFit, shortLabels, widthOf } from "./labels.js";
 import { axis, colourOf, drawPanels, FAINT, INK, type Figure, type Key } from "./panels.js";
 import { comparedLevels, comparedMetrics, headlineTitle } from "./verdicts.js";
-import { capitalised, isPercentage, scoreText } from "./wording.js";
+import { capitalised, countText, isPercentage, scoreText } from "./wording.js";
 
 const UNIT = { domain: [0, 1], ticks: 5, grid: true };
 export const LONGEST_LABEL: number = 170;
@@ -62,13 +62,13 @@ function keysOf(variants: { name: string }[]): Key[] {
   return variants.length > 1 ? variants.map(({ name }, at) => ({ label: name, colour: colourOf(at) })) : [];
 }
 
-export function calibrationFigure({ variants }: StudyResults): Figure {
+export function calibrationFigure({ variants, seeds }: StudyResults): Figure {
   const panels = variants.map(({ name, curves, pooled }, at) => ({
     title: name,
     plot: {
       x: axis("Mean confidence", UNIT),
       y: axis("Share correct", UNIT),
-      r: { domain: [0, pooled.samples], range: [1.5, 13] },
+      r: { domain: [0, pooled.samples * (seeds?.length ?? 1)], range: [1.5, 13] },
       marks: [diagonal(), calibrationMarks(curves.calibration, colourOf(at))],
     },
   }));
@@ -76,14 +76,15 @@ export function calibrationFigure({ variants }: StudyResults): Figure {
 }
 
 /** Of the positive class if there is one, and otherwise of every class. */
-export function classCalibrationFigure({ classes, variants }: StudyResults): Figure {
+export function classCalibrationFigure({ classes, variants, seeds }: StudyResults): Figure {
+  const most = Math.max(...variants.map(({ pooled }) => pooled.samples)) * (seeds?.length ?? 1);
   const positive = variants[0].pooled.operatingPoint?.positive;
   const panels = classes.map((title, label) => ({
     title,
     plot: {
       x: axis("Mean probability of the class", UNIT),
       y: axis("Share of that class", UNIT),
-      r: { domain: [0, Math.max(...variants.map(({ pooled }) => pooled.samples))], range: [1.5, 13] },
+      r: { domain: [0, most], range: [1.5, 13] },
       marks: [
         diagonal(),
         variants.map(({ curves }, at) => calibrationMarks(curves.classCalibration[label], colourOf(at))),
@@ -151,7 +152,7 @@ export function confusionFigure({ classes, variants }: StudyResults): Figure {
         Plot.text(classes.length > MOST_COUNTED_CLASSES ? [] : cells, {
           x: "x",
           y: "y",
-          text: "count",
+          text: ({ count }: { count: number }) => countText(count),
           fill: ({ share }: { share: number }) => (share > 0.55 ? "white" : INK),
         }),
       ],

@@ -7,7 +7,7 @@ import { counted } from "../phrases.js";
 import { headlineOf, type StudyResults, type VariantResults } from "../study/results.js";
 import { breakable, html, table, type Content, type Markup } from "./html.js";
 import { comparedMetrics, headlineTitle, type ComparedLevel } from "./verdicts.js";
-import { capitalised, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
+import { capitalised, countText, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
 
 export const INTERVALS: string = "Small print gives 95% intervals, which allow for groups.";
 export const CLASS_MEANS: string =
@@ -65,7 +65,7 @@ function byClass(
   const several = variants.length > 1;
   const rows = classes.flatMap((name, label) =>
     variants.map(({ name: variant, pooled }, at) => {
-      const size = html`<small>n = ${sum(pooled.confusion[label])}</small>`;
+      const size = html`<small>n = ${countText(sum(pooled.confusion[label]))}</small>`;
       const headings = several
         ? [at === 0 && name, html`${breakable(variant)} ${size}`]
         : [html`${breakable(name)} ${size}`];
@@ -87,18 +87,35 @@ export function foldTable({ variants }: StudyResults, metric: MetricName): Marku
         scoreText(metric, headlineOf(folds[at], metric, pooled)),
       ),
     ),
-    row("Mean ± SD", ({ acrossFolds, withinFolds, pooled }) => {
-      const spread = headlineOf(acrossFolds, metric, pooled);
-      if (!spread) return "n/a";
-      const { interval } = headlineOf(withinFolds, metric, pooled);
-      return html`${scoreText(metric, spread.mean)} ± ${digitsOf(metric, spread.deviation)}
-      ${range(metric, interval)}`;
-    }),
+    row("Mean ± SD", (variant) => meanCell(variant, variant.acrossFolds, metric)),
     row("All folds pooled", ({ pooled }) =>
       estimate(metric, headlineOf(pooled, metric, pooled), headlineOf(pooled.intervals, metric, pooled)),
     ),
   ];
   return table(header, rows);
+}
+
+export function seedTable({ variants, seeds = [] }: StudyResults, metric: MetricName): Markup {
+  const rows = seeds.map((seed, at) => [
+    `Seed ${seed}`,
+    ...variants.map(({ bySeed, pooled }) => scoreText(metric, headlineOf(bySeed![at], metric, pooled))),
+  ]);
+  return table(
+    [capitalised(headlineTitle(metric, variants[0].pooled)), ...variants.map(({ name }) => name)],
+    [...rows, ["Mean ± SD", ...variants.map((variant) => meanCell(variant, variant.acrossSeeds!, metric))]],
+  );
+}
+
+function meanCell(
+  { withinFolds, pooled }: VariantResults,
+  spreads: VariantResults["acrossFolds"],
+  metric: MetricName,
+): Content {
+  const spread = headlineOf(spreads, metric, pooled);
+  if (!spread) return "n/a";
+  const { interval } = headlineOf(withinFolds, metric, pooled);
+  return html`${scoreText(metric, spread.mean)} ± ${digitsOf(metric, spread.deviation)}
+  ${range(metric, interval)}`;
 }
 
 export function differencesTable(results: StudyResults, level: ComparedLevel): Markup {

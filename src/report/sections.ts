@@ -30,14 +30,13 @@ import {
   foldTable,
   INTERVALS,
   metricsTable,
+  seedTable,
 } from "./score-tables.js";
 import type { NamedSet } from "./scored-sets.js";
 import { comparedLevels, groupsDiffer, hasFolds, LEVEL_TITLES } from "./verdicts.js";
 
 export function scoresSection({ title, results }: NamedSet, show: Exhibits): Content {
-  const folds = [...new Set([results.primary, "accuracy", "auc"] as const)].map((metric) =>
-    foldTable(results, metric),
-  );
+  const headlines = [...new Set([results.primary, "accuracy", "auc"] as const)];
   const undefinedOnes = results.variants.flatMap(({ name, pooled }) =>
     Object.entries(pooled.undefinedBecause).map(
       ([metric, reason]) => ` For ${name}, ${METRIC_TITLES[metric as MetricName]} is n/a: ${reason}.`,
@@ -46,9 +45,15 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
   return [
     hasFolds(results) &&
       show.table(
-        folds,
-        `Each fold's test images. A pooled AUC ranks different models' outputs together, so compare variants by the mean. ${INTERVALS}`,
+        headlines.map((metric) => foldTable(results, metric)),
+        `Each fold's test images${results.seeds ? ", as the mean over the seeds" : ""}. A pooled AUC ranks different models' outputs together, so compare variants by the mean. ${INTERVALS}`,
         "folds",
+      ),
+    results.seeds &&
+      show.table(
+        headlines.map((metric) => seedTable(results, metric)),
+        `Each seed's score${hasFolds(results) ? ", as the mean within folds" : ""}. Every interval in this report takes this spread in.`,
+        "seeds",
       ),
     show.table(
       metricsTable(results, "byImage"),
@@ -68,11 +73,14 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
 }
 
 export function comparisonSection({ results }: Scored, show: Exhibits): Content {
+  const chance = results.seeds
+    ? `take in the spread of the differences over the ${results.seeds.length} seeds, and`
+    : "leave out the chance of training, such as another seed, and";
   return [
     html`<p>
       The variants were scored on the same images, so their differences are paired. Where an interval includes
-      zero, the data cannot separate the two, which does not show that they are equal. The intervals leave out
-      the chance of training, such as another seed, and are not adjusted for the number of comparisons.
+      zero, the data cannot separate the two, which does not show that they are equal. The intervals ${chance}
+      are not adjusted for the number of comparisons.
     </p>`,
     differenceTables(results, show, "differences"),
     show.figure(
@@ -99,6 +107,7 @@ export function testSection(test: StudyResults, show: Exhibits): Content {
     html`<p>
       Each of the groups held out was predicted by the mean of a variant's models from all folds, which often
       does a little better than one model.
+      ${test.seeds && "Each seed's models did so apart, and their scores were averaged."}
     </p>`,
     show.table(
       metricsTable(test, "byImage"),
@@ -114,31 +123,32 @@ export function testSection(test: StudyResults, show: Exhibits): Content {
 
 export function curvesSection({ title, results }: NamedSet, show: Exhibits): Content {
   const over = `${title}, by image${hasFolds(results) ? ", over all folds" : ""}`;
+  const together = results.seeds ? `${over}, with the seeds' predictions together` : over;
   const key = allFit(results.classes, LONGEST_LABEL)
     ? ""
     : ` The classes are: ${results.classes.map((name, label) => `(${label + 1}) “${name}”`).join(", ")}.`;
   return [
-    show.figure("roc", rocFigure(results), `ROC curves of each class against the rest. ${over}.`),
+    show.figure("roc", rocFigure(results), `ROC curves of each class against the rest. ${together}.`),
     show.figure(
       "confusion",
       confusionFigure(results),
-      `Confusion. ${over}. Darker cells hold more of their true class.${key}`,
+      `Confusion. ${over}${results.seeds ? ", as the mean over the seeds" : ""}. Darker cells hold more of their true class.${key}`,
     ),
     show.figure(
       "class-calibration",
       classCalibrationFigure(results),
-      `Calibration of a class's own probability, in ${CALIBRATION_BINS} bins. ${over}. Larger dots hold more images. Above the diagonal, the probability is too low.`,
+      `Calibration of a class's own probability, in ${CALIBRATION_BINS} bins. ${together}. Larger dots hold more images. Above the diagonal, the probability is too low.`,
     ),
     show.figure(
       "calibration",
       calibrationFigure(results),
-      `Calibration of the likeliest class, in ${CALIBRATION_BINS} bins of confidence. ${over}. Below the diagonal, the model is overconfident.`,
+      `Calibration of the likeliest class, in ${CALIBRATION_BINS} bins of confidence. ${together}. Below the diagonal, the model is overconfident.`,
     ),
   ];
 }
 
 export function trainingSection({ variants, basis }: Findings, show: Exhibits): Content {
-  const lines = basis.kind === "folds" ? " Each fold has a line." : "";
+  const lines = basis.kind === "folds" ? ` Each fold${variants[0].seeds ? " and seed" : ""} has a line.` : "";
   const aligned = variants.filter(({ recipe }) => objectiveOf(recipe).terms.length > 1);
   const mapped = variants.filter(({ runs }) => runs.some(({ log }) => log.at(-1)?.mapEntropy !== undefined));
   return [
@@ -171,7 +181,7 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
   return show.figure(
     "t-sne",
     embeddingFigure(scored),
-    `t-SNE of the features that the classifier reads, for ${images} ${source}. ` +
+    `t-SNE of the features that the classifier reads, for ${images} ${source}.${ofFirstSeed(scored)} ` +
       "Colours are true classes. Only nearness means anything: sizes of clusters and gaps between them do not.",
   );
 }
@@ -184,7 +194,7 @@ export function heatMapSection({ basis, variants }: Findings, scored: Scored): C
       : "those scored";
   return [
     html`<p>
-      These samples were drawn at random from ${source}, whether predicted well or not.
+      These samples were drawn at random from ${source}, whether predicted well or not.${ofFirstSeed(scored)}
       ${attends && "Attention is the class token's, in the last block."} Grad-CAM is for the predicted class,
       and is flat where it finds no place that speaks for it. Each map has a scale of its own, and grey
       margins lie outside the crop that the model sees. A map shows where a model responds, which need not be
@@ -195,17 +205,23 @@ export function heatMapSection({ basis, variants }: Findings, scored: Scored): C
   ];
 }
 
-export function mistakesSection({ closeUps, results }: Scored): Content {
+export function mistakesSection(scored: Scored): Content {
+  const { closeUps, results } = scored;
   return [
     html`<p>
       The mistakes whose labels the model found least likely. Such labels are the likeliest to be wrong, and
-      worth a second look. <code>tables/mistakes.csv</code> lists every mistake, in every set that was scored.
+      worth a second look.${ofFirstSeed(scored)} <code>tables/mistakes.csv</code> lists every mistake, in
+      every set that was scored.
     </p>`,
     closeUps.map(({ mistakes }, at) => [
       closeUps.length > 1 && html`<h3>${results.variants[at].name}</h3>`,
       mistakeList(mistakes, results.classes),
     ]),
   ];
+}
+
+function ofFirstSeed({ results: { seeds } }: Scored): string {
+  return seeds ? ` They are of the first seed, ${seeds[0]}.` : "";
 }
 
 export function claimSection(items: ClaimItem[], show: Exhibits): Content {

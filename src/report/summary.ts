@@ -1,4 +1,5 @@
 // What a reader should know before the tables: what was scored, how it came out, and what to beware of.
+import { distinct } from "../collections.js";
 import type { Assessment, Estimates } from "../evaluate/assessment.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { counted } from "../phrases.js";
@@ -10,7 +11,14 @@ import { html, type Content } from "./html.js";
 import { decisionSummary } from "./methods-decision.js";
 import { sizeOf } from "./score-tables.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
-import { comparedMetrics, groupsDiffer, hasFolds, headlineTitle, verdicts } from "./verdicts.js";
+import {
+  comparedMetrics,
+  describeSeeds,
+  groupsDiffer,
+  hasFolds,
+  headlineTitle,
+  verdicts,
+} from "./verdicts.js";
 import { listed, percent, scoreText, withInterval } from "./wording.js";
 
 const FEW_GROUPS = 30;
@@ -24,6 +32,7 @@ export function summary(findings: Findings): Content {
         ]
       : [
           primaryMetric(sets[0].results),
+          sets[0].results.seeds && describeSeeds(sets[0].results.seeds),
           positiveClass(sets[0].results),
           decisionSummary(findings),
           aboutVariants(findings),
@@ -57,7 +66,7 @@ export function whatWasScored({ name, results, leaks }: NamedSet, findings: Find
   switch (name) {
     case "folds":
       return (
-        `Scored by ${results.variants[0].folds.length}-fold cross-validation on ${size}. Each image was predicted once` +
+        `Scored by ${results.variants[0].folds.length}-fold cross-validation on ${size}. Each image was predicted once${results.seeds ? " for each seed" : ""}` +
         (clean ? ", by a model that saw none of its group." : ".")
       );
     case "test":
@@ -82,11 +91,12 @@ export function whatWasScored({ name, results, leaks }: NamedSet, findings: Find
   }
 }
 
-/** Says what the names of the alignments stand for. */
+/** Says what the names of the alignments stand for, alone or as a part of a variant's name. */
 function aboutVariants({ variants }: Findings): string | undefined {
-  const known = variants.filter(({ name, recipe }) => name === recipe.alignment);
-  if (variants.length < 2 || known.length === 0) return undefined;
-  return `In training, ${listed(known.map(({ name, recipe }) => `“${name}” ${objectiveOf(recipe).summary}`))}.`;
+  const known = variants
+    .filter(({ name, recipe }) => name.split("+").includes(recipe.alignment))
+    .map(({ recipe }) => `“${recipe.alignment}” ${objectiveOf(recipe).summary}`);
+  return variants.length > 1 && known.length > 0 ? `In training, ${listed(distinct(known))}.` : undefined;
 }
 
 function bullets(lines: Content[]): Content {

@@ -6,7 +6,7 @@ import { headlineOf, type Comparison, type StudyResults, type VariantResults } f
 import { differenceText, listed, scoreText, withInterval } from "./wording.js";
 
 /** Results as a study gives them. Those of its test have no folds, and no ranking. */
-export interface Compared extends Pick<StudyResults, "comparisons" | "primary"> {
+export interface Compared extends Pick<StudyResults, "comparisons" | "primary" | "seeds"> {
   variants: (Pick<VariantResults, "name" | "pooled"> &
     Partial<Pick<VariantResults, "folds" | "withinFolds">>)[];
   ranking?: string[];
@@ -50,6 +50,13 @@ export function headlineTitle(metric: MetricName, { classes, operatingPoint }: A
   return operatingPoint
     ? `${METRIC_TITLES[metric]} for “${operatingPoint.positive}”`
     : `mean ${METRIC_TITLES[metric]}`;
+}
+
+export function describeSeeds(seeds: number[]): string {
+  return (
+    `Each score is the mean over ${seeds.length} seeds, and its interval takes their spread in.` +
+    (seeds.length === 2 ? " Two seeds say little of that spread, so a third narrows the intervals much." : "")
+  );
 }
 
 export function verdicts(results: Compared): string[] {

@@ -36,6 +36,11 @@ export function withInterval(metric: MetricName, text: string, interval: Interva
   return interval ? `${text} (95% CI ${intervalText(metric, interval)})` : text;
 }
 
+/** A mean of counts over seeds need not be whole. */
+export function countText(count: number): string {
+  return String(Number(count.toFixed(1)));
+}
+
 export function percent(share: number): string {
   return `${Number((100 * share).toFixed(1))}%`;
 }

@@ -1,12 +1,21 @@
 // From a study's out-of-fold predictions to its tables and curves.
 import { distinct, groupBy } from "../collections.js";
-import { assessWithReplicates, type Assessment } from "../evaluate/assessment.js";
-import { mean, meanCase, sum, type GroupedCase } from "../evaluate/cases.js";
+import type { Assessment } from "../evaluate/assessment.js";
+import { deviation, mean, meanCase } from "../evaluate/cases.js";
 import { curvesOf, type Curves } from "../evaluate/curves.js";
-import { differenceOf, type Difference, type Estimate, type Interval } from "../evaluate/intervals.js";
+import type { Difference } from "../evaluate/intervals.js";
 import { estimateScores } from "../evaluate/jackknife.js";
 import { computeMetrics, type Metrics } from "../evaluate/metrics.js";
 import { combineScores, scorerOf, type MetricName, type Scorer, type Scores } from "../evaluate/scores.js";
+import {
+  assessOverSeeds,
+  differencesOverSeeds,
+  meanMetrics,
+  scoresOverSeeds,
+  splitBySeed,
+  type Bounded,
+  type SeededCase,
+} from "../evaluate/seeds.js";
 import type { Decision } from "../models/stored.js";
 
 /** The metrics by which variants may be ranked. */
@@ -22,7 +31,7 @@ export const PRIMARY_METRICS = [
 export type PrimaryMetric = (typeof PRIMARY_METRICS)[number];
 
 /** What a variant made of a sample, having trained on the other folds. Its classes are the study's. */
-export interface OutOfFold extends GroupedCase {
+export interface OutOfFold extends SeededCase {
   variant: string;
   /** Counts from 1, or is 0 for a sample that was held out. */
   fold: number;
@@ -31,6 +40,7 @@ export interface OutOfFold extends GroupedCase {
   image: string;
 }
 
+/** With several seeds, each score is the mean of theirs. */
 export interface VariantResults {
   name: string;
   /** Over all folds together. */
@@ -42,10 +52,13 @@ export interface VariantResults {
   /** By image, over all folds together. */
   curves: Curves;
   /** The mean over the folds again, with its interval. It never ranks one model's outputs against another's. */
-  withinFolds: Scores<{ value: number | null; interval: Interval | null }>;
+  withinFolds: Scores<Bounded>;
+  /** With several seeds, that mean for each of them, and then the mean and the deviation of those. */
+  bySeed?: Scores<number | null>[];
+  acrossSeeds?: VariantResults["acrossFolds"];
 }
 
-/** `variant` less `baseline`, paired by group. */
+/** `variant` less `baseline`, paired by group and by seed. */
 export interface Comparison {
   variant: string;
   baseline: string;
@@ -63,6 +76,8 @@ export interface StudyResults {
   primary: PrimaryMetric;
   /** The variants, best first, by the primary metric's mean over the folds. */
   ranking: string[];
+  /** Absent if there is only one. */
+  seeds?: number[];
 }
 
 export interface ResultOptions {
@@ -71,36 +86,38 @@ export interface ResultOptions {
   decisions?: Map<string, Decision | undefined>;
 }
 
-/** Every variant must have predicted the same samples. Variants keep the order in which they first appear. */
+/** Every variant must have predicted the same samples with the same seeds. Variants keep their order. */
 export function studyResults(
   predictions: OutOfFold[],
   classes: string[],
   { primary = "auc", decisions }: ResultOptions = {},
 ): StudyResults {
+  const seeds = distinct(predictions.flatMap(({ seed }) => seed ?? []));
   const scored = [...groupBy(predictions, ({ variant }) => variant)].map(([name, cases]) => {
-    const folds = distinct(cases.map(({ fold }) => fold))
-      .sort((a, b) => a - b)
-      .map((fold) => cases.filter((each) => each.fold === fold));
-    const pooled = assessWithReplicates(cases, classes, decisions?.get(name));
+    const folds = [...groupBy(cases, ({ fold }) => fold)]
+      .sort(([a], [b]) => a - b)
+      .map(([, members]) => meanMetrics(splitBySeed(members).map((own) => computeMetrics(own, classes))));
+    const pooled = assessOverSeeds(cases, classes, decisions?.get(name));
     const withinFolds =
       folds.length > 1
-        ? estimateScores(cases, classes.length, meanOverFolds(cases, classes))
+        ? splitBySeed(cases).map((own) => estimateScores(own, classes.length, meanOverFolds(own, classes)))
         : pooled.byImage;
-    return { name, cases, folds: folds.map((fold) => computeMetrics(fold, classes)), ...pooled, withinFolds };
+    return { name, cases, folds, ...pooled, withinFolds };
   });
-  const variants = scored.map(({ name, cases, folds, assessment, withinFolds }) => ({
-    name,
-    pooled: assessment,
-    folds,
-    acrossFolds: combineScores(folds, spreadOf),
-    curves: curvesOf(cases, classes),
-    withinFolds: combineScores([withinFolds], ([{ value, interval }]) => ({
-      value: Number.isNaN(value) ? null : value,
-      interval,
-    })),
-  }));
-  const minus = (...pair: Scores<Estimate>[]): Scores<Difference> =>
-    combineScores(pair, ([a, b]) => differenceOf(a, b));
+  const variants = scored.map(({ name, cases, folds, assessment, withinFolds }): VariantResults => {
+    const bySeed = withinFolds.map((scores) =>
+      combineScores([scores], ([{ value }]) => (Number.isNaN(value) ? null : value)),
+    );
+    return {
+      name,
+      pooled: assessment,
+      folds,
+      acrossFolds: combineScores(folds, spreadOf),
+      curves: curvesOf(cases, classes),
+      withinFolds: scoresOverSeeds(withinFolds),
+      ...(seeds.length > 1 && { bySeed, acrossSeeds: combineScores(bySeed, spreadOf) }),
+    };
+  });
   const merit = ({ withinFolds, pooled }: VariantResults): number =>
     headlineOf(withinFolds, primary, pooled).value ?? -1;
   return {
@@ -110,13 +127,14 @@ export function studyResults(
       scored.slice(0, index).map((baseline) => ({
         variant: variant.name,
         baseline: baseline.name,
-        byImage: minus(variant.byImage, baseline.byImage),
-        byGroup: minus(variant.byGroup, baseline.byGroup),
-        withinFolds: minus(variant.withinFolds, baseline.withinFolds),
+        byImage: differencesOverSeeds(variant.byImage, baseline.byImage),
+        byGroup: differencesOverSeeds(variant.byGroup, baseline.byGroup),
+        withinFolds: differencesOverSeeds(variant.withinFolds, baseline.withinFolds),
       })),
     ),
     primary,
     ranking: [...variants].sort((a, b) => merit(b) - merit(a)).map(({ name }) => name),
+    ...(seeds.length > 1 && { seeds }),
   };
 }
 
@@ -153,7 +171,5 @@ export function meanOverModels(predictions: OutOfFold[]): OutOfFold[] {
 
 function spreadOf(values: (number | null)[]): { mean: number; deviation: number } | null {
   if (!values.every((value) => value !== null)) return null;
-  const centre = mean(values);
-  const squares = sum(values.map((value) => (value - centre) ** 2));
-  return { mean: centre, deviation: Math.sqrt(squares / (values.length - 1)) };
+  return { mean: mean(values), deviation: deviation(values) };
 }

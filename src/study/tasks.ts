@@ -1,26 +1,40 @@
-// A study is a run for each variant and fold. Every variant gets the same folds and validation groups.
+// A study is a run for each variant, seed and fold. All of them get the same folds.
 import type { Dataset, Modality } from "../data/dataset.js";
 import { HELD_OUT } from "../data/splits/folds.js";
 import { InputError } from "../errors.js";
 import { dataNeeds, type Design } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
+import type { Recipe } from "../train/recipe.js";
 
 /** One of a study's runs. Tasks and folds count from 1. */
 export interface Task {
   number: number;
   /** Its place among the variants. */
   variant: number;
+  /** Its place among the seeds. */
+  repeat: number;
   fold: number;
 }
 
-/** Tasks go variant by variant, so that one decoding of the images serves all of a variant's folds. */
-export function taskOf(number: number, folds: number): Task {
-  return { number, variant: Math.floor((number - 1) / folds), fold: ((number - 1) % folds) + 1 };
+/** Tasks go variant by variant, so that one decoding of the images serves all of a variant's runs. */
+export function taskOf(number: number, { folds, seeds }: { folds: number; seeds: number }): Task {
+  const round = Math.floor((number - 1) / folds);
+  return {
+    number,
+    variant: Math.floor(round / seeds),
+    repeat: round % seeds,
+    fold: ((number - 1) % folds) + 1,
+  };
+}
+
+/** The seeds count up from the recipe's, and wrap at 32 bits. */
+export function seedOf({ seed }: Recipe, repeat: number): number {
+  return (seed + repeat) >>> 0;
 }
 
 /** Every variant reads these, needed or not: copies among them merge groups, and so move the folds. */
-export function modalitiesOf(designs: Design[]): Modality[] {
-  const needed = designs.flatMap(({ recipe }) => dataNeeds(recipe).modalities);
+export function modalitiesOf(designs: Design[], earlier: Modality[] = []): Modality[] {
+  const needed = [...earlier, ...designs.flatMap(({ recipe }) => dataNeeds(recipe).modalities)];
   return (["image", "paired"] as const).filter((modality) => needed.includes(modality));
 }
 

@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { distinct } from "../collections.js";
 import type { Dataset } from "../data/dataset.js";
 import { columnValues } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
-import { counted } from "../phrases.js";
-import { planFold, taskOf, type Task } from "../study/tasks.js";
+import { counted, listed } from "../phrases.js";
+import { planFold, seedOf, taskOf, type Task } from "../study/tasks.js";
 import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
 import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
 import type { Platform } from "./platform.js";
@@ -16,23 +15,24 @@ import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, leaksInto } from "./steps/leaks.js";
 import { inOrderOf, scoreSamples } from "./steps/scoring.js";
-import { announceStudy, readDesigns, recordOfStudy, StudyData } from "./steps/study-setup.js";
-import { runOptions, trainRun } from "./steps/train-run.js";
+import { announceStudy, proposeStudy, StudyData } from "./steps/study-setup.js";
+import { readDesigns } from "./steps/study-variants.js";
+import { runOptions, trainRun, type TrainedRun } from "./steps/train-run.js";
+
+const MOST_SEEDS = 100;
 
 const studyOptions = z.strictObject({
   ...dataOptions,
   /** The folder for the study. */
   out: pathOption,
   folds: z.int().min(2).default(5),
-  /** Alignments or architectures, such as `["none", "global", "full"]`. */
-  compare: z
-    .array(z.string())
-    .min(1)
-    .refine((names) => distinct(names).length === names.length, {
-      error: ({ input }) =>
-        `it names ${(input as string[]).find((name, at, all) => all.indexOf(name) < at)} twice`,
-    })
-    .optional(),
+  /**
+   * The variants. Each is an alignment, an architecture, a recipe or a starting model, or several joined by `+`,
+   * and may have a name in front: `["full", "robust", "Wang=resnet50+teacher"]`.
+   */
+  compare: z.array(z.string()).min(1).optional(),
+  /** How many times each variant is trained on each fold. The seeds count up from the recipe's. */
+  seeds: z.int().min(1).max(MOST_SEEDS).default(1),
   /** Does only this run, counting from 1, for a scheduler. */
   task: z.int().min(1).optional(),
   ...recipeOptions,
@@ -53,7 +53,7 @@ export interface TaskResult {
   left: number[];
 }
 
-/** Cross-validates and compares models, and writes a report. The same call again does what is left. */
+/** Cross-validates and compares models, and writes a report. The same call again does what is left or new. */
 export async function study(platform: Platform, given: StudyOptions): Promise<StudyMetrics | TaskResult> {
   const options = checkOptions(studyOptions, given);
   const job = new Job(platform, options);
@@ -84,13 +84,14 @@ async function withStudy<T>(
     job,
     sourceToResume(sourceOf(options), earlier),
     await readDesigns(job, options),
+    earlier,
   );
   try {
     const dataset = await data.of(chosenTask(options)?.variant ?? 0);
     for (const column of options.by) columnValues(dataset.samples, column);
-    const record = await recordOfStudy(job.platform, data, dataset, options, earlier);
-    const folder = await StudyFolder.claim(job.platform, options.out, record);
-    announceStudy(job, record, dataset);
+    const proposal = await proposeStudy(job, data, dataset, options, earlier);
+    const folder = await StudyFolder.claim(job.platform, options.out, proposal);
+    announceStudy(job, folder.record, dataset);
     const finished = folder.tasks.length - (await folder.outstanding()).length;
     if (finished > 0) job.status(`Finished already: ${finished} of ${counted(folder.tasks.length, "run")}.`);
     return await work(folder, data);
@@ -99,12 +100,14 @@ async function withStudy<T>(
   }
 }
 
-function chosenTask({ task, compare, folds }: StudyRequest): Task | undefined {
+function chosenTask({ task, compare, seeds, folds }: StudyRequest): Task | undefined {
   if (task === undefined) return undefined;
   const variants = compare?.length ?? 1;
-  if (task <= variants * folds) return taskOf(task, folds);
+  const tasks = variants * seeds * folds;
+  if (task <= tasks) return taskOf(task, { folds, seeds });
+  const size = listed([counted(variants, "variant"), seeds > 1 && `${seeds} seeds`, `${folds} folds`]);
   throw new InputError(
-    `${option("task", task)} is not one of this study's. With ${counted(variants, "variant")} and ${folds} folds, they are 1 to ${variants * folds}.`,
+    `${option("task", task)} is not one of this study's. With ${size}, they are 1 to ${tasks}.`,
   );
 }
 
@@ -115,23 +118,32 @@ async function trainAndTest(
   data: StudyData,
   options: StudyRequest,
 ): Promise<void> {
-  const { variants, samples, classes, source, decision = {} } = study.record;
-  job.status(
-    `Run ${task.number} of ${study.tasks.length}: ${variants[task.variant].name}, fold ${task.fold}`,
-  );
-  const folds = samples.map(({ fold }) => fold);
-  const plan = planFold(data.designs[task.variant], await data.of(task.variant), folds, task.fold);
+  const { variants, samples, classes, source, seeds, decision = {} } = study.record;
+  const design = data.designs[task.variant];
+  const seed = seedOf(design.recipe, task.repeat);
+  const title = `${variants[task.variant].name}, fold ${task.fold}${seeds > 1 ? `, seed ${seed}` : ""}`;
+  job.status(`Run ${task.number} of ${study.tasks.length}: ${title}`);
+  const [dataset, folds] = [await data.of(task.variant), samples.map(({ fold }) => fold)];
+  const plan = planFold({ ...design, recipe: { ...design.recipe, seed } }, dataset, folds, task.fold);
   const ancestry = await ancestryOf(job, plan.recipe);
   job.note(...(await leaksInto(plan.splits.test, ancestry, "test image")));
   const runsLeft = (await study.outstanding()).length;
-  const request = { ...options, out: study.runPath(task), source, ancestry, runsLeft };
-  await trainRun(job, plan, request, async (run) => {
+  const request = { ...options, out: study.runPath(task), source, ancestry, runsLeft, grows: true };
+
+  const test = async (run: TrainedRun): Promise<void> => {
     const model = await settleDecision(job, plan, run, decision);
     const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
     const cases = await scoreSamples(run.device, [model], subset, job.progress("Scoring the test fold"));
     const probabilities = inOrderOf(classes, model, cases).map((each) => each.probabilities);
     await study.saveFold(task, probabilities, model.decision);
-  });
+  };
+  // Every run of a study that was given more epochs goes through the same lengths, and so has the same schedule.
+  const lengths = await study.lengthsLeft(task);
+  await study.keepShorterRun(task, lengths[0]);
+  for (const epochs of lengths) {
+    const finish = epochs === plan.recipe.epochs ? test : async () => {};
+    await trainRun(job, { ...plan, recipe: { ...plan.recipe, epochs } }, request, finish);
+  }
 }
 
 async function conclude(

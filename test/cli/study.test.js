@@ -5,7 +5,8 @@ import { promisify } from "node:util";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readDesigns, recordOfStudy, StudyData } from "#dist/workflows/steps/study-setup.js";
+import { proposeStudy, StudyData } from "#dist/workflows/steps/study-setup.js";
+import { readDesigns } from "#dist/workflows/steps/study-variants.js";
 import { StudyFolder } from "#dist/workflows/folders/study-folder.js";
 import { MAIN, newFolder, readJson, readLog, refuse, succeed } from "../support/command.js";
 import { expectClose } from "../support/expect.js";
@@ -133,7 +134,7 @@ test("architectures of different image sizes get pictures of their own, the same
   for (const variant of designs.keys()) {
     const dataset = await studyData.of(variant);
     sides.push((await dataset.picture(dataset.samples[0], "image", "evaluation")).width);
-    records.push(await recordOfStudy(job.platform, studyData, dataset, { ...flags, out }));
+    records.push((await proposeStudy(job, studyData, dataset, { ...flags, seeds: 1, out })).record);
   }
   await studyData.close();
   assert.equal([sides, records[0]], [[8, 32], records[1]]);
@@ -145,8 +146,8 @@ test("another study is refused with the difference, and so is a newer or damaged
   const copy = copyOfStudy();
   const again = ["study", data, ...FLAGS, "--out", copy];
   refuse(
-    [...again, "--epochs", 3, "--folds", 3],
-    /folds was 2, and is now 3\n +epochs was 2, and is now 3\nRepeat/,
+    [...again, "--epochs", 1, "--folds", 3],
+    /folds was 2, and is now 3\n +epochs was 2, and is now 1\nRepeat/,
   );
   refuse(["study", manifestOf(named.slice(1)), ...FLAGS, "--out", copy], /the data has other images/);
   cpSync(join(copy, "none/fold-1/predictions.json"), join(copy, "none/fold-2/predictions.json"));

@@ -1,7 +1,7 @@
 // A small part of what scripts/interval-coverage.js simulates.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { coverageOf, differenceCoverageOf, widthRatioOf } from "./simulation.js";
+import { coverageOf, differenceCoverageOf, seedCoverageOf, widthRatioOf } from "./simulation.js";
 
 test("intervals cover the truth with few groups and few mistakes", () => {
   for (const [groups, truth] of [
@@ -19,6 +19,12 @@ test("intervals cover the truth with few groups and few mistakes", () => {
 test("with many groups, they are little wider than the bootstrap's", () => {
   for (const [name, ratio] of Object.entries(widthRatioOf({ groups: 200, truth: 0.95, correlation: 0.5 }, 5)))
     assert.ok(ratio > 0.9 && ratio <= 1.2, `${name}: ${ratio}`);
+});
+
+test("where the seed matters, one seed's interval misses and that of three covers", () => {
+  const setting = { groups: 30, truth: 0.8, correlation: 0.5, spread: 0.5, seeds: [1, 3] };
+  for (const { seeds, name, coverage } of seedCoverageOf(setting, 80))
+    assert.ok(seeds === 1 ? coverage < 0.8 : coverage >= 0.9, `${name} over ${seeds}: ${coverage}`);
 });
 
 test.run();

@@ -3,6 +3,7 @@ import jStat from "jstat";
 import { differenceOf } from "#dist/evaluate/intervals.js";
 import { estimateScores } from "#dist/evaluate/jackknife.js";
 import { scorerOf } from "#dist/evaluate/scores.js";
+import { differencesOverSeeds, scoresOverSeeds } from "#dist/evaluate/seeds.js";
 import { Random } from "#dist/random.js";
 
 const quantile = (share) => jStat.normal.inv(share, 0, 1);
@@ -77,6 +78,58 @@ export function differenceCoverageOf(setting, count) {
     }
   }
   return coverage;
+}
+
+/**
+ * The same for means over each number of `seeds`, and for their differences from a model that is 0.05 less accurate.
+ * A seed moves a model's separation by a normal draw of deviation `spread`, and has half of the noise to itself.
+ * `width` is the intervals' mean, over that of the normal interval which the estimates' true deviation would give.
+ */
+export function seedCoverageOf({ seeds, spread, ...setting }, count) {
+  const separations = [0, 0.05].map((worse) => quantile(setting.truth - worse) * Math.hypot(1, spread));
+  const [truths, lesser] = separations.map((separation) => ({
+    accuracy: jStat.normal.cdf(separation, 0, Math.hypot(1, spread)),
+    auc: jStat.normal.cdf(separation, 0, Math.hypot(Math.SQRT1_2, spread)),
+  }));
+  const random = new Random("seeds");
+  const tests = Array.from(draws(setting, count), (noises) =>
+    separations.map((separation) =>
+      Array.from({ length: Math.max(...seeds) }, () => {
+        const own = noises.map((each) => ({ ...each, noise: (each.noise + random.normal()) / Math.SQRT2 }));
+        return estimateScores(casesOf(own, separation + spread * random.normal()), 2);
+      }),
+    ),
+  );
+  const summary = (estimates, truth) => {
+    const widths = estimates.map(({ interval: [low, high] }) => high - low);
+    const errors = estimates.map(({ value }) => (value - truth) ** 2);
+    return {
+      coverage: jStat.mean(estimates.map(({ interval }) => Number(covers(interval, truth)))),
+      width: jStat.mean(widths) / (2 * quantile(0.975) * Math.sqrt(jStat.mean(errors))),
+    };
+  };
+  return seeds.flatMap((used) => {
+    const own = tests.map(([a]) => scoresOverSeeds(a.slice(0, used)));
+    const gaps = tests.map(([a, b]) => differencesOverSeeds(a.slice(0, used), b.slice(0, used)));
+    return Object.keys(truths).flatMap((kind) => [
+      {
+        seeds: used,
+        name: kind,
+        ...summary(
+          own.map((each) => each[kind]),
+          truths[kind],
+        ),
+      },
+      {
+        seeds: used,
+        name: `difference in ${kind}`,
+        ...summary(
+          gaps.map((each) => each[kind]),
+          truths[kind] - lesser[kind],
+        ),
+      },
+    ]);
+  });
 }
 
 /** For each metric, the intervals' mean width over that of the percentile bootstrap of whole groups. */

@@ -10,6 +10,7 @@ import {
 } from "../../train/checkpoint.js";
 import { objectiveOf } from "../../train/objectives/index.js";
 import { LOSS_SCALING } from "../../train/optimizer.js";
+import type { Plan } from "../../train/plan.js";
 import type { RunStore } from "../../train/run.js";
 import type { Platform, Storage } from "../platform.js";
 import { readJson, writeJson } from "./json-files.js";
@@ -28,6 +29,8 @@ export class RunFolder implements RunStore {
   private readonly storage: Storage;
   private readonly teachers: RunFolder[] = [];
   private saved = false;
+  /** Whether `record` is ahead of its file. */
+  private hasGrown = false;
 
   private constructor(
     private readonly platform: Platform,
@@ -68,12 +71,31 @@ export class RunFolder implements RunStore {
     return folder;
   }
 
+  /**
+   * The same run in a study that has grown: it may have more epochs, and its data the images that another variant
+   * reads. Nothing is written until it is claimed.
+   */
+  async grownTo({ recipe: { epochs }, dataset }: Plan): Promise<RunFolder> {
+    const { record } = this;
+    if (!record || (epochs <= record.recipe.epochs && dataset.fingerprint === record.data)) return this;
+    const grown = { ...record, data: dataset.fingerprint };
+    if (epochs > record.recipe.epochs) {
+      // Refuses a run whose checkpoint is gone or damaged, while it is still whole at its old length.
+      await this.loadCheckpoint();
+      grown.recipe = { ...record.recipe, epochs };
+      grown.extendedFrom = [...(record.extendedFrom ?? []), record.recipe.epochs];
+    }
+    const folder = new RunFolder(this.platform, this.path, grown, this.lockLost);
+    folder.hasGrown = true;
+    return folder;
+  }
+
   /** Records a new run, or checks that the one here is the same. Hold the folder's lock first. */
   async claim(run: RunRecord): Promise<void> {
     const { record } = this;
     if (record) this.refuseOthers(record, run);
     await this.storage.removeDrafts?.(this.path);
-    if (JSON.stringify(record?.source) === JSON.stringify(run.source)) return;
+    if (!this.hasGrown && JSON.stringify(record?.source) === JSON.stringify(run.source)) return;
     await writeJson(
       this.storage,
       this.pathOf(RECIPE_FILE),
@@ -83,7 +105,7 @@ export class RunFolder implements RunStore {
 
   /** Claims the run that is here for another adapter, and that adapter's kernels. */
   async moveTo(run: RunRecord): Promise<void> {
-    const { adapter, kernels, recipe, lineage } = this.record!;
+    const { adapter, kernels, recipe, lineage, extendedFrom } = this.record!;
     await this.claim({ ...run, kernels });
     const teachers = Object.keys(objectiveOf(recipe).teachers ?? {}).map((name) => this.teacher(name));
     for (const folder of [this, ...teachers]) {
@@ -97,7 +119,7 @@ export class RunFolder implements RunStore {
     await writeJson(
       this.storage,
       this.pathOf(RECIPE_FILE),
-      encodeRecord({ ...run, recipe, lineage, movedFrom: adapter }),
+      encodeRecord({ ...run, recipe, lineage, extendedFrom, movedFrom: adapter }),
     );
   }
 

@@ -26,6 +26,8 @@ const runSchema = z.object({
   software: z.boolean().optional(),
   /** The software adapter that the run began on, if it has since moved to a card. */
   movedFrom: z.string().optional(),
+  /** The epochs that it was planned for before its study gave it more, from the first. */
+  extendedFrom: z.array(z.int().positive()).optional(),
   /** The folder that held the run's when it recorded `source`, in case the two move together. */
   home: z.string().optional(),
   /** What each split held, and then the same of each run that the starting weights came through. */

@@ -1,5 +1,6 @@
 // A study's folder: study.json, a run in VARIANT/fold-N for each task, predictions.csv and metrics.json.
 import { z } from "zod";
+import { groupBy } from "../../collections.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { ruleOf } from "../../evaluate/decision.js";
@@ -8,16 +9,25 @@ import { formatUpTo, validated } from "../../models/io/json.js";
 import { storedDecisionSchema } from "../../models/io/timm-config.js";
 import type { Decision } from "../../models/stored.js";
 import { meanOverModels, studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
-import { isTestedIn, taskOf, type Task } from "../../study/tasks.js";
+import { isTestedIn, seedOf, taskOf, type Task } from "../../study/tasks.js";
+import { isFinished as hasEnded } from "../../train/run.js";
 import type { Platform } from "../platform.js";
 import { readJson, writeJson } from "./json-files.js";
-import { IGNORED_FILE } from "./run-folder.js";
+import { IGNORED_FILE, RunFolder } from "./run-folder.js";
+import { growStudy, lengthsOf, type Existing, type Proposal } from "./study-growth.js";
 import { metricsFile, predictionsFile, type FinishedStudy, type Outcome } from "./study-outcome.js";
-import { decodeStudy, STUDY_FORMAT, studyDifferences, type StudyRecord } from "./study-record.js";
+import { decodeStudy, STUDY_FORMAT, type StudyRecord } from "./study-record.js";
 
 const STUDY_FILE = "study.json";
 /** A run is finished once it has this. */
 const FOLD_FILE = "predictions.json";
+
+/** What one run made of its test samples. */
+interface Fold {
+  task: Task;
+  predictions: OutOfFold[];
+  decision?: Decision;
+}
 
 export async function isStudy({ storage, paths }: Platform, path: string): Promise<boolean> {
   return storage.exists(paths.join(path, STUDY_FILE));
@@ -27,11 +37,14 @@ export async function isStudy({ storage, paths }: Platform, path: string): Promi
 export async function readStudy(
   platform: Platform,
   path: string,
-  primary?: PrimaryMetric,
+  { primary, anonymous }: { primary?: PrimaryMetric; anonymous?: boolean } = {},
 ): Promise<FinishedStudy> {
   const record = await readStudyRecord(platform, path);
   if (!record) throw new InputError(`${path} holds no study.`);
-  return new StudyFolder(platform, path, { ...record, primary: primary ?? record.primary }).read();
+  const variants = record.variants.map((variant, at) =>
+    anonymous && variant.namedAfterFile ? { ...variant, name: `variant ${at + 1}` } : variant,
+  );
+  return new StudyFolder(platform, path, { ...record, variants, primary: primary ?? record.primary }).read();
 }
 
 /** Gives nothing for a new or empty folder, and refuses one that holds anything but a study. */
@@ -58,52 +71,75 @@ export class StudyFolder {
     readonly path: string,
     readonly record: StudyRecord,
   ) {
-    this.tasks = Array.from({ length: record.variants.length * record.folds }, (_, at) =>
-      taskOf(at + 1, record.folds),
+    this.tasks = Array.from({ length: record.variants.length * record.seeds * record.folds }, (_, at) =>
+      taskOf(at + 1, record),
     );
   }
 
-  /** Records a new study, or checks that the one here is the same. */
-  static async claim(platform: Platform, path: string, record: StudyRecord): Promise<StudyFolder> {
+  /** Records a new study, or what the one here has grown into. */
+  static async claim(platform: Platform, path: string, proposal: Proposal): Promise<StudyFolder> {
     const { storage, paths } = platform;
-    const isRecorded = async (): Promise<boolean> => {
+    const settle = async (): Promise<{ record: StudyRecord; isRecorded: boolean }> => {
       const there = await readStudyRecord(platform, path);
-      const differences = there ? studyDifferences(there, record) : [];
-      if (differences.length > 0) {
-        throw new InputError(
-          `${path} holds a different study:\n${differences.map((line) => `  ${line}\n`).join("")}` +
-            `Repeat that study's command to go on with it, or choose another ${option("out")}.`,
-        );
-      }
-      // The record follows data that has moved, and choices that need no training.
-      const looseEnds = ({ source, samples, decision, primary }: StudyRecord): string =>
-        JSON.stringify([source, samples, decision, primary]);
-      return there !== undefined && looseEnds(there) === looseEnds(record);
+      if (!there) return { record: proposal.record, isRecorded: false };
+      const existing = await new StudyFolder(platform, path, there).asExisting();
+      const { record, obstacles } = await growStudy(existing, proposal);
+      if (obstacles.length === 0) return { record, isRecorded: looseEnds(there) === looseEnds(record) };
+      throw new InputError(
+        `${path} holds a different study:\n${obstacles.map((line) => `  ${line}\n`).join("")}` +
+          `Repeat that study's command to go on with it, or choose another ${option("out")}. A study can only gain variants, seeds and epochs.`,
+      );
     };
-    if (!(await isRecorded())) {
-      await storage.withLock(path, async () => {
-        if (!(await isRecorded())) await writeJson(storage, paths.join(path, STUDY_FILE), record);
-      });
-    }
-    return new StudyFolder(platform, path, record);
+    const found = await settle();
+    if (found.isRecorded) return new StudyFolder(platform, path, found.record);
+    return storage.withLock(path, async () => {
+      const { record, isRecorded } = await settle();
+      if (!isRecorded) await writeJson(storage, paths.join(path, STUDY_FILE), record);
+      return new StudyFolder(platform, path, record);
+    });
   }
 
-  /** Windows allows no colon in a name, as in `hybrid:resnet18+resnet50`. */
-  runPath({ variant, fold }: Task): string {
-    return this.platform.paths.join(
-      this.path,
-      this.record.variants[variant].name.replace(/[^\w+-]/g, "-"),
-      `fold-${fold}`,
-    );
+  /** Absent if the study has only one. */
+  seedOf({ variant, repeat }: Task): number | undefined {
+    return this.record.seeds > 1 ? seedOf(this.record.variants[variant].recipe, repeat) : undefined;
   }
 
-  /** A fold that was scored with another operating point has still to be scored again. */
+  /** The first seed's runs are those of a study that has no other. */
+  runPath(task: Task): string {
+    const name = `fold-${task.fold}${task.repeat > 0 ? `-seed-${this.seedOf(task)}` : ""}`;
+    return this.platform.paths.join(this.path, this.record.variants[task.variant].folder, name);
+  }
+
+  /** A fold that was scored after fewer epochs, or with another operating point, has still to be scored again. */
   async isFinished(task: Task): Promise<boolean> {
     const [{ storage }, file] = [this.platform, this.foldFile(task)];
     if (!(await storage.exists(file))) return false;
-    if (!this.record.decision) return true;
-    const scored = (await readJson(storage, file)) as { options?: DecisionOptions } | null;
-    return JSON.stringify(scored?.options) === JSON.stringify(this.record.decision);
+    const [{ decision }, lengths] = [this.record, lengthsOf(this.record.variants[task.variant])];
+    if (!decision && lengths.length === 1) return true;
+    const scored = (await readJson(storage, file)) as { options?: DecisionOptions; epochs?: number } | null;
+    const isWhole = (scored?.epochs ?? lengths[0]) === lengths.at(-1);
+    return isWhole && JSON.stringify(scored?.options) === JSON.stringify(decision);
+  }
+
+  /** The lengths that a run has still to be trained to, in turn. The last is always the recipe's. */
+  async lengthsLeft(task: Task): Promise<number[]> {
+    const lengths = lengthsOf(this.record.variants[task.variant]);
+    const run = await RunFolder.open(this.platform, this.runPath(task));
+    if (!run.record) return lengths;
+    const { recipe } = run.record;
+    const next = recipe.epochs + Number(hasEnded(await run.readLog(), recipe));
+    return lengths.filter((epochs) => epochs >= next || epochs === lengths.at(-1));
+  }
+
+  /** More epochs replace a run's model and its predictions, so those that it has are first copied aside. */
+  async keepShorterRun(task: Task, epochs: number): Promise<void> {
+    const [{ storage, paths }, scores] = [this.platform, this.foldFile(task)];
+    const { record, path, modelPath } = await RunFolder.open(this.platform, this.runPath(task));
+    if (!record || record.recipe.epochs >= epochs || !(await storage.exists(scores))) return;
+    const model = (await storage.list(modelPath)).filter((name) => !IGNORED_FILE.test(name));
+    const copy = paths.join(path, `epochs-${record.recipe.epochs}`);
+    for (const file of [...model.map((name) => paths.join(modelPath, name)), scores])
+      await storage.write(paths.join(copy, paths.parse(file).base), await storage.read(file));
   }
 
   /** The numbers of the tasks that are still to do. */
@@ -121,6 +157,7 @@ export class StudyFolder {
       probabilities,
       options: this.record.decision,
       decision,
+      epochs: this.record.variants[task.variant].recipe.epochs,
     });
     return this.platform.storage.write(this.foldFile(task), `${text}\n`);
   }
@@ -140,26 +177,28 @@ export class StudyFolder {
     const { record, tasks } = this;
     const { classes, primary } = record;
     const folds = await Promise.all(tasks.map((task) => this.readFold(task)));
-    const variants = record.variants.map((_, variant) =>
-      folds.filter((_, at) => tasks[at].variant === variant),
-    );
-    const predictions = variants.flatMap((own) =>
+    // A variant's folds with one seed are a cross-validation of their own, and one model for the samples held out.
+    const rounds = [...groupBy(folds, ({ task }) => `${task.variant} ${task.repeat}`).values()];
+    const predictions = rounds.flatMap((own) =>
       own.flatMap((fold) => fold.predictions).sort((a, b) => a.sample - b.sample),
     );
+    const decisionOf = (some: Fold[]): Decision | undefined =>
+      meanDecision(some.map(({ decision }) => decision));
     const decisions = new Map(
-      variants.map((own, at) => [
-        record.variants[at].name,
-        meanDecision(own.map(({ decision }) => decision)),
+      record.variants.map(({ name }, at) => [
+        name,
+        decisionOf(folds.filter(({ task }) => task.variant === at)),
       ]),
     );
     const outcomeOf = (predictions: OutOfFold[]): Outcome => ({
       predictions,
       results: studyResults(predictions, classes, { primary, decisions }),
     });
-    const heldOut = meanOverModels(predictions.filter(({ fold }) => fold === HELD_OUT)).map((each) => ({
-      ...each,
-      rule: ruleOf({ classes, decision: decisions.get(each.variant) }),
-    }));
+    const heldOut = rounds.flatMap((own) => {
+      const rule = ruleOf({ classes, decision: decisionOf(own) });
+      const kept = own.flatMap((fold) => fold.predictions).filter(({ fold }) => fold === HELD_OUT);
+      return meanOverModels(kept).map((each) => ({ ...each, rule }));
+    });
     return {
       ...outcomeOf(predictions.filter(({ fold }) => fold !== HELD_OUT)),
       test: heldOut.length > 0 ? outcomeOf(heldOut) : undefined,
@@ -167,6 +206,7 @@ export class StudyFolder {
       runs: tasks.map((task) => ({
         variant: record.variants[task.variant].name,
         fold: task.fold,
+        seed: this.seedOf(task),
         path: this.runPath(task),
       })),
     };
@@ -186,6 +226,18 @@ export class StudyFolder {
     await writeJson(storage, paths.join(this.path, "metrics.json"), metricsFile(study));
   }
 
+  private async asExisting(): Promise<Existing> {
+    const begunRuns: Existing["begunRuns"] = async () => {
+      const runs = await Promise.all(
+        this.tasks.map((task) => RunFolder.open(this.platform, this.runPath(task))),
+      );
+      return runs.flatMap(({ record }, at) =>
+        record ? { ...this.tasks[at], epochs: record.recipe.epochs } : [],
+      );
+    };
+    return { record: this.record, contents: await this.platform.storage.list(this.path), begunRuns };
+  }
+
   private foldFile(task: Task): string {
     return this.platform.paths.join(this.runPath(task), FOLD_FILE);
   }
@@ -194,7 +246,7 @@ export class StudyFolder {
     return this.record.samples.flatMap((sample, at) => (isTestedIn(fold, sample.fold) ? at : []));
   }
 
-  private async readFold(task: Task): Promise<{ predictions: OutOfFold[]; decision?: Decision }> {
+  private async readFold(task: Task): Promise<Fold> {
     const { classes, variants } = this.record;
     const file = this.foldFile(task);
     const samples = this.samplesOf(task);
@@ -215,12 +267,19 @@ export class StudyFolder {
       return {
         ...facts,
         variant,
+        seed: this.seedOf(task),
         sample,
         label: classes.indexOf(label),
         probabilities: probabilities[at],
         rule,
       };
     });
-    return { predictions, decision };
+    return { task, predictions, decision };
   }
+}
+
+/** What a record follows: data that has moved, choices that need no training, and growth. */
+function looseEnds({ source, samples, decision, primary, seeds, modalities, variants }: StudyRecord): string {
+  const lengths = variants.map((variant) => [variant.name, variant.folder, lengthsOf(variant)]);
+  return JSON.stringify([source, samples, decision, primary, seeds, modalities, lengths]);
 }

@@ -5,26 +5,27 @@ import type { OutOfFold, StudyResults, VariantResults } from "../../study/result
 import { STUDY_FORMAT, type StudyRecord } from "./study-record.js";
 
 export interface Outcome {
-  /** Variant by variant, and then in the data set's order. */
+  /** Variant by variant, seed by seed, and then in the data set's order. */
   predictions: OutOfFold[];
   results: StudyResults;
 }
 
 export interface FinishedStudy extends Outcome {
   record: StudyRecord;
-  /** Variant by variant. Each `path` is a run's folder, with its recipe.json, log.jsonl and model. */
-  runs: { variant: string; fold: number; path: string }[];
+  /** In the order of the tasks. Each `path` is a run's folder, with its recipe.json, log.jsonl and model. */
+  runs: { variant: string; fold: number; seed?: number; path: string }[];
   /** Of the samples held out, by each variant's models together. */
   test?: Outcome;
 }
 
-/** `first` are the columns before the image's. A model that may abstain has its `answer` last. */
+/** `first` are the columns before the image's. A model that may abstain adds its `answer`, and several seeds theirs. */
 export function predictionsFile(
   predictions: OutOfFold[],
   classes: string[],
   first: ("variant" | "fold")[] = ["variant", "fold"],
 ): string {
   const abstains = predictions.some(({ rule }) => rule?.abstainBelow !== undefined);
+  const seeded = predictions.some(({ seed }) => seed !== undefined);
   const header = [...first, "image", "group", "label", "predicted", ...classes.map((name) => `p_${name}`)];
   const rows = predictions.map((each) => {
     const predicted = classes[predictedClass(each)];
@@ -32,9 +33,12 @@ export function predictionsFile(
       ...first.map((column) => each[column]),
       ...[each.image, each.group, classes[each.label], predicted, ...each.probabilities],
       ...(abstains ? [isSure(each) ? predicted : NOT_SURE] : []),
+      ...(seeded ? [each.seed] : []),
     ];
   });
-  return stringify([abstains ? [...header, "answer"] : header, ...rows], { escape_formulas: true });
+  if (abstains) header.push("answer");
+  if (seeded) header.push("seed");
+  return stringify([header, ...rows], { escape_formulas: true });
 }
 
 /** What a study's metrics.json holds. */
@@ -46,7 +50,7 @@ export interface StudyMetrics extends Omit<StudyResults, "variants"> {
 
 /** The curves are left to the report, since they follow from the predictions. */
 export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
-  const { classes, variants, comparisons, primary, ranking } = results;
+  const { classes, variants, comparisons, primary, ranking, seeds } = results;
   return {
     format: STUDY_FORMAT,
     classes,
@@ -60,5 +64,6 @@ export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
     }),
     primary,
     ranking,
+    ...(seeds && { seeds }),
   };
 }

@@ -1,4 +1,4 @@
-// What study.json holds, and what must stay the same for that study to go on.
+// What study.json holds.
 import { z } from "zod";
 import { formatUpTo, validated } from "../../models/io/json.js";
 import { decisionSchema } from "../../evaluate/operating-point.js";
@@ -7,6 +7,30 @@ import { parseRecipe, type Recipe } from "../../train/recipe.js";
 import { sourceSchema } from "../steps/data.js";
 
 export const STUDY_FORMAT = 1;
+
+const MOST_FOLDER_LETTERS = 60;
+/** What a study writes beside its variants, and the names that Windows keeps for devices. */
+const RESERVED_FOLDER = /^(figures|tables|slurm|con|prn|aux|nul|(com|lpt)[\d¹²³])$/i;
+const NOT_FOR_FOLDERS = /[^\p{L}\p{N}_+-]/gu;
+
+const variantSchema = z.object({
+  name: z.string(),
+  /** A digest of the starting model. */
+  start: z.string(),
+  recipe: z.unknown(),
+  /** It stays when the variant takes another name. A study that does not say has it from the name. */
+  folder: z
+    .string()
+    .refine(
+      (name) => name !== "" && !name.match(NOT_FOR_FOLDERS),
+      "must be the name of a folder in the study",
+    )
+    .optional(),
+  /** An anonymous report leaves such a name out. */
+  namedAfterFile: z.boolean().optional(),
+  /** The epochs that it had before it was given more, from the first. */
+  extendedFrom: z.array(z.int().positive()).optional(),
+});
 
 const recordSchema = z.object({
   format: formatUpTo(STUDY_FORMAT),
@@ -19,8 +43,8 @@ const recordSchema = z.object({
   folds: z.int().min(2),
   /** The fraction held out, whose samples have the fold 0. */
   test: z.number().default(0),
-  /** `start` is a digest of the starting model. */
-  variants: z.array(z.object({ name: z.string(), start: z.string(), recipe: z.unknown() })).min(1),
+  seeds: z.int().min(1).default(1),
+  variants: z.array(variantSchema).min(1),
   /** In the data set's order. `image` is the one that is classified, and `hash` finds it in another order. */
   samples: z.array(
     z.object({
@@ -38,44 +62,32 @@ const recordSchema = z.object({
   primary: z.enum(PRIMARY_METRICS).optional(),
 });
 
+export interface RecordedVariant extends z.infer<typeof variantSchema> {
+  recipe: Recipe;
+  folder: string;
+}
+
 export interface StudyRecord extends z.infer<typeof recordSchema> {
-  variants: { name: string; start: string; recipe: Recipe }[];
+  variants: RecordedVariant[];
 }
 
 export function decodeStudy(json: unknown, file: string): StudyRecord {
   const record = validated(recordSchema, json, file);
-  return {
-    ...record,
-    variants: record.variants.map((variant) => ({ ...variant, recipe: parseRecipe(variant.recipe, file) })),
-  };
+  const variants = record.variants.map((variant) => ({
+    ...variant,
+    recipe: parseRecipe(variant.recipe, file),
+    folder: variant.folder ?? variant.name.replace(NOT_FOR_FOLDERS, "-"),
+  }));
+  return { ...record, variants };
 }
 
-export function studyDifferences(there: StudyRecord, here: StudyRecord): string[] {
-  const changed = (what: string, was: unknown, is: unknown): string[] => {
-    const [before, now] = [was, is].map((value) => JSON.stringify(value) ?? "not set");
-    return before === now ? [] : [`${what} was ${before}, and is now ${now}`];
-  };
-  const namesOf = ({ variants }: StudyRecord): string => variants.map(({ name }) => name).join();
-  const variants = changed("the list of variants", namesOf(there), namesOf(here));
-  if (variants.length > 0) return variants;
-
-  const differences = [
-    ...changed("folds", there.folds, here.folds),
-    ...changed("test", there.test, here.test),
-  ];
-  for (const [index, before] of there.variants.entries()) {
-    const now = here.variants[index];
-    const fields = Object.keys({ ...before.recipe, ...now.recipe }) as (keyof Recipe)[];
-    // A starting model may move, so it is known by its weights.
-    for (const field of fields.filter((name) => name !== "init"))
-      differences.push(...changed(field, before.recipe[field], now.recipe[field]));
-    if (before.start !== now.start)
-      differences.push(`the starting model, ${String(before.recipe.init)}, was another`);
-  }
-  if (there.data !== here.data)
-    differences.push("the data has other images, labels, groups or boxes, or another order");
-  // A change above may move the folds too, and is then the cause to name.
-  if (differences.length === 0 && there.samples.some(({ fold }, at) => fold !== here.samples[at]?.fold))
-    differences.push("the samples are in other folds");
-  return [...new Set(differences)];
+/** A folder for a variant that every system allows, and that is none of `taken` even where case is ignored. */
+export function freeFolder(name: string, taken: string[]): string {
+  const letters = [...name.normalize().replace(NOT_FOR_FOLDERS, "-").replace(/^-+/, "")];
+  const stem = letters.slice(0, MOST_FOLDER_LETTERS).join("") || "variant";
+  const isFree = (folder: string): boolean =>
+    !RESERVED_FOLDER.test(folder) && !taken.some((other) => other.toLowerCase() === folder.toLowerCase());
+  let folder = stem;
+  for (let number = 2; !isFree(folder); number++) folder = `${stem}-${number}`;
+  return folder;
 }

@@ -91,14 +91,14 @@ async function studyFindings(
       `Each fold of a study has an operating point of its own. Repeat the study with ${option("positive")} and ${option("threshold")}: nothing is trained again.`,
     );
   }
-  const { record, runs, test, ...folds } = await readStudy(job.platform, folder, settings.primary);
+  const { record, runs, test, ...folds } = await readStudy(job.platform, folder, settings);
   const contenders: Contender[] = [];
   const lineages: Lineage[] = [];
   for (const { name } of record.variants) {
     const paths = runs.filter(({ variant }) => variant === name).map(({ path }) => path);
     const own = await Promise.all(paths.map((path) => readRun(job.platform, path)));
     const models = await readClassifiers(job, paths);
-    contenders.push({ variant: variantOf(name, own, models), models });
+    contenders.push({ variant: { ...variantOf(name, own, models), seeds: folds.results.seeds }, models });
     for (const { lineage, recipe } of own)
       lineages.push(lineage ?? (await lineageOfOldFold(job, record, recipe, internal?.own)));
   }

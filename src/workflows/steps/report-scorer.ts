@@ -18,7 +18,7 @@ export interface ReportSettings extends DecisionOptions {
   by: string[];
 }
 
-/** A variant, with a model for each fold. */
+/** A variant, with a model for each of its runs. */
 export interface Contender {
   variant: Variant;
   models: StoredModel[];
@@ -33,13 +33,17 @@ export class Scorer {
     private readonly settings: ReportSettings,
   ) {}
 
-  /** Each variant predicts by the mean of its models. */
+  /** Each variant predicts by the mean of its models, once for each seed. */
   async score(samples: Sample[], leaks: string[]): Promise<ScoredSet> {
     const predictions: OutOfFold[][] = [];
-    for (const { variant, models } of this.contenders) {
-      const bench = this.benchOf(variant);
-      const cases = inOrderOf(this.classes, ensembleOf(models), await scoreFiles(bench, models, samples));
-      predictions.push(asOneFold(cases, samples, { ...bench, variant: variant.name }));
+    for (const contender of this.contenders) {
+      const [{ name }, bench] = [contender.variant, this.benchOf(contender.variant)];
+      for (const { seed, models } of roundsOf(contender)) {
+        const cases = inOrderOf(this.classes, ensembleOf(models), await scoreFiles(bench, models, samples));
+        predictions.push(
+          asOneFold(cases, samples, { ...bench, variant: name }).map((each) => ({ ...each, seed })),
+        );
+      }
     }
     const decisions = new Map(
       this.contenders.map(({ variant, models }) => [variant.name, ensembleOf(models).decision]),
@@ -59,10 +63,12 @@ export class Scorer {
     });
   }
 
+  /** Of the first seed. */
   async closeUps(predictions: OutOfFold[], samples: Sample[]): Promise<CloseUp[]> {
     const closeUps: CloseUp[] = [];
-    for (const { variant, models } of this.contenders) {
-      const own = predictions.filter((each) => each.variant === variant.name);
+    for (const contender of this.contenders) {
+      const [{ variant }, [{ seed, models }]] = [contender, roundsOf(contender)];
+      const own = predictions.filter((each) => each.variant === variant.name && each.seed === seed);
       const subject = { models, samples, classes: this.classes, images: this.settings.images };
       closeUps.push(await closeUpOf({ ...this.benchOf(variant), ...subject }, own));
     }
@@ -81,4 +87,11 @@ export class Scorer {
   private benchOf({ recipe }: Variant): Bench {
     return { job: this.job, device: this.device, modality: recipe.modality };
   }
+}
+
+/** Each seed's models. */
+function roundsOf({ variant: { seeds }, models }: Contender): { seed?: number; models: StoredModel[] }[] {
+  if (!seeds) return [{ models }];
+  const folds = models.length / seeds.length;
+  return seeds.map((seed, at) => ({ seed, models: models.slice(at * folds, (at + 1) * folds) }));
 }

@@ -33,6 +33,8 @@ export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof r
   source: DataSource;
   /** How many runs like this one are still to do, itself included. */
   runsLeft?: number;
+  /** Whether it is a study's, and so may have been given more epochs since it began. */
+  grows?: boolean;
   /** What the starting model has seen. */
   ancestry?: Lineage;
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
@@ -65,7 +67,8 @@ export async function trainRun<T>(
         job.platform.storage.withLock(request.out, async (lockLost) => {
           // With the card gone, the best adapter that is left may be a software one.
           if (loss && loss.adapter !== device.adapter.name) throw loss.error;
-          begun = { device, folder: await RunFolder.open(job.platform, request.out, lockLost) };
+          const found = await RunFolder.open(job.platform, request.out, lockLost);
+          begun = { device, folder: request.grows ? await found.grownTo(plan) : found };
           return trainIn(job, plan, { ...choice, ...begun, lockLost }, finish);
         }),
       );

@@ -1,0 +1,180 @@
+// From the entries of `compare`, such as "resnet50+teacher", to the variants of a study.
+import { InputError, option } from "../../errors.js";
+import { ARCHITECTURE_NAMES, parseArchitecture } from "../../models/families.js";
+import { isLocalModel } from "../../models/start.js";
+import type { Design } from "../../train/design.js";
+import { OBJECTIVES } from "../../train/objectives/index.js";
+import { RECIPES } from "../../train/recipe.js";
+import type { Paths, Platform } from "../platform.js";
+import { readDesign, recipeOptions, type RecipeRequest } from "./design.js";
+import type { Job } from "./job.js";
+
+export interface VariantDesign extends Design {
+  /** Absent if nothing is compared. */
+  entry?: Entry;
+}
+
+export interface Entry {
+  /** As the user wrote it, less any name. */
+  text: string;
+  name: string;
+  /** Whether the name gives away that of a file or folder. */
+  namedAfterFile: boolean;
+  parts: Part[];
+}
+
+/** It stands for an option with a value. */
+interface Part {
+  field: keyof typeof KINDS;
+  value: string;
+  /** What it adds to the variant's name. */
+  title: string;
+  isPath?: boolean;
+}
+
+const KINDS = {
+  alignment: "alignments",
+  arch: "architectures",
+  recipe: "recipes",
+  init: "starting models",
+};
+/** As a variant, `none` is an alignment, so random weights need another word. */
+const STARTS = new Map(Object.entries({ pretrained: "pretrained", scratch: "none" }));
+const MODEL_FILE = /^(model\.safetensors|config\.json)$/;
+
+/** Each variant is the request, with the options that its entry stands for. */
+export async function readDesigns(
+  job: Job,
+  request: RecipeRequest & { compare?: string[] },
+): Promise<VariantDesign[]> {
+  if (!request.compare) return [await readDesign(job, request)];
+  const entries = await readEntries(job.platform, request.compare);
+  refuseUnusedOptions(request, entries);
+  const designs: VariantDesign[] = [];
+  for (const entry of entries) {
+    const design = await readDesign(job, { ...request, ...optionsOf(entry) }).catch((cause: Error) => {
+      throw cause instanceof InputError ? misread(entry, cause) : cause;
+    });
+    designs.push({ ...design, entry });
+  }
+  return designs;
+}
+
+async function readEntries(platform: Platform, compare: string[]): Promise<Entry[]> {
+  const read = await Promise.all(compare.map((text) => readEntry(platform, text)));
+  const isShared = ({ name }: Entry, all: Entry[]): boolean =>
+    all.filter((other) => other.name.toLowerCase() === name.toLowerCase()).length > 1;
+  // Two folders of one name, as of two runs, are told apart by their paths.
+  const entries = read.map((entry) =>
+    entry.namedAfterFile && isShared(entry, read) ? { ...entry, name: entry.text } : entry,
+  );
+  const twice = entries.find((entry) => isShared(entry, entries));
+  if (!twice) return entries;
+  throw new InputError(
+    `${option("compare")}: it names ${twice.name} twice. If they differ, name one of them: NAME=${twice.text}.`,
+  );
+}
+
+async function readEntry(platform: Platform, written: string): Promise<Entry> {
+  const [, given, text] = /^(?:([^=/\\]+)=)?(.*)$/s.exec(written)!;
+  const words = text.split("+").map((word) => word.trim());
+  if (words.includes("") || given?.trim() === "")
+    throw new InputError(
+      `${option("compare", written)} lacks a part. Write it like resnet50+none or NAME=full.`,
+    );
+  const parts: Part[] = [];
+  while (words.length > 0) parts.push(await takePart(platform, words));
+  const unknown = parts.find(({ field, value }) => field === "arch" && !isArchitecture(value));
+  if (unknown) throw misread({ text, parts: [unknown] }, unsupported(unknown.value));
+  return {
+    text,
+    name: given?.trim() ?? parts.map(({ title }) => title).join("+"),
+    namedAfterFile: !given && parts.some(({ isPath }) => isPath),
+    parts,
+  };
+}
+
+/** Takes the first part out of `words`. An ensemble's name and a path may hold a + of their own, and so take several. */
+async function takePart(platform: Platform, words: string[]): Promise<Part> {
+  const word = words[0].toLowerCase();
+  const take = (count: number): string => words.splice(0, count).join("+");
+  const named = (field: Part["field"], count = 1, value?: string): Part => {
+    const title = take(count).toLowerCase();
+    return { field, value: value ?? title, title };
+  };
+  if (Object.hasOwn(OBJECTIVES, word)) return named("alignment");
+  if (RECIPES.has(word)) return named("recipe");
+  if (STARTS.has(word)) return named("init", 1, STARTS.get(word));
+  if (word.startsWith("hf:")) {
+    const repository = take(1).slice("hf:".length);
+    return { field: "init", value: `hf:${repository}`, title: repository.split("/").at(-1)! };
+  }
+  if (isArchitecture(word)) {
+    const end = words.findIndex((next, at) => at > 0 && !ARCHITECTURE_NAMES.includes(next.toLowerCase()));
+    return named("arch", !word.includes(":") ? 1 : end < 0 ? words.length : end);
+  }
+  for (let count = words.length; count > 0; count--) {
+    if (await platform.storage.exists(words.slice(0, count).join("+")))
+      return pathPart(platform.paths, take(count));
+  }
+  return /[/\\]|\.json$/.test(word) ? pathPart(platform.paths, take(1)) : named("arch");
+}
+
+/** A JSON file is a recipe, and any other path a model. Names that every run has give way to the run's own. */
+function pathPart(paths: Paths, path: string): Part {
+  const titleOf = (own: string, usual: string): string => {
+    const { dir, base } = paths.parse(paths.resolve(own));
+    return base === usual ? paths.parse(dir).base || base : base;
+  };
+  const isModelFile = MODEL_FILE.test(paths.parse(path).base);
+  if (/\.json$/i.test(path) && !isModelFile) {
+    const title = titleOf(path, "recipe.json").replace(/(?<=.)\.json$/i, "");
+    return { field: "recipe", value: path, title, isPath: true };
+  }
+  const folder = isModelFile ? paths.dirname(path) : path;
+  const value = isLocalModel(folder) ? folder : paths.resolve(folder);
+  return { field: "init", value, title: titleOf(folder, "model"), isPath: true };
+}
+
+/** Only `init` may come more than once, for the backbones of an ensemble. */
+function optionsOf({ text, parts }: Entry): Partial<RecipeRequest> {
+  const options: Partial<Record<Part["field"], string | string[]>> = {};
+  for (const { field, value } of parts) {
+    const earlier = options[field];
+    if (earlier !== undefined && field !== "init") {
+      throw new InputError(
+        `${option("compare", text)} joins two ${KINDS[field]}, ${String(earlier)} and ${value}. To compare them, list them apart.`,
+      );
+    }
+    options[field] = earlier === undefined ? value : [earlier, value].flat();
+  }
+  return options as Partial<RecipeRequest>;
+}
+
+/** An option serves the variants that do not set it. If there are none, it would be passed over in silence. */
+function refuseUnusedOptions(request: RecipeRequest, entries: Entry[]): void {
+  for (const field of Object.keys(KINDS) as Part["field"][]) {
+    const usual = recipeOptions[field].parse(undefined);
+    const isSet = ({ parts }: Entry): boolean => parts.some((part) => part.field === field);
+    if (request[field] !== undefined && request[field] !== usual && entries.every(isSet))
+      throw new InputError(`${option("compare")} lists ${KINDS[field]}, so leave ${option(field)} out.`);
+  }
+}
+
+function isArchitecture(text: string): boolean {
+  return ARCHITECTURE_NAMES.includes(parseArchitecture(text).name);
+}
+
+function unsupported(word: string): InputError {
+  return new InputError(
+    `The architecture "${word}" is not supported. Use one of ${ARCHITECTURE_NAMES.join(", ")}.\n` +
+      `A variant may also be an alignment (${Object.keys(OBJECTIVES).join(", ")}), ` +
+      `a recipe (${[...RECIPES.keys()].join(", ")} or a JSON file), ` +
+      `a starting model (${[...STARTS.keys()].join(", ")}, hf:OWNER/NAME or a folder), or several joined by +.`,
+  );
+}
+
+function misread({ text, parts }: Pick<Entry, "text" | "parts">, cause: InputError): InputError {
+  const reading = parts.map(({ field, value }) => option(field, value)).join(" ");
+  return new InputError(`${option("compare", text)}, read as ${reading}: ${cause.message}`, { cause });
+}
