@@ -1,5 +1,5 @@
 // Where Linux's software Vulkan drivers are. A driver is named by the path of its JSON manifest.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { machine } from "node:os";
 import { join } from "node:path";
 import { cacheFolder } from "../storage/files.js";
@@ -39,6 +39,18 @@ export function cachedLavapipe(): CachedLavapipe {
 export function lavapipeDriver(): string | undefined {
   const { driver, receipt } = cachedLavapipe();
   return existsSync(receipt) && existsSync(driver) ? driver : undefined;
+}
+
+/**
+ * The cached lavapipe's display libraries. Their new versions only add to the old, so any driver can use them,
+ * which is not true of its compilers.
+ */
+export function lavapipeDisplayLibraries(): string[] {
+  if (!lavapipeDriver()) return [];
+  const folder = join(cachedLavapipe().folder, "lib");
+  return readdirSync(folder)
+    .filter((name) => /^lib(drm|xcb(-\w+)?|X11-xcb|xshmfence)\.so\.\d+$/.test(name))
+    .map((name) => join(folder, name));
 }
 
 /** The SwiftShader of an installed Chromium or Chrome. */

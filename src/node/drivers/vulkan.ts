@@ -1,7 +1,7 @@
 // Readies Linux's Vulkan for a request.
 import { accessSync, constants } from "node:fs";
 import { tmpdir } from "node:os";
-import { vulkanLoaders } from "./files.js";
+import { lavapipeDisplayLibraries, vulkanLoaders } from "./files.js";
 import { loadLibrary, withoutStderr } from "./libc.js";
 
 /** Makes a request with one driver, or with the system's. It must read the drivers before it first waits. */
@@ -11,6 +11,8 @@ export async function onDriver<T>(
 ): Promise<T | undefined> {
   // Dawn asks for the loader by its bare name, which finds one that is already loaded from anywhere.
   if (!vulkanLoaders().some(loadLibrary)) return undefined;
+  // A process keeps the first library of each name, and lavapipe cannot load on those of an older Mesa.
+  lavapipeDisplayLibraries().forEach(loadLibrary);
   ensureRuntimeFolder();
   if (driver) process.env.VK_ICD_FILENAMES = driver;
   try {
