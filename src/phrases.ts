@@ -12,6 +12,11 @@ export function countedInGroups(members: readonly { group: string }[], noun: str
   return `${counted(members.length, noun)} in ${counted(new Set(members.map(({ group }) => group)).size, "group")}`;
 }
 
+/** `1 in 20`. */
+export function oneIn(share: number): string {
+  return `1 in ${Math.round(1 / share)}`;
+}
+
 /** `a, b and c`. */
 export function listed(items: (string | false | undefined)[]): string {
   return new Intl.ListFormat("en-GB").format(items.filter((item) => typeof item === "string"));

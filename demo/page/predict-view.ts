@@ -1,16 +1,16 @@
-import type { Remote } from "comlink";
-import { counted, quoted, someOf } from "../../src/phrases.js";
+import { proxy, type Remote } from "comlink";
+import { counted, oneIn, quoted, someOf } from "../../src/phrases.js";
 import { HEAT_COLOURS } from "../../src/evaluate/heat-map-overlay.js";
-import { type Explanation, titleOf } from "../../src/evaluate/heat-maps.js";
+import { titleOf } from "../../src/evaluate/heat-maps.js";
+import type { PredictedImage } from "../../src/workflows/steps/prediction-rows.js";
 import type { Engine } from "../worker/main.js";
 import type { PickedFile } from "../worker/picked-files.js";
-import type { ModelFacts } from "../worker/predicting.js";
+import type { ModelFacts, Outcome } from "../worker/predicting.js";
 import { byId, download, setText } from "./dom.js";
-import { reportingTo } from "./messages.js";
+import { inPageTerms, reportingTo } from "./messages.js";
 import { onDrop, onPick } from "./picking.js";
 import { predictionCard, type Shown } from "./prediction-card.js";
 
-const FILES_AT_ONCE = 8;
 const CARDS_AT_ONCE = 24;
 
 const guarded = reportingTo("predict-error");
@@ -19,8 +19,8 @@ const guarded = reportingTo("predict-error");
 export class PredictView {
   private model?: ModelFacts;
   /** Each file given so far is in one of these three. */
-  private waiting: PickedFile[] = [];
-  private results: (Explanation & { file: PickedFile })[] = [];
+  private waiting = new Set<PickedFile>();
+  private results: { file: PickedFile; row: PredictedImage }[] = [];
   private problems: string[] = [];
   private shown: Shown[] = [];
   private cardLimit = CARDS_AT_ONCE;
@@ -55,23 +55,25 @@ export class PredictView {
   useModel(open: () => Promise<ModelFacts>): Promise<void> {
     return this.inTurn(async () => {
       byId("predict-status").textContent = "Opening the model…";
-      const { architecture, parameters, classes } = (this.model = await open());
+      const { architecture, parameters, classes, falseAlarms } = (this.model = await open());
       const size = parameters.toLocaleString("en", { notation: "compact" });
+      const limit = falseAlarms ? "" : " It cannot warn of an image that is unlike those it learnt from.";
       byId("model-facts").textContent =
-        `The model is ${architecture}, with ${size} weights. It tells apart ${someOf(classes.map(quoted))}.`;
-      this.waiting = [...this.results.map(({ file }) => file), ...this.waiting];
+        `The model is ${architecture}, with ${size} weights. It tells apart ${someOf(classes.map(quoted))}.${limit}`;
+      this.waiting = new Set([...this.results.map(({ file }) => file), ...this.waiting]);
       this.forgetResults();
     });
   }
 
   add(files: PickedFile[]): Promise<void> {
     return this.inTurn(async () => {
-      this.waiting = this.waiting.concat(await this.engine.imagesAmong(files));
+      for (const file of await this.engine.imagesAmong(files)) this.waiting.add(file);
     });
   }
 
   clear(): Promise<void> {
-    this.waiting = [];
+    this.waiting.clear();
+    void this.engine.stopPredicting();
     return this.inTurn(() => {
       this.problems = [];
       this.forgetResults();
@@ -94,27 +96,39 @@ export class PredictView {
 
   private async catchUp(): Promise<void> {
     await this.addCards();
-    while (this.model && this.waiting.length > 0) {
-      this.showStatus(true);
-      const files = this.waiting.slice(0, FILES_AT_ONCE);
-      for (const [index, outcome] of (await this.engine.predict(files)).entries()) {
-        if ("problem" in outcome) this.problems.push(outcome.problem);
-        else this.results.push({ ...outcome, file: files[index] });
-      }
-      // Only now, so that they still wait if the GPU fails.
-      this.waiting.splice(0, files.length);
-      await this.addCards();
+    if (!this.model || this.waiting.size === 0) return;
+    this.showStatus(true);
+    const files = [...this.waiting];
+    await this.engine.predict(
+      files,
+      proxy((outcomes) => this.take(outcomes, files)),
+    );
+  }
+
+  /** A file waits until its row has come, so none is lost if the GPU fails. */
+  private async take(outcomes: Outcome[], files: PickedFile[]): Promise<void> {
+    for (const { at, row } of outcomes) {
+      // It may have been cleared meanwhile.
+      if (!this.waiting.delete(files[at])) continue;
+      if (row.error) this.problems.push(inPageTerms(row.error));
+      else this.results.push({ file: files[at], row });
     }
+    this.showStatus(true);
+    await this.addCards();
   }
 
   private async addCards(): Promise<void> {
-    for (const { file, ...explanation } of this.results.slice(this.shown.length, this.cardLimit)) {
+    for (const { file, row } of this.withoutCards()) {
+      const shown = { ...row, ...(await this.engine.illustrate(file)) };
       if (this.shown.length === 0)
-        this.mapKind.replaceChildren(...explanation.maps.map((map) => new Option(titleOf(map))));
-      const shown = { ...explanation, path: file.path, picture: await this.engine.preview(file) };
+        this.mapKind.replaceChildren(...shown.maps.map((map) => new Option(titleOf(map))));
       this.shown.push(shown);
       byId("results").append(this.cardOf(shown));
     }
+  }
+
+  private withoutCards(): PredictView["results"] {
+    return this.results.slice(this.shown.length, this.cardLimit);
   }
 
   private redrawCards(): void {
@@ -131,25 +145,36 @@ export class PredictView {
   }
 
   private showStatus(busy: boolean): void {
-    const { results, problems, waiting } = this;
+    const { results, problems } = this;
+    const waiting = this.waiting.size;
     const state = busy ? "to go" : this.model ? "not predicted" : "waiting for a model";
     byId("predict-status").textContent = [
       results.length > 0 && `${counted(results.length, "image")} predicted`,
       problems.length > 0 && `${counted(problems.length, "file")} refused`,
-      waiting.length > 0 && `${counted(waiting.length, "image")} ${state}`,
+      waiting > 0 && `${counted(waiting, "image")} ${state}`,
+      busy && waiting === 0 && "drawing heat maps",
     ]
       .filter(Boolean)
       .join(", ");
+    setText("unlike-images", this.unlikeText());
     setText("refused-files", problems.join("\n"));
-    byId("result-tools").hidden = results.length + problems.length + waiting.length === 0;
+    byId("result-tools").hidden = results.length + problems.length + waiting === 0;
     byId("heat-legend").hidden = this.mapKind.parentElement!.hidden = results.length === 0;
     byId<HTMLButtonElement>("download-csv").disabled = busy || results.length === 0;
-    byId("retry").hidden = busy || !this.model || waiting.length === 0;
+    byId("retry").hidden = busy || !this.model || waiting + this.withoutCards().length === 0;
     byId("show-more").hidden = busy || results.length <= this.cardLimit;
   }
 
+  private unlikeText(): string {
+    const count = this.results.filter(({ row }) => row.unlike).length;
+    if (count === 0) return "";
+    return (
+      `Unlike the images that this model learnt from: ${count} of ${this.results.length}. ` +
+      `Of images like its own, about ${oneIn(this.model!.falseAlarms!)} is flagged by chance.`
+    );
+  }
+
   private async downloadCsv(): Promise<void> {
-    const results = this.results.map(({ file, probabilities }) => ({ path: file.path, probabilities }));
-    download("predictions.csv", await this.engine.predictionsFile(results));
+    download("predictions.csv", await this.engine.predictionsFile(this.results.map(({ row }) => row)));
   }
 }

@@ -1,25 +1,23 @@
-import type { Picture } from "../../src/data/dataset.js";
 import { answerOf, NOT_SURE } from "../../src/evaluate/decision.js";
 import { drawHeatMap, isFlat } from "../../src/evaluate/heat-map-overlay.js";
-import { type Explanation, titleOf } from "../../src/evaluate/heat-maps.js";
+import { titleOf } from "../../src/evaluate/heat-maps.js";
 import { quoted } from "../../src/phrases.js";
-import type { ModelFacts } from "../worker/predicting.js";
+import type { PredictedImage } from "../../src/workflows/steps/prediction-rows.js";
+import type { Illustration, ModelFacts } from "../worker/predicting.js";
 import { canvasOf, element, figureOf, percent } from "./dom.js";
 
 const CLASSES_SHOWN = 5;
 
-export interface Shown extends Explanation {
-  path: string;
-  picture: Picture;
-}
+export type Shown = PredictedImage & Illustration;
 
 /** An image beside one of its heat maps, above the model's answer and its likeliest classes. */
 export function predictionCard(
-  { path, picture, probabilities, maps }: Shown,
+  { image: path, picture, maps, unlike, ...row }: Shown,
   mapIndex: number,
   model: ModelFacts,
 ): HTMLElement {
   const { classes, preprocessing } = model;
+  const probabilities = classes.map((name) => row.probabilities![name]);
   const map = maps[mapIndex];
   const canvases = [
     canvasOf(picture, path),
@@ -41,13 +39,26 @@ export function predictionCard(
       ),
     );
   const caption = isFlat(map) ? `${path} (no place stands out in this map)` : path;
+  const verdict = [...answerLine(answer, model), ...bars];
   return element(
     "li",
     { className: "card" },
     figureOf(canvases, caption),
-    ...answerLine(answer, model),
-    ...bars,
+    ...(unlike ? behindWarning(verdict) : verdict),
   );
+}
+
+/** A class and a probability look like an answer whatever stands beside them, so they are shown only on request. */
+function behindWarning(verdict: HTMLElement[]): HTMLElement[] {
+  return [
+    element(
+      "p",
+      { className: "caution" },
+      element("strong", {}, "Unlike the images that this model learnt from."),
+      " Its answer may mean nothing.",
+    ),
+    element("details", {}, element("summary", {}, "Show its answer anyway"), ...verdict),
+  ];
 }
 
 /** Nothing for a model that always answers with its likeliest class, which the bars show. */

@@ -4,7 +4,15 @@ import { expose } from "comlink";
 import { runBenchmark } from "./benchmark.js";
 import { describeAdapter } from "./device.js";
 import { imagesAmong } from "./picked-files.js";
-import { fromBase64, openModel, openPackedModel, predict, predictionsFile, preview } from "./predicting.js";
+import {
+  fromBase64,
+  illustrate,
+  openModel,
+  openPackedModel,
+  predict,
+  predictionsFile,
+  stopPredicting,
+} from "./predicting.js";
 import { discardRun, readRunEntry, readSavedRun, trainedModel } from "./saved-run.js";
 import { sheetsIn } from "./sheets.js";
 import { resumeRun, setPaused, startRun, stopRun } from "./training.js";
@@ -26,7 +34,8 @@ const engine = {
   openPackedModel,
   predict,
   predictionsFile,
-  preview,
+  stopPredicting,
+  illustrate,
   runBenchmark,
 };
 

@@ -1,32 +1,57 @@
 import type { ViewPreprocessing, Picture } from "../../src/data/dataset.js";
 import { resample } from "../../src/data/images/resample.js";
+import { viewOf } from "../../src/data/images/views.js";
+import { isSheet } from "../../src/data/sources/sources.js";
 import { InputError } from "../../src/errors.js";
 import { preprocessingOf } from "../../src/evaluate/classifier.js";
-import { Explainer, type Explanation } from "../../src/evaluate/heat-maps.js";
+import { Explainer, type HeatMap } from "../../src/evaluate/heat-maps.js";
 import type { Device } from "../../src/gpu/device.js";
 import { decodeSafetensors } from "../../src/models/io/safetensors.js";
 import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
-import { answerFor, PredictionsCsv } from "../../src/workflows/steps/prediction-rows.js";
+import type { Platform } from "../../src/workflows/platform.js";
+import { predict as predictOn } from "../../src/workflows/predict.js";
+import {
+  type PredictedImage,
+  type PredictionRow,
+  PredictionsCsv,
+} from "../../src/workflows/steps/prediction-rows.js";
 import { decodeImage } from "../images/decode.js";
-import { prepare } from "../images/prepare.js";
 import { openGpu } from "./device.js";
 import { readModel } from "./model-files.js";
-import { type PickedFile, PickedFiles, readPicked } from "./picked-files.js";
+import { type PickedFile, readPicked } from "./picked-files.js";
+import { browserPlatform } from "./platform.js";
 
 export interface ModelFacts extends Pick<StoredModel, "classes" | "decision"> {
   architecture: string;
   parameters: number;
   preprocessing: ViewPreprocessing;
+  /** The share of images like its own that it calls unlike. Absent if it cannot tell. */
+  falseAlarms?: number;
 }
 
-export type Outcome = Explanation | { problem: string };
+/** A row of the workflow's, and the index of its file. */
+export interface Outcome {
+  at: number;
+  row: PredictedImage;
+}
+
+export interface Illustration {
+  picture: Picture;
+  maps: HeatMap[];
+}
+
+interface Session {
+  device: Device;
+  explainer?: Explainer;
+}
 
 const PREVIEW_SIDE = 320;
 
 /** The model stays on the host too, so that a new device can take over from one that was lost. */
 let model: StoredModel;
-let session: { device: Device; explainer: Explainer } | undefined;
+let session: Session | undefined;
+let stopper = new AbortController();
 
 export async function openModel(files: PickedFile[]): Promise<ModelFacts> {
   return adopt(await readModel(files));
@@ -58,46 +83,84 @@ function adopt(next: StoredModel): ModelFacts {
     classes,
     decision,
     preprocessing: preprocessingOf(next),
+    falseAlarms: next.likeness?.falseAlarms,
   };
 }
 
-/** An outcome for each file, in order. One that cannot be read does not hold up the others. */
-export async function predict(files: PickedFile[]): Promise<Outcome[]> {
-  const prepared = [];
-  const views = { names: ["evaluation" as const], preprocessing: preprocessingOf(model) };
-  for (const file of files)
-    prepared.push(...(await prepare(new PickedFiles([file]), { path: file.path, cuts: [{}], views })));
-  const explanations = await explain(prepared.flatMap((each) => ("problem" in each ? [] : each.pictures)));
-  return prepared.map((each) => ("problem" in each ? each : explanations.shift()!));
+/** Hands over each file's row as it is done. One that cannot be read does not hold up the others. */
+export async function predict(
+  files: PickedFile[],
+  onDone: (outcomes: Outcome[]) => Promise<void>,
+): Promise<void> {
+  const { signal } = (stopper = new AbortController());
+  const sheets = files.flatMap(({ path }, at) => (isSheet(path) ? refusal(at, path) : []));
+  await onDone(sheets);
+  // Loose files from several folders may share a name, so each is put in a numbered folder of its own.
+  const picked = files.flatMap(({ path, blob }, at) =>
+    isSheet(path) ? [] : { path: `${at}/${path}`, blob },
+  );
+  if (picked.length === 0) return;
+  const outcomeOf = (row: PredictedImage): Outcome => {
+    const at = parseInt(row.image);
+    const image = files[at].path;
+    return { at, row: { ...row, image, error: row.error?.replaceAll(`${at}/${image}`, () => image) } };
+  };
+  const onRows = (rows: PredictionRow[]): Promise<void> => onDone((rows as PredictedImage[]).map(outcomeOf));
+  const images = picked.map(({ path }) => path);
+  await onSession(({ device }) =>
+    predictOn(platformOf(picked), { model: "model", images, device, signal, onRows }).catch(
+      (error: unknown) => {
+        if (error !== signal.reason) throw error;
+      },
+    ),
+  );
+}
+
+export function stopPredicting(): void {
+  stopper.abort();
 }
 
 /** As `lumengrad predict` prints it, after the mark that tells Excel it is UTF-8. */
-export function predictionsFile(results: { path: string; probabilities: number[] }[]): Blob {
-  const rows = results.map(({ path, probabilities }) => ({
-    image: path,
-    ...answerFor(model, { probabilities }),
-  }));
-  const csv = new PredictionsCsv({ model });
+export function predictionsFile(rows: PredictedImage[]): Blob {
+  const csv = new PredictionsCsv({ model, likeness: model.likeness !== undefined });
   return new Blob(["\ufeff", csv.header(), csv.lines(rows)], { type: "text/csv" });
 }
 
-/** The whole upright picture, at a size to be shown. */
-export async function preview(file: PickedFile): Promise<Picture> {
-  const picture = await decodeImage(await readPicked(file));
-  const scale = PREVIEW_SIDE / Math.max(picture.width, picture.height);
-  const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(side * scale));
-  return resample(picture, { width, height }, "bicubic");
+/** The whole upright picture at a size to be shown, and its heat maps. */
+export async function illustrate(file: PickedFile): Promise<Illustration> {
+  const whole = await decodeImage(await readPicked(file));
+  const [{ maps }] = await onSession(async (session) => {
+    session.explainer ??= await Explainer.load(session.device, model);
+    return session.explainer.explain([viewOf(whole, "evaluation", preprocessingOf(model))]);
+  });
+  const scale = PREVIEW_SIDE / Math.max(whole.width, whole.height);
+  const [width, height] = [whole.width, whole.height].map((side) => Math.ceil(side * scale));
+  return { picture: resample(whole, { width, height }, "bicubic"), maps };
 }
 
-async function explain(views: Picture[]): Promise<Explanation[]> {
+/** The workflow would read it as a manifest, whose images were not given with it. */
+function refusal(at: number, image: string): Outcome {
+  return {
+    at,
+    row: { image, label: null, probabilities: null, error: `${image} is a sheet, not an image.` },
+  };
+}
+
+/** Its one model is the open one, and it looks for nothing in the browser's storage. */
+function platformOf(picked: PickedFile[]): Platform {
+  const platform = browserPlatform({ picked });
+  const storage = { ...platform.storage, exists: () => false };
+  return { ...platform, storage, readModel: () => Promise.resolve(model) };
+}
+
+/** After a failure the device may be lost, so the next work opens another. */
+async function onSession<T>(work: (session: Session) => Promise<T>): Promise<T> {
   // As on the command line, f32 makes predictions agree from one machine to the next.
-  const device = session?.device ?? (await openGpu("f32"));
+  session ??= { device: await openGpu("f32") };
   try {
-    session ??= { device, explainer: await Explainer.load(device, model) };
-    return await session.explainer.explain(views);
+    return await work(session);
   } catch (error) {
-    session = undefined;
-    device.destroy();
+    closeSession();
     throw error;
   }
 }

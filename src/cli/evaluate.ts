@@ -15,6 +15,7 @@ export function evaluateCommand(program: Command): void {
   withDeviceFlags(withSubgroupFlag(withDecisionFlags(withDataFlags(command))))
     .option(...VIEWS)
     .option("--predictions <file>", "write each sample's prediction to a CSV file")
+    .option("--scores <file>", "write the metrics to a JSON file, which export can put on the model's card")
     .option("--json", "print the metrics as JSON")
     .action(run);
 }

@@ -16,7 +16,13 @@ export function exportCommand(program: Command): void {
     .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
     .option("--html <file>", "the page to write")
     .option("--onnx <file>", "the ONNX file to write")
-    .option("--anonymous", "leave out the validation data's counts too; no export holds ids, names or paths")
+    .option("--image-kind <text>", "for the page's card: which images the model takes")
+    .option("--trained-on <text>", "for the page's card: where its data came from")
+    .option("--scores <file>", "for the page's card: what evaluate --scores wrote; else the run's own test")
+    .option(
+      "--anonymous",
+      "leave out the training and validation counts too; no export holds ids, names or paths",
+    )
     .action(run);
 }
 

@@ -29,20 +29,15 @@ export function fitLikeness(trained: Traits[], heldOut: Traits[]): Likeness {
   };
   const spreads = { features: spreadOf("features", 1e-3), appearance: spreadOf("appearance", 0.03) };
   const cutOff = limitOf(heldOut.map((traits) => unlikenessOf({ ...spreads, cutOff: 1 }, traits)));
-  return { heldOut: heldOut.length, cutOff, ...spreads };
+  return { cutOff, falseAlarms: 1 - rankOfLimit(heldOut.length) / (heldOut.length + 1), ...spreads };
 }
 
 /** The greater of an image's two distances, as a multiple of the cut-off. Above 1, it is unlike. */
-export function unlikenessOf(likeness: Omit<Likeness, "heldOut">, traits: Traits): number {
+export function unlikenessOf(likeness: Omit<Likeness, "falseAlarms">, traits: Traits): number {
   const distances = (["features", "appearance"] as const).map(
     (kind) => distanceFrom(likeness[kind], traits[kind]) / likeness[kind].radius,
   );
   return Math.max(...distances) / likeness.cutOff;
-}
-
-/** The share that will be flagged of new images, if they are drawn as the held-out ones were. */
-export function falseAlarmsOf({ heldOut }: Pick<Likeness, "heldOut">): number {
-  return 1 - rankOfLimit(heldOut) / (heldOut + 1);
 }
 
 /** A new value is as likely to fall in any of the gaps that `count` values leave, which is conformal prediction. */

@@ -14,6 +14,8 @@ export interface StoredModel {
   antialiasPositions?: boolean;
   decision?: Decision;
   provenance?: Provenance;
+  /** Absent if its run held out too few images. */
+  likeness?: Likeness;
 }
 
 /** What a model learnt from, as its run recorded it. A model is handed out, so this holds no name, path or id. */
@@ -26,15 +28,14 @@ export interface Provenance {
   boxes: boolean;
   /** The models that it started from: each one's name on the Hub, or null for a folder. */
   start: (string | null)[];
-  /** Absent if too few images were held out. */
-  likeness?: Likeness;
 }
 
 /** What the training images were like, to tell when another is not. */
 export interface Likeness {
-  /** How many images that were not trained on chose `cutOff`, which counts in radii. */
-  heldOut: number;
+  /** In radii. It was chosen on images that were not trained on. */
   cutOff: number;
+  /** The share of new images that will pass it, if they are drawn as those were. */
+  falseAlarms: number;
   features: Spread;
   appearance: Spread;
 }

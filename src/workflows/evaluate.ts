@@ -4,6 +4,9 @@ import { InputError, option } from "../errors.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
+import type { Decision } from "../models/stored.js";
+import { writeJson } from "./folders/json-files.js";
+import { digestOfModel } from "./folders/run-record.js";
 import { predictionsFile } from "./folders/study-outcome.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
@@ -25,6 +28,8 @@ const evaluateOptions = z.strictObject({
   by: byOption,
   /** A CSV file to write, with each sample's prediction. */
   predictions: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
+  /** A JSON file to write, with the result. A model's card can take its scores from there. */
+  scores: pathOption.regex(/\.json$/i, "must end in .json").optional(),
   ...deviceOptions,
   ...jobOptions,
 });
@@ -34,6 +39,14 @@ export type EvaluateOptions = z.input<typeof evaluateOptions>;
 export interface Evaluation extends Assessment {
   /** For each value of each column in `by`. */
   subgroups?: Subgroup[];
+  /** What was scored, and how, so that these scores go on no other model's card. */
+  scored: {
+    /** A digest of each model's weights, classes and preprocessing. */
+    weights: string[];
+    decision?: Decision;
+    modality: "image" | "paired";
+    views: number;
+  };
 }
 
 /** Scores a model on labelled data. */
@@ -47,6 +60,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     throw new InputError(
       `${option("predictions", predictions)} would replace the data's own sheet. Choose another.`,
     );
+  if (options.scores) await refuseToReplace(platform, options.scores);
   const references = await modelsIn(platform, options.model);
   const models = await readClassifiers(job, references);
   const needs = {
@@ -76,12 +90,27 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     }
     const assessment = assess(cases, classes, decision);
     const leaks = await leaksInto(samples, await lineageOf(job, ...references));
-    return {
+    const weights: string[] = [];
+    for (const model of models) weights.push(await digestOfModel(model));
+    const evaluation = {
       ...assessment,
       warnings: [...leaks, ...assessment.warnings],
       ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
+      scored: { weights, ...(decision && { decision }), modality, views },
     };
+    if (options.scores) await writeJson(platform.storage, options.scores, evaluation);
+    return evaluation;
   } finally {
     await dataset.close();
   }
+}
+
+/** A model, a run and a study are JSON files too, and one slip of a name would lose them. */
+async function refuseToReplace({ storage }: Platform, path: string): Promise<void> {
+  if (!(await storage.exists(path))) return;
+  const text = new TextDecoder().decode(await storage.read(path));
+  if (text.trim() && !text.includes('"scored":'))
+    throw new InputError(
+      `${option("scores", path)} would replace a file that holds no scores. Choose another.`,
+    );
 }

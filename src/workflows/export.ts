@@ -1,10 +1,18 @@
 import { z } from "zod";
 import { InputError, option } from "../errors.js";
+import { FEWEST_HELD_OUT } from "../evaluate/likeness.js";
 import { encodeOnnx } from "../models/io/onnx/encode.js";
 import { encodeSafetensors } from "../models/io/safetensors.js";
 import type { StoredModel } from "../models/stored.js";
+import { listed } from "../phrases.js";
+import type { Markup } from "../report/html.js";
+import { modelCard } from "../report/model-card.js";
+import type { Evaluation } from "./evaluate.js";
 import type { Platform } from "./platform.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+import { checkedScores, ownScores } from "./steps/test-scores.js";
+
+const statement = z.string().trim().min(1, "must not be empty").optional();
 
 const exportOptions = z.strictObject({
   /** A model's or a run's folder, or `hf:OWNER/NAME`. */
@@ -13,7 +21,18 @@ const exportOptions = z.strictObject({
   html: pathOption.optional(),
   /** An ONNX file to write. */
   onnx: pathOption.optional(),
-  /** No export holds an image, an id, a file's name or a path. This also leaves out the validation data's counts. */
+  /** For the page's card: which images the model takes, such as "close-up photographs of one skin lesion". */
+  imageKind: statement,
+  /** For the page's card: where the model's data came from. */
+  trainedOn: statement,
+  /** For the page's card: what `evaluate` gave for this model, or a JSON file of it. By default, the run's own test. */
+  scores: z
+    .custom<string | Evaluation>(
+      (value) => value instanceof Object || (typeof value === "string" && value !== ""),
+      "must be what evaluate gave, or a path",
+    )
+    .optional(),
+  /** No export holds an image, an id, a file's name or a path. This also leaves out the training and validation counts. */
   anonymous: z.boolean().optional(),
   ...jobOptions,
 });
@@ -26,9 +45,10 @@ export interface ExportedFile {
   bytes: number;
 }
 
-/** `predictorPage` gives the page that predicts, as built, with a mark where its model goes. */
+/** `predictorPage` gives the page that predicts, as built, with marks where its card and its model go. */
 export type ExportPlatform = Platform & { predictorPage(): Promise<string> };
 
+const CARD_MARK = "<!-- the card -->";
 const MODEL_MARK = "<!-- the model -->";
 /** A large model's base64 would be longer than a string can be. */
 const PART_BYTES = 3 * 2 ** 20;
@@ -45,11 +65,22 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
       `${option("html", html)} must end in .html, or a browser will not open it as a page.`,
     );
   if (onnx && !/\.onnx$/i.test(onnx)) throw new InputError(`${option("onnx", onnx)} must end in .onnx.`);
+  const forCard = (["imageKind", "trainedOn", "scores"] as const).find((name) => options[name]);
+  if (forCard && !html)
+    throw new InputError(`${option(forCard)} goes on a page's card. Name the page, with ${option("html")}.`);
 
+  const stored = await job.readClassifier(options.model);
   // Named one by one, so that nothing else that a model's folder records can get out.
-  const { architecture, preprocessing, classes, weights, antialiasPositions, decision } =
-    await job.readClassifier(options.model);
-  const model: StoredModel = { architecture, preprocessing, classes, weights, antialiasPositions, decision };
+  const { architecture, preprocessing, classes, weights, antialiasPositions, decision, likeness } = stored;
+  const model: StoredModel = {
+    architecture,
+    preprocessing,
+    classes,
+    weights,
+    antialiasPositions,
+    decision,
+    likeness,
+  };
   if (decision && options.anonymous) model.decision = { ...decision, validation: undefined };
 
   const files: ExportedFile[] = [];
@@ -58,14 +89,41 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
     await platform.storage.write(path, bytes);
     files.push({ format, path, bytes: bytes.length });
   };
-  if (html) await write("html", html, await pageOf(platform, model));
+  if (html) await write("html", html, await pageOf(platform, model, await cardOf(job, stored, options)));
   if (onnx) await write("onnx", onnx, encodeOnnx(model));
   return files;
 }
 
-async function pageOf(platform: ExportPlatform, model: StoredModel): Promise<Uint8Array> {
+/** Tells the caller what the card will have to call unknown. */
+async function cardOf(
+  job: Job,
+  model: StoredModel,
+  options: z.output<typeof exportOptions>,
+): Promise<Markup> {
+  const { scores, imageKind, trainedOn, anonymous } = options;
+  const test = await (scores
+    ? checkedScores(job.platform, scores, model)
+    : ownScores(job.platform, options.model));
+  const lacks = [
+    !imageKind && `which images the model takes (${option("imageKind")})`,
+    !trainedOn && `where its data came from (${option("trainedOn")})`,
+    !test && `how it scores on a test (${option("scores")})`,
+  ];
+  if (lacks.some(Boolean)) job.note(`The page's card does not say ${listed(lacks)}.`);
+  if (!model.likeness) {
+    job.note(
+      model.provenance
+        ? `The page cannot warn of an unlike image, since the run held out fewer than ${FEWEST_HELD_OUT} images.`
+        : "The page cannot warn of an unlike image, since the model holds no record of its data. Repeating the job that trained it adds one.",
+    );
+  }
+  return modelCard({ ...model, test, imageKind, trainedOn, anonymous });
+}
+
+async function pageOf(platform: ExportPlatform, model: StoredModel, card: Markup): Promise<Uint8Array> {
   const [before, after] = (await platform.predictorPage()).split(MODEL_MARK);
-  return new Uint8Array(await new Blob([before, ...elementsOf(platform, model), after]).arrayBuffer());
+  const parts = [before.replace(CARD_MARK, () => card.source), ...elementsOf(platform, model), after];
+  return new Uint8Array(await new Blob(parts).arrayBuffer());
 }
 
 /** Only the script in the same page reads these, so their format needs no version. */

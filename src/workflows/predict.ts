@@ -8,11 +8,11 @@ import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
-import { falseAlarmsOf, traitsOf, unlikenessOf } from "../evaluate/likeness.js";
+import { traitsOf, unlikenessOf } from "../evaluate/likeness.js";
 import type { Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { Likeness, StoredModel } from "../models/stored.js";
-import { counted } from "../phrases.js";
+import { counted, oneIn } from "../phrases.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
 import { modalityOption, readingOptions, sourceOf } from "./steps/data.js";
@@ -74,7 +74,7 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
     );
   const model = { ...models[0], decision: ensembleOf(models).decision };
   // Like the features that it reads, it is a study's first fold's.
-  const likeness = model.provenance?.likeness;
+  const { likeness } = model;
   const entries = await listEntries(job, options);
   job.emit({
     kind: "predicting",
@@ -112,7 +112,7 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
   if (likeness && seen.unlike > 0) {
     job.note(
       `Unlike those that the model learnt from, so that its answer may mean nothing: ${seen.unlike} of ${counted(seen.images, "image")}. ` +
-        `Of images like its own, about 1 in ${Math.round(1 / falseAlarmsOf(likeness))} is flagged by chance.`,
+        `Of images like its own, about ${oneIn(likeness.falseAlarms)} is flagged by chance.`,
     );
   }
   return kept;

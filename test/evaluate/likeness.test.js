@@ -2,7 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { appearanceOf } from "#dist/evaluate/appearance.js";
 import { distanceFrom, fitGaussian } from "#dist/evaluate/gaussian.js";
-import { falseAlarmsOf, fitLikeness, traitsOf, unlikenessOf } from "#dist/evaluate/likeness.js";
+import { fitLikeness, traitsOf, unlikenessOf } from "#dist/evaluate/likeness.js";
 import { Random } from "#dist/random.js";
 import { pictureOf } from "../data/support.js";
 import { expectClose } from "../support/expect.js";
@@ -50,9 +50,9 @@ test("the share of new images that are flagged is the one promised, however few 
   ]) {
     const flagged = many(400, () => {
       const likeness = fitLikeness(many(16, traits), many(heldOut, traits));
+      expectClose([likeness.falseAlarms], [promised], 1e-9);
       return many(25, traits).filter((each) => unlikenessOf(likeness, each) > 1).length / 25;
     });
-    expectClose([falseAlarmsOf({ heldOut })], [promised], 1e-9);
     assert.ok(Math.abs(flagged.reduce((a, b) => a + b) / 400 - promised) < 0.015, `${heldOut} held out`);
   }
 });

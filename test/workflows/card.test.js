@@ -1,16 +1,17 @@
 // What a model knows of its own data: the warning of an unlike image, and the exported page's card.
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { parse } from "csv-parse/sync";
+import { parseHTML } from "linkedom";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { openDevice, predict, readModel, study, train } from "#dist/node/index.js";
+import { evaluate, exportModel, openDevice, predict, readModel, study, train } from "#dist/node/index.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { Random } from "#dist/random.js";
 import { PredictionsCsv } from "#dist/workflows/steps/prediction-rows.js";
 import { fileOf, manifest as few, TINY } from "../cli/tiny.js";
 import { pictureOf, png } from "../data/support.js";
-import { newFolder, readJson } from "../support/command.js";
+import { FIXTURES, newFolder, readJson, succeed } from "../support/command.js";
 import { expectClose, failureOf } from "../support/expect.js";
 import { writeModel } from "../support/jobs.js";
 
@@ -23,9 +24,16 @@ const [data, fresh] = [
 ];
 const settings = { data, recipe: TINY[1], alignment: "none", batch: 32, device };
 const run = newFolder();
-const trainOptions = { ...settings, validation: 0.2, test: 0.2, out: run };
+const trainOptions = {
+  ...settings,
+  validation: 0.2,
+  test: 0.2,
+  positive: "synthetic-lobed",
+  threshold: "sensitivity=0.8",
+  out: run,
+};
 const said = [];
-await train({ ...trainOptions, onEvent: (event) => said.push(event) });
+const trained = await train({ ...trainOptions, onEvent: (event) => said.push(event) });
 const { samples } = said.find(({ kind }) => kind === "run");
 
 const random = new Random("strange images");
@@ -38,8 +46,10 @@ const strange = [
 const flagged = (rows) => rows.filter(({ unlike }) => unlike).length;
 
 test("a run stores what it learnt from, and the same call again leaves that as it is", async () => {
-  const { images, likeness, ...rest } = (await readModel(run)).provenance;
-  assert.equal([images[0] + images[1], likeness.heldOut], [samples.train, samples.validation]);
+  const { provenance, likeness } = await readModel(run);
+  const { images, ...rest } = provenance;
+  assert.is(images[0] + images[1], samples.train);
+  expectClose([likeness.falseAlarms], [1 / (samples.validation + 1)], 1e-9);
   assert.equal({ ...rest, groups: 0 }, { groups: 0, modality: "image", boxes: false, start: [] });
   const activities = [];
   await train({ ...trainOptions, onEvent: ({ activity }) => activities.push(activity) });
@@ -90,8 +100,8 @@ const tuned = newFolder();
 await train({ ...settings, data: few, epochs: 1, init: run, out: tuned });
 
 test("with nothing held out there is no warning, and none is inherited from the starting model", async () => {
-  const { likeness, start } = (await readModel(tuned)).provenance;
-  assert.equal([likeness, start], [undefined, [null]]);
+  const { likeness, provenance } = await readModel(tuned);
+  assert.equal([likeness, provenance.start], [undefined, [null]]);
   const [row] = await predict({ model: tuned, images: strange, device });
   assert.equal(Object.keys(row), ["image", "label", "probabilities"]);
 });
@@ -102,20 +112,97 @@ test("a damaged record is refused by name", async () => {
   const file = join(folder, "config.json");
   const whole = readFileSync(file);
   for (const [damage, message] of [
-    [
-      ({ likeness }) => (likeness.features.mean += " x"),
-      /config.json: lumengrad.provenance.likeness.features.mean/,
-    ],
+    [({ likeness }) => (likeness.features.mean += " x"), /config.json: lumengrad.likeness.features.mean/],
     [({ likeness }) => likeness.features.axes.pop(), /likeness.features: it is damaged/],
     [({ likeness }) => (likeness.features = likeness.appearance), /is another model's/],
-    [({ images }) => images.pop(), /is another model's/],
+    [({ provenance }) => provenance.images.pop(), /is another model's/],
   ]) {
     const config = readJson(file);
-    damage(config.lumengrad.provenance);
+    damage(config.lumengrad);
     writeFileSync(file, JSON.stringify(config));
     assert.match(await failureOf(() => readModel(folder)), message);
     writeFileSync(file, whole);
   }
+});
+
+const html = join(newFolder(), "model.html");
+
+function readCard() {
+  const page = readFileSync(html, "utf8");
+  const card = parseHTML(/<details id="model-card".*?<\/details>/s.exec(page)[0]).document.firstElementChild;
+  return { page, card, text: card.textContent.replace(/\s+/g, " ") };
+}
+
+async function exported(options) {
+  const notes = [];
+  await exportModel({ model: run, html, onEvent: ({ text }) => notes.push(text), ...options });
+  return { ...readCard(), notes: notes.join(" ") };
+}
+
+function accuracyOf({ accuracy, intervals }) {
+  const [value, low, high] = [accuracy, ...intervals.accuracy].map((share) => (100 * share).toFixed(1));
+  return `Accuracy${value}% (${low} to ${high})`;
+}
+
+test("the card gives a run's data, its own test and its threshold, and words as text", async () => {
+  const words = { imageKind: "<img src=x> $& <!-- the model -->", trainedOn: "drawings" };
+  const { card, text, notes } = await exported(words);
+  for (const fact of [
+    ...Object.values(words),
+    `It trained on ${samples.train} images`,
+    "It started from random weights",
+    `On ${samples.test} images`,
+    accuracyOf(trained.test),
+    `"synthetic-lobed" when that has a probability of ${Number((100 * trained.decision.threshold).toPrecision(4))}%`,
+    "for a sensitivity of 80%",
+    `about 1 in ${samples.validation + 1} that`,
+  ])
+    assert.match(text, fact);
+  assert.equal([card.querySelector("img"), notes], [null, ""]);
+  assert.not.match((await exported({ anonymous: true })).text, "It trained on");
+});
+
+test("a separate test's scores take the place of its own, with their leaks, and no id or path gets out", async () => {
+  const lines = readFileSync(data, "utf8").trim().split("\n");
+  const sheet = join(dirname(data), "secret-sheet.csv");
+  const row = (line, at) => `${line.replace(/[^,]*$/, `secret-${at}`)},secret-site`;
+  writeFileSync(sheet, [`${lines[0]},site`, ...lines.slice(1, 41).map(row)].join("\n"));
+  const file = join(newFolder(), "scores.json");
+  const scores = await evaluate({ model: run, data: sheet, by: "site", scores: file, device });
+  succeed("export", join(run, "model"), "--html", html, "--scores", file, "--image-kind", "drawings");
+  for (const { page, text } of [readCard(), await exported({ scores })]) {
+    for (const fact of ["On 40 images, that were scored separately", accuracyOf(scores), "Leak: "])
+      assert.match(text, fact);
+    for (const secret of ["secret-", run, dirname(data), basename(lines[1].split(",")[0])])
+      assert.not.match(page, secret);
+  }
+  const { page, text } = await exported({ model: tuned });
+  assert.match(text, /started from another model.*No test scores came with this model/);
+  assert.not.match(page, run);
+});
+
+test("scores that the predictor would not reach are refused, and no other file is replaced by scores", async () => {
+  const scored = (options) => evaluate({ model: run, data: few, device, ...options });
+  for (const [scores, message] of [
+    [await scored({ model: tuned }), "is of another model"],
+    [await scored({ threshold: 0.123 }), "is of another operating point"],
+    [await scored({ views: 2 }), "is of 2 averaged views"],
+    [join(run, "recipe.json"), "does not say which model was scored"],
+    [{ ...(await scored()), perClass: [] }, "does not have scores for each of its classes"],
+  ])
+    assert.match(await failureOf(() => exported({ scores })), message);
+  assert.match(await failureOf(() => scored({ scores: join(run, "recipe.json") })), "holds no scores");
+  const noPage = { html: undefined, onnx: join(newFolder(), "model.onnx"), imageKind: "drawings" };
+  assert.match(await failureOf(() => exported(noPage)), "goes on a page's card");
+});
+
+test("a released model's card says what is not known", async () => {
+  const { text, notes } = await exported({ model: join(FIXTURES, "74e4d13", "vit") });
+  assert.match(
+    text,
+    /kind of image was not stated.*no record of its training.*No test scores.*None was chosen.*cannot tell an image/,
+  );
+  assert.match(notes, /‹imageKind›.*‹trainedOn›.*‹scores›.*cannot warn/);
 });
 
 test.run();

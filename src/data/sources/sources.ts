@@ -18,7 +18,7 @@ import { relabel } from "./relabel.js";
 
 const SHEET_EXTENSION = /\.(csv|tsv|txt|xls[xm]?)$/i;
 
-function isSheet(path: string): boolean {
+export function isSheet(path: string): boolean {
   return SHEET_EXTENSION.test(path);
 }
 

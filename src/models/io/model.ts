@@ -2,7 +2,7 @@
 import { InputError } from "../../errors.js";
 import { definitionOf } from "../families.js";
 import { featureWidthOf, modelShapes } from "../layout.js";
-import type { Architecture, Provenance, StoredModel, Weights } from "../stored.js";
+import type { StoredModel, Weights } from "../stored.js";
 import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
 import { decodeJson } from "./json.js";
 import { decodeSafetensors, encodeSafetensors } from "./safetensors.js";
@@ -54,7 +54,7 @@ function parseConfig(bytes: Uint8Array, source: string): TimmConfig | Transforme
 }
 
 async function decodeTimm(config: TimmConfig, read: FileReader, source: string): Promise<StoredModel> {
-  const { architecture, preprocessing, decision, provenance } = config;
+  const { architecture, preprocessing, decision, provenance, likeness } = config;
   const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
   checkArchitecture(architecture, configFile);
   const { weights } = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile);
@@ -69,8 +69,10 @@ async function decodeTimm(config: TimmConfig, read: FileReader, source: string):
     throw new InputError(
       `${configFile}: the positive class "${decision.positive}" is not one of the model's.`,
     );
-  if (provenance && !describes(provenance, architecture, classes))
+  if (provenance && provenance.images.length !== classes.length)
     throw new InputError(`${configFile}: lumengrad.provenance is another model's. Delete that key.`);
+  if (likeness && likeness.features.mean.length !== featureWidthOf(architecture))
+    throw new InputError(`${configFile}: lumengrad.likeness is another model's. Delete that key.`);
   return {
     architecture,
     preprocessing,
@@ -79,12 +81,8 @@ async function decodeTimm(config: TimmConfig, read: FileReader, source: string):
     antialiasPositions: true,
     ...(decision && { decision }),
     ...(provenance && { provenance }),
+    ...(likeness && { likeness }),
   };
-}
-
-function describes({ images, likeness }: Provenance, architecture: Architecture, classes: string[]): boolean {
-  const width = likeness?.features.mean.length;
-  return images.length === classes.length && (!likeness || width === featureWidthOf(architecture));
 }
 
 async function decodeTransformers(

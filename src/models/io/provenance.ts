@@ -1,4 +1,4 @@
-// What config.json holds under `lumengrad.provenance`. A reader that does not know it loses only the card.
+// What config.json holds under `lumengrad.provenance` and `lumengrad.likeness`. No answer depends on either.
 import { z } from "zod";
 
 /** As one line of text, or indented JSON would give each number a line of its own. */
@@ -31,7 +31,11 @@ export const provenanceSchema = z.object({
   modality: z.enum(["image", "paired"]),
   boxes: z.boolean(),
   start: z.array(z.string().nullable()),
-  likeness: z
-    .object({ heldOut: z.int().positive(), cutOff: positive, features: spread, appearance: spread })
-    .optional(),
+});
+
+export const likenessSchema = z.object({
+  cutOff: positive,
+  falseAlarms: positive,
+  features: spread,
+  appearance: spread,
 });

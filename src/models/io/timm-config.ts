@@ -6,13 +6,14 @@ import {
   isEnsemble,
   type Architecture,
   type Decision,
+  type Likeness,
   type Preprocessing,
   type Provenance,
   type StoredModel,
 } from "../stored.js";
 import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/architectures.js";
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
-import { provenanceSchema } from "./provenance.js";
+import { likenessSchema, provenanceSchema } from "./provenance.js";
 import { parseViT, vitArguments } from "./timm-vit.js";
 
 /** Format 2 adds `standardise`. Only a model that has it says 2, so that a reader that would ignore it refuses. */
@@ -60,6 +61,7 @@ const configSchema = z.object({
       standardise: z.object({ mean: share, std: z.number().positive() }).optional(),
       decision: storedDecisionSchema.optional(),
       provenance: provenanceSchema.optional(),
+      likeness: likenessSchema.optional(),
     })
     .optional(),
   architecture: z.string().refine((name) => NAMES.includes(name), {
@@ -110,6 +112,7 @@ export interface TimmConfig {
   labels?: string[];
   decision?: Decision;
   provenance?: Provenance;
+  likeness?: Likeness;
 }
 
 export function parseTimmConfig(json: unknown, source: string): TimmConfig {
@@ -130,6 +133,7 @@ export function parseTimmConfig(json: unknown, source: string): TimmConfig {
     labels: config.label_names ?? pretrained.label_names ?? undefined,
     decision: own?.decision,
     provenance: own?.provenance,
+    likeness: own?.likeness,
   };
 }
 
@@ -152,7 +156,7 @@ function parseArchitecture(
 }
 
 export function timmConfigOf(model: StoredModel): object {
-  const { architecture, preprocessing, classes, decision, provenance } = model;
+  const { architecture, preprocessing, classes, decision, provenance, likeness } = model;
   const { name, imageSize } = architecture;
   const vit = architecture.family === "vit" ? architecture : undefined;
   return {
@@ -179,7 +183,8 @@ export function timmConfigOf(model: StoredModel): object {
       ...(preprocessing.standardise && { standardise: preprocessing.standardise }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
       decision,
-      provenance: provenance && provenanceSchema.encode(provenance),
+      provenance,
+      likeness: likeness && likenessSchema.encode(likeness),
     },
   };
 }

@@ -40,7 +40,7 @@ export async function settleDecision(
   const subset = { dataset, samples: splits.validation, modality: recipe.modality };
   const cases = await scoreSamples(device, [plain], subset, job.progress("Choosing the operating point"));
   const model = { ...plain, decision: fitDecision(cases, plain.classes, options) };
-  if (!isSame(model.decision, earlier)) await folder.replaceDecision(model);
+  if (!isSameDecision(model.decision, earlier)) await folder.replaceDecision(model);
   return model;
 }
 
@@ -78,7 +78,7 @@ export async function withDecision(
   return { ...plain, decision: fitDecision(cases, plain.classes, options) };
 }
 
-function isSame(fitted: Decision, stored?: Decision): boolean {
+export function isSameDecision(one?: Decision, other?: Decision): boolean {
   const settings = ["temperature", "positive", "threshold", "abstainBelow", "rule"] as const;
-  return settings.every((name) => fitted[name] === stored?.[name]);
+  return settings.every((name) => one?.[name] === other?.[name]);
 }

@@ -31,9 +31,8 @@ export async function recordProvenance(
     modality,
     boxes: train.some((sample) => sample[modality]?.box),
     start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
-    likeness: await likenessOf(job, plan, device, model),
   };
-  await folder.saveModel({ ...model, provenance });
+  await folder.saveModel({ ...model, provenance, likeness: await likenessOf(job, plan, device, model) });
 }
 
 async function likenessOf(

@@ -1,12 +1,15 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { zipSync } from "fflate";
 import sharp from "sharp";
 import * as assert from "uvu/assert";
 import { readModel } from "#dist/node/storage/model-folder.js";
+import { writeSyntheticData } from "#dist/node/synthetic.js";
+import { fileOf, TINY } from "../../cli/tiny.js";
 import { pictureOf, png } from "../../data/support.js";
 import { FIXTURES, newFolder, succeed } from "../../support/command.js";
+import { expectClose } from "../../support/expect.js";
 import { assertAgreesWithCommandLine, browserSuite, launch, predictions, textOf } from "./chromium.js";
 import { writeModel } from "../../support/jobs.js";
 
@@ -89,6 +92,45 @@ test("an exported file agrees too, from disk and offline, even after its GPU is 
   await textOf(page, "#predict-error", /^The browser lost its GPU/);
   await page.click("#retry");
   await assertPredicts(page);
+});
+
+test("a trained model's file shows its card, and keeps an unlike image's answer behind a warning", async ({
+  visit,
+}) => {
+  const [run, file] = [newFolder(), join(newFolder(), "model.html")];
+  const data = await writeSyntheticData(newFolder(), { count: 120, seed: 1, size: 24 });
+  succeed("train", data, ...TINY, "--alignment", "none", "--validation", 0.2, "--test", 0.2, "--out", run);
+  succeed("export", run, "--html", file, "--image-kind", MARKUP[0]);
+  const own = join(dirname(data), "image");
+  const paths = [
+    ...readdirSync(own)
+      .slice(0, 3)
+      .map((name) => join(own, name)),
+    fileOf("png", png(pictureOf(24, 24, () => [255, 255, 255]))),
+  ];
+  const expected = JSON.parse(succeed("predict", run, ...paths, "--json").stdout);
+
+  const page = await visit(`${pathToFileURL(file)}?core=portable`, { viewport: { width: 360, height: 700 } });
+  assert.match(await page.textContent("#model-card"), /<img src=x>.*95%.*Accuracy/s);
+  // All share one name, as loose files from several folders may.
+  const loose = paths.map((path) => ({ name: "a.png", mimeType: "image/png", buffer: readFileSync(path) }));
+  await page.setInputFiles("#image-files", [{ ...loose[0], name: "labels.csv" }, ...loose]);
+  await page.locator("#predict-status", { hasText: /^4 images predicted, 1 file refused$/ }).waitFor();
+  assert.is(await page.textContent("#refused-files"), "labels.csv is a sheet, not an image.");
+  const rows = await predictions(page, 4);
+  for (const [at, { unlike, unlikeness }] of expected.entries()) {
+    assert.equal([rows[at].image, rows[at].unlike], ["a.png", unlike ? "1" : "0"]);
+    expectClose([rows[at].unlikeness / unlikeness], [1], 1e-2);
+  }
+
+  const count = expected.filter(({ unlike }) => unlike).length;
+  assert.match(await page.textContent("#unlike-images"), `learnt from: ${count} of 4.`);
+  assert.ok(count < 4 && (await page.locator("#results .caution").count()) === count);
+  const blank = page.locator("#results li").last();
+  assert.not.ok(await blank.locator(".probability").first().isVisible());
+  await blank.locator("summary").press("Enter");
+  assert.ok(await blank.locator(".probability").first().isVisible());
+  assert.is(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 
 test("a model opens from a zip, and one that is incomplete is named", async ({ visit, url }) => {

@@ -1,0 +1,45 @@
+// The part of a test's results that a model card shows. Whatever else they hold, such as subgroups, is dropped here.
+import { z } from "zod";
+import { storedDecisionSchema } from "../models/io/timm-config.js";
+
+const score = z.number().nullable();
+const interval = z.tuple([z.number(), z.number()]).nullable();
+
+function metrics<Value extends z.ZodType>(
+  value: Value,
+): z.ZodObject<
+  Record<"accuracy" | "balancedAccuracy" | "auc", Value> & {
+    perClass: z.ZodArray<z.ZodObject<Record<"sensitivity" | "specificity", Value>>>;
+  }
+> {
+  const perClass = z.array(z.object({ sensitivity: value, specificity: value }));
+  return z.object({ accuracy: value, balancedAccuracy: value, auc: value, perClass });
+}
+
+export const testScoresSchema = metrics(score)
+  .extend({
+    samples: z.int().positive(),
+    classes: z.array(z.string()),
+    confusion: z.array(z.array(z.number())),
+    abstention: z.object({ coverage: z.number(), accuracy: score }).optional(),
+    // An earlier release's test.json lacks these three.
+    groups: z.int().positive().optional(),
+    intervals: metrics(interval).optional(),
+    warnings: z.array(z.string()).default([]),
+    /** Only `evaluate` gives it. */
+    scored: z
+      .object({
+        weights: z.array(z.string()),
+        decision: storedDecisionSchema.optional(),
+        modality: z.string(),
+        views: z.int(),
+      })
+      .optional(),
+  })
+  .refine(
+    ({ classes, confusion, perClass, intervals }) =>
+      [confusion, perClass, intervals?.perClass ?? perClass].every(({ length }) => length === classes.length),
+    "it does not have scores for each of its classes. Score the model again.",
+  );
+
+export type TestScores = z.infer<typeof testScoresSchema>;
