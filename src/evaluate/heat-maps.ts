@@ -7,7 +7,7 @@ import { ImageFeed } from "../data/augment/image-feed.js";
 import { option } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { ProgramCache } from "../gpu/program-cache.js";
-import { unseenMargin } from "../models/layout.js";
+import { definitionOf } from "../models/families.js";
 import { loadNetwork, type Network } from "../models/network.js";
 import type { Architecture, Preprocessing, StoredModel } from "../models/stored.js";
 import { mostLikely, predictedClass, ruleOf, type Rule } from "./decision.js";
@@ -20,14 +20,14 @@ export interface HeatMap {
   backbone?: string;
   /** Row by row, unscaled, and never below 0. */
   values: Float32Array;
-  /** The share of the input's side that the grid covers: less than 1 if a ViT's patches leave a margin. */
+  /** The share of the input's side that the grid covers: less than 1 if whole cells leave a margin. */
   extent: number;
 }
 
 export interface Explanation {
   /** In the order of the model's classes. */
   probabilities: number[];
-  /** A ViT's attention and then its Grad-CAM, or a Grad-CAM for each convolutional backbone. */
+  /** A ViT's attention, if it pools by its class token, and then its Grad-CAM, or a Grad-CAM for each convolutional backbone. */
   maps: HeatMap[];
 }
 
@@ -141,14 +141,16 @@ function recordMaps(network: Network, preprocessing: Preprocessing, count: numbe
   );
 
   const layers: Layer[] = [];
-  if (projection) {
+  const { prefix = 0, averaged } = network.definition.tokens ?? {};
+  // The class token's attention says nothing of a head that does not read it.
+  if (projection && !averaged) {
     const heat = classTokenAttention(...projection).keep();
-    layers.push({ method: "attention", heat, cells: heat.columns - 1 });
+    layers.push({ method: "attention", heat, cells: heat.columns - prefix });
   }
   const probabilities = network.probabilities(logits).keep();
   const gradients = tape.backward(logits, gradCamSeed(logits, chosen));
   for (const [name, activations] of watched) {
-    const heat = gradCam(byCell(activations), byCell(gradients.get(activations)!)).keep();
+    const heat = gradCam(byCell(activations, prefix), byCell(gradients.get(activations)!, prefix)).keep();
     const backbone = watched.length > 1 ? name : undefined;
     layers.push({ method: "grad-cam", backbone, heat, cells: heat.columns });
   }
@@ -156,13 +158,14 @@ function recordMaps(network: Network, preprocessing: Preprocessing, count: numbe
 }
 
 /** A ViT's patch tokens or a CNN's feature map, as [images, cells, channels]. */
-function byCell(tensor: Tensor): Tensor {
-  if (tensor.shape.length === 3) return slice(tensor, 1, 1);
+function byCell(tensor: Tensor, prefix: number): Tensor {
+  if (tensor.shape.length === 3) return slice(tensor, 1, prefix);
   const [images, height, width, channels] = tensor.shape;
   return reshape(tensor, [images, height * width, channels]);
 }
 
 /** The share of an image's side that a model's maps cover. */
 export function extentOf(architecture: Architecture): number {
-  return 1 - unseenMargin(architecture) / architecture.imageSize;
+  const { imageSize } = architecture;
+  return 1 - (imageSize % (definitionOf(architecture).cellSize ?? 1)) / imageSize;
 }

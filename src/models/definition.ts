@@ -42,9 +42,11 @@ export interface Definition {
   pretrained?: string;
   /** A learning rate at which AdamW adapts pretrained weights and does not wipe them out. */
   fineTuningRate: number;
+  /** Set if its last map tiles the image from the top left in cells of this many pixels, and leaves out the rest. */
+  cellSize?: number;
   /** The image size nearest to this one that suits it, where not all do. */
   sizeNear?(this: void, imageSize: number): number;
-  /** Set if the backbone is a Transformer over patches, with a class token. */
+  /** Set if the backbone is a Transformer over patches. */
   tokens?: Tokens;
   /** Set if there are several backbones, each of which normalises the images for itself. */
   members?: ({ name: string } & Normalisation)[];
@@ -55,8 +57,11 @@ export interface Definition {
 }
 
 export interface Tokens extends TransformerSizes {
-  /** How many tokens come before the patches: the class token, and then any registers. */
+  /** How many tokens come before the patches: any class token, and then any registers. */
   prefix: number;
+  classToken: boolean;
+  /** Whether the head reads the mean of the patch tokens, and not the class token. */
+  averaged: boolean;
 }
 
 export interface Encoding<Values = Value> {
@@ -67,7 +72,7 @@ export interface Encoding<Values = Value> {
   map?: Values;
   /** [images, width] */
   pooled: Values;
-  /** A Transformer's tokens after a block and the final norm. Negative blocks count from the end. */
+  /** A Transformer's tokens after a block and any norm before its pooling. Negative blocks count from the end. */
   tokensAfter?: (block: number) => Values;
 }
 
@@ -79,8 +84,8 @@ export interface DropoutRates {
 /** How one forward pass runs. An empty one is plain evaluation. */
 export interface Pass extends DropoutRates {
   /**
-   * Sees each backbone's activations that Grad-CAM reads, before they are used: a CNN's last feature map,
-   * [images, height, width, channels], or the last `norm1` output of a ViT, [images, tokens, width].
+   * Sees each backbone's activations that Grad-CAM reads, before they are used: the last feature map,
+   * or in a ViT that pools by its class token, the last `norm1` output, [images, tokens, width].
    */
   onActivations?(backbone: string, activations: Value): void;
   /** Sees the packed projection of a ViT's last block, [images, tokens, 3 × width]. */

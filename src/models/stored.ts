@@ -105,6 +105,16 @@ export interface ViTArchitecture {
   normEpsilon: number;
   /** Whether blocks have `ls1.gamma` and `ls2.gamma`, as DINOv2's do. */
   layerScale: boolean;
+  // A plain ViT has none of the rest.
+  /** timm's `reg_tokens`: how many learned tokens follow the class token. */
+  registers?: number;
+  noClassToken?: boolean;
+  /** timm's `no_embed_class`: the tokens before the patches have no positions. */
+  patchPositionsOnly?: boolean;
+  /** The head reads the mean of the patch tokens, and not the class token. */
+  averagePooling?: boolean;
+  /** timm's `fc_norm`: the last norm comes after the pooling. */
+  normAfterPooling?: boolean;
 }
 
 export interface Preprocessing extends Normalisation {

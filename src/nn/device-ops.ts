@@ -1,11 +1,13 @@
 import { assembleTokens } from "../autograd/ops/assemble-tokens.js";
 import type { NormLayer } from "../autograd/ops/batch-norm.js";
 import { placeChannels } from "../autograd/ops/concatenate.js";
+import { gate } from "../autograd/ops/gate.js";
 import * as ops from "../autograd/ops/index.js";
 import { normalisedConvolution } from "../autograd/ops/normalised-convolution.js";
 import { Tensor } from "../autograd/tensor.js";
 import type { Ops } from "./ops.js";
 import type { Parameters } from "./parameters.js";
+import { convolutionInSlabs, type Slabs } from "./slabs.js";
 
 /** Ops whose values are all tensors. `keys` are each sample's random bits, and are given only in training. */
 export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
@@ -15,8 +17,17 @@ export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
   return {
     ...ops,
     assembleTokens,
+    gate,
     place: placeChannels,
-    parameter: (name) => parameters.get(name),
+    parameter(name, { shape }) {
+      const slabs = parameters.slabs(name);
+      return slabs.length > 1 ? { shape, slabs } : slabs[0];
+    },
+    convolution: (x: Tensor, { weight, bias }: { weight: Tensor | Slabs; bias?: Tensor }, sliding) =>
+      "slabs" in weight
+        ? convolutionInSlabs(x, weight, bias, sliding)
+        : ops.convolution(x, { weight, bias }, sliding),
+    fullPrecision: (x: Tensor) => ops.cast(x, "f32"),
     dropout: (x: Tensor, options) => (keys ? ops.dropout(x, { ...options, keys }) : x),
     globalAveragePool: (x: Tensor) => ops.globalAveragePool(ops.cast(x, "f32")),
     layerNorm: (x: Tensor, layer: NormLayer, { epsilon, narrow }) =>

@@ -8,6 +8,16 @@ export interface Filters extends Sliding {
   size: number | Pair;
 }
 
+/** @internal */
+export interface Tokenising {
+  patchSize: number;
+  width: number;
+  noClassToken?: boolean;
+  registers?: number;
+  /** The class token and the registers get no positions. */
+  patchPositionsOnly?: boolean;
+}
+
 export interface Layers extends PlainOps {
   linear(x: Value, name: string, options: { outputs: number; residual?: Value }): Value;
   /** `NAME.fc1`, a GELU and `NAME.fc2`. */
@@ -21,8 +31,8 @@ export interface Layers extends PlainOps {
   layerNorm(x: Value, name: string, options?: { epsilon?: number; narrow?: boolean }): Value;
   /** @internal residual + x × `NAME.gamma`. */
   layerScale(x: Value, name: string, residual: Value): Value;
-  /** @internal timm's `patch_embed`, `pos_embed` and `cls_token`: images to [images, tokens, width]. */
-  tokens(images: Value, options: { patchSize: number; width: number; classToken: boolean }): Value;
+  /** @internal timm's `patch_embed`, `pos_embed`, `cls_token` and `reg_token`: images to [images, tokens, width]. */
+  tokens(images: Value, options: Tokenising): Value;
   /** @internal Starts the next block, or the one given. */
   beginBlock(block?: number): void;
   /** @internal Layers whose names follow `prefix`, with blocks and a batch norm epsilon of their own. */
@@ -73,7 +83,7 @@ export function createLayers(ops: Ops, prefix: string = "", epsilon?: number): L
     layerNorm: (x, name, options = {}) => ops.layerNorm(x, affine(name, [channelsOf(x)], ONES), options),
     layerScale: (x, name, residual) =>
       ops.scaleColumns(x, parameter(`${name}.gamma`, [channelsOf(x)], constant(1e-5)), residual),
-    tokens(images, { patchSize, width, classToken }) {
+    tokens(images, { patchSize, width, noClassToken, registers = 0, patchPositionsOnly }) {
       const projection = affine(
         "patch_embed.proj",
         [width, channelsOf(images), patchSize, patchSize],
@@ -81,10 +91,14 @@ export function createLayers(ops: Ops, prefix: string = "", epsilon?: number): L
       );
       const grid = ops.convolution(images, projection, { stride: patchSize });
       const [count, down, across] = grid.shape;
+      const learned = (name: string, length: number): Value | undefined =>
+        length > 0 ? parameter(name, [1, length, width], normal(1e-6)) : undefined;
+      const classTokens = Number(!noClassToken);
+      const positions = (patchPositionsOnly ? 0 : classTokens + registers) + down * across;
       return ops.assembleTokens(
         ops.reshape(grid, [count, down * across, width]),
-        classToken ? parameter("cls_token", [1, 1, width], normal(1e-6)) : undefined,
-        parameter("pos_embed", [1, Number(classToken) + down * across, width], SMALL),
+        [learned("cls_token", classTokens), learned("reg_token", registers)].filter((tokens) => !!tokens),
+        parameter("pos_embed", [1, positions, width], SMALL),
       );
     },
   };

@@ -32,6 +32,7 @@ export interface PlainOps {
   add(x: Value, other: Value): Value;
   relu(x: Value, options?: { scale?: number; residual?: Value }): Value;
   gelu(x: Value): Value;
+  silu(x: Value): Value;
   attention(qkv: Value, heads: number): Value;
   maxPool(x: Value, pooling: Pooling): Value;
   averagePool(x: Value, pooling: Pooling & { countPadding?: boolean }): Value;
@@ -42,6 +43,10 @@ export interface PlainOps {
   concatenate(parts: Value[]): Value;
   /** Does nothing outside training. */
   dropout(x: Value, options: { rate: number; stream?: number }): Value;
+  /** @internal x × sigmoid(logits), with logits [images, 1, 1, channels]. */
+  gate(x: Value, logits: Value): Value;
+  /** @internal x in f32, even under mixed precision. */
+  fullPrecision(x: Value): Value;
   /** @internal (x − mean) / std, for each channel. */
   normalise(x: Value, levels: { mean: number[]; std: number[] }): Value;
   /** @internal A map of `channels` that starts with x's, and that `place` fills in order. */
@@ -55,7 +60,7 @@ export interface Ops extends PlainOps {
   linear(x: Value, layer: Affine, residual?: Value): Value;
   mlp(x: Value, first: Affine, second: Affine, residual?: Value): Value;
   scaleColumns(x: Value, weight: Value, residual?: Value): Value;
-  assembleTokens(patches: Value, classToken: Value | undefined, positions: Value): Value;
+  assembleTokens(patches: Value, prefix: Value[], positions: Value): Value;
   convolution(x: Value, layer: Affine, sliding: Sliding): Value;
   depthwiseConvolution(x: Value, layer: Affine, sliding: Sliding): Value;
   normalisedConvolution(x: Value, weight: Value, norm: Norm, options: Sliding & NormOptions): Value;

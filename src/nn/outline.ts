@@ -42,6 +42,9 @@ export function shapeOps(found: Omit<Outline, "output">): Ops {
     add: same,
     relu: same,
     gelu: same,
+    silu: same,
+    gate: same,
+    fullPrecision: same,
     dropout: same,
     normalise: same,
     layerNorm: same,
@@ -65,7 +68,12 @@ export function shapeOps(found: Omit<Outline, "output">): Ops {
     linear: (x, { weight }) => widen(x, weight.shape[0]),
     mlp: (x, _, { weight }) => widen(x, weight.shape[0]),
     attention: (qkv) => widen(qkv, channelsOf(qkv) / 3),
-    assembleTokens: ({ shape }, _, positions) => ({ shape: shape.with(1, positions.shape[1]) }),
+    assembleTokens: ({ shape }, prefix) => ({
+      shape: shape.with(
+        1,
+        prefix.reduce((count, tokens) => count + tokens.shape[1], shape[1]),
+      ),
+    }),
     globalAveragePool: ({ shape }) => ({ shape: shape.toSpliced(1, 2) }),
     mean: ({ shape }, axis) => ({ shape: shape.toSpliced(axis, 1) }),
     reshape: (_, shape) => ({ shape }),

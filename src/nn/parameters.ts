@@ -1,17 +1,18 @@
 import type { NormLayer } from "../autograd/ops/batch-norm.js";
 import type { Affine } from "../autograd/ops/linear.js";
-import { bytesOf, formatShape, Tensor, type Shape } from "../autograd/tensor.js";
+import { bytesOf, formatShape, product, Tensor, type Shape } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 import { Device } from "../gpu/device.js";
 import { BINDING_ALIGNMENT, roundUp, TooLargeError } from "../gpu/memory.js";
-import { checkWeights, type HostTensor, type Weights } from "./weights.js";
+import { checkWeights, joinValues, type HostTensor, type Weights } from "./weights.js";
 
 /** WebGPU's default limit on a binding. */
 const CHUNK_BYTES = 128 * 2 ** 20;
 
 /** Named f32 tensors packed into a few chunks, so that one dispatch can update all of a chunk. */
 export class Bank {
-  readonly tensors = new Map<string, Tensor>();
+  /** Each is one slab, unless it is a convolution's weight that one binding cannot hold. */
+  readonly tensors = new Map<string, Tensor[]>();
   readonly chunks: Tensor[];
 
   /** Starts as zeros. The shapes are timm's. */
@@ -20,21 +21,19 @@ export class Bank {
     private readonly shapes: Map<string, Shape>,
   ) {
     const sizes: number[] = [];
-    const slots = [...shapes].map(([name, stored]) => {
-      const shape = stored.length === 4 ? [stored[0], stored[2], stored[3], stored[1]] : stored;
-      // Twice the alignment, so that the f16 copy can be bound too.
-      const bytes = roundUp(bytesOf(shape, "f32"), 2 * BINDING_ALIGNMENT);
-      if (bytes > device.gpu.limits.maxStorageBufferBindingSize) {
-        throw new TooLargeError(`${name}, of ${formatShape(stored)}, is too large for this device.`);
-      }
-      if ((sizes.at(-1) ?? Infinity) + bytes > CHUNK_BYTES) sizes.push(0);
-      const chunk = sizes.length - 1;
-      sizes[chunk] += bytes;
-      return { name, shape, chunk, offset: sizes[chunk] - bytes };
-    });
+    const slots = [...shapes].flatMap(([name, stored]) =>
+      slabShapes(name, stored, device.bindingLimit).map((shape) => {
+        const bytes = slotBytes(shape);
+        if ((sizes.at(-1) ?? Infinity) + bytes > CHUNK_BYTES) sizes.push(0);
+        const chunk = sizes.length - 1;
+        sizes[chunk] += bytes;
+        return { name, shape, chunk, offset: sizes[chunk] - bytes };
+      }),
+    );
     this.chunks = sizes.map((bytes) => Tensor.zeros(device, [bytes / 4]));
     for (const { name, shape, chunk, offset } of slots) {
-      this.tensors.set(name, new Tensor(device, shape, "f32", this.chunks[chunk].storage, offset));
+      const slab = new Tensor(device, shape, "f32", this.chunks[chunk].storage, offset);
+      this.tensors.set(name, [...(this.tensors.get(name) ?? []), slab]);
     }
   }
 
@@ -45,25 +44,29 @@ export class Bank {
 
   /** Takes each of its tensors from `weights`, where its name follows `prefix`. */
   write(weights: Weights, prefix: string = ""): void {
-    for (const [name, tensor] of this.tensors) {
+    for (const [name, slabs] of this.tensors) {
       const [stored, shape] = [weights.get(prefix + name), formatShape(this.shapes.get(name)!)];
       if (!stored || formatShape(stored.shape) !== shape)
         throw new InputError(`${prefix}${name} must be ${shape}.`);
       const [, channels, height, width] = stored.shape;
-      tensor.write(
-        stored.shape.length === 4 ? transposeEach(stored.values, channels, height * width) : stored.values,
-      );
+      const values =
+        stored.shape.length === 4 ? transposeEach(stored.values, channels, height * width) : stored.values;
+      let start = 0;
+      for (const slab of slabs)
+        slab.write(slabs.length > 1 ? values.subarray(start, (start += product(slab.shape))) : values);
     }
   }
 
   async read(prefix: string = ""): Promise<Weights> {
-    const weights: Weights = new Map();
+    const read = new Map<Tensor, Float32Array>();
     // A chunk at a time, to stay within the size of a buffer.
     for (const { storage } of this.chunks) {
-      const members = [...this.tensors].filter(([, tensor]) => tensor.storage === storage);
-      const values = await Tensor.readAll(members.map(([, tensor]) => tensor));
-      members.forEach(([name], index) => weights.set(prefix + name, this.asStored(name, values[index])));
+      const members = [...this.tensors.values()].flat().filter((slab) => slab.storage === storage);
+      (await Tensor.readAll(members)).forEach((values, index) => read.set(members[index], values));
     }
+    const weights: Weights = new Map();
+    for (const [name, slabs] of this.tensors)
+      weights.set(prefix + name, this.asStored(name, joinValues(slabs.map((slab) => read.get(slab)!))));
     return weights;
   }
 
@@ -78,6 +81,25 @@ export class Bank {
       values: shape.length === 4 ? transposeEach(values, shape[2] * shape[3], shape[1]) : values,
     };
   }
+}
+
+/** To twice the alignment, so that the f16 copy can be bound too. */
+function slotBytes(shape: Shape): number {
+  return roundUp(bytesOf(shape, "f32"), 2 * BINDING_ALIGNMENT);
+}
+
+/** How a stored tensor is held: filters channels last and, if they are over `limit` bytes, in runs of outputs. */
+function slabShapes(name: string, stored: Shape, limit: number): Shape[] {
+  const areFilters = stored.length === 4;
+  const shape = areFilters ? [stored[0], stored[2], stored[3], stored[1]] : stored;
+  if (slotBytes(shape) <= limit) return [shape];
+  // Whole quads of outputs, so that the slabs' results can be concatenated.
+  const most = areFilters ? 4 * Math.floor(limit / slotBytes(shape.with(0, 4))) : 0;
+  if (most === 0)
+    throw new TooLargeError(`${name}, of ${formatShape(stored)}, is too large for this device.`);
+  return Array.from({ length: Math.ceil(shape[0] / most) }, (_, slab) =>
+    shape.with(0, Math.min(most, shape[0] - slab * most)),
+  );
 }
 
 /** Turns each filter from channels first, as files have it, to channels last, or back. */
@@ -120,22 +142,30 @@ export class Parameters {
     this.trainable = bankOf("trainable");
     this.banks = [frozenBank, bankOf("statistic"), this.trainable];
     this.gradients = this.trainable.mirror();
-    for (const [name, tensor] of this.trainable.tensors) tensor.gradient = this.gradients.tensors.get(name);
+    for (const [name, slabs] of this.trainable.tensors)
+      slabs.forEach((slab, index) => (slab.gradient = this.gradients.tensors.get(name)![index]));
     this.write(weights);
     if (device.tuning.precision === "mixed")
       for (const chunk of [...frozenBank.chunks, ...this.trainable.chunks]) chunk.keepHalves();
   }
 
   get(name: string): Tensor {
-    const tensor = this.banks.find(({ tensors }) => tensors.has(name))?.tensors.get(name);
-    if (!tensor) throw new InputError(`There is no parameter named ${name}.`);
+    const [tensor, ...others] = this.slabs(name);
+    if (others.length > 0) throw new TooLargeError(`${name} is too large to be one tensor on this device.`);
     return tensor;
+  }
+
+  /** @internal */
+  slabs(name: string): Tensor[] {
+    const slabs = this.banks.find(({ tensors }) => tensors.has(name))?.tensors.get(name);
+    if (!slabs) throw new InputError(`There is no parameter named ${name}.`);
+    return slabs;
   }
 
   /** @internal The same weights, to which no gradient flows. */
   asConstants(): Parameters {
-    const get = (name: string): Tensor => this.get(name).view(this.get(name).shape);
-    return Object.assign(Object.create(this) as Parameters, { get });
+    const slabs = (name: string): Tensor[] => this.slabs(name).map((slab) => slab.view(slab.shape));
+    return Object.assign(Object.create(this) as Parameters, { slabs });
   }
 
   /** `NAME.weight` and `NAME.bias`. */

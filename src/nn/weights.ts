@@ -9,6 +9,15 @@ export interface HostTensor {
 /** Named tensors on the host, in PyTorch's layouts. */
 export type Weights = Map<string, HostTensor>;
 
+/** The parts' values, end to end. */
+export function joinValues(parts: Float32Array[]): Float32Array {
+  if (parts.length === 1) return parts[0];
+  const values = new Float32Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let end = 0;
+  for (const part of parts) values.set(part, (end += part.length) - part.length);
+  return values;
+}
+
 export function checkShape(what: string, shape: Shape): void {
   if (!Array.isArray(shape) || !shape.length || !shape.every((size) => Number.isInteger(size) && size > 0))
     throw new InputError(`${what} needs a shape of one or more positive whole numbers.`);

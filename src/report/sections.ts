@@ -187,7 +187,7 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
 }
 
 export function heatMapSection({ basis, variants }: Findings, scored: Scored): Content {
-  const attends = variants.some(({ architecture }) => definitionOf(architecture).tokens);
+  const attends = variants.some(({ architecture }) => definitionOf(architecture).tokens?.averaged === false);
   const source =
     basis.kind === "folds"
       ? "every fold's test images, and explained by their own fold's model"

@@ -47,6 +47,12 @@ const layerNorm = (rows, columns, centre = 0) => ({
   run: (ops, x, weight, bias) => ops.layerNorm(x, { weight, bias }, { dtype: x.device?.activationType }),
 });
 
+const assembleTokens = (patches, prefix, positions) => ({
+  name: `assembleTokens of [${prefix}] and ${patches} patches, with ${positions} positions`,
+  inputs: [activation([3, patches, 7]), ...[positions, ...prefix].map((tokens) => float([1, tokens, 7]))],
+  run: (ops, patches, positions, ...prefix) => ops.assembleTokens(patches, prefix, positions),
+});
+
 const crossEntropy = (samples, classes, spread) => ({
   name: `crossEntropy ${samples}×${classes}, logits to ${spread}`,
   inputs: [float([samples, classes], spread), indices(samples, classes)],
@@ -141,6 +147,8 @@ export const cases = [
   convolution([3, 23, 19, 5], 101, [1, 7], { padding: [0, 3] }),
   convolution([2, 11, 13, 41], 7, [5, 2], { stride: [3, 1], padding: [5, 1] }),
   convolution([2, 9, 7, 5], 3, [1, 1]),
+  // One window covers the whole image.
+  convolution([5, 3, 7, 5], 11, [3, 7]),
   ...divisibleCases,
   depthwise([1, 1, 1, 1], [1, 1]),
   depthwise([1, 9, 37, 3], [2, 5], { stride: [1, 2], padding: [1, 2] }),
@@ -154,6 +162,16 @@ export const cases = [
   unary("globalAveragePool", activation([3, 7, 11, 61])),
   unary("relu", distinct([1, 1])),
   unary("gelu", activation([197, 7], 8)),
+  unary("silu", activation([197, 7], 8)),
+  unary("silu", activation([5, 3], 200)),
+  ...[
+    [1, 1, 1, 1],
+    [3, 13, 11, 7],
+  ].map(([images, height, width, channels]) => ({
+    name: `gate ${images}×${height}×${width}×${channels}`,
+    inputs: [activation([images, height, width, channels]), float([images, 1, 1, channels], 6)],
+    run: (ops, x, logits) => ops.gate(x, logits),
+  })),
   attention(1, 1, 1, 8),
   attention(3, 67, 2, 8, 6),
   // More keys than the wide core takes at once.
@@ -187,16 +205,10 @@ export const cases = [
     inputs: [activation([197, 13]), float([13]), float([197, 13])],
     run: (ops, x, weight, residual) => ops.scaleColumns(x, weight, residual),
   },
-  {
-    name: "assembleTokens",
-    inputs: [activation([3, 196, 7]), float([1, 1, 7]), float([1, 197, 7])],
-    run: (ops, ...inputs) => ops.assembleTokens(...inputs),
-  },
-  {
-    name: "assembleTokens with no class token",
-    inputs: [activation([3, 5, 7]), float([1, 5, 7])],
-    run: (ops, patches, positions) => ops.assembleTokens(patches, undefined, positions),
-  },
+  assembleTokens(196, [1], 197),
+  assembleTokens(5, [], 5),
+  assembleTokens(5, [1, 4], 10),
+  assembleTokens(5, [1, 4], 5),
   crossEntropy(1, 1, 1),
   crossEntropy(197, 2, 3),
   crossEntropy(5, 1009, 200),

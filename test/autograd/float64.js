@@ -66,6 +66,12 @@ export const reshape = ({ values }, shape) => ({ shape, values });
 export const softmax = (x) => mapRows(x, softmaxOf);
 
 export const gelu = (x) => map(x, (value) => 0.5 * value * (1 + erf(value / Math.SQRT2)));
+const sigmoid = (value) => 1 / (1 + Math.exp(-value));
+export const silu = (x) => map(x, (value) => value * sigmoid(value));
+export const gate = (x, logits) =>
+  build(x.shape, (image, row, column, channel) => {
+    return get(x, image, row, column, channel) * sigmoid(get(logits, image, 0, 0, channel));
+  });
 export const relu = (x, { scale = 1, residual } = {}) =>
   map(x, (value, at) => Math.max(0, scale * value + (residual?.values[at] ?? 0)));
 
@@ -136,11 +142,13 @@ export function sum(x, axis, scale = 1) {
 
 export const mean = (x, axis) => sum(x, axis, 1 / x.shape[axis]);
 
-export function assembleTokens(patches, classToken, positions) {
-  if (!classToken) return map(patches, (value, at) => value + positions.values[at % positions.values.length]);
-  return build(patches.shape.with(1, patches.shape[1] + 1), (image, token, place) => {
-    const value = token === 0 ? classToken.values[place] : get(patches, image, token - 1, place);
-    return value + get(positions, 0, token, place);
+export function assembleTokens(patches, prefix, positions) {
+  const shared = prefix.flatMap(rowsOf);
+  const count = shared.length + patches.shape[1];
+  const unplaced = count - positions.shape[1];
+  return build(patches.shape.with(1, count), (image, token, place) => {
+    const value = shared[token]?.[place] ?? get(patches, image, token - shared.length, place);
+    return value + (token < unplaced ? 0 : get(positions, 0, token - unplaced, place));
   });
 }
 

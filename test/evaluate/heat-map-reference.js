@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { Explainer } from "#dist/evaluate/heat-maps.js";
+import { Random } from "#dist/random.js";
 import { FIXTURES, readJson } from "../support/command.js";
 import { expectClose } from "../support/expect.js";
 
@@ -9,6 +10,15 @@ export const REFERENCE = readJson(join(FIXTURES, "heat-maps.json"));
 
 /** As shares of the largest value. */
 export const TOLERANCES = { f32: 1e-4, mixed: 2e-2 };
+
+/** The images of seeded bytes that the reference scripts draw. */
+export function seededViews(count, size) {
+  const random = new Random("bytes");
+  return Array.from({ length: count }, () => {
+    const levels = new Float32Array(4 * size ** 2).map(() => 128 + 127 * random.uniform(-1, 1));
+    return { width: size, height: size, pixels: Uint8Array.from(levels) };
+  });
+}
 
 /** Checks every map, for the predicted class and for each chosen one, and gives the first image's. */
 export async function expectPyTorchMaps(device, model, views, { probabilities, attention, gradCams }) {

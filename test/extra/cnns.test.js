@@ -6,7 +6,7 @@ import { designModel } from "#dist/train/design.js";
 import { Optimizer } from "#dist/train/optimizer.js";
 import { RECIPES } from "#dist/train/recipe.js";
 import { TrainingStep } from "#dist/train/step.js";
-import { compareWithTimm } from "../models/cnn-reference.js";
+import { cnnFixture, compareWithTimm } from "../models/cnn-reference.js";
 import { deviceSuite } from "../support/devices.js";
 
 const test = deviceSuite("CNNs", { precision: "f32", unchecked: true });
@@ -19,9 +19,13 @@ for (const name of [
   "inception_resnet_v2",
   "legacy_xception",
   "hybrid",
+  "convnext_tiny",
+  "efficientnet_b0",
+  "inception_v3",
+  "vgg16",
 ]) {
   test(`${name} computes what PyTorch does`, async ({ device }) => {
-    const errors = await compareWithTimm(device, name);
+    const errors = await compareWithTimm(device, cnnFixture(name));
     const report = JSON.stringify(errors);
     assert.ok(errors.evaluation < 1e-3 && errors.training < 1e-3, report);
     assert.ok(errors.statistics.worst < 1e-4, report);

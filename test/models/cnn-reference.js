@@ -1,4 +1,4 @@
-// Runs a CNN on the weights and images that test/reference/cnns.py drew, and measures how far it is from timm.
+// Runs a model on the weights and images that test/reference/cnns.py drew, and measures how far it is from timm.
 import { readFileSync } from "node:fs";
 import { cast, crossEntropy, sum } from "#dist/autograd/ops/index.js";
 import { Tape } from "#dist/autograd/tape.js";
@@ -50,16 +50,16 @@ function errorsOf(tensors, fingerprints) {
   const size = Math.hypot(...fingerprints.map(([norm]) => norm));
   // A bias before a batch norm has a gradient of zero, which only the floor gives a scale.
   const relative = errors.map((error, index) => error / (fingerprints[index][0] + 1e-5 * size));
-  return { whole: Math.hypot(...errors) / size, worst: Math.max(...relative) };
+  return { whole: Math.hypot(...errors) / size, worst: Math.max(0, ...relative) };
 }
 
-export async function compareWithTimm(
-  device,
-  name,
-  file = new URL(`../fixtures/cnns/${name}.json`, import.meta.url),
-) {
-  const expected = JSON.parse(readFileSync(file));
-  const architecture = { ...expected.architecture, family: name === "hybrid" ? "ensemble" : "cnn" };
+export function cnnFixture(name) {
+  const expected = JSON.parse(readFileSync(new URL(`../fixtures/cnns/${name}.json`, import.meta.url)));
+  return { ...expected, architecture: { ...expected.architecture, family: name === "hybrid" ? "ensemble" : "cnn" } };
+}
+
+export async function compareWithTimm(device, expected) {
+  const { architecture } = expected;
   const shape = [IMAGES, architecture.imageSize, architecture.imageSize, 3];
   const colours = draw("colours", [IMAGES, 3], 0.25, 0.25).values;
   const pixels = draw("images", shape, 0.25, 0.25).values.map(

@@ -14,12 +14,13 @@ import torch
 from hybrid import Ensemble
 
 CLASSES, IMAGES = 5, 4
-SIZES = {"inception_resnet_v2": 107, "legacy_xception": 71}
+SIZES = {"inception_resnet_v2": 107, "inception_v3": 107, "legacy_xception": 71}
 MEMBERS = [
     {"name": "resnet18", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]},
     {"name": "resnet50", "mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]},
 ]
 NAMES = ["resnet18", "resnet50", "densenet121", "densenet201", "inception_resnet_v2", "legacy_xception", "hybrid"]
+NAMES += ["convnext_tiny", "efficientnet_b0", "inception_v3", "vgg16"]
 
 
 def mix(*counters):
@@ -52,9 +53,8 @@ def fingerprint(name, tensor):
     return [float(f"{value.item():.6g}") for value in [tensor.norm(), *projections]]
 
 
-def compute(name, dtype=torch.float64):
-    size = SIZES.get(name, 64)
-    model = Ensemble(MEMBERS, CLASSES, True) if name == "hybrid" else timm.create_model(name, num_classes=CLASSES)
+def results_of(model, size, dtype=torch.float64):
+    """Gives the model its seeded weights, and runs it."""
     state = {key: seeded(key, value.shape) for key, value in model.state_dict().items() if value.dim() > 0}
     model.to(dtype).load_state_dict(state)
     # Each image has a colour of its own, or pooling would leave the network little to tell them apart by.
@@ -65,12 +65,18 @@ def compute(name, dtype=torch.float64):
     training = model.train()(images)
     torch.nn.functional.cross_entropy(training, torch.arange(IMAGES), reduction="sum").backward()
     return {
-        "architecture": {"name": name, "imageSize": size, **({"backbones": MEMBERS} if name == "hybrid" else {})},
         "evaluation": evaluation.flatten().tolist(),
         "training": training.flatten().tolist(),
         "gradients": [fingerprint(key, value.grad) for key, value in sorted(model.named_parameters())],
         "statistics": [fingerprint(key, value) for key, value in sorted(model.named_buffers()) if value.dim() > 0],
     }
+
+
+def compute(name, dtype=torch.float64):
+    size = SIZES.get(name, 64)
+    model = Ensemble(MEMBERS, CLASSES, True) if name == "hybrid" else timm.create_model(name, num_classes=CLASSES)
+    architecture = {"name": name, "imageSize": size, **({"backbones": MEMBERS} if name == "hybrid" else {})}
+    return {"architecture": architecture, **results_of(model, size, dtype)}
 
 
 if __name__ == "__main__":

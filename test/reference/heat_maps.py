@@ -51,6 +51,7 @@ def cnn_case(model, layers, architecture):
 if __name__ == "__main__":
     resnet = timm.create_model("resnet18", num_classes=CLASSES)
     densenet = timm.create_model("densenet121", num_classes=CLASSES)
+    convnext = timm.create_model("convnext_tiny", num_classes=CLASSES)
     hybrid = Ensemble(MEMBERS, CLASSES, True)
     members = [backbone.layer4 for backbone in hybrid.backbones.values()]
     cases = {
@@ -58,5 +59,6 @@ if __name__ == "__main__":
         "resnet18": cnn_case(resnet, [resnet.layer4], {"family": "cnn", "name": "resnet18"}),
         "densenet121": cnn_case(densenet, [densenet.features], {"family": "cnn", "name": "densenet121"}),
         "hybrid": cnn_case(hybrid, members, {"family": "ensemble", "name": "hybrid", "backbones": MEMBERS}),
+        "convnext_tiny": cnn_case(convnext, [convnext.stages], {"family": "cnn", "name": "convnext_tiny"}),
     }
     write_json(FIXTURES / "heat-maps.json", cases)

@@ -30,16 +30,20 @@ def save_transformers_vit(folder):
     transformers.ViTImageProcessorPil(size={"height": 16, "width": 16}).save_pretrained(folder)
 
 
-def save_transformers_dinov2(folder):
+def save_transformers_dinov2(folder, kind="Dinov2", **options):
     """A bf16 backbone whose stored grid (7) is not the one it runs at (5), and whose crop has odd margins."""
-    config = transformers.Dinov2Config(**TINY, mlp_ratio=2, image_size=28)
-    randomize(transformers.Dinov2Model(config)).bfloat16().save_pretrained(folder)
+    config = getattr(transformers, f"{kind}Config")(**TINY, mlp_ratio=2, image_size=28, **options)
+    randomize(getattr(transformers, f"{kind}Model")(config)).bfloat16().save_pretrained(folder)
     transformers.BitImageProcessorPil(
         size={"shortest_edge": 23},
         crop_size={"height": 20, "width": 20},
         image_mean=timm.data.IMAGENET_DEFAULT_MEAN,
         image_std=timm.data.IMAGENET_DEFAULT_STD,
     ).save_pretrained(folder)
+
+
+def save_transformers_registers(folder):
+    save_transformers_dinov2(folder, "Dinov2WithRegisters", num_register_tokens=3)
 
 
 def save_timm_layer_scale(folder):
@@ -68,15 +72,21 @@ def write_model(name, save, other_size):
 
 
 def write_architectures():
-    """Every name of the plain form that timm builds as a plain ViT."""
-    patterns = ["vit_*_patch*_[23][28]4", "deit_*_patch*", "vit_*_dinov2"]
+    """Every name of the plain form that timm builds as a plain ViT, and some with registers."""
+    plain = timm.list_models(["vit_*_patch*_[23][28]4", "deit_*_patch*", "vit_*_dinov2"])
+    averaged = [f"vit_{size}_patch16_reg?_gap_256" for size in ("wee", "little", "medium", "base")]
     described = {}
-    for name in timm.list_models(patterns):
-        if name.count("_") != 3:
-            continue
+    for name in [name for name in plain if name.count("_") == 3] + timm.list_models(["vit_*_reg4_dinov2", *averaged]):
         with torch.device("meta"):
             model = timm.create_model(name)
         block = model.blocks[0]
+        variations = {
+            "registers": model.num_reg_tokens,
+            "noClassToken": not model.has_class_token,
+            "patchPositionsOnly": model.no_embed_class,
+            "averagePooling": model.global_pool == "avg",
+            "normAfterPooling": hasattr(model.fc_norm, "weight"),
+        }
         if type(block.mlp) is timm.layers.Mlp:
             described[name] = {
                 "imageSize": model.patch_embed.img_size[0],
@@ -87,6 +97,7 @@ def write_architectures():
                 "mlpWidth": block.mlp.fc1.out_features,
                 "normEpsilon": block.norm1.eps,
                 "layerScale": hasattr(block.ls1, "gamma"),
+                **{key: value for key, value in variations.items() if value},
                 "backboneParameters": sum(p.numel() for n, p in model.named_parameters() if "head" not in n),
             }
     write_json(MODELS / "architectures.json", described)
@@ -124,3 +135,4 @@ if __name__ == "__main__":
     write_architectures()
     write_resampled_positions()
     write_element_types()
+    write_model("transformers-dinov2-registers", save_transformers_registers, other_size=32)

@@ -3,7 +3,7 @@
     python test/reference/pretrained.py MODEL IMAGE...
 
 MODEL is hf:OWNER/NAME or a folder. The output is {"features": [[...]], "probabilities": [[...]]}: for each
-image, the class token after the final norm and, where the model has a head on it, the softmax.
+image, what the head reads and, where the model has a head, the softmax.
 """
 
 import json

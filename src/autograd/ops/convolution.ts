@@ -52,10 +52,14 @@ export function convolve(
 
 function inputGradient({ into, accumulate }: Target, dy: Tensor, weight: Tensor, geometry: Geometry): void {
   inParts({ dx: into, dy }, ({ dx, dy }) => {
+    const label = "convolution, input gradient";
+    // A filter that covers the whole image is a linear layer. As windows on dy, all but one tap would be padding.
+    if (geometry.size.every((side, axis) => side === dx.shape[axis + 1] && geometry.padding[axis] === 0))
+      return gemm({ label, a: matrixOf(dy), b: weightMatrix(weight), c: weightMatrix(dx), accumulate });
     const products = inputGradientProducts({ dx, dy, weight }, geometry);
     // A stride longer than the filter passes over some pixels.
     if (!accumulate && products.reduce((rows, { c }) => rows + c.rows, 0) < dx.rows) clear(dx);
-    for (const product of products) gemm({ label: "convolution, input gradient", ...product, accumulate });
+    for (const product of products) gemm({ label, ...product, accumulate });
   });
 }
 

@@ -1,4 +1,4 @@
-export { gelu, relu } from "./activation.js";
+export { gelu, relu, silu } from "./activation.js";
 export { add } from "./add.js";
 export { attention } from "./attention.js";
 export { batchNorm } from "./batch-norm.js";

@@ -4,24 +4,30 @@ import type { Family } from "../definition.js";
 import type { CnnArchitecture } from "../stored.js";
 import { backboneNamed, BACKBONES } from "./backbones.js";
 
-/** One backbone, the mean of its last feature map, and a linear head. */
+function meanOf(layers: Layers, map: Value): Value {
+  return layers.globalAveragePool(map);
+}
+
+/** One backbone, the pooling of its last feature map, and a linear head. */
 export const cnn: Family<CnnArchitecture> = {
   names: [...BACKBONES.keys()],
   settings: [],
   create: ({ name }, imageSize) => ({ family: "cnn", name, imageSize }),
   define({ name }) {
-    const { featureMap, epsilon, weights, ...facts } = backboneNamed(name);
-    const pool = (layers: Layers, map: Value): Value => layers.globalAveragePool(map);
+    const { featureMap, pool = meanOf, epsilon, weights, ...facts } = backboneNamed(name);
+    const { cellSize } = facts;
     return {
+      fineTuningRate: 2e-3,
       ...facts,
       backbone(layers, images, pass) {
-        const map = featureMap(layers.within("", epsilon), images);
+        const own = layers.within("", epsilon);
+        const map = featureMap(own, images);
         pass.onActivations?.(name, map);
-        return { map, pooled: pool(layers, map) };
+        return { map, pooled: pool(own, map) };
       },
-      pool,
+      pool: (layers, map) => pool(layers.within("", epsilon), map),
       named: { name },
-      fineTuningRate: 2e-3,
+      sizeNear: cellSize ? (size) => cellSize * Math.max(1, Math.round(size / cellSize)) : undefined,
       pretrained: weights && `hf:timm/${name}.${weights}`,
       title: name,
       methods: () => `the network was ${name}, as timm defines it`,

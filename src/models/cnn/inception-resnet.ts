@@ -1,16 +1,9 @@
 import type { Filters, Layers } from "../../nn/layers.js";
 import type { Value } from "../../nn/ops.js";
 import type { FeatureMap } from "./backbones.js";
+import { halving, padded, point } from "./filters.js";
 
 type Step = Filters | "maxPool" | "averagePool";
-
-const point = (outputs: number): Filters => ({ outputs, size: 1 });
-const halving = (outputs: number): Filters => ({ outputs, size: 3, stride: 2 });
-const padded = (outputs: number, height: number, width: number = height): Filters => ({
-  outputs,
-  size: [height, width],
-  padding: [height >> 1, width >> 1],
-});
 
 const STEM: Record<string, Step> = {
   conv2d_1a: halving(32),

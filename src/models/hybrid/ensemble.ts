@@ -28,19 +28,19 @@ export const ensemble: Family<EnsembleArchitecture> = {
   define({ name, imageSize, backbones: members }) {
     const names = members.map((member) => member.name);
     const fusion = `the pooled features of ${listed(names)} were concatenated`;
+    const definitions = members.map((member) => cnn.define(cnn.create(member, imageSize)));
     const definition: Definition = {
       backbone(layers, images, pass) {
-        const pooled = members.map((member) => {
-          const alone = cnn.define(cnn.create(member, imageSize));
-          return alone.backbone(layers.within(prefixOf(member.name)), layers.normalise(images, member), pass)
-            .pooled;
+        const pooled = members.map((member, index) => {
+          const normalised = layers.normalise(images, member);
+          return definitions[index].backbone(layers.within(prefixOf(member.name)), normalised, pass).pooled;
         });
         return { pooled: pooled.length > 1 ? layers.concatenate(pooled) : pooled[0] };
       },
       head: "head",
       named: { name, backbones: names },
       normalisation: UNNORMALISED,
-      fineTuningRate: 1e-3,
+      fineTuningRate: Math.min(1e-3, ...definitions.map((each) => each.fineTuningRate)),
       members,
       title: `${name === "hybrid" ? "a" : "an"} ${name} of ${listed(names)}`,
       methods: () => `${fusion} for a linear classifier`,

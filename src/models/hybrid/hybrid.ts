@@ -15,7 +15,7 @@ function neck(layers: Layers, pooled: Value, { encoderDropout: rate = 0 }: Pass)
 
   const cells = layers.linear(pooled, "grid", { outputs: GRID ** 2 });
   const grid = layers.reshape(cells, [cells.shape[0], GRID, GRID, 1]);
-  let tokens = layers.tokens(grid, { ...ENCODER, classToken: false });
+  let tokens = layers.tokens(grid, { ...ENCODER, noClassToken: true });
   tokens = drop?.(tokens) ?? tokens;
   for (let index = 0; index < ENCODER.depth; index++)
     tokens = encoderBlock(layers, tokens, `blocks.${index}`, { ...ENCODER, layerScale: false, drop });

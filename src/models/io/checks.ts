@@ -4,6 +4,7 @@ import { checkShape, checkWeights } from "../../nn/weights.js";
 import { definitionOf } from "../families.js";
 import { modelShapes, outlinesOf } from "../layout.js";
 import type { Architecture, HostTensor, StoredModel, Weights } from "../stored.js";
+import { prefixPositions } from "../vit/variations.js";
 
 /** `source` says where the architecture came from, and `sizeSource` its image size. */
 export function checkArchitecture(
@@ -14,7 +15,10 @@ export function checkArchitecture(
   const { problem, title, tokens } = definitionOf(architecture);
   if (problem) throw new InputError(`${source}: ${problem}`);
   const { imageSize } = architecture;
-  checkShape(`${source}'s architecture`, [imageSize, ...Object.values({ ...tokens })]);
+  const sizes = tokens
+    ? [tokens.patchSize, tokens.width, tokens.depth, tokens.heads, tokens.mlpWidth, 1 + tokens.prefix]
+    : [];
+  checkShape(`${source}'s architecture`, [imageSize, ...sizes]);
   let enough = Math.max(imageSize, tokens?.patchSize ?? 0);
   while (!outlinesOf({ ...architecture, imageSize: enough })[0].fits) enough++;
   if (enough > imageSize)
@@ -53,8 +57,10 @@ export function storedShapes(
   positions?: HostTensor,
 ): Map<string, number[]> {
   const shapes = modelShapes(architecture, classCount);
+  if (architecture.family !== "vit") return shapes;
   const tokens = positions?.shape[1] ?? 0;
-  const isSquareGrid = architecture.family === "vit" && tokens > 1 && Number.isInteger(Math.sqrt(tokens - 1));
+  const cells = tokens - prefixPositions(architecture);
+  const isSquareGrid = cells > 0 && Number.isInteger(Math.sqrt(cells));
   return isSquareGrid ? shapes.set("pos_embed", [1, tokens, architecture.width]) : shapes;
 }
 

@@ -103,7 +103,8 @@ async function decodeTransformers(
     weights.get("head.bias")?.shape[0] ?? 0,
     configFile,
   );
-  return { architecture, preprocessing, classes, weights, antialiasPositions: false };
+  const antialiasPositions = config.model_type === "dinov2_with_registers";
+  return { architecture, preprocessing, classes, weights, antialiasPositions };
 }
 
 /** An objective's own layers. `sam.` is older than the prefix that the others share. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { InputError } from "../../errors.js";
 import type { ViTArchitecture } from "../stored.js";
 import { architectureNamed, TIMM_NORM_EPSILON } from "../vit/architectures.js";
+import { applying, type Variations } from "../vit/variations.js";
 import { blockCount, dimension, oneOf, squareSide, validated } from "./json.js";
 
 /** Arguments of timm's VisionTransformer that matter only while it initialises or trains. */
@@ -20,10 +21,6 @@ const trainingArguments = {
 /** Arguments that may be spelled out, as long as they describe the plain ViT. */
 const fixedArguments = {
   in_chans: oneOf(3),
-  global_pool: oneOf("token"),
-  class_token: oneOf(true),
-  no_embed_class: oneOf(false),
-  reg_tokens: oneOf(0),
   pos_embed: oneOf("learn"),
   qkv_bias: oneOf(true),
   proj_bias: oneOf(true),
@@ -32,13 +29,14 @@ const fixedArguments = {
   scale_mlp_norm: oneOf(false),
   pre_norm: oneOf(false),
   final_norm: oneOf(true),
-  fc_norm: oneOf(false, null),
   pool_include_prefix: oneOf(false),
   dynamic_img_pad: oneOf(false),
   embed_norm_layer: oneOf(null),
   norm_layer: oneOf("layernorm", null),
   act_layer: oneOf("gelu", null),
 };
+
+const pooling = oneOf("token", "avg");
 
 const modelArguments = z
   .strictObject(
@@ -52,6 +50,11 @@ const modelArguments = z
       mlp_ratio: z.number().positive(),
       init_values: z.number().nullable(),
       num_classes: z.int().nonnegative(),
+      class_token: z.boolean(),
+      reg_tokens: z.int().nonnegative(),
+      no_embed_class: z.boolean(),
+      global_pool: pooling,
+      fc_norm: z.boolean().nullable(),
       ...fixedArguments,
       ...trainingArguments,
     },
@@ -64,7 +67,7 @@ const modelArguments = z
   )
   .partial();
 
-const vitSchema = z.object({ global_pool: oneOf("token").optional(), model_args: modelArguments.nullish() });
+const vitSchema = z.object({ global_pool: pooling.optional(), model_args: modelArguments.nullish() });
 
 /** `fedSize` is that of the images in `pretrained_cfg`. */
 export function parseViT(
@@ -76,14 +79,16 @@ export function parseViT(
   }: { name: string; fedSize?: number; normEpsilon?: number },
   source: string,
 ): ViTArchitecture {
-  const overrides = validated(vitSchema, json, source).model_args ?? {};
+  const config = validated(vitSchema, json, source);
+  const overrides = { global_pool: config.global_pool, ...config.model_args };
   const named = architectureNamed(name);
   const width = overrides.embed_dim ?? named.width;
   const mlpWidth = Math.floor(width * (overrides.mlp_ratio ?? named.mlpWidth / named.width));
   if (mlpWidth === 0)
     throw new InputError(`${source}: model_args.mlp_ratio leaves the MLP no units. Raise it.`);
   return {
-    ...named,
+    family: "vit",
+    name,
     imageSize:
       (overrides.dynamic_img_size ? fedSize : undefined) ?? overrides.img_size ?? fedSize ?? named.imageSize,
     patchSize: overrides.patch_size ?? named.patchSize,
@@ -93,7 +98,19 @@ export function parseViT(
     mlpWidth,
     normEpsilon,
     layerScale: overrides.init_values === undefined ? named.layerScale : Boolean(overrides.init_values),
+    ...variationsOf(named, overrides),
   };
+}
+
+function variationsOf(named: Variations, overrides: z.infer<typeof modelArguments>): Variations {
+  const averagePooling = overrides.global_pool ? overrides.global_pool === "avg" : named.averagePooling;
+  return applying({
+    registers: overrides.reg_tokens ?? named.registers,
+    noClassToken: !(overrides.class_token ?? !named.noClassToken),
+    patchPositionsOnly: overrides.no_embed_class ?? named.patchPositionsOnly,
+    averagePooling,
+    normAfterPooling: overrides.fc_norm ?? averagePooling,
+  });
 }
 
 export function vitArguments(architecture: ViTArchitecture): object {
@@ -108,5 +125,10 @@ export function vitArguments(architecture: ViTArchitecture): object {
     num_heads: architecture.heads,
     mlp_ratio: width * ratio < mlpWidth ? ratio * (1 + Number.EPSILON) : ratio,
     init_values: architecture.layerScale ? 1 : null,
+    class_token: !architecture.noClassToken,
+    reg_tokens: architecture.registers ?? 0,
+    no_embed_class: !!architecture.patchPositionsOnly,
+    global_pool: architecture.averagePooling ? "avg" : "token",
+    fc_norm: !!architecture.normAfterPooling,
   };
 }

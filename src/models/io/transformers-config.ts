@@ -3,6 +3,7 @@ import { z } from "zod";
 import { InputError } from "../../errors.js";
 import type { Preprocessing, ViTArchitecture } from "../stored.js";
 import { nearestName } from "../vit/architectures.js";
+import { applying } from "../vit/variations.js";
 import {
   blockCount,
   dimension,
@@ -15,12 +16,13 @@ import {
 } from "./json.js";
 
 const configSchema = z.object({
-  model_type: oneOf("vit", "dinov2"),
+  model_type: oneOf("vit", "dinov2", "dinov2_with_registers"),
   hidden_size: dimension.default(768),
   num_hidden_layers: blockCount.default(12),
   num_attention_heads: dimension.default(12),
   intermediate_size: dimension.default(3072),
   mlp_ratio: z.number().positive().default(4),
+  num_register_tokens: z.int().nonnegative().default(4),
   patch_size: squareSide.optional(),
   layer_norm_eps: z.number().positive().optional(),
   id2label: labelList.nullish(),
@@ -37,17 +39,19 @@ export function parseTransformersConfig(json: unknown, source: string): Transfor
 }
 
 export function transformersArchitecture(config: TransformersConfig, imageSize: number): ViTArchitecture {
-  const dinov2 = config.model_type === "dinov2";
+  const dinov2 = config.model_type !== "vit";
+  const hasRegisters = config.model_type === "dinov2_with_registers";
   const architecture = {
     family: "vit" as const,
     imageSize,
-    patchSize: config.patch_size ?? (dinov2 ? 14 : 16),
+    patchSize: config.patch_size ?? (config.model_type === "dinov2" ? 14 : 16),
     width: config.hidden_size,
     depth: config.num_hidden_layers,
     heads: config.num_attention_heads,
     mlpWidth: dinov2 ? Math.floor(config.hidden_size * config.mlp_ratio) : config.intermediate_size,
     normEpsilon: config.layer_norm_eps ?? (dinov2 ? 1e-6 : 1e-12),
     layerScale: dinov2,
+    ...(hasRegisters && applying({ registers: config.num_register_tokens, patchPositionsOnly: true })),
   };
   return { name: nearestName(architecture), ...architecture };
 }
@@ -115,9 +119,7 @@ export function parseProcessorConfig(
 ): { imageSize: number; preprocessing: Preprocessing } {
   const config = validated(processorSchema, json, source);
   const type = config.image_processor_type ?? config.feature_extractor_type;
-  const defaults = (type ? type.startsWith("Bit") : model.model_type === "dinov2")
-    ? bitDefaults
-    : vitDefaults;
+  const defaults = (type ? type.startsWith("Bit") : model.model_type !== "vit") ? bitDefaults : vitDefaults;
 
   const { size } = config;
   const resized = typeof size === "number" ? size : "height" in size ? size.height : size.shortest_edge;

@@ -1,5 +1,6 @@
 // From the tensor names that Transformers saves for ViT and DINOv2 to timm's.
-import type { HostTensor, ViTArchitecture, Weights } from "../stored.js";
+import { joinValues } from "../../nn/weights.js";
+import type { ViTArchitecture, Weights } from "../stored.js";
 import { checkTensors, storedShapes } from "./checks.js";
 import type { TransformersConfig } from "./transformers-config.js";
 
@@ -14,6 +15,12 @@ const sharedRenames: Renames = {
   "attn.proj.": "attention.output.dense.",
 };
 
+const dinov2Renames: Renames = {
+  ...sharedRenames,
+  "ls1.gamma": "layer_scale1.lambda1",
+  "ls2.gamma": "layer_scale2.lambda1",
+};
+
 const renamesOf: Record<TransformersConfig["model_type"], Renames> = {
   vit: {
     ...sharedRenames,
@@ -22,7 +29,8 @@ const renamesOf: Record<TransformersConfig["model_type"], Renames> = {
     "mlp.fc1.": "intermediate.dense.",
     "mlp.fc2.": "output.dense.",
   },
-  dinov2: { ...sharedRenames, "ls1.gamma": "layer_scale1.lambda1", "ls2.gamma": "layer_scale2.lambda1" },
+  dinov2: dinov2Renames,
+  dinov2_with_registers: { ...dinov2Renames, reg_token: "embeddings.register_tokens" },
 };
 
 const SOFTMAX_PROBLEM = "single_label_classification";
@@ -53,10 +61,12 @@ export function convertTransformersWeights(
   const kept = new Map(
     [...stored].filter(([name]) => !unused.test(name) && (usableHead || !name.startsWith("classifier."))),
   );
+  const [positions] = storedNames("pos_embed");
+  if (architecture.patchPositionsOnly) moveClassPosition(kept, positions, storedNames("cls_token")[0]);
   const shapes = storedShapes(
     architecture,
     kept.get("classifier.weight")?.shape[0] ?? 0,
-    kept.get(storedNames("pos_embed")[0]),
+    kept.get(positions),
   );
 
   // Checked before they are renamed, so that an error names a tensor as the file does.
@@ -67,15 +77,25 @@ export function convertTransformersWeights(
 
   const converted: Weights = new Map();
   for (const [name, shape] of shapes) {
-    converted.set(name, { shape, values: joined(storedNames(name).map((part) => kept.get(part)!)) });
+    converted.set(name, {
+      shape,
+      values: joinValues(storedNames(name).map((part) => kept.get(part)!.values)),
+    });
   }
   return converted;
 }
 
-function joined(parts: HostTensor[]): Float32Array {
-  if (parts.length === 1) return parts[0].values;
-  const { length } = parts[0].values;
-  const values = new Float32Array(parts.length * length);
-  parts.forEach((part, index) => values.set(part.values, index * length));
-  return values;
+/**
+ * Transformers gives the class token a position, and the registers none. timm gives both one or neither, so the
+ * position is added into the class token. Tensors that do not fit are left for the check to name.
+ */
+function moveClassPosition(weights: Weights, positionsName: string, tokenName: string): void {
+  const [positions, token] = [weights.get(positionsName), weights.get(tokenName)];
+  const width = token?.values.length;
+  if (!token || !positions || positions.shape[2] !== width) return;
+  weights.set(tokenName, { ...token, values: token.values.map((value, at) => value + positions.values[at]) });
+  weights.set(positionsName, {
+    shape: positions.shape.with(1, positions.shape[1] - 1),
+    values: positions.values.subarray(width),
+  });
 }

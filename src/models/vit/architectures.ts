@@ -1,12 +1,16 @@
 import { InputError } from "../../errors.js";
 import type { ViTArchitecture } from "../stored.js";
+import type { Variations } from "./variations.js";
 
 /** The LayerNorm epsilon of every ViT that timm builds from a config.json. */
 export const TIMM_NORM_EPSILON = 1e-6;
 
 const sizes = {
   tiny: { width: 192, depth: 12, heads: 3, mlpWidth: 768 },
+  wee: { width: 256, depth: 14, heads: 4, mlpWidth: 1280 },
+  little: { width: 320, depth: 14, heads: 5, mlpWidth: 1792 },
   small: { width: 384, depth: 12, heads: 6, mlpWidth: 1536 },
+  medium: { width: 512, depth: 12, heads: 8, mlpWidth: 2048 },
   base: { width: 768, depth: 12, heads: 12, mlpWidth: 3072 },
   large: { width: 1024, depth: 24, heads: 16, mlpWidth: 4096 },
   huge: { width: 1280, depth: 32, heads: 16, mlpWidth: 5120 },
@@ -30,6 +34,23 @@ function plain(family: "vit" | "deit", size: Size, patchSize: number, imageSize:
 
 function dinov2(size: Size): ViTArchitecture {
   return { ...plain("vit", size, 14, 518), name: `vit_${size}_patch14_dinov2`, layerScale: true };
+}
+
+function dinov2WithRegisters(size: Size): ViTArchitecture {
+  return { ...dinov2(size), name: `vit_${size}_patch14_reg4_dinov2`, registers: 4, patchPositionsOnly: true };
+}
+
+const AVERAGED: Variations = {
+  noClassToken: true,
+  patchPositionsOnly: true,
+  averagePooling: true,
+  normAfterPooling: true,
+};
+
+/** timm's own ViTs with registers, and global average pooling in place of a class token. */
+function averaged(size: Size, registers: number): ViTArchitecture {
+  const name = `vit_${size}_patch16_reg${registers}_gap_256`;
+  return { ...plain("vit", size, 16, 256), name, layerScale: size !== "base", registers, ...AVERAGED };
 }
 
 /** Only names that timm registers, so that it can build whatever is saved under one. */
@@ -56,10 +77,20 @@ const architectures = [
   dinov2("small"),
   dinov2("base"),
   dinov2("large"),
+  dinov2WithRegisters("small"),
+  dinov2WithRegisters("base"),
+  dinov2WithRegisters("large"),
+  averaged("wee", 1),
+  averaged("little", 1),
+  averaged("little", 4),
+  averaged("medium", 1),
+  averaged("medium", 4),
+  averaged("base", 4),
 ];
 
 export const PRETRAINED: ReadonlyMap<string, string> = new Map([
   ["vit_small_patch16_224", "hf:timm/vit_small_patch16_224.augreg_in21k"],
+  ["vit_small_patch14_reg4_dinov2", "hf:timm/vit_small_patch14_reg4_dinov2.lvd142m"],
 ]);
 
 export const architectureNames: readonly string[] = architectures.map(({ name }) => name).sort();
@@ -74,8 +105,9 @@ export function architectureNamed(name: string): ViTArchitecture {
 
 /** The timm name that needs the fewest overrides to describe this architecture. */
 export function nearestName(architecture: Omit<ViTArchitecture, "name">): string {
-  const traits = ["layerScale", "width", "depth", "heads", "patchSize", "imageSize"] as const;
+  const traits = ["layerScale", "width", "depth", "heads", "patchSize", "imageSize", "noClassToken"] as const;
   const shared = (known: ViTArchitecture): number =>
     traits.filter((trait) => known[trait] === architecture[trait]).length;
-  return architectures.reduce((best, known) => (shared(known) > shared(best) ? known : best)).name;
+  const alike = architectures.filter(({ registers }) => !registers === !architecture.registers);
+  return alike.reduce((best, known) => (shared(known) > shared(best) ? known : best)).name;
 }

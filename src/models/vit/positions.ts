@@ -1,21 +1,21 @@
 import type { HostTensor } from "../stored.js";
 
 /**
- * The matrix R, [1 + to², 1 + from²], for which R · pos_embed is the embedding on a grid of another size.
- * The class token passes through. It is PyTorch's bicubic `interpolate`, which timm calls with
+ * The matrix R, [prefix + to², prefix + from²], for which R · pos_embed is the embedding on a grid of another size.
+ * The prefix passes through. It is PyTorch's bicubic `interpolate`, which timm calls with
  * antialiasing and Transformers without.
  */
-export function gridResampling(from: number, to: number, antialias: boolean): HostTensor {
+export function gridResampling(from: number, to: number, antialias: boolean, prefix: number = 1): HostTensor {
   const taps = antialias ? antialiasedTaps : plainTaps;
   const axis = Array.from({ length: to }, (_, index) => taps((index + 0.5) * (from / to) - 0.5, from, to));
-  const [rows, columns] = [1 + to * to, 1 + from * from];
+  const [rows, columns] = [prefix + to * to, prefix + from * from];
   const values = new Float32Array(rows * columns);
-  values[0] = 1;
-  let row = 1;
+  let row = 0;
+  for (; row < prefix; row++) values[row * columns + row] = 1;
   for (const vertical of axis) {
     for (const horizontal of axis) {
       const weights = vertical.flatMap((y) => horizontal.map((x) => y * x));
-      values.set(weights, row++ * columns + 1);
+      values.set(weights, row++ * columns + prefix);
     }
   }
   return { shape: [rows, columns], values };

@@ -3,6 +3,7 @@ import { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
 import type { HostTensor, StoredModel } from "../stored.js";
 import { gridResampling } from "./positions.js";
+import { prefixPositions } from "./variations.js";
 
 /** The matrix that takes a ViT's stored positions to the grid of its image size, if the two differ. */
 export function positionResampling({
@@ -11,9 +12,10 @@ export function positionResampling({
   antialiasPositions,
 }: StoredModel): HostTensor | undefined {
   if (architecture.family !== "vit") return undefined;
-  const from = Math.sqrt(weights.get("pos_embed")!.shape[1] - 1);
+  const prefix = prefixPositions(architecture);
+  const from = Math.sqrt(weights.get("pos_embed")!.shape[1] - prefix);
   const to = Math.floor(architecture.imageSize / architecture.patchSize);
-  return from === to ? undefined : gridResampling(from, to, antialiasPositions ?? true);
+  return from === to ? undefined : gridResampling(from, to, antialiasPositions ?? true, prefix);
 }
 
 /** The model for images of a given size, with its position embeddings resampled if their grid differs. */

@@ -7,18 +7,20 @@ import type { Encoding, Family, Pass } from "../definition.js";
 import { HALVES, MOST_BLOCKS, type ViTArchitecture } from "../stored.js";
 import { architectureNamed, architectureNames, PRETRAINED } from "./architectures.js";
 import { encoderBlock } from "./encoder-block.js";
+import { prefixLength } from "./variations.js";
 
 /** The fewest patches along a side. No pretrained ViT has a coarser grid. */
 const FEWEST_PATCHES = 7;
 
 function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, pass: Pass): Encoding {
-  const { name, depth, heads, normEpsilon: epsilon } = architecture;
+  const { name, depth, heads, normEpsilon: epsilon, averagePooling, normAfterPooling } = architecture;
   const observed = {
     ...architecture,
-    onNormed: (tokens: Value) => pass.onActivations?.(name, tokens),
+    // The final patch tokens have no gradient where only the class token is read.
+    onNormed: averagePooling ? undefined : (tokens: Value) => pass.onActivations?.(name, tokens),
     onProjection: (qkv: Value) => pass.onProjection?.(qkv, heads),
   };
-  let tokens = layers.tokens(images, { ...architecture, classToken: true });
+  let tokens = layers.tokens(images, architecture);
   const outputs = Array.from({ length: depth }, (_, index) => {
     layers.beginBlock();
     return (tokens = encoderBlock(
@@ -31,18 +33,30 @@ function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, 
 
   // The final norm trains unless the whole backbone is frozen.
   layers.beginBlock(Infinity);
-  const finalNorm = (x: Value): Value => layers.layerNorm(x, "norm", { epsilon });
+  const finalNorm = (x: Value): Value => (normAfterPooling ? x : layers.layerNorm(x, "norm", { epsilon }));
   const map = finalNorm(tokens);
+  if (averagePooling) pass.onActivations?.(name, map);
   const tokensAfter = (block: number): Value =>
     outputs.at(block) === tokens ? map : finalNorm(outputs.at(block)!);
-  return { map, pooled: pool(layers, map), tokensAfter };
+  return { map, pooled: pool(layers, map, architecture), tokensAfter };
 }
 
-function pool(layers: Layers, tokens: Value): Value {
-  return layers.reshape(layers.slice(tokens, 1, 0, 1), tokens.shape.toSpliced(1, 1));
+function pool(layers: Layers, tokens: Value, architecture: ViTArchitecture): Value {
+  const { averagePooling, normAfterPooling, normEpsilon: epsilon } = architecture;
+  const pooled = averagePooling
+    ? layers.mean(layers.slice(tokens, 1, prefixLength(architecture)), 1)
+    : layers.reshape(layers.slice(tokens, 1, 0, 1), tokens.shape.toSpliced(1, 1));
+  return normAfterPooling ? layers.layerNorm(pooled, "fc_norm", { epsilon }) : pooled;
 }
 
-function problemOf({ width, heads, depth }: ViTArchitecture): string | undefined {
+function problemOf({
+  width,
+  heads,
+  depth,
+  noClassToken,
+  averagePooling,
+}: ViTArchitecture): string | undefined {
+  if (noClassToken && !averagePooling) return "the model has no class token to pool by. Use average pooling.";
   if (depth > MOST_BLOCKS)
     return `the model has ${depth} blocks, over the limit of ${MOST_BLOCKS}. Use fewer.`;
   if (width % heads !== 0 || width / heads > LARGEST_HEAD)
@@ -58,23 +72,36 @@ export const vit: Family<ViTArchitecture> = {
     return { ...usual, mlpWidth, ...named, imageSize };
   },
   define(architecture) {
-    const { name, patchSize, width, depth, heads, mlpWidth } = architecture;
+    const { name, patchSize, width, depth, heads, mlpWidth, registers, noClassToken, averagePooling } =
+      architecture;
     const [blocks, sizes] = [counted(depth, "block"), { patchSize, width, depth, heads, mlpWidth }];
+    const variations = [
+      registers && counted(registers, "register token"),
+      averagePooling && "average pooling",
+    ]
+      .map((phrase) => (phrase ? `, ${phrase}` : ""))
+      .join("");
     return {
       backbone: (layers, images, pass) => backbone(layers, images, architecture, pass),
-      pool,
+      pool: (layers, map) => pool(layers, map, architecture),
       head: "head",
       named: { name, ...sizes },
       problem: problemOf(architecture),
       normalisation: HALVES,
       pretrained: PRETRAINED.get(name),
       fineTuningRate: 5e-5,
+      cellSize: patchSize,
       sizeNear: (size) => patchSize * Math.max(FEWEST_PATCHES, Math.round(size / patchSize)),
-      tokens: { ...sizes, prefix: 1 },
-      title: `a ViT of ${blocks}, ${width} wide, patch ${patchSize}`,
+      tokens: {
+        ...sizes,
+        prefix: prefixLength(architecture),
+        classToken: !noClassToken,
+        averaged: !!averagePooling,
+      },
+      title: `a ViT of ${blocks}, ${width} wide, patch ${patchSize}${variations}`,
       methods: () =>
         `the network was a Vision Transformer (${patchSize} px patches, width ${width}, ${blocks}, ` +
-        `${counted(heads, "head")}, MLP width ${mlpWidth})`,
+        `${counted(heads, "head")}, MLP width ${mlpWidth}${variations})`,
     };
   },
 };

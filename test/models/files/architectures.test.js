@@ -6,7 +6,7 @@ import { assertRefused, readJson } from "./fixtures.js";
 
 const fromTimm = readJson("architectures.json");
 
-test("knows exactly the plain ViTs that timm has", () => {
+test("knows exactly the plain ViTs that timm has, and the chosen ones with registers", () => {
   assert.equal(architectureNames, Object.keys(fromTimm).sort());
 });
 
@@ -24,7 +24,7 @@ test("refuses other names, and lists the ones to use", async () => {
   const others = [
     "resnet18",
     "deit_small_distilled_patch16_224",
-    "vit_small_patch14_reg4_dinov2",
+    "vit_pwee_patch16_reg1_gap_256",
     "vit_giant_patch14_dinov2",
     "vit_base_patch16_clip_224",
   ];

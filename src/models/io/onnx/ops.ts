@@ -61,6 +61,8 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
     const erf = node("Erf", [node("Div", [x, graph.scalar(Math.SQRT2)])]);
     return times(node("Mul", [x, node("Add", [erf, graph.scalar(1)])]), 0.5);
   };
+  const gate = (x: Value, logits: Value): string =>
+    node("Mul", [nameOf(x), node("Sigmoid", [nameOf(logits)])]);
   const window = (pooling: Pooling): Attributes => {
     const { size, stride, padding } = geometryOf(pooling.size, pooling);
     return { kernel_shape: size, strides: stride, pads: [...padding, ...padding] };
@@ -87,13 +89,16 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
     convolution,
     concatenate,
     depthwiseConvolution: convolution,
+    gate,
     dropout: nameOf,
+    fullPrecision: nameOf,
     // A widened map holds only the channels placed so far.
     widen: nameOf,
     place: (whole, x) => ((whole as Named).name = concatenate([whole, x])),
     add: (x, other) => plus(nameOf(x), other),
     relu: (x, { scale = 1, residual } = {}) => node("Relu", [plus(times(nameOf(x), scale), residual)]),
     gelu: (x) => gelu(nameOf(x)),
+    silu: (x) => gate(x, x),
     linear: (x, layer, residual) => rowwise(x, (rows) => linear(rows, layer), residual),
     mlp: (x, first, second, residual) =>
       rowwise(x, (rows) => linear(gelu(linear(rows, first)), second), residual),
@@ -116,14 +121,17 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
     reshape: (x, shape) => channelsFirst(graph, reshaped(last(x), ...shape.slice(1)), shape),
     slice: (x, axis, start, end = x.shape[axis]) =>
       node("Slice", [nameOf(x), ...[start, end, axisOf(x, axis)].map((value) => graph.integers([value]))]),
-    assembleTokens(patches, classToken, positions) {
-      if (!classToken) return plus(nameOf(patches), positions);
-      const batch = node("Shape", [nameOf(patches)], { end: 1 });
-      const copies = node("Expand", [
-        nameOf(classToken),
-        node("Concat", [batch, graph.integers([1, 1])], { axis: 0 }),
-      ]);
-      return plus(node("Concat", [copies, nameOf(patches)], { axis: 1 }), positions);
+    assembleTokens(patches, prefix, positions) {
+      const prefixed = (tokens: string): string => {
+        if (prefix.length === 0) return tokens;
+        const batch = node("Shape", [tokens], { end: 1 });
+        const shape = node("Concat", [batch, graph.integers([1, 1])], { axis: 0 });
+        return node("Concat", [...prefix.map((each) => node("Expand", [nameOf(each), shape])), tokens], {
+          axis: 1,
+        });
+      };
+      if (positions.shape[1] > patches.shape[1]) return plus(prefixed(nameOf(patches)), positions);
+      return prefixed(plus(nameOf(patches), positions));
     },
     attention(qkv, heads) {
       const [, tokens, packed] = qkv.shape;

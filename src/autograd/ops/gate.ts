@@ -1,0 +1,42 @@
+import gateKernel from "#kernels/tensor/gate.wgsl";
+import backwardKernel from "#kernels/tensor/gate_backward.wgsl";
+import { splitSums, sumInto } from "../launchers/reductions.js";
+import { expectAxes, expectShape } from "../shapes.js";
+import { differentiate } from "../tape.js";
+import type { Tensor } from "../tensor.js";
+
+/** x × sigmoid(logits), with a logit for each channel of each image: squeeze-and-excitation's last step. */
+export function gate(x: Tensor, logits: Tensor): Tensor {
+  expectAxes("gate", "its input", x, ["images", "height", "width", "channels"]);
+  expectShape("gate", "the logits", logits, [x.shape[0], 1, 1, x.columns]);
+
+  return differentiate(gated(x, logits), [x, logits], (dy, gradients) => {
+    if (gradients.wants(logits)) gradients.add(logits, logitsGradient(x, logits, dy));
+    if (gradients.wants(x)) gradients.add(x, gated(dy, logits));
+  });
+}
+
+function gated(x: Tensor, logits: Tensor): Tensor {
+  const y = x.like();
+  const count = x.rows * x.quads;
+  x.device.launch(gateKernel, {
+    bind: { x, logits, y },
+    params: { count, quads: x.quads, image_quads: count / x.shape[0] },
+    threads: count,
+  });
+  return y;
+}
+
+function logitsGradient(x: Tensor, logits: Tensor, dy: Tensor): Tensor {
+  const [images, height, width, channels] = x.shape;
+  const { parts, ...grid } = splitSums(x.device, images * x.quads, height * width);
+  const partials = x.like({ shape: [images, parts, channels], dtype: "f32" });
+  x.device.launch(backwardKernel, {
+    ...grid,
+    bind: { x, dy, logits, partials },
+    params: { count: partials.rows * x.quads, quads: x.quads, image_quads: height * width * x.quads, parts },
+  });
+  const gradient = logits.like();
+  sumInto(gradient, partials, { outer: images });
+  return gradient;
+}
