@@ -5,11 +5,12 @@ import * as assert from "uvu/assert";
 import { Classifier } from "#dist/index.js";
 import { architectureOf, parseArchitecture } from "#dist/models/families.js";
 import { encodeOnnx } from "#dist/models/io/onnx/encode.js";
+import { parseTimmConfig } from "#dist/models/io/timm-config.js";
 import { IMAGENET, UNNORMALISED } from "#dist/models/stored.js";
 import { readModel } from "#dist/node/index.js";
 import { Random } from "#dist/random.js";
 import { seededWeights } from "../models/cnn-reference.js";
-import { FIXTURES } from "../support/command.js";
+import { FIXTURES, readJson } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
 import { expectClose } from "../support/expect.js";
 
@@ -72,6 +73,7 @@ for (const [name, imageSize, temperature] of [
   ["resnet18", 33, 20],
   ["densenet121", 32, 5],
   ["legacy_xception", 40, 5],
+  ["ensemble:convnext_tiny+efficientnet_b0", 32, 0.2],
   ["hybrid:inception_resnet_v2+resnet18", 75, 0.5],
 ]) {
   test(`${name} at ${imageSize} px`, async ({ device }) => {
@@ -82,6 +84,18 @@ for (const [name, imageSize, temperature] of [
       classes: ["a", "b", "c"],
       weights: seededWeights(architecture, 3),
       decision: { temperature },
+    });
+  });
+}
+
+for (const [title, { config }] of Object.entries(readJson(join(FIXTURES, "vits.json")))) {
+  test(`a ViT with ${title}, at another size`, async ({ device }) => {
+    const { architecture } = parseTimmConfig(config, "config.json");
+    await expectAgreement(device, {
+      architecture: { ...architecture, imageSize: 12 },
+      preprocessing: { ...WHOLE, ...IMAGENET },
+      classes: ["a", "b", "c"],
+      weights: seededWeights(architecture, 3),
     });
   });
 }

@@ -55,7 +55,10 @@ function errorsOf(tensors, fingerprints) {
 
 export function cnnFixture(name) {
   const expected = JSON.parse(readFileSync(new URL(`../fixtures/cnns/${name}.json`, import.meta.url)));
-  return { ...expected, architecture: { ...expected.architecture, family: name === "hybrid" ? "ensemble" : "cnn" } };
+  return {
+    ...expected,
+    architecture: { ...expected.architecture, family: name === "hybrid" ? "ensemble" : "cnn" },
+  };
 }
 
 export async function compareWithTimm(device, expected) {

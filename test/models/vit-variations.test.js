@@ -58,7 +58,10 @@ test("Transformers' DINOv2 with registers computes what PyTorch does, at two siz
   for (const { imageSize, features } of readJson(fixturePath(`${folder}/expected.json`))) {
     const planes = readTensors(`${folder}/inputs.safetensors`).get(String(imageSize)).values;
     const pixels = planes.map((_, at) => planes[(at % 3) * imageSize ** 2 + Math.floor(at / 3)]);
-    const network = await loadNetwork(device, { ...model, architecture: { ...model.architecture, imageSize } });
+    const network = await loadNetwork(device, {
+      ...model,
+      architecture: { ...model.architecture, imageSize },
+    });
     const images = reshape(Tensor.from(device, [imageSize ** 2, 3], pixels), [1, imageSize, imageSize, 3]);
     expectClose(await network.features(images).read(), features, 1e-5);
     network.parameters.dispose();
