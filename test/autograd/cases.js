@@ -240,7 +240,9 @@ export const cases = [
     inputs: [
       {
         shape: [samples, classes],
-        values: Array.from({ length: samples * classes }, (_, at) => spread * Math.fround(Math.sin(7 * at))),
+        values: Float64Array.from({ length: samples * classes }, (_, at) =>
+          Math.fround(spread * Math.sin(7 * at)),
+        ),
       },
       float([samples, classes], spread),
     ],
