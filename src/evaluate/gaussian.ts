@@ -6,9 +6,24 @@ import { mean, sum } from "./cases.js";
 const MOST_AXES = 32;
 /** With fewer, an axis would describe single images and not the set. */
 const POINTS_PER_AXIS = 8;
+/** The points' leverages add up to the number of axes. One that has an axis to itself has a leverage near 1. */
+const MOST_LEVERAGE = 0.5;
 const ITERATIONS = 20;
 /** Short to store, and enough while the least deviation is a thousandth of the values or more. */
 const DIGITS = 5;
+
+/**
+ * A stray point would get an axis to itself, from which it could be read back and along which others like it would
+ * seem usual. Such points are left out, and `kept` has the rest.
+ */
+export function fitWithoutStrays(
+  points: number[][],
+  leastDeviation: number,
+): { gaussian: Gaussian; kept: number[][] } {
+  const gaussian = fitGaussian(points, leastDeviation);
+  const kept = points.filter((point) => partsOf(gaussian, point).alongAxes / points.length <= MOST_LEVERAGE);
+  return kept.length < points.length ? fitWithoutStrays(kept, leastDeviation) : { gaussian, kept };
+}
 
 /** `leastDeviation` is added in every direction, so that a value which never varied may still differ by rounding. */
 export function fitGaussian(points: number[][], leastDeviation: number): Gaussian {
@@ -28,10 +43,19 @@ export function fitGaussian(points: number[][], leastDeviation: number): Gaussia
 }
 
 /** Mahalanobis's distance from the mean. */
-export function distanceFrom({ mean, axes, variances, otherVariance }: Gaussian, point: number[]): number {
+export function distanceFrom(gaussian: Gaussian, point: number[]): number {
+  const { alongAxes, elsewhere } = partsOf(gaussian, point);
+  return Math.sqrt(alongAxes + elsewhere);
+}
+
+/** The two parts of that distance's square. */
+function partsOf(
+  { mean, axes, variances, otherVariance }: Gaussian,
+  point: number[],
+): { alongAxes: number; elsewhere: number } {
   const rest = addScaled([...point], mean, -1);
   const along = axes.map((axis, at) => takeOut(rest, axis) ** 2 / variances[at]);
-  return Math.sqrt(sum(along) + dot(rest, rest) / otherVariance);
+  return { alongAxes: sum(along), elsewhere: dot(rest, rest) / otherVariance };
 }
 
 /** A vector of zeros stays one. */

@@ -2,12 +2,12 @@
 import type { Picture } from "../data/dataset.js";
 import type { Likeness, Spread } from "../models/stored.js";
 import { appearanceOf } from "./appearance.js";
-import { distanceFrom, fitGaussian, toUnitLength } from "./gaussian.js";
+import { distanceFrom, fitWithoutStrays, toUnitLength } from "./gaussian.js";
 
 /** The share of images like the model's own that may be flagged. */
 const FALSE_ALARMS = 0.05;
-/** With fewer held-out images, even the furthest of them would flag more than one in ten. */
-export const FEWEST_HELD_OUT: number = 9;
+/** Of fewer held-out images, even the furthest would flag over one in ten. Of fewer trained on, the mean is too near each. */
+export const FEWEST_IMAGES: number = 9;
 
 /** The two ways in which images are compared. */
 export interface Traits {
@@ -24,8 +24,8 @@ export function traitsOf(view: Picture, features: number[]): Traits {
 export function fitLikeness(trained: Traits[], heldOut: Traits[]): Likeness {
   const spreadOf = (kind: keyof Traits, leastDeviation: number): Spread => {
     const points = trained.map((traits) => traits[kind]);
-    const gaussian = fitGaussian(points, leastDeviation);
-    return { ...gaussian, radius: limitOf(points.map((point) => distanceFrom(gaussian, point))) };
+    const { gaussian, kept } = fitWithoutStrays(points, leastDeviation);
+    return { ...gaussian, radius: limitOf(kept.map((point) => distanceFrom(gaussian, point))) };
   };
   const spreads = { features: spreadOf("features", 1e-3), appearance: spreadOf("appearance", 0.03) };
   const cutOff = limitOf(heldOut.map((traits) => unlikenessOf({ ...spreads, cutOff: 1 }, traits)));

@@ -14,7 +14,7 @@ export interface StoredModel {
   antialiasPositions?: boolean;
   decision?: Decision;
   provenance?: Provenance;
-  /** Absent if its run held out too few images. */
+  /** Absent if its run had too few images, or is a study's and not the first. */
   likeness?: Likeness;
 }
 

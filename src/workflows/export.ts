@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { InputError, option } from "../errors.js";
-import { FEWEST_HELD_OUT } from "../evaluate/likeness.js";
+import { FEWEST_IMAGES } from "../evaluate/likeness.js";
 import { encodeOnnx } from "../models/io/onnx/encode.js";
 import { encodeSafetensors } from "../models/io/safetensors.js";
 import type { StoredModel } from "../models/stored.js";
@@ -113,8 +113,8 @@ async function cardOf(
   if (!model.likeness) {
     job.note(
       model.provenance
-        ? `The page cannot warn of an unlike image, since the run held out fewer than ${FEWEST_HELD_OUT} images.`
-        : "The page cannot warn of an unlike image, since the model holds no record of its data. Repeating the job that trained it adds one.",
+        ? `The page cannot warn of an unlike image. That takes ${FEWEST_IMAGES} images both trained on and held out, and of a study's models the first fold's.`
+        : "The page cannot warn of an unlike image, since the model holds no record of its data. For a run, repeating the job that trained it adds one.",
     );
   }
   return modelCard({ ...model, test, imageKind, trainedOn, anonymous });

@@ -128,7 +128,9 @@ async function trainAndTest(
   const ancestry = await ancestryOf(job, plan.recipe);
   job.note(...(await leaksInto(plan.splits.test, ancestry, "test image")));
   const runsLeft = (await study.outstanding()).length;
-  const request = { ...options, out: study.runPath(task), source, ancestry, runsLeft, grows: true };
+  // When the folds predict together, the first alone judges which images are unlike.
+  const warns = task.fold === 1 && task.repeat === 0;
+  const request = { ...options, out: study.runPath(task), source, ancestry, runsLeft, grows: true, warns };
 
   const test = async (run: TrainedRun): Promise<void> => {
     const model = await settleDecision(job, plan, run, decision);

@@ -57,6 +57,17 @@ test("the share of new images that are flagged is the one promised, however few 
   }
 });
 
+test("a stray training image cannot be read back from an axis, and does not make its kind usual", () => {
+  const traits = () => ({ features: normals(60), appearance: normals(3) });
+  const stray = { ...traits(), features: many(60, (at) => (at === 7 ? 100 : 0)) };
+  const trained = [stray, ...many(199, traits)];
+  const nearest = ({ axes }) => Math.max(...axes.map((axis) => Math.abs(axis[7])));
+  const points = trained.map(({ features }) => features);
+  assert.ok(nearest(fitGaussian(points, 1e-3)) > 0.99);
+  const likeness = fitLikeness(trained, many(39, traits));
+  assert.ok(nearest(likeness.features) < 0.6 && unlikenessOf(likeness, stray) > 5);
+});
+
 test("images that are all the same, with features of zero, still tell themselves from another", () => {
   const [same, other] = [9, 200].map((level) =>
     traitsOf(

@@ -89,10 +89,12 @@ test("the new columns come last, are empty for a file that cannot be read, and a
   assert.equal(await lastColumns({ byGroup: true }), [["unlike_images"], ["2"], [""]]);
 });
 
-test("a study's folds warn too, by their test images if they have no validation", async () => {
+test("a study warns too, by its first fold alone, and by that fold's test images if it has no validation", async () => {
   const out = newFolder();
   await study({ ...settings, epochs: 1, folds: 2, task: 1, out });
-  await study({ ...settings, epochs: 1, folds: 2, task: 2, out });
+  const second = await study({ ...settings, epochs: 1, folds: 2, task: 2, out });
+  const { provenance, likeness } = await readModel(second.run);
+  assert.ok(provenance && !likeness);
   assert.is(flagged(await predict({ model: out, images: strange, device })), 4);
 });
 

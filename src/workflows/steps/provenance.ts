@@ -1,7 +1,7 @@
 // The step that ends a run by storing, with its model, what that learnt from.
 import type { Picture, Sample } from "../../data/dataset.js";
 import { groupCount } from "../../evaluate/cases.js";
-import { FEWEST_HELD_OUT, fitLikeness, traitsOf, type Traits } from "../../evaluate/likeness.js";
+import { FEWEST_IMAGES, fitLikeness, traitsOf, type Traits } from "../../evaluate/likeness.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Likeness, Provenance, StoredModel } from "../../models/stored.js";
@@ -18,8 +18,7 @@ const MOST_IMAGES = 512;
 export async function recordProvenance(
   job: Job,
   plan: Plan,
-  device: Device,
-  folder: RunFolder,
+  { device, folder, warns = true }: { device: Device; folder: RunFolder; warns?: boolean },
 ): Promise<void> {
   const model = await job.readModel(folder.modelPath);
   if (model.provenance) return;
@@ -32,7 +31,8 @@ export async function recordProvenance(
     boxes: train.some((sample) => sample[modality]?.box),
     start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
   };
-  await folder.saveModel({ ...model, provenance, likeness: await likenessOf(job, plan, device, model) });
+  const likeness = warns ? await likenessOf(job, plan, device, model) : undefined;
+  await folder.saveModel({ ...model, provenance, likeness });
 }
 
 async function likenessOf(
@@ -42,8 +42,8 @@ async function likenessOf(
   model: StoredModel,
 ): Promise<Likeness | undefined> {
   // The test images may stand in, since the cut-off reads no label and changes no answer.
-  const unseen = validation.length >= FEWEST_HELD_OUT ? validation : [...validation, ...test];
-  if (unseen.length < FEWEST_HELD_OUT) return undefined;
+  const unseen = validation.length >= FEWEST_IMAGES ? validation : [...validation, ...test];
+  if (Math.min(train.length, unseen.length) < FEWEST_IMAGES) return undefined;
   const [trained, heldOut] = [train, unseen].map((samples) =>
     new Random("likeness", recipe.seed).shuffled(samples).slice(0, MOST_IMAGES),
   );

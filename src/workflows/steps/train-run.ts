@@ -35,6 +35,8 @@ export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof r
   runsLeft?: number;
   /** Whether it is a study's, and so may have been given more epochs since it began. */
   grows?: boolean;
+  /** False spares the pass over its images that lets its model warn of unlike ones. */
+  warns?: boolean;
   /** What the starting model has seen. */
   ancestry?: Lineage;
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
@@ -125,7 +127,7 @@ async function trainIn<T>(
     }
     const observer = { ...reporterOf(job, plan), ...(await request.watch?.(device, plan)) };
     const log = await runTraining(device, plan, folder, observer, AbortSignal.any([job.signal, lockLost]));
-    await recordProvenance(job, plan, device, folder);
+    await recordProvenance(job, plan, request);
     return await finish({ device, folder, log });
   } finally {
     // The device may be the caller's.
