@@ -2,15 +2,45 @@ import { asFlag } from "../src/cli/wording.js";
 
 /** What the page calls the options that it has. */
 const CONTROLS: Record<string, string> = {
-  epochs: "“Epochs”",
-  batch: "“Batch”",
-  lr: "“Learning rate”",
-  freeze: "“Freeze the backbone”",
-  out: "run",
+  column: "Columns",
+  oneHot: "a column for each class",
+  join: "Add the columns of",
+  root: "Find images by name or id in",
+  pairedWhen: "A row is the paired image when",
+  groupFrom: "Patient from the file's name",
+  mapLabel: "Rename, merge or leave out classes",
+  masks: "Masks",
+  maskLabel: "The masks' colours",
+  bitDepth: "Bits used of 16-bit images",
+  stillsOnly: "Pass over videos and DICOM files",
+  init: "Start from",
+  arch: "Start from",
+  epochs: "Epochs",
+  batch: "Batch",
+  lr: "Learning rate",
+  imageSize: "Image size",
+  validation: "Share for validation",
+  test: "Share for a test",
+  seed: "Seed",
+  alignment: "Alignment",
+  classWeights: "Give rare classes equal weight",
+  freeze: "Freeze the backbone",
+  positive: "Class to find",
+  threshold: "Threshold",
+  abstain: "Not sure",
+  folds: "Folds",
+  compare: "Compare",
+  by: "Also give results by column",
 };
 
 export function asControl(name: string, value?: string): string {
-  if (name === "column") return "“Columns”";
+  if (name === "out") return "run";
   if (!Object.hasOwn(CONTROLS, name)) return `the command line's ${asFlag(name, value)}`;
-  return value === undefined ? CONTROLS[name] : `${CONTROLS[name]} at ${value}`;
+  const control = `“${CONTROLS[name]}”`;
+  return value === undefined || name === "column" ? control : `${control} at ${value}`;
+}
+
+/** An option's name, for a list of what was chosen. */
+export function controlName(name: string): string {
+  return CONTROLS[name] ?? name;
 }

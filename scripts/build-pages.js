@@ -5,8 +5,13 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const WORKER = "worker/main.ts";
-const SCRIPTS = [WORKER, "page/main.ts", "page/exported.ts"];
+/** A page holds these as text, in elements with these ids: its workers, and the predictor that it can write. */
+const HELD = {
+  "worker/main.ts": "worker",
+  "worker/jobs/main.ts": "jobs-worker",
+  "exported.html": "predictor-page",
+};
+const SCRIPTS = ["worker/main.ts", "worker/jobs/main.ts", "page/main.ts", "page/exported.ts"];
 const INCLUDE = /<!-- include (\S+) -->/g;
 
 /** Bundles a module of demo/ as a classic script, and names the packages that are in it. */
@@ -42,9 +47,11 @@ async function licencesOf(packages) {
   return sections.join("\n\n").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 }
 
+function textElement(id, text) {
+  return `<script type="application/json" id="${id}">${JSON.stringify(text).replaceAll("<", "\\u003c")}</script>`;
+}
+
 function scriptElement(path, code) {
-  if (path === WORKER)
-    return `<script type="application/json" id="worker">${JSON.stringify(code).replaceAll("<", "\\u003c")}</script>`;
   // esbuild escapes the closing tag, but this too would change where a browser ends the script.
   if (code.includes("<!--")) throw new Error(`demo/${path} cannot go in a page: its bundle holds "<!--".`);
   return `<script>${code}</script>`;
@@ -55,12 +62,17 @@ export async function buildPages() {
   const bundles = new Map(await Promise.all(SCRIPTS.map(async (path) => [path, await bundle(path)])));
   const licences = await licencesOf([...bundles.values()].flatMap(({ packages }) => packages));
 
-  async function expand(path) {
+  async function include(path) {
     if (path === "licences") return licences;
-    if (bundles.has(path)) return scriptElement(path, bundles.get(path).code);
+    const code = bundles.get(path)?.code;
+    if (path in HELD) return textElement(HELD[path], code ?? (await expand(path)));
+    return code ? scriptElement(path, code) : expand(path);
+  }
+
+  async function expand(path) {
     const text = await readFile(join(root, "demo", path), "utf8");
     if (path.endsWith(".css")) return `<style>\n${text}</style>`;
-    const parts = await Promise.all(Array.from(text.matchAll(INCLUDE), ([, name]) => expand(name)));
+    const parts = await Promise.all(Array.from(text.matchAll(INCLUDE), ([, name]) => include(name)));
     return text.replace(INCLUDE, () => parts.shift());
   }
   return [

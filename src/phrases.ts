@@ -28,3 +28,9 @@ export function someOf(items: readonly string[]): string {
   const rest = items.length > shown ? ` and ${items.length - shown} more` : "";
   return items.slice(0, shown).join(", ") + rest;
 }
+
+export function formatDuration(seconds: number): string {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
+  return seconds < 48 * 3600 ? `${(seconds / 3600).toFixed(1)} h` : `${(seconds / 86400).toFixed(1)} days`;
+}

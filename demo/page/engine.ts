@@ -4,15 +4,24 @@ import type { Engine } from "../worker/main.js";
 import { byId } from "./dom.js";
 import { explain } from "./messages.js";
 
-/** Workers start from a blob of text in the page, the one kind that also starts from `file://`. */
 export function startEngine(): Remote<Engine> {
-  const source = new Blob([JSON.parse(byId("worker").textContent) as string], { type: "text/javascript" });
+  return startWorker("worker");
+}
+
+/** What scripts/build-pages.js put in the page as text. */
+export function heldText(id: string): string {
+  return JSON.parse(byId(id).textContent) as string;
+}
+
+/** Workers start from a blob of text in the page, the one kind that also starts from `file://`. */
+export function startWorker<Api>(id: string): Remote<Api> {
+  const source = new Blob([heldText(id)], { type: "text/javascript" });
   const name = new URLSearchParams(location.search).get("core") ?? "auto";
   const worker = new Worker(URL.createObjectURL(source), { name });
   worker.onerror = ({ message }) => {
     byId("page-error").textContent = `The page's worker failed: ${message}. Reload, in a current browser.`;
   };
-  return wrap<Engine>(worker);
+  return wrap<Api>(worker);
 }
 
 /** Names the adapter in the footer, or says why there is none. */

@@ -1,13 +1,14 @@
 import { splitPath } from "../../src/data/sources/files.js";
+import type { PageStart } from "../../src/workflows/page.js";
 import type { PickedFile } from "../worker/picked-files.js";
 import { setUpBenchmark } from "./benchmark-view.js";
 import { byId } from "./dom.js";
-import { introduce, startEngine } from "./engine.js";
+import { embeddedModel } from "./embedded-model.js";
+import { introduce, startEngine, startWorker } from "./engine.js";
 import { reportingTo } from "./messages.js";
 import { onPick } from "./picking.js";
 import { PredictView } from "./predict-view.js";
-import { showSyntheticPairs } from "./synthetic-samples.js";
-import { TrainView } from "./train-view.js";
+import { TrainView } from "./train/train-view.js";
 
 const VIEWS = ["train", "predict", "benchmark"];
 
@@ -24,7 +25,7 @@ function holdsModel(files: PickedFile[]): boolean {
   return isArchive || files.some(({ path }) => splitPath(path)[1] === "model.safetensors");
 }
 
-const [trainer, predictor] = [startEngine(), startEngine()];
+const predictor = startEngine();
 
 const predictView: PredictView = new PredictView(predictor, (files) =>
   holdsModel(files) ? openModel(files) : predictView.add(files),
@@ -36,7 +37,7 @@ const predicting = reportingTo("predict-error");
 for (const id of ["model-folder", "model-files"]) onPick(id, predicting(openModel));
 
 const trainView = new TrainView(
-  trainer,
+  startWorker("jobs-worker"),
   predicting(async (model, images) => {
     location.hash = "predict";
     if (images) await predictView.clear();
@@ -45,7 +46,9 @@ const trainView = new TrainView(
 );
 
 setUpBenchmark();
-showSyntheticPairs();
 showView();
 addEventListener("hashchange", showView);
-void introduce(predictor).then((adapter) => trainView.open(adapter));
+reportingTo("page-error")(async () => {
+  const [adapter, start] = await Promise.all([introduce(predictor), embeddedModel<PageStart>(predictor)]);
+  await trainView.open(start, adapter);
+})();

@@ -1,8 +1,8 @@
 import type { PickedFile } from "../worker/picked-files.js";
 import { byId } from "./dom.js";
 
-export function onPick(id: string, receive: (files: PickedFile[]) => void): void {
-  const input = byId<HTMLInputElement>(id);
+export function onPick(target: string | HTMLInputElement, receive: (files: PickedFile[]) => void): void {
+  const input = typeof target === "string" ? byId<HTMLInputElement>(target) : target;
   input.onchange = () => {
     const files = Array.from(input.files!, (blob) => ({ path: blob.webkitRelativePath || blob.name, blob }));
     // Choosing the same folder again, once it is mended, must count as a change.
@@ -46,8 +46,4 @@ async function filesBelow(entry: FileSystemEntry): Promise<PickedFile[]> {
     if (part.length === 0) return found.flat();
     found.push(...(await Promise.all(part.map(filesBelow))));
   }
-}
-
-export function folderNameOf([{ path }]: PickedFile[]): string {
-  return path.split("/")[0];
 }

@@ -1,4 +1,4 @@
-// All work on images and on the GPU happens here. Each view starts a worker of its own.
+// The worker that predicts and benchmarks. Each view starts one of its own.
 import "./no-eval.js";
 import { expose } from "comlink";
 import { runBenchmark } from "./benchmark.js";
@@ -13,22 +13,10 @@ import {
   predictionsFile,
   stopPredicting,
 } from "./predicting.js";
-import { discardRun, readRunEntry, readSavedRun, trainedModel } from "./saved-run.js";
-import { sheetsIn } from "./sheets.js";
-import { resumeRun, setPaused, startRun, stopRun } from "./training.js";
 
 const engine = {
   describeAdapter,
-  sheetsIn,
   imagesAmong,
-  startRun,
-  resumeRun,
-  setPaused,
-  stopRun,
-  readRunEntry,
-  readSavedRun,
-  discardRun,
-  trainedModel,
   openModel,
   fromBase64,
   openPackedModel,

@@ -3,6 +3,7 @@ import * as pathe from "pathe";
 import manifest from "../../package.json" with { type: "json" };
 import type { Picture } from "../../src/data/dataset.js";
 import type { PictureCache } from "../../src/data/images/image-cache.js";
+import { InputError } from "../../src/errors.js";
 import type { Host } from "../../src/gpu/device.js";
 import { decodeModel } from "../../src/models/io/model.js";
 import type { StoredModel } from "../../src/models/stored.js";
@@ -16,10 +17,10 @@ import { browserStorage } from "./storage.js";
 const MEMORY_BUDGET = 512 * 2 ** 20;
 
 /** What the user gave the page for one job. */
-interface Given {
+export interface Given {
   picked?: PickedFile[];
-  /** Stands for any model that no job wrote. */
-  start?: StoredModel;
+  /** The one model that no job wrote, and the name that recipes know it by. */
+  start?: { name: string; model: StoredModel };
   host?: Host;
 }
 
@@ -38,7 +39,9 @@ export function browserPlatform({ picked = [], start, host }: Given = {}): Platf
     newPictureCache: spillingCache,
     openDevice: ({ precision }) => openGpu(precision, host),
     async readModel(reference) {
-      if (start && !(await browserStorage.exists(reference))) return start;
+      if (reference === start?.name) return start.model;
+      if (!(await browserStorage.exists(reference)))
+        throw new InputError(`This page holds no model ${reference}, and cannot download one.`);
       const folder = (await browserStorage.exists(`${reference}/model`)) ? `${reference}/model` : reference;
       return decodeModel((file) => browserStorage.read(`${folder}/${file}`), folder);
     },

@@ -3,11 +3,14 @@ import { createStore, del, get, keys, setMany, type UseStore } from "idb-keyval"
 import { distinct } from "../../src/collections.js";
 import { InputError } from "../../src/errors.js";
 import type { Storage } from "../../src/workflows/platform.js";
-import { readPicked } from "./picked-files.js";
+import { type PickedFile, readPicked } from "./picked-files.js";
 
 let database: UseStore | undefined;
 /** What the browser refused to store lasts at least as long as the page. */
 const unstored = new Map<string, unknown>();
+/** A contact sheet and a report hold images, so their folders are only ever in memory. */
+const TEMPORARY = "temporary/";
+const temporary = new Map<string, Blob>();
 
 function store(): UseStore {
   return (database ??= createStore("lumengrad", "run"));
@@ -27,8 +30,31 @@ export async function writeEntries(entries: Record<string, unknown>): Promise<vo
   );
 }
 
-export async function allKeys(): Promise<string[]> {
+async function allKeys(): Promise<string[]> {
   return distinct([...unstored.keys(), ...(await keys<string>(store()).catch(() => []))]);
+}
+
+export async function keysBelow(folder: string): Promise<string[]> {
+  return (await allKeys()).filter((key) => key.startsWith(`${folder}/`));
+}
+
+/** The files below a folder, by their paths within it. */
+export async function filesBelow(folder: string): Promise<PickedFile[]> {
+  const files: PickedFile[] = [];
+  for (const key of await keysBelow(folder))
+    files.push({ path: key.slice(folder.length + 1), blob: (await readEntry<Blob>(key))! });
+  return files;
+}
+
+/** Gives what `write` puts in a new folder, and keeps none of it. */
+export async function collectFiles(write: (folder: string) => Promise<unknown>): Promise<PickedFile[]> {
+  const folder = await browserStorage.temporaryFolder();
+  try {
+    await write(folder);
+    return Array.from(temporary, ([key, blob]) => ({ path: key.slice(folder.length + 1), blob }));
+  } finally {
+    temporary.clear();
+  }
 }
 
 /** Whether all that was written will outlast a reload. */
@@ -38,16 +64,18 @@ export function isLasting(): boolean {
 
 export const browserStorage: Storage = {
   exists: async (path) => (await allKeys()).some((key) => `${key}/`.startsWith(`${path}/`)),
-  async list(folder) {
-    const below = (await allKeys()).filter((key) => key.startsWith(`${folder}/`));
-    return distinct(below.map((key) => key.slice(folder.length + 1).split("/")[0]));
-  },
+  list: async (folder) =>
+    distinct((await keysBelow(folder)).map((key) => key.slice(folder.length + 1).split("/")[0])),
   async read(path) {
     const blob = await readEntry<Blob>(path);
     if (blob) return readPicked({ path, blob });
     throw new InputError(`${path} is no longer in this browser's storage.`);
   },
-  write: (path, content) => writeEntries({ [path]: new Blob([content as BlobPart]) }),
+  async write(path, content) {
+    const blob = new Blob([content as BlobPart]);
+    if (path.startsWith(TEMPORARY)) temporary.set(path, blob);
+    else await writeEntries({ [path]: blob });
+  },
   async remove(path) {
     unstored.delete(path);
     await del(path, store()).catch(() => {});
@@ -56,7 +84,7 @@ export const browserStorage: Storage = {
     navigator.locks.request(`lumengrad ${folder}`, { ifAvailable: true }, (lock) => {
       // A browser's lock cannot be lost.
       if (lock) return work(new AbortController().signal);
-      throw new InputError("Another tab of this page is training. Stop it there first.");
+      throw new InputError("Another tab of this page is working on this run. Stop it there first.");
     }),
-  temporaryFolder: () => Promise.resolve(crypto.randomUUID()),
+  temporaryFolder: () => Promise.resolve(TEMPORARY + crypto.randomUUID()),
 };

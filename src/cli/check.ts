@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { describeNearDuplicates } from "../data/inspect.js";
 import { InputError } from "../errors.js";
-import { counted } from "../phrases.js";
+import { counted, formatDuration } from "../phrases.js";
 import { check, type CheckOptions, type CheckResult } from "../workflows/check.js";
 import { formatTable, platform, printJson, type Flags } from "./common.js";
 import { narrator } from "./narrator.js";
-import { formatBytes, formatDuration } from "./progress.js";
+import { formatBytes } from "./progress.js";
 import { withRecipeFlags } from "./recipe-flags.js";
 import { inFlags } from "./wording.js";
 

@@ -3,13 +3,12 @@ import { Option, type Command } from "commander";
 import type { Device } from "../gpu/device.js";
 import { CORES, PRECISIONS } from "../gpu/tuning.js";
 import { nodePlatform } from "../node/platform.js";
-import type { ExportPlatform } from "../workflows/export.js";
 import * as steps from "../workflows/steps/device.js";
 import { Job } from "../workflows/steps/job.js";
 import { narrator } from "./narrator.js";
 import { asFlag, inFlags } from "./wording.js";
 
-export const platform: ExportPlatform = { ...nodePlatform, wordOption: asFlag };
+export const platform: typeof nodePlatform = { ...nodePlatform, wordOption: asFlag };
 
 /** A command's flags are its workflow's options, which checks them. `Given` are those that come as arguments. */
 export type Flags<Options, Given extends keyof Options> = Omit<Options, Given> & { json?: boolean };

@@ -1,10 +1,12 @@
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { InvalidArgumentError, type Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { InputError } from "../errors.js";
-import { say } from "./progress.js";
+import { buildPage, exportPage } from "../workflows/page.js";
+import { platform } from "./common.js";
+import { narrator } from "./narrator.js";
+import { formatBytes, say } from "./progress.js";
 
 const LOOPBACK = "127.0.0.1";
 /** A browser keeps a run under the page's address, so by default that is always the same. */
@@ -13,9 +15,18 @@ const USUAL_PORT = 7355;
 export function demoCommand(program: Command): void {
   program
     .command("demo")
-    .description("serve the page that trains, predicts and benchmarks in a browser")
+    .description("serve the page that checks, trains, reports and predicts in a browser, or write it")
     .option("--port <port>", "on loopback; 0 takes any that is free", portNumber, USUAL_PORT)
-    .action(serve);
+    .addOption(new Option("--out <file.html>", "write the page as one file, to hand out").conflicts("port"))
+    .option("--init <model>", "put a starting model in the page: a folder or hf:OWNER/NAME")
+    .action(run);
+}
+
+async function run({ port, out, init }: { port: number; out?: string; init?: string }): Promise<void> {
+  const onEvent = narrator();
+  if (out === undefined) return serve(await buildPage(platform, { init, onEvent }), port);
+  const { path, bytes } = await exportPage(platform, { out, init, onEvent });
+  console.log(`Wrote ${path} (${formatBytes(bytes)}). Open it in a browser with WebGPU.`);
 }
 
 function portNumber(text: string): number {
@@ -24,8 +35,7 @@ function portNumber(text: string): number {
 }
 
 /** The page is one file, so no request's path ever reaches the disk. */
-async function serve({ port }: { port: number }): Promise<void> {
-  const page = await readFile(new URL("../demo/index.html", import.meta.url));
+async function serve(page: Uint8Array, port: number): Promise<void> {
   const server = createServer(({ method, url = "" }, response) => {
     if (!/^\/(index\.html)?(\?|$)/.test(url)) response.writeHead(404).end();
     else if (method !== "GET" && method !== "HEAD") response.writeHead(405, { allow: "GET, HEAD" }).end();

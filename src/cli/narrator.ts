@@ -1,11 +1,11 @@
 // Puts a job's events into words, on stderr.
-import { counted } from "../phrases.js";
+import { counted, formatDuration } from "../phrases.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
 import type { StepReport } from "../train/trainer.js";
 import type { JobEvent, RunOutline } from "../workflows/events.js";
 import { Speedometer } from "../workflows/speedometer.js";
-import { counting, formatBytes, formatDuration, say, showProgress, stopProgress } from "./progress.js";
+import { counting, formatBytes, say, showProgress, stopProgress } from "./progress.js";
 
 export function narrator(): (event: JobEvent) => void {
   let run: { recipe: Recipe; speedometer: Speedometer };

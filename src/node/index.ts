@@ -2,8 +2,9 @@
 import { check as checkOn } from "../workflows/check.js";
 import { evaluate as evaluateOn } from "../workflows/evaluate.js";
 import { explain as explainOn } from "../workflows/explain.js";
-import { exportModel as exportOn, type ExportPlatform } from "../workflows/export.js";
+import { exportModel as exportOn } from "../workflows/export.js";
 import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
+import { exportPage as exportPageOn } from "../workflows/page.js";
 import { predict as predictOn } from "../workflows/predict.js";
 import { report as reportOn } from "../workflows/report.js";
 import { study as studyOn, type StudyOptions, type TaskResult } from "../workflows/study.js";
@@ -21,6 +22,7 @@ export type { EvaluateOptions, Evaluation } from "../workflows/evaluate.js";
 export type { JobEvent } from "../workflows/events.js";
 export type { ExplainOptions, WrittenHeatMap } from "../workflows/explain.js";
 export type { ExportedFile, ExportOptions } from "../workflows/export.js";
+export type { ExportedPage, PageOptions } from "../workflows/page.js";
 export type { PredictOptions } from "../workflows/predict.js";
 export type { PredictedGroup, PredictedImage, PredictionRow } from "../workflows/steps/prediction-rows.js";
 export type { ReportOptions, ReportResult } from "../workflows/report.js";
@@ -29,7 +31,7 @@ export type { DownloadProgress } from "./hub.js";
 export type { StudyMetrics, StudyOptions, TaskResult };
 
 function onNode<Options, Result>(
-  workflow: (platform: ExportPlatform, options: Options) => Promise<Result>,
+  workflow: (platform: typeof nodePlatform, options: Options) => Promise<Result>,
 ): (options: Options) => Promise<Result> {
   return (options) => workflow(nodePlatform, options);
 }
@@ -48,6 +50,8 @@ export const explain = onNode(explainOn);
 export const report = onNode(reportOn);
 /** Writes a model in a form that runs elsewhere. */
 export const exportModel = onNode(exportOn);
+/** Writes the page that trains in a browser as one file, with a starting model in it. */
+export const exportPage = onNode(exportPageOn);
 
 /** Cross-validates and compares models, and writes a report. The same call again does what is left. */
 export function study(options: StudyOptions & { task?: undefined }): Promise<StudyMetrics>;

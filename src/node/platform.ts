@@ -5,6 +5,7 @@ import paths from "node:path";
 import sharp from "sharp";
 import { option } from "../errors.js";
 import type { ExportPlatform } from "../workflows/export.js";
+import type { PagePlatform } from "../workflows/page.js";
 import { openDevice } from "./device.js";
 import { prepareAll } from "./images/decode-pool.js";
 import { SpillingCache } from "./images/picture-cache.js";
@@ -19,7 +20,7 @@ const MEMORY_BUDGET = 512 * 2 ** 20;
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
-export const nodePlatform: ExportPlatform = {
+export const nodePlatform: ExportPlatform & PagePlatform = {
   version,
   files: localFiles,
   storage: disk,
@@ -40,4 +41,5 @@ export const nodePlatform: ExportPlatform = {
   tunings: { load: cachedTuning, save: cacheTuning },
   readModel,
   predictorPage: () => readFile(new URL("../export/template.html", import.meta.url), "utf8"),
+  trainerPage: () => readFile(new URL("../demo/index.html", import.meta.url), "utf8"),
 };

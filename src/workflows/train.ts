@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Dataset } from "../data/dataset.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import type { GroupedCase } from "../evaluate/cases.js";
 import { failuresOf } from "../evaluate/failures.js";
@@ -11,14 +10,15 @@ import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch } from "../train/run.js";
 import { readJson, writeJson } from "./folders/json-files.js";
 import { RunFolder } from "./folders/run-folder.js";
+import { predictionsFile } from "./folders/study-outcome.js";
 import type { Platform } from "./platform.js";
-import { dataOptions, openDataset, sourceOf, sourceToResume, type DataNeeds } from "./steps/data.js";
+import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data.js";
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, clearOf, leaksInto } from "./steps/leaks.js";
-import { scoreSamples } from "./steps/scoring.js";
+import { asOneFold, scoreSamples } from "./steps/scoring.js";
 import { runOptions, trainRun, type RunRequest, type TrainedRun } from "./steps/train-run.js";
 
 const trainOptions = z.strictObject({
@@ -50,10 +50,8 @@ export interface TrainResult {
   warnings: string[];
 }
 
-/** For a front that makes its own data, or shows more of a run than its events. */
-export interface TrainHooks extends Pick<RunRequest, "watch"> {
-  dataset?: (needs: DataNeeds) => Dataset;
-}
+/** For a front that shows more of a run than its events. */
+export type TrainHooks = Pick<RunRequest, "watch">;
 
 /** Trains a model. The same call again resumes. */
 export async function train(
@@ -66,8 +64,8 @@ export async function train(
   // Refuses a folder of other files before the slow work of reading a model and the images.
   const { record } = await RunFolder.open(platform, options.out);
   const design = await readDesign(job, options);
-  const [source, needs] = [sourceToResume(sourceOf(options), record), needsOf(design)];
-  const dataset = hooks.dataset?.(needs) ?? (await openDataset(job, source, needs));
+  const source = sourceToResume(sourceOf(options), record);
+  const dataset = await openDataset(job, source, needsOf(design));
   try {
     const ancestry = record?.lineage?.slice(1) ?? (await ancestryOf(job, design.recipe));
     const plan = await clearOf(ancestry, planRun(design, dataset), record);
@@ -107,9 +105,15 @@ async function resultOf(run: FinishedRun): Promise<TrainResult> {
 
 async function scoreTestOnce(run: FinishedRun): Promise<Assessment> {
   const { job, plan, ancestry, folder, model } = run;
-  const { storage } = job.platform;
+  const { storage, paths } = job.platform;
   if (await storage.exists(folder.testPath)) return (await readJson(storage, folder.testPath)) as Assessment;
-  const metrics = assess(await score(run, "test"), model.classes, model.decision);
+  const cases = await score(run, "test");
+  const rows = asOneFold(cases, plan.splits.test, { variant: "", modality: plan.recipe.modality });
+  await storage.write(
+    paths.join(folder.path, "test-predictions.csv"),
+    predictionsFile(rows, model.classes, []),
+  );
+  const metrics = assess(cases, model.classes, model.decision);
   metrics.warnings.unshift(...(await leaksInto(plan.splits.test, ancestry, "test image")));
   await writeJson(storage, folder.testPath, metrics);
   return metrics;

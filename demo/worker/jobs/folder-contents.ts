@@ -1,8 +1,9 @@
-import { headingKey, tidy } from "../../src/data/labels.js";
-import { walk } from "../../src/data/sources/files.js";
-import { COLUMNS } from "../../src/data/tables/columns.js";
-import { HEADER_ROWS, readSheets } from "../../src/data/tables/sheets.js";
-import { type PickedFile, PickedFiles } from "./picked-files.js";
+import { distinct } from "../../../src/collections.js";
+import { headingKey, tidy } from "../../../src/data/labels.js";
+import { walk } from "../../../src/data/sources/files.js";
+import { COLUMNS } from "../../../src/data/tables/columns.js";
+import { HEADER_ROWS, readSheets } from "../../../src/data/tables/sheets.js";
+import { type PickedFile, PickedFiles } from "../picked-files.js";
 
 export interface SheetFacts {
   path: string;
@@ -12,15 +13,32 @@ export interface SheetFacts {
   spare: boolean;
 }
 
+export interface FolderContents {
+  /** The likeliest to be the manifest for training comes first. */
+  sheets: SheetFacts[];
+  /** Those near the top. */
+  folders: string[];
+}
+
+const FOLDER_DEPTH = 2;
+
 const isStandard = (heading: string): boolean =>
   COLUMNS.some((role) => headingKey(role) === headingKey(heading) && !["split", "pair"].includes(role));
 
-/** A folder's sheets, the likeliest to be its manifest for training first. */
-export async function sheetsIn(picked: PickedFile[]): Promise<SheetFacts[]> {
+export async function contentsOf(picked: PickedFile[]): Promise<FolderContents> {
   const files = new PickedFiles(picked);
-  const routes = (await walk(files, "")).filter((route) =>
-    /^(?!~\$).*\.(csv|tsv|xlsx)$/i.test(route.at(-1)!),
+  const routes = await walk(files, "");
+  const folders = routes.flatMap((route) =>
+    route
+      .slice(1, -1)
+      .slice(0, FOLDER_DEPTH)
+      .map((_, depth) => route.slice(0, depth + 2).join("/")),
   );
+  const sheets = routes.filter((route) => /^(?!~\$).*\.(csv|tsv|xlsx)$/i.test(route.at(-1)!));
+  return { sheets: await sheetsAt(files, sheets), folders: distinct(folders) };
+}
+
+async function sheetsAt(files: PickedFiles, routes: string[][]): Promise<SheetFacts[]> {
   const found: SheetFacts[] = [];
   for (const path of routes.sort((a, b) => a.length - b.length).map((route) => route.join("/"))) {
     const headings = await headingsOf(path, await files.read(path)).catch(() => []);

@@ -1,4 +1,4 @@
-import type { Host } from "../../src/gpu/device.js";
+import type { Host } from "../../../src/gpu/device.js";
 
 /** Pauses and stops a run. */
 export class Pace implements Host {

@@ -1,8 +1,8 @@
-import type { ViewPreprocessing } from "../../src/data/dataset.js";
-import { resample } from "../../src/data/images/resample.js";
-import { drawHeatMap } from "../../src/evaluate/heat-map-overlay.js";
-import type { Responses } from "../worker/responses.js";
-import { byId, canvasOf, figureOf } from "./dom.js";
+import type { ViewPreprocessing } from "../../../src/data/dataset.js";
+import { resample } from "../../../src/data/images/resample.js";
+import { drawHeatMap } from "../../../src/evaluate/heat-map-overlay.js";
+import type { Responses } from "../../worker/jobs/responses.js";
+import { byId, canvasOf, figureOf } from "../dom.js";
 
 const SIDE = 192;
 /** The pictures are the network's own views, so all of each was seen. */

@@ -1,19 +1,12 @@
-import { syntheticPair } from "../../src/data/synthetic.js";
-import type { PickedFile } from "../worker/picked-files.js";
-import { byId, canvasOf, figureOf } from "./dom.js";
+import { syntheticPair } from "../../../src/data/synthetic.js";
+import type { PickedFile } from "../../worker/picked-files.js";
+import { canvasOf } from "../dom.js";
 
 const SIDE = 160;
 /** Training draws its pairs from seed 0. */
 const UNSEEN_SEED = 1;
 
-export function showSyntheticPairs(): void {
-  const figures = [0, 1, 3].map((index) => {
-    const { image, paired, label } = syntheticPair(index, 0, SIDE);
-    return figureOf([canvasOf(image, "Ordinary light"), canvasOf(paired, "Enhanced light")], label);
-  });
-  byId("sample-pairs").replaceChildren(...figures);
-}
-
+/** Their names give their classes. */
 export function unseenSyntheticImages(): Promise<PickedFile[]> {
   const fileOf = async (_: unknown, index: number): Promise<PickedFile> => {
     const { image, label } = syntheticPair(index, UNSEEN_SEED, SIDE);

@@ -1,5 +1,5 @@
 import { dot, line, plot, ruleY } from "@observablehq/plot";
-import { element } from "./dom.js";
+import { element } from "../dom.js";
 
 export interface Curve {
   name: string;
@@ -8,7 +8,7 @@ export interface Curve {
 }
 
 /** Okabe and Ito's, which colour blindness keeps apart. */
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7"];
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#666666"];
 const MOST_TICKS = 6;
 
 export function drawCurves(holder: HTMLElement, curves: Curve[], epochs: number): void {

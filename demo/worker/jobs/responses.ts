@@ -1,16 +1,16 @@
 // The response maps that the local loss aligns, for a few pairs, as training changes them.
-import { wholePicture } from "../../src/data/augment/crops.js";
-import type { Picture } from "../../src/data/dataset.js";
-import { ImageFeed } from "../../src/data/augment/image-feed.js";
-import { extentOf } from "../../src/evaluate/heat-maps.js";
-import type { Device } from "../../src/gpu/device.js";
-import { Parameters } from "../../src/nn/parameters.js";
-import type { Weights } from "../../src/models/stored.js";
-import { createNetwork } from "../../src/models/network.js";
-import { startingModel } from "../../src/train/design.js";
-import { fullAlignment, responseMapsOf } from "../../src/train/objectives/cross-modal.js";
-import { objectiveOf } from "../../src/train/objectives/index.js";
-import type { Plan } from "../../src/train/plan.js";
+import { wholePicture } from "../../../src/data/augment/crops.js";
+import type { Picture } from "../../../src/data/dataset.js";
+import { ImageFeed } from "../../../src/data/augment/image-feed.js";
+import { extentOf } from "../../../src/evaluate/heat-maps.js";
+import type { Device } from "../../../src/gpu/device.js";
+import { Parameters } from "../../../src/nn/parameters.js";
+import type { Weights } from "../../../src/models/stored.js";
+import { createNetwork } from "../../../src/models/network.js";
+import { startingModel } from "../../../src/train/design.js";
+import { fullAlignment, responseMapsOf } from "../../../src/train/objectives/cross-modal.js";
+import { objectiveOf } from "../../../src/train/objectives/index.js";
+import type { Plan } from "../../../src/train/plan.js";
 
 export interface Responses {
   epoch: number;

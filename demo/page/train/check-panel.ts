@@ -1,0 +1,54 @@
+// Shows what the check found.
+import { describeNearDuplicates } from "../../../src/data/inspect.js";
+import { counted } from "../../../src/phrases.js";
+import type { CheckResult } from "../../../src/workflows/check.js";
+import { byId, element, setText } from "../dom.js";
+import { inPageTerms } from "../messages.js";
+import { noteItems, tableOf } from "./parts.js";
+
+const INVITATION = "It finds missing files, duplicates and conflicting labels before any training.";
+
+export function showFindings(findings: CheckResult | undefined): void {
+  byId("check-findings").hidden = !findings;
+  byId("contact-sheet-part").hidden = true;
+  setText("check-summary", findings ? summaryOf(findings) : INVITATION);
+  if (!findings) return;
+  const { classes, groupsByClass, problems, warnings, duplicates, nearDuplicates } = findings;
+  setText("check-problems", problems.map(inPageTerms).join("\n"));
+  const rows = Object.entries(classes).map(([name, count]) => [name, count, groupsByClass[name]]);
+  byId("check-classes").replaceChildren(
+    rows.length > 0 ? tableOf([["Class", "Images", "Groups"], ...rows]) : "",
+  );
+  byId("check-notes").replaceChildren(
+    ...noteItems([
+      ...warnings,
+      ...duplicates.map((places) => `The same image: ${places.join("; ")}`),
+      ...nearDuplicates.map((pair) => `Nearly the same: ${describeNearDuplicates(pair)}`),
+    ]),
+  );
+}
+
+export function showContactSheet(png: Blob): void {
+  // The page's security policy allows only images that are part of it.
+  const reader = new FileReader();
+  reader.onload = () => {
+    const alt = "Some of the training images, as the model will see them";
+    byId("contact-sheet").replaceChildren(element("img", { src: reader.result as string, alt }));
+    byId("contact-sheet-part").hidden = false;
+  };
+  reader.readAsDataURL(new Blob([png], { type: "image/png" }));
+}
+
+function summaryOf({ problems, samples, skipped, pairs, groups, splits }: CheckResult): string {
+  return [
+    problems.length > 0
+      ? `${counted(problems.length, "problem")} to fix. Mend the files and choose the folder again, or change how it is read.`
+      : "No problems.",
+    `${counted(samples, "image")} can be used${pairs > 0 ? `, ${pairs} with a pair` : ""}, from ${counted(groups, "group")} (patients or lesions).`,
+    skipped > 0 && `${skipped} skipped.`,
+    splits &&
+      `${splits.train} are for training, ${splits.validation} for validation and ${splits.test} for a test.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,119 @@
+import { counted, formatDuration } from "../../../src/phrases.js";
+import type { CheckResult } from "../../../src/workflows/check.js";
+import type { RunRequest, StartChoice } from "../../worker/jobs/requests.js";
+import { byId, setText } from "../dom.js";
+import { reportingTo } from "../messages.js";
+import type { Activity } from "./activity.js";
+import { showContactSheet, showFindings } from "./check-panel.js";
+import { DataStep } from "./data-step.js";
+import { DecisionFields } from "./decision-fields.js";
+import type { Folder } from "./folder.js";
+import { Form } from "./form.js";
+import { ModelFields } from "./model-fields.js";
+import { StudyFields } from "./study-fields.js";
+
+export type StartRun = (request: RunRequest, folders: Folder[], start?: StartChoice) => Promise<void>;
+
+/** The steps before training: choose the data, check it, choose the model. */
+export class NewRun {
+  private readonly form = new Form("setup");
+  readonly model = new ModelFields(this.form);
+  private readonly decision = new DecisionFields(this.form);
+  private readonly study = new StudyFields(this.form);
+  private readonly data: DataStep;
+  /** Of the data as it is now chosen. */
+  private findings?: CheckResult;
+  /** The settings that the findings' estimate is of. */
+  private timed = "";
+
+  constructor(
+    private readonly activity: Activity,
+    private readonly startRun: StartRun,
+    private readonly isTaken: (name: string) => boolean,
+  ) {
+    this.data = new DataStep(activity.jobs, () => this.take(undefined));
+    this.data.form.onSubmit(
+      reportingTo("data-error")(() => this.check().then(() => this.findings && byId("check-title").focus())),
+    );
+    byId("time-again").onclick = reportingTo("setup-error")(() => this.check());
+    this.form.onSubmit(reportingTo("setup-error")(() => this.start()));
+    this.form.onChange(() => this.render());
+    this.take(undefined);
+  }
+
+  /** Replaces a name that is empty or in use. */
+  suggestName(): void {
+    const input = this.form.input("name");
+    if (!this.data.folder || (input.value && !this.isTaken(input.value))) return;
+    input.value = freeName(this.data.folder.name, this.isTaken);
+  }
+
+  private async check(): Promise<void> {
+    const request = { source: this.data.source(), settings: this.model.settings() };
+    const materials = { files: this.data.folder!.files, start: this.model.start() };
+    const timed = this.timedSettings();
+    const checked = await this.activity.run(
+      "Checking the data",
+      (tell) => this.activity.jobs.checkData(request, materials, tell),
+      (event) => event.kind === "checked" && this.take(event.findings),
+    );
+    if (!checked) return;
+    this.timed = timed;
+    const { findings, contactSheet } = checked;
+    this.take(findings);
+    if (contactSheet) showContactSheet(contactSheet);
+  }
+
+  private take(findings: CheckResult | undefined): void {
+    this.findings = findings;
+    showFindings(findings);
+    byId("setup-waits").hidden = !!findings;
+    byId("setup-fields").hidden = !findings;
+    if (!findings) return;
+    this.decision.offer(Object.keys(findings.classes));
+    this.suggestName();
+    this.render();
+  }
+
+  private start(): Promise<void> | undefined {
+    if (!this.data.form.element.reportValidity()) return undefined;
+    const { splits, samples } = this.findings!;
+    const settings = this.model.settings();
+    const request: RunRequest = {
+      name: this.form.text("name")!.trim(),
+      ...this.data.choice(),
+      decision: this.decision.choice(),
+      ...(this.isStudy() ? this.study.choice(settings, (splits?.test ?? 0) / samples) : { settings }),
+    };
+    return this.startRun(request, [this.data.folder!], this.model.start());
+  }
+
+  private isStudy(): boolean {
+    return this.form.text("kind") === "study";
+  }
+
+  /** The time follows the epochs, and any other setting calls for a new timing. */
+  private timedSettings(): string {
+    return JSON.stringify({ ...this.model.settings(), epochs: undefined, seed: undefined });
+  }
+
+  private render(): void {
+    this.form.applies("studyFields", this.isStudy());
+    const estimate = this.timed === this.timedSettings() ? this.findings?.estimate : undefined;
+    byId("time-again").hidden = !!estimate;
+    if (!estimate) return setText("time-needed", "These settings have not been timed yet.");
+    const { models, runs } = this.isStudy() ? this.study.size() : { models: 1, runs: 1 };
+    const epochs = this.model.epochs();
+    const time = formatDuration(runs * epochs * estimate.secondsPerEpoch);
+    setText(
+      "time-needed",
+      `On this computer, training ${counted(models, "model")} for ${counted(epochs, "epoch")} takes about ${time}.`,
+    );
+  }
+}
+
+export function freeName(stem: string, isTaken: (name: string) => boolean): string {
+  let name = stem;
+  for (let number = 2; isTaken(name); number++) name = `${stem} ${number}`;
+  return name;
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { InputError, option } from "../errors.js";
+import { packModel, type PackedDescription } from "../models/io/packed.js";
+import { isLocalModel } from "../models/start.js";
+import type { Platform } from "./platform.js";
+import { withModel } from "./steps/embedding.js";
+import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
+
+const pageOptions = z.strictObject({
+  /** The page to write. */
+  out: pathOption.regex(/\.html?$/i, "must end in .html, or a browser will not open it as a page"),
+  /** The model that its runs start from: a model's or a run's folder, or `hf:OWNER/NAME`. */
+  init: pathOption.optional(),
+  ...jobOptions,
+});
+
+export type PageOptions = z.input<typeof pageOptions>;
+
+export interface ExportedPage {
+  path: string;
+  bytes: number;
+}
+
+/** `trainerPage` gives the page that trains, as built, with a mark where a model goes. */
+export type PagePlatform = Platform & { trainerPage(): Promise<string> };
+
+/** What the page is told of the starting model in it. `name` is what its runs record as their `init`. */
+export type PageStart = PackedDescription & { name: string };
+
+/** Writes the page that checks, trains, scores and reports as one file, which needs no network. */
+export async function exportPage(platform: PagePlatform, given: PageOptions): Promise<ExportedPage> {
+  const { out, ...options } = checkOptions(pageOptions, given);
+  const page = await buildPage(platform, options);
+  options.signal?.throwIfAborted();
+  await platform.storage.write(out, page);
+  return { path: out, bytes: page.length };
+}
+
+export async function buildPage(
+  platform: PagePlatform,
+  options: Omit<PageOptions, "out">,
+): Promise<Uint8Array> {
+  const job = new Job(platform, options);
+  const { init = "none" } = options;
+  const page = await platform.trainerPage();
+  if (init === "none") return new TextEncoder().encode(page);
+  if (init === "pretrained")
+    throw new InputError(
+      `A page holds one model. Name it, as in ${option("init", "hf:facebook/dinov2-small")}.`,
+    );
+  const { description, bytes } = packModel(await job.readModel(init));
+  const start: PageStart = { ...description, name: nameOf(platform, init) };
+  return withModel(platform, page, { description: start, bytes });
+}
+
+/** No path of this computer gets into the page. With the slash, no folder is taken for a word such as "none". */
+function nameOf({ paths }: Platform, reference: string): string {
+  return isLocalModel(reference) ? `${paths.parse(paths.resolve(reference)).base}/` : reference;
+}
