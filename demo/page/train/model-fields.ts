@@ -32,16 +32,16 @@ export class ModelFields {
 
   constructor(private readonly form: Form) {
     form.offer("alignment", [["", "the recipe's own"], ...asChoices(Object.keys(OBJECTIVES))]);
-    form.onChange(() => this.describe(), ["start"]);
+    form.onChange(() => this.describe(), ["init"]);
     onPick("start-folder", (files) => {
       this.folder = folderOf(files);
-      form.select("start").dispatchEvent(new Event("input", { bubbles: true }));
+      form.select("init").dispatchEvent(new Event("input", { bubbles: true }));
     });
   }
 
   offerStarts(held: HeldStart | undefined, software: boolean): void {
     this.held = held;
-    const select = this.form.select("start");
+    const select = this.form.select("init");
     select.replaceChildren(
       ...(held
         ? [new Option(`${held.description.name.replace(/^hf:|\/$/g, "")}, in this page`, "page")]
@@ -62,7 +62,7 @@ export class ModelFields {
   /** It leaves out all that the user did, so that the recipe and the starting model settle that. */
   settings(): Settings {
     const { form } = this;
-    const start = form.select("start").value;
+    const start = form.select("init").value;
     const isTicked = (name: string): boolean => form.text(name) !== undefined;
     const meaningful = this.recipe().jitter.filter(
       (kind) => ["colour", "orientation"].includes(kind) && isTicked(kind),
@@ -82,7 +82,7 @@ export class ModelFields {
   }
 
   start(): StartChoice | undefined {
-    const start = this.form.select("start").value;
+    const start = this.form.select("init").value;
     if (start !== "folder") return start === "page" ? this.held : undefined;
     if (this.folder) return { files: this.folder.files };
     throw new InputError("Choose the folder of the model to start from first.");
@@ -93,20 +93,20 @@ export class ModelFields {
   }
 
   private startName(): string {
-    const start = this.form.select("start").value;
+    const start = this.form.select("init").value;
     if (start === "page") return this.held!.description.name;
     // With the slash, no folder is taken for a word such as "none".
     return start === "folder" ? `${this.folder?.name}/` : "none";
   }
 
   private recipe(): Recipe {
-    const start = this.form.select("start").value;
+    const start = this.form.select("init").value;
     return start === "tiny" ? TINY : RECIPES.get(start === "small" ? start : "robust")!;
   }
 
   private describe(): void {
     const { form } = this;
-    const [start, recipe] = [form.select("start").value, this.recipe()];
+    const [start, recipe] = [form.select("init").value, this.recipe()];
     const isPretrained = start === "page" || start === "folder";
     byId("start-field").hidden = start !== "folder";
     byId("image-kind").hidden = recipe.jitter.length === 0;

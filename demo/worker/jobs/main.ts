@@ -8,7 +8,7 @@ import { listRuns } from "./run-state.js";
 import { deleteRun } from "./runs.js";
 import { modelFiles, predictionFiles, predictorFile, reportFiles } from "./saving.js";
 import { setPaused, stopJob } from "./session.js";
-import { syntheticFolder } from "./synthetic-data.js";
+import { syntheticFolder } from "./synthetic-folder.js";
 import { confirmFolder, continueRun, scoreRun, startRun } from "./training.js";
 
 const jobs = {

@@ -16,7 +16,7 @@ import { type PickedFile, readPicked } from "../picked-files.js";
 import { browserPlatform } from "../platform.js";
 import { browserStorage, isLasting, readEntry } from "../storage.js";
 import { folderOf, newEntry, saveRun } from "./runs.js";
-import { syntheticFolder } from "./synthetic-data.js";
+import { syntheticFolder } from "./synthetic-folder.js";
 
 interface ReleasedRecord {
   format: number;

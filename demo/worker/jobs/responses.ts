@@ -8,7 +8,6 @@ import { Parameters } from "../../../src/nn/parameters.js";
 import type { Weights } from "../../../src/models/stored.js";
 import { createNetwork } from "../../../src/models/network.js";
 import { startingModel } from "../../../src/train/design.js";
-import { fullAlignment, responseMapsOf } from "../../../src/train/objectives/cross-modal.js";
 import { objectiveOf } from "../../../src/train/objectives/index.js";
 import type { Plan } from "../../../src/train/plan.js";
 
@@ -30,7 +29,8 @@ export async function watchResponses(
   show: (responses: Responses) => void,
 ): Promise<((epoch: number, weights?: Weights) => Promise<void>) | undefined> {
   const { recipe, dataset, splits, architecture, preprocessing } = plan;
-  if (objectiveOf(recipe) !== fullAlignment) return undefined;
+  const { maps: mapsOf } = objectiveOf(recipe);
+  if (!mapsOf) return undefined;
   const samples = [...splits.validation, ...splits.train]
     .filter(({ paired }) => paired)
     .slice(0, PAIRS_SHOWN);
@@ -48,7 +48,7 @@ export async function watchResponses(
     const feed = new ImageFeed(device, views.length, options);
     return {
       feed,
-      maps: responseMapsOf(createNetwork(architecture, parameters), feed.images, recipe).keep(),
+      maps: mapsOf(createNetwork(architecture, parameters), feed.images, recipe).keep(),
     };
   });
   const { feed, maps } = program.outputs;

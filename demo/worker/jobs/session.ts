@@ -19,7 +19,8 @@ export type PageEvent =
   | { kind: "saved"; run: RunState }
   | { kind: "responses"; responses: Responses };
 
-export type Listener = (event: PageEvent) => void;
+/** Events reach the page apart from a job's answer. Awaiting one makes sure that it has arrived. */
+export type Listener = (event: PageEvent) => unknown;
 
 export interface Session {
   platform: Platform;

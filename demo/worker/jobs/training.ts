@@ -95,7 +95,7 @@ async function advance(given: RunEntry, materials: Materials, tell: Listener): P
 
 async function publish(entry: RunEntry, tell: Listener): Promise<void> {
   await saveRun(entry);
-  tell({ kind: "saved", run: await stateOf(entry) });
+  await tell({ kind: "saved", run: await stateOf(entry) });
 }
 
 async function trainModel(entry: RunEntry, { platform, options }: Session, tell: Listener): Promise<Results> {

@@ -1,0 +1,70 @@
+// The steps of the Train view, as a user takes them, and small things to take them with.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { unzipSync } from "fflate";
+import * as assert from "uvu/assert";
+import { designModel, startingModel } from "#dist/train/design.js";
+import { RECIPES } from "#dist/train/recipe.js";
+import { newFolder } from "../../support/command.js";
+import { writeModel } from "../../support/jobs.js";
+import { textOf } from "./chromium.js";
+
+export const control = (form, name) => `#${form} [name="${name}"]`;
+
+/** Far smaller than the page's own tiny one. With no starting model to resize, it needs no device. */
+export async function untrainedModel() {
+  const small = RECIPES.get("small");
+  const architecture = { ...small.architecture, patchSize: 4, width: 16, depth: 1, heads: 2, mlpWidth: 16 };
+  const design = designModel({ ...small, architecture, imageSize: 8 }, {});
+  const folder = join(newFolder(), "untrained");
+  await writeModel(folder, await startingModel(undefined, design, ["a", "b"]));
+  return folder;
+}
+
+export async function chooseData(page, folder) {
+  await page.waitForSelector("#new-run");
+  await page.setInputFiles("#data-folder", folder);
+  await textOf(page, "#data-facts", /has \d+ files/);
+}
+
+/** Sets a form's controls by their names: a select by its option's words or value. */
+export async function fill(page, form, values) {
+  for (const [name, value] of Object.entries(values)) {
+    const field = page.locator(control(form, name));
+    if (await field.evaluate(({ tagName }) => tagName === "SELECT")) await field.selectOption(value);
+    else await field.fill(String(value));
+  }
+}
+
+export function jobEnded(page) {
+  return page.waitForSelector("#activity", { state: "hidden" });
+}
+
+/** Gives the check's summary. Unless `timed`, it stops once the data is read. */
+export async function check(page, { timed = false } = {}) {
+  await page.click("#check");
+  const summary = await textOf(page, "#check-summary", /can be used/);
+  if (!timed) await page.evaluate(() => document.getElementById("stop").click());
+  await jobEnded(page);
+  return summary;
+}
+
+/** Tabs to a control, which must be reachable, and presses keys or types there. */
+export async function pressOn(page, selector, ...keys) {
+  const target = page.locator(selector);
+  await page.waitForSelector(`${selector}:not(:disabled)`, { state: "attached" });
+  for (let tabs = 0; !(await target.evaluate((each) => each === document.activeElement)); tabs++) {
+    assert.ok(tabs < 60, `Tab does not reach ${selector}`);
+    await page.keyboard.press("Tab");
+  }
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+export function unzipped(bytes) {
+  const folder = newFolder();
+  for (const [name, content] of Object.entries(unzipSync(bytes))) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
