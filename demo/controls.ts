@@ -24,11 +24,12 @@ const CONTROLS: Record<string, string> = {
   seed: "Seed",
   alignment: "Alignment",
   classWeights: "Give rare classes equal weight",
-  freeze: "Freeze the backbone",
+  freeze: "Freeze",
   positive: "Class to find",
   threshold: "Threshold",
   abstain: "Not sure",
   folds: "Folds",
+  seeds: "Seeds for each",
   compare: "Compare",
   by: "Also give results by column",
 };

@@ -5,6 +5,7 @@ import type { CheckResult } from "../../../src/workflows/check.js";
 import { byId, element, setText } from "../dom.js";
 import { inPageTerms } from "../messages.js";
 import { noteItems, tableOf } from "./parts.js";
+import { splitOf } from "./run-facts.js";
 
 const INVITATION = "It finds missing files, duplicates and conflicting labels before any training.";
 
@@ -46,8 +47,7 @@ function summaryOf({ problems, samples, skipped, pairs, groups, splits }: CheckR
       : "No problems.",
     `${counted(samples, "image")} can be used${pairs > 0 ? `, ${pairs} with a pair` : ""}, from ${counted(groups, "group")} (patients or lesions).`,
     skipped > 0 && `${skipped} skipped.`,
-    splits &&
-      `${splits.train} are for training, ${splits.validation} for validation and ${splits.test} for a test.`,
+    splits && `That gives ${splitOf(splits)}.`,
   ]
     .filter(Boolean)
     .join(" ");

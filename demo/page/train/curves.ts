@@ -11,10 +11,15 @@ export interface Curve {
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#666666"];
 const MOST_TICKS = 6;
 
-export function drawCurves(holder: HTMLElement, curves: Curve[], epochs: number): void {
+/** The `marked` epoch has a dot, and its values are those in the legend. */
+export function drawCurves(
+  holder: HTMLElement,
+  curves: Curve[],
+  { epochs, marked }: { epochs: number; marked: number },
+): void {
   const legend = curves.map(({ name, values }, index) => {
-    const last = values.at(-1) ?? NaN;
-    const entry = element("span", {}, Number.isNaN(last) ? name : `${name} ${last.toFixed(3)}`);
+    const value = values[marked - 1] ?? NaN;
+    const entry = element("span", {}, Number.isNaN(value) ? name : `${name} ${value.toFixed(3)}`);
     entry.style.setProperty("--colour", COLOURS[index]);
     return entry;
   });
@@ -41,9 +46,10 @@ export function drawCurves(holder: HTMLElement, curves: Curve[], epochs: number)
       curves.map(({ values }, index) => {
         const points = values.map((value, at) => [at + 1, value]).filter(([, value]) => !Number.isNaN(value));
         const colour = COLOURS[index];
-        return [line(points, { stroke: colour, strokeWidth: 2 }), dot(points.slice(-1), { fill: colour })];
+        const dots = points.filter(([epoch]) => epoch === marked);
+        return [line(points, { stroke: colour, strokeWidth: 2 }), dot(dots, { fill: colour, r: 4 })];
       }),
     ],
   });
-  holder.replaceChildren(chart, element("div", { className: "row legend hint" }, ...legend));
+  holder.replaceChildren(chart, element("div", { className: "row legend hint" }, `Epoch ${marked}:`, ...legend));
 }

@@ -32,7 +32,7 @@ export class ModelFields {
 
   constructor(private readonly form: Form) {
     form.offer("alignment", [["", "the recipe's own"], ...asChoices(Object.keys(OBJECTIVES))]);
-    form.onChange(() => this.describe(), ["init"]);
+    form.onChange(() => this.describe(), ["init", "freeze"]);
     onPick("start-folder", (files) => {
       this.folder = folderOf(files);
       form.select("init").dispatchEvent(new Event("input", { bubbles: true }));
@@ -43,9 +43,7 @@ export class ModelFields {
     this.held = held;
     const select = this.form.select("init");
     select.replaceChildren(
-      ...(held
-        ? [new Option(`${held.description.name.replace(/^hf:|\/$/g, "")}, in this page`, "page")]
-        : []),
+      ...(held ? [new Option(`${lastNameOf(held.description.name)} (built in)`, "page")] : []),
       new Option("a model in a folder…", "folder"),
       element(
         "optgroup",
@@ -59,7 +57,7 @@ export class ModelFields {
     this.describe();
   }
 
-  /** It leaves out all that the user did, so that the recipe and the starting model settle that. */
+  /** It leaves out all that the user left empty, so that the recipe and the starting model settle that. */
   settings(): Settings {
     const { form } = this;
     const start = form.select("init").value;
@@ -74,7 +72,7 @@ export class ModelFields {
       ...Object.fromEntries(NUMBERS.map((name) => [name, form.number(name)])),
       alignment: form.text("alignment"),
       classWeights: isTicked("classWeights") ? "balanced" : undefined,
-      freeze: isTicked("freeze") ? "backbone" : undefined,
+      freeze: form.text("freeze") === "backbone" ? "backbone" : form.number("blocks"),
       jitter:
         meaningful.length > 0 ? this.recipe().jitter.filter((kind) => !meaningful.includes(kind)) : undefined,
       standardise: meaningful.includes("colour") ? false : undefined,
@@ -111,6 +109,7 @@ export class ModelFields {
     byId("start-field").hidden = start !== "folder";
     byId("image-kind").hidden = recipe.jitter.length === 0;
     form.applies("freeze", isPretrained);
+    form.applies("blocks", isPretrained && form.select("freeze").value === "blocks");
     const chosen =
       start === "folder" && this.folder && `It starts from ${this.folder.name}, by the robust recipe.`;
     setText("start-facts", chosen || ABOUT_STARTS[isPretrained ? start : "random"]);
@@ -119,4 +118,8 @@ export class ModelFields {
       form.input(name).placeholder = followsStart ? "to suit the model" : String(recipe[name]);
     }
   }
+}
+
+function lastNameOf(reference: string): string {
+  return reference.split("/").findLast(Boolean) ?? reference;
 }

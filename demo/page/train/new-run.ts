@@ -1,4 +1,5 @@
 import { counted, formatDuration } from "../../../src/phrases.js";
+import { OBJECTIVES } from "../../../src/train/objectives/index.js";
 import type { CheckResult } from "../../../src/workflows/check.js";
 import type { RunRequest, StartChoice } from "../../worker/jobs/requests.js";
 import { byId, setText } from "../dom.js";
@@ -23,8 +24,8 @@ export class NewRun {
   private readonly data: DataStep;
   /** Of the data as it is now chosen. */
   private findings?: CheckResult;
-  /** The settings that the findings' estimate is of. */
-  private timed = "";
+  /** What the findings' estimate is of. */
+  private timed = { settings: "", epochs: 0 };
 
   constructor(
     private readonly activity: Activity,
@@ -51,7 +52,7 @@ export class NewRun {
   private async check(): Promise<void> {
     const request = { source: this.data.source(), settings: this.model.settings() };
     const materials = { files: this.data.folder!.files, start: this.model.start() };
-    const timed = this.timedSettings();
+    const timed = { settings: this.timedSettings(), epochs: this.model.epochs() };
     const checked = await this.activity.run(
       "Checking the data",
       (tell) => this.activity.jobs.checkData(request, materials, tell),
@@ -92,22 +93,25 @@ export class NewRun {
     return this.form.text("kind") === "study";
   }
 
-  /** The time follows the epochs, and any other setting calls for a new timing. */
+  /** The time follows the epochs, unless teachers go through them too. Most other settings call for a new timing. */
   private timedSettings(): string {
-    return JSON.stringify({ ...this.model.settings(), epochs: undefined, seed: undefined });
+    const { epochs, seed, lr, jitter, standardise, classWeights, ...settings } = this.model.settings();
+    const hasTeachers = settings.alignment && OBJECTIVES[settings.alignment].teachers;
+    return JSON.stringify([settings, hasTeachers && epochs]);
   }
 
   private render(): void {
     this.form.applies("studyFields", this.isStudy());
-    const estimate = this.timed === this.timedSettings() ? this.findings?.estimate : undefined;
+    this.study.follow(this.model.settings());
+    const estimate = this.timed.settings === this.timedSettings() ? this.findings?.estimate : undefined;
     byId("time-again").hidden = !!estimate;
     if (!estimate) return setText("time-needed", "These settings have not been timed yet.");
     const { models, runs } = this.isStudy() ? this.study.size() : { models: 1, runs: 1 };
     const epochs = this.model.epochs();
-    const time = formatDuration(runs * epochs * estimate.secondsPerEpoch);
+    const seconds = estimate.seconds + (epochs - this.timed.epochs) * estimate.secondsPerEpoch;
     setText(
       "time-needed",
-      `On this computer, training ${counted(models, "model")} for ${counted(epochs, "epoch")} takes about ${time}.`,
+      `On this computer, training ${counted(models, "model")} for ${counted(epochs, "epoch")} takes about ${formatDuration(runs * seconds)}.${this.study.caveat()}`,
     );
   }
 }

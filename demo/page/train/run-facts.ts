@@ -1,8 +1,9 @@
 // A run's state, data and settings, in words.
 import { counted, listed, quoted, someOf } from "../../../src/phrases.js";
+import { OBJECTIVES } from "../../../src/train/objectives/index.js";
 import type { Recipe } from "../../../src/train/recipe.js";
 import { controlName } from "../../controls.js";
-import type { DataChoice } from "../../worker/jobs/requests.js";
+import type { DataChoice, StudyChoice } from "../../worker/jobs/requests.js";
 import type { RunState } from "../../worker/jobs/run-state.js";
 
 const SYNTHETIC = "These pairs are synthetic. They show that training works, and nothing about medicine.";
@@ -28,9 +29,9 @@ export function factsOf(run: RunState): [title: string, text: string][] {
     Images: outline && !study && splitOf(outline.samples),
     Classes: outline && someOf(outline.classes.map(quoted)),
     "Test set": test && listed(test.data),
-    Model: outline && `${outline.model}, from ${start}`,
+    Model: outline && !comparesModels(run) && `${outline.model}, from ${start}`,
     Settings: recipe && settingsOf(recipe, run),
-    Study: study && `${study.folds} folds${study.compare ? `, comparing ${listed(study.compare)}` : ""}`,
+    Study: study && designOf(study),
     Begun: new Date(begun).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
   };
   return Object.entries(facts).filter((fact): fact is [string, string] => !!fact[1]);
@@ -41,7 +42,19 @@ export function notesOf({ synthetic, notes, results, lasting }: RunState): strin
   return [...new Set(all)].filter((note): note is string => !!note);
 }
 
-function splitOf({ train, validation, test }: Record<string, number>): string {
+/** A run's outline and recipe are then of only one of them. */
+function comparesModels({ study }: RunState): boolean {
+  return !!study?.compare?.some((entry) => !Object.hasOwn(OBJECTIVES, entry));
+}
+
+function designOf({ folds, seeds = 1, compare }: StudyChoice): string {
+  const names = compare?.map((entry) => entry.split("=")[0]);
+  return [`${folds} folds`, seeds > 1 && `${seeds} seeds`, names && `comparing ${listed(names)}`]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function splitOf({ train, validation, test }: Record<string, number>): string {
   return listed([
     `${train} for training`,
     validation > 0 && `${validation} for validation`,
@@ -63,15 +76,17 @@ function readingOf({ data, ...reading }: DataChoice): string {
     .join(". ");
 }
 
-function settingsOf(recipe: Recipe, { settings, study }: RunState): string {
+function settingsOf(recipe: Recipe, run: RunState): string {
+  const { settings, study } = run;
   return [
     typeof settings.recipe === "string" && `the ${settings.recipe} recipe`,
     counted(recipe.epochs, "epoch"),
     `batch ${recipe.batch}`,
-    `learning rate ${recipe.lr}`,
+    !comparesModels(run) && `learning rate ${recipe.lr}`,
     !study?.compare && recipe.alignment !== "none" && `${recipe.alignment} alignment`,
     recipe.jitter.length > 0 && `varied ${recipe.jitter.join("/")}`,
     recipe.freeze === "backbone" && "a frozen backbone",
+    typeof recipe.freeze === "number" && `${counted(recipe.freeze, "block")} frozen`,
     recipe.classWeights === "balanced" && "classes weighted equally",
     `seed ${recipe.seed}`,
   ]

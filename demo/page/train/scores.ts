@@ -2,7 +2,7 @@
 import type { Assessment } from "../../../src/evaluate/assessment.js";
 import type { MetricName } from "../../../src/evaluate/scores.js";
 import { counted, listed } from "../../../src/phrases.js";
-import { headlineTitle, verdicts } from "../../../src/report/verdicts.js";
+import { type Compared, describeSeeds, headlineTitle, verdicts } from "../../../src/report/verdicts.js";
 import { capitalised, intervalText, scoreText } from "../../../src/report/wording.js";
 import { headlineOf } from "../../../src/study/results.js";
 import type { RunEntry } from "../../worker/jobs/runs.js";
@@ -17,7 +17,7 @@ interface Scored {
 export function scoresOf({ results, test }: RunEntry): HTMLElement[] {
   const { study, heldOut, tested } = results!;
   const sets = [
-    study && setOf("Cross-validation, all folds together", study.variants, verdicts(study)),
+    study && setOf("Cross-validation, all folds together", study.variants, findingsOf(study)),
     study?.test && setOf("The held-out test part", study.test.variants),
     heldOut && setOf("The held-out test part", [{ name: "", pooled: heldOut }]),
     tested &&
@@ -30,6 +30,10 @@ export function scoresOf({ results, test }: RunEntry): HTMLElement[] {
   return [
     element("p", {}, "It has not been tested. Validation chose the epoch, so its scores flatter the model."),
   ];
+}
+
+function findingsOf(study: Compared): string[] {
+  return [...verdicts(study), ...(study.seeds ? [describeSeeds(study.seeds)] : [])];
 }
 
 function setOf(title: string, variants: Scored[], findings: string[] = []): HTMLElement[] {

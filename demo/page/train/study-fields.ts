@@ -2,58 +2,93 @@ import { InputError } from "../../../src/errors.js";
 import { ARCHITECTURE_NAMES } from "../../../src/models/families.js";
 import { OBJECTIVES } from "../../../src/train/objectives/index.js";
 import type { Settings, StudyChoice } from "../../worker/jobs/requests.js";
-import { asChoices, type Choice, type Form } from "./form.js";
+import type { Choice, Form } from "./form.js";
 
 interface Comparison {
   title: string;
+  /** Entries of `compare`, and the words for them. */
   variants: Choice[];
-  /** The settings that the variants take the place of. */
-  replaces?: Settings;
+  /** The settings that the ticked variants take the place of. */
+  replaces?(compare: string[]): Settings;
 }
+
+/** A starting model always trains by this recipe, so the entry is the run's settings as they stand. */
+const PRETRAINED = "pretrained=robust";
 
 const COMPARISONS: Record<string, Comparison> = {
   nothing: { title: "nothing: one kind of model", variants: [] },
   alignments: {
     title: "ways to learn from pairs",
     variants: Object.entries(OBJECTIVES).map(([name, { summary }]) => [name, `“${name}” ${summary}`]),
-    replaces: { alignment: undefined },
+    replaces: () => ({ alignment: undefined }),
   },
-  architectures: {
-    // A page holds one starting model, and that has one architecture.
-    title: "architectures, from random weights",
-    variants: asChoices(ARCHITECTURE_NAMES),
-    replaces: { arch: undefined, init: "none", freeze: undefined },
+  models: {
+    title: "models",
+    // A page holds one starting model, so every other architecture starts from nothing.
+    variants: [
+      [PRETRAINED, "the starting model"],
+      ...ARCHITECTURE_NAMES.map((name): Choice => [`${name}+scratch`, `${name}, from random weights`]),
+    ],
+    replaces: (compare) => ({
+      arch: undefined,
+      freeze: undefined,
+      ...(!compare.includes(PRETRAINED) && { init: undefined }),
+    }),
   },
 };
 
 /** The controls of train/study-fields.html. */
 export class StudyFields {
+  private hasStart = false;
+
   constructor(private readonly form: Form) {
     form.offer(
       "compared",
       Object.entries(COMPARISONS).map(([name, { title }]) => [name, title]),
     );
-    const offerVariants = (): void => form.offerSome("variants", this.comparison().variants);
-    form.onChange(offerVariants, ["compared"]);
-    offerVariants();
+    form.onChange(() => this.offerVariants(), ["compared"]);
+    this.offerVariants();
+  }
+
+  /** Offers the starting model as a variant, if these settings have one. */
+  follow({ init }: Settings): void {
+    if (this.hasStart === (init !== "none")) return;
+    this.hasStart = !this.hasStart;
+    this.offerVariants();
   }
 
   /** `heldOut` is the share of the data that is its own test part, which no fold may train on. */
   choice(settings: Settings, heldOut: number): { study: StudyChoice; settings: Settings } {
-    const { variants, replaces } = this.comparison();
-    const compare = this.form.ticked("variants");
-    if (variants.length > 0 && (compare?.length ?? 0) < 2)
+    const { form } = this;
+    const [comparison, compare] = [this.comparison(), form.ticked("variants")];
+    if (comparison.variants.length > 0 && (compare?.length ?? 0) < 2)
       throw new InputError("Tick two or more to compare, or compare nothing.");
     return {
-      study: { folds: this.form.number("folds"), compare },
-      settings: { ...settings, ...replaces, test: settings.test || heldOut || undefined },
+      study: { folds: form.number("folds"), seeds: form.number("seeds"), compare },
+      settings: {
+        ...settings,
+        ...comparison.replaces?.(compare!),
+        test: settings.test || heldOut || undefined,
+      },
     };
   }
 
   /** How many models it trains, and how many runs on all of the data that is worth. */
   size(): { models: number; runs: number } {
-    const [folds, variants] = [this.form.number("folds") ?? 2, this.form.ticked("variants")?.length ?? 1];
-    return { models: folds * variants, runs: (folds - 1) * variants };
+    const { form } = this;
+    const folds = form.number("folds") ?? 2;
+    const rounds = (form.ticked("variants")?.length ?? 1) * (form.number("seeds") ?? 1);
+    return { models: folds * rounds, runs: (folds - 1) * rounds };
+  }
+
+  /** What a time that was scaled up from one model's leaves out. */
+  caveat(): string {
+    return this.form.ticked("variants") ? " Variants that are larger or read more images take longer." : "";
+  }
+
+  private offerVariants(): void {
+    const offered = this.comparison().variants.filter(([entry]) => this.hasStart || entry !== PRETRAINED);
+    this.form.offerSome("variants", offered);
   }
 
   private comparison(): Comparison {

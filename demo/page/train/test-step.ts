@@ -41,6 +41,7 @@ export class TestStep {
   show(run: RunState): void {
     byId("scores").replaceChildren(...scoresOf(run));
     byId("study-details").hidden = !!run.study;
+    this.study.follow(run.settings);
     this.showStudyTime();
   }
 
@@ -85,7 +86,7 @@ export class TestStep {
     const seconds = this.context.run().log.reduce((sum, epoch) => sum + epoch.seconds, 0);
     setText(
       "study-time",
-      `Going by this run, training ${counted(models, "model")} takes about ${formatDuration(runs * seconds)}.`,
+      `Going by this run, training ${counted(models, "model")} takes about ${formatDuration(runs * seconds)}.${this.study.caveat()}`,
     );
   }
 

@@ -19,8 +19,9 @@ export function showTraining(run: RunState): void {
     values: log.map(({ validation }) => validation?.[name] ?? NaN),
   }));
   byId("validation-part").hidden = !log[0].validation;
-  drawCurves(byId("loss-curves"), losses, recipe.epochs);
-  drawCurves(byId("validation-curves"), scores, recipe.epochs);
+  const { epochs } = recipe;
+  drawCurves(byId("loss-curves"), losses, { epochs, marked: log.length });
+  drawCurves(byId("validation-curves"), scores, { epochs, marked: bestEpoch(log, recipe).epoch });
 }
 
 function keptEpochOf({ log, recipe, study }: RunState): string {

@@ -12,7 +12,7 @@ export type DataChoice = z.input<z.ZodObject<typeof readingOptions>> & { data: s
 
 export type Settings = z.input<z.ZodObject<typeof recipeOptions>>;
 
-export type StudyChoice = Pick<StudyOptions, "folds" | "compare">;
+export type StudyChoice = Pick<StudyOptions, "folds" | "compare" | "seeds">;
 
 /** The model that `settings.init` names: in a folder, in the page itself, or as an earlier run kept it. */
 export type StartChoice =

@@ -1,15 +1,23 @@
 // The steps of the Train view, as a user takes them, and small things to take them with.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { unzipSync } from "fflate";
 import * as assert from "uvu/assert";
 import { designModel, startingModel } from "#dist/train/design.js";
 import { RECIPES } from "#dist/train/recipe.js";
-import { newFolder } from "../../support/command.js";
+import { newFolder, succeed } from "../../support/command.js";
 import { writeModel } from "../../support/jobs.js";
 import { textOf } from "./chromium.js";
 
 export const control = (form, name) => `#${form} [name="${name}"]`;
+
+/** A `file://` page that holds the model, as `lumengrad demo --out` writes it. */
+export function pageWith(model) {
+  const file = join(newFolder(), "page.html");
+  succeed("demo", "--out", file, "--init", model);
+  return `${pathToFileURL(file)}?core=portable`;
+}
 
 /** Far smaller than the page's own tiny one. With no starting model to resize, it needs no device. */
 export async function untrainedModel() {
@@ -40,13 +48,27 @@ export function jobEnded(page) {
   return page.waitForSelector("#activity", { state: "hidden" });
 }
 
-/** Gives the check's summary. Unless `timed`, it stops once the data is read. */
-export async function check(page, { timed = false } = {}) {
+/** Gives the check's summary, and saves time by stopping once the data is read. */
+export async function check(page) {
   await page.click("#check");
   const summary = await textOf(page, "#check-summary", /can be used/);
-  if (!timed) await page.evaluate(() => document.getElementById("stop").click());
+  await page.evaluate(() => document.getElementById("stop").click());
   await jobEnded(page);
   return summary;
+}
+
+/** Starts the run that the first three steps describe, with these further settings. */
+export async function start(page, settings) {
+  await page.evaluate(() => (document.getElementById("more-settings").open = true));
+  await fill(page, "setup", settings);
+  await page.click("#start");
+}
+
+/** Waits for the status of the run on show, and for its job to end. */
+export async function endsAs(page, status) {
+  await textOf(page, "#run-status", status);
+  await jobEnded(page);
+  assert.equal(await page.locator(".notice:not(:empty)").allTextContents(), []);
 }
 
 /** Tabs to a control, which must be reachable, and presses keys or types there. */
@@ -54,7 +76,7 @@ export async function pressOn(page, selector, ...keys) {
   const target = page.locator(selector);
   await page.waitForSelector(`${selector}:not(:disabled)`, { state: "attached" });
   for (let tabs = 0; !(await target.evaluate((each) => each === document.activeElement)); tabs++) {
-    assert.ok(tabs < 60, `Tab does not reach ${selector}`);
+    assert.ok(tabs < 80, `Tab does not reach ${selector}`);
     await page.keyboard.press("Tab");
   }
   for (const key of keys) await page.keyboard.press(key);
