@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,9 +7,11 @@ import { build } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { encodeModel } from "#dist/models/io/model.js";
-import { readModel } from "#dist/node/index.js";
+import { unpackModel } from "#dist/models/io/packed.js";
+import { exportPage, readModel } from "#dist/node/index.js";
 import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
 import { serveDemo } from "../support/demo-server.js";
+import { expectClose } from "../support/expect.js";
 
 const MODEL = join(FIXTURES, "models/timm-layer-scale");
 
@@ -36,6 +38,35 @@ test("the server gives out the page and nothing else, and a port in use is named
   } finally {
     close();
   }
+});
+
+test("--out writes the page with a starting model to 16 bits, and no path of this computer", async () => {
+  const file = join(newFolder(), "page.html");
+  succeed("demo", "--out", file, "--init", MODEL);
+  const page = readFileSync(file, "utf8");
+  assert.not.ok(page.includes(FIXTURES));
+  const description = JSON.parse(page.match(/id="model">({.*?)<\/script>/)[1]);
+  const bytes = new Uint8Array(Buffer.from(page.match(/class="weights">([\w+/=]+)</)[1], "base64"));
+  assert.is(description.name, "timm-layer-scale/");
+
+  const [packed, { weights }] = [unpackModel(description, bytes.buffer), await readModel(MODEL)];
+  assert.equal([...packed.weights.keys()], [...weights.keys()]);
+  for (const [name, { shape, values }] of weights) {
+    const peak = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    expectClose(packed.weights.get(name).values, values, shape.length > 1 ? peak / 65_000 : 0, name);
+  }
+
+  const again = join(newFolder(), "page.html");
+  assert.equal(await exportPage({ out: again, init: MODEL }), { path: again, bytes: statSync(file).size });
+  assert.ok(readFileSync(again, "utf8") === page);
+});
+
+test("--out refuses a name that is not a page's, and a start that is not one model", () => {
+  const file = join(newFolder(), "page.html");
+  refuse(["demo", "--out", join(newFolder(), "model.safetensors")], "must end in .html");
+  refuse(["demo", "--out", file, "--init", "pretrained"], "A page holds one model");
+  refuse(["demo", "--out", file, "--init", join(newFolder(), "missing")], "does not exist");
+  assert.not.ok(existsSync(file));
 });
 
 test("export writes one file that holds the model, and no path of this computer", () => {

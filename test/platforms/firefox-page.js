@@ -16,7 +16,7 @@ async function run() {
   });
   const losses = [];
   const onEvent = (event) => event.kind === "epoch" && losses.push(event.losses);
-  await train(browserPlatform({ picked, start }), {
+  await train(browserPlatform({ picked, start: { name: "init", model: start } }), {
     ...options,
     data: "pairs.csv",
     init: "init",

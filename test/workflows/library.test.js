@@ -12,7 +12,7 @@ import { newFolder, succeed } from "../support/command.js";
 import { errorOf } from "../support/expect.js";
 import { resultsOf } from "../support/runs.js";
 
-const { check, evaluate, explain, exportModel, predict, report, study, train } = node;
+const { check, evaluate, explain, exportModel, exportPage, predict, report, study, train } = node;
 const [data, recipe] = [manifest, TINY[1]];
 const [out, image, events] = [newFolder(), join(dataFolder, rows[0][0]), []];
 const result = await train({ data, recipe, out, onEvent: (event) => events.push(event) });
@@ -69,6 +69,7 @@ test("an unknown, mistyped or missing option is an InputError that carries its n
     [study, { data, out, compare: "none,full" }, "compare"],
     [report, { folder: out, images: "no" }, "images"],
     [exportModel, { model, html: "model.txt" }, "html"],
+    [exportPage, { out: "page.txt" }, "out"],
     [train, undefined, undefined],
   ]) {
     const error = await errorOf(job(options));

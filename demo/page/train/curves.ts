@@ -51,5 +51,8 @@ export function drawCurves(
       }),
     ],
   });
-  holder.replaceChildren(chart, element("div", { className: "row legend hint" }, `Epoch ${marked}:`, ...legend));
+  holder.replaceChildren(
+    chart,
+    element("div", { className: "row legend hint" }, `Epoch ${marked}:`, ...legend),
+  );
 }
