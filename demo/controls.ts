@@ -32,6 +32,9 @@ const CONTROLS: Record<string, string> = {
   seeds: "Seeds for each",
   compare: "Compare",
   by: "Also give results by column",
+  imageKind: "Images that it takes",
+  trainedOn: "Where the data came from",
+  scores: "Score a test set",
 };
 
 export function asControl(name: string, value?: string): string {

@@ -9,6 +9,7 @@ import type { Markup } from "../report/html.js";
 import { modelCard } from "../report/model-card.js";
 import type { Evaluation } from "./evaluate.js";
 import type { Platform } from "./platform.js";
+import { withModel } from "./steps/embedding.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { checkedScores, ownScores } from "./steps/test-scores.js";
 
@@ -49,9 +50,6 @@ export interface ExportedFile {
 export type ExportPlatform = Platform & { predictorPage(): Promise<string> };
 
 const CARD_MARK = "<!-- the card -->";
-const MODEL_MARK = "<!-- the model -->";
-/** A large model's base64 would be longer than a string can be. */
-const PART_BYTES = 3 * 2 ** 20;
 
 /** Writes a model in the forms that run without lumengrad. */
 export async function exportModel(platform: ExportPlatform, given: ExportOptions): Promise<ExportedFile[]> {
@@ -121,19 +119,7 @@ async function cardOf(
 }
 
 async function pageOf(platform: ExportPlatform, model: StoredModel, card: Markup): Promise<Uint8Array> {
-  const [before, after] = (await platform.predictorPage()).split(MODEL_MARK);
-  const parts = [before.replace(CARD_MARK, () => card.source), ...elementsOf(platform, model), after];
-  return new Uint8Array(await new Blob(parts).arrayBuffer());
-}
-
-/** Only the script in the same page reads these, so their format needs no version. */
-function* elementsOf(platform: Platform, { weights, ...description }: StoredModel): Generator<string> {
-  const bytes = encodeSafetensors(weights);
-  for (let start = 0; start < bytes.length; start += PART_BYTES) {
-    const part = platform.base64(bytes.subarray(start, start + PART_BYTES));
-    yield `<script type="text/plain" class="weights">${part}</script>\n`;
-  }
-  // With no "<" left, no class's name can end the element.
-  const json = JSON.stringify(description).replaceAll("<", "\\u003c");
-  yield `<script type="application/json" id="model">${json}</script>`;
+  const { weights, ...description } = model;
+  const page = (await platform.predictorPage()).replace(CARD_MARK, () => card.source);
+  return withModel(platform, page, { description, bytes: encodeSafetensors(weights) });
 }

@@ -82,6 +82,7 @@ export class RunView {
   private reset(): void {
     this.responses.clear();
     this.test.reset();
+    this.save.reset();
     for (const notice of byId("run").querySelectorAll(".notice")) notice.textContent = "";
   }
 }

@@ -5,6 +5,7 @@ import { byId, download } from "../dom.js";
 import { heldText } from "../engine.js";
 import { reportingTo } from "../messages.js";
 import { Form } from "./form.js";
+import { noteItems } from "./parts.js";
 import type { RunContext } from "./run-view.js";
 import { unseenSyntheticImages } from "./synthetic-samples.js";
 
@@ -48,6 +49,12 @@ export class SaveStep {
     );
   }
 
+  /** What was written of one run's data must not get onto another's card. */
+  reset(): void {
+    for (const { element } of [this.reportForm, this.predictorForm]) element.reset();
+    byId("predictor-notes").replaceChildren();
+  }
+
   /** One model can be saved from its first epoch on. A study has results only once it has finished. */
   show({ study, results, log }: RunState): void {
     byId("save-step").hidden = study ? !results : log.length === 0;
@@ -71,8 +78,16 @@ export class SaveStep {
 
   private async savePredictor({ id, name }: RunState): Promise<void> {
     const { activity } = this.context;
-    const page = await activity.run("Writing the predictor", (tell) =>
-      activity.jobs.predictorFile(id, {}, heldText("predictor-page"), tell),
+    const [imageKind, trainedOn, anonymous] = ["imageKind", "trainedOn", "anonymous"].map(
+      (control) => this.predictorForm.text(control)?.trim() || undefined,
+    );
+    const card = { imageKind, trainedOn, anonymous: !!anonymous };
+    const notes = byId("predictor-notes");
+    notes.replaceChildren();
+    const page = await activity.run(
+      "Writing the predictor",
+      (tell) => activity.jobs.predictorFile(id, card, heldText("predictor-page"), tell),
+      (event) => event.kind === "note" && notes.append(...noteItems([event.text])),
     );
     if (page) download(`${name} predictor.html`, page);
   }

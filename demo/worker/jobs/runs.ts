@@ -2,6 +2,7 @@
 import { InputError } from "../../../src/errors.js";
 import type { Assessment } from "../../../src/evaluate/assessment.js";
 import type { Decision, StoredModel } from "../../../src/models/stored.js";
+import type { Evaluation } from "../../../src/workflows/evaluate.js";
 import type { RunOutline } from "../../../src/workflows/events.js";
 import type { StudyMetrics } from "../../../src/workflows/folders/study-outcome.js";
 import { browserStorage, keysBelow, readEntry, writeEntries } from "../storage.js";
@@ -28,7 +29,7 @@ export interface Results {
   heldOut?: Assessment;
   study?: StudyMetrics;
   /** On the entry's `test`: one for each variant of a study. `predictions` is a file in the run's folder. */
-  tested?: { variant: string; predictions: string; scores: Assessment }[];
+  tested?: { variant: string; predictions: string; scores: Evaluation }[];
 }
 
 export function newEntry(request: RunRequest, id: string = crypto.randomUUID()): RunEntry {

@@ -8,7 +8,7 @@ import { folderOf, readRun, withRun } from "./runs.js";
 import { type Listener, openSession } from "./session.js";
 
 export type ReportChoice = Pick<ReportOptions, "images" | "anonymous" | "by">;
-export type PredictorChoice = Pick<ExportOptions, "anonymous">;
+export type PredictorChoice = Pick<ExportOptions, "imageKind" | "trainedOn" | "anonymous">;
 
 /** What `train` and `study` write of their own data. */
 const OWN_PREDICTIONS = ["predictions.csv", "test-predictions.csv"];
@@ -53,10 +53,13 @@ export function predictorFile(
 ): Promise<Blob> {
   return withRun(id, async (entry) => {
     const { platform, options } = await openSession({ files: [] }, {}, tell);
+    const { signal, onEvent } = options;
+    // With no test set, the card has the scores of the run's own held-out rows.
+    const card = { ...choice, scores: entry.results?.tested?.[0].scores };
     const [{ blob }] = await collectFiles((folder) =>
       exportModel(
         { ...platform, predictorPage: () => Promise.resolve(page) },
-        { ...choice, signal: options.signal, model: folderOf(entry), html: `${folder}/predictor.html` },
+        { ...card, signal, onEvent, model: folderOf(entry), html: `${folder}/predictor.html` },
       ),
     );
     return blob;

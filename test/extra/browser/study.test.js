@@ -49,10 +49,15 @@ test("check, train, threshold, test, study and save give the command line's numb
   await choose("#data-folder", data);
   await textOf(page, "#data-facts", /has 49 files/);
   await press("#check");
-  await textOf(page, "#time-needed", /training 1 model for 6 epochs takes about \d/);
-  await page.waitForFunction(() => document.querySelector("#contact-sheet img")?.naturalWidth > 0);
+  await textOf(page, "#check-summary", /^No problems. 24 images/);
+  // The recipe's own image size is slow to time.
+  await page.evaluate(() => document.getElementById("stop").click());
+  await jobEnded(page);
   await press("#more-settings summary");
-  await type("setup", { epochs: "2", batch: "8", validation: "0.25", alignment: "none" });
+  await type("setup", { epochs: "2", batch: "8", imageSize: "8", validation: "0.25", alignment: "none" });
+  await press("#time-again");
+  await textOf(page, "#time-needed", /training 1 model for 2 epochs takes about/);
+  await page.waitForFunction(() => document.querySelector("#contact-sheet img")?.naturalWidth > 0);
   await assertFits();
   await press("#start");
   await endsAs(page, /^Trained for 2 epochs/);
@@ -78,10 +83,14 @@ test("check, train, threshold, test, study and save give the command line's numb
   assert.match(await page.textContent("#scores tbody tr"), `AUC${auc.toFixed(3)} 95% CI`);
   assertSamePredictions(await save("#save-predictions"), readFileSync(expected), ["group", "predicted"]);
 
+  await type("predictor-form", { imageKind: "<b>blobs" });
   const predictor = join(newFolder(), "predictor.html");
   writeFileSync(predictor, await save("#save-predictor"));
   const colleague = await visit(`file://${predictor}`);
   await textOf(colleague, "#model-facts", /tells apart .*synthetic-lobed/);
+  const card = await colleague.textContent("main");
+  for (const words of ["<b>blobs", auc.toFixed(3)]) assert.match(card, words);
+  assert.match(await page.textContent("#predictor-notes"), "“Where the data came from”");
   await colleague.close();
 
   await press("#study-details > summary");
@@ -98,7 +107,7 @@ test("check, train, threshold, test, study and save give the command line's numb
     succeed(
       ["study", manifest, "--recipe", "robust", "--init", model, "--out", out, "--json"],
       ["--epochs", 2, "--batch", 8, "--validation", 0.25, "--folds", 2, "--compare", "none,global"],
-      ["--positive", "synthetic-lobed", "--threshold", "youden", "--precision", "f32"],
+      ["--positive", "synthetic-lobed", "--threshold", "youden", "--image-size", 8, "--precision", "f32"],
     ).stdout,
   );
   assertSamePredictions(

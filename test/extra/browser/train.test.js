@@ -71,9 +71,13 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
   const page = await visit(file);
   await prepare(page);
   await page.check(control("setup", "colour"));
-  await start(page, { name: "first", epochs: 8, batch: 6, lr: 0.02 });
-  await textOf(page, "#run-status", /^Training: [1-7] of 8 epochs/);
-  await page.click("#pause");
+  await start(page, { name: "first", imageSize: 8, epochs: 8, batch: 6, lr: 0.02 });
+  // From within the page, or the run might be over before the click arrives.
+  await page.waitForFunction(() => {
+    if (!/^Training: [1-7]/.test(document.getElementById("run-status").textContent)) return false;
+    document.getElementById("pause").click();
+    return true;
+  });
   assert.is(await page.textContent("#activity-status"), "Paused");
   assert.is(await page.locator("#responses canvas").count(), 6);
   const facts = await page.textContent("#run-facts");
@@ -111,7 +115,7 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
   await otherTab.reload();
   await otherTab.click("#show-new-run");
   await prepare(otherTab);
-  await start(otherTab, { name: "second", epochs: 1, batch: 6, seed: 1, alignment: "none" });
+  await start(otherTab, { name: "second", imageSize: 8, epochs: 1, batch: 6, seed: 1, alignment: "none" });
   await endsAs(otherTab, /^Trained for 1 epoch/);
   assert.not.ok(weightsOf(await savedModel(otherTab)).equals(weightsOf(model)));
   assert.ok(weightsOf(await savedModel(page)).equals(weightsOf(model)));
@@ -164,7 +168,7 @@ test("a sheet's own headings, its split and a test sheet are asked about, and th
     await fill(page, "data-form", { [name]: answer });
   }
   assert.match(await check(page), "13 for training, 2 for validation and 4 for a test");
-  await start(page, { epochs: 1, batch: 13, alignment: "none" });
+  await start(page, { imageSize: 8, epochs: 1, batch: 13, alignment: "none" });
   await endsAs(page, /^Trained for 1 epoch/);
   assert.equal(await page.locator("#scores caption").allTextContents(), [
     "The held-out test part: 4 images in 4 groups",
@@ -212,7 +216,14 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
       await new Promise((resolve) => (entries.transaction.oncomplete = resolve));
     },
     {
-      record: { format: 1, recipe, path: "data/synthetic.csv", fingerprint: run.data, summary: "", notes: [] },
+      record: {
+        format: 1,
+        recipe,
+        path: "data/synthetic.csv",
+        fingerprint: run.data,
+        summary: "",
+        notes: [],
+      },
       checkpoint: bytesOf("checkpoint.safetensors"),
       model: ["config.json", "model.safetensors"].map((name) => [name, bytesOf(`model/${name}`)]),
     },
