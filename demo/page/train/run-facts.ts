@@ -31,6 +31,7 @@ export function factsOf(run: RunState): [title: string, text: string][] {
     "Test set": test && listed(test.data),
     Model: outline && !comparesModels(run) && `${outline.model}, from ${start}`,
     Settings: recipe && settingsOf(recipe, run),
+    Varied: recipe && listed(recipe.jitter),
     Study: study && designOf(study),
     Begun: new Date(begun).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
   };
@@ -84,7 +85,6 @@ function settingsOf(recipe: Recipe, run: RunState): string {
     `batch ${recipe.batch}`,
     !comparesModels(run) && `learning rate ${recipe.lr}`,
     !study?.compare && recipe.alignment !== "none" && `${recipe.alignment} alignment`,
-    recipe.jitter.length > 0 && `varied ${recipe.jitter.join("/")}`,
     recipe.freeze === "backbone" && "a frozen backbone",
     typeof recipe.freeze === "number" && `${counted(recipe.freeze, "block")} frozen`,
     recipe.classWeights === "balanced" && "classes weighted equally",
