@@ -1,52 +1,56 @@
 // How a picture looks, in nine numbers. They notice what a network has learnt to ignore, or has never met.
+// This runs on the host for every image that is predicted, so it keeps sums in plain loops.
 import type { Picture } from "../data/dataset.js";
-import { mean } from "./cases.js";
 
 /** Its mean colour, the spread of its brightness and of its hues, its fine and coarse detail, and how much is flat. */
 export function appearanceOf(picture: Picture): number[] {
-  const [red, green, blue] = [0, 1, 2].map((channel) => channelOf(picture, channel));
-  const grey = red.map((_, at) => (red[at] + green[at] + blue[at]) / 3);
-  const hues = [red.map((level, at) => level - green[at]), green.map((level, at) => level - blue[at])];
-  const steps = [1, Math.max(2, picture.width >> 4)].map((gap) => meanStep(grey, picture.width, gap));
+  const colours = [momentsOf(picture, 1, 0, 0), momentsOf(picture, 0, 1, 0), momentsOf(picture, 0, 0, 1)];
+  const grey = momentsOf(picture, 1 / 3, 1 / 3, 1 / 3);
+  const hues = [momentsOf(picture, 1, -1, 0), momentsOf(picture, 0, 1, -1)];
+  const [fine, coarse] = [1, Math.max(2, picture.width >> 4)].map((gap) => detailOf(picture, gap));
   // Scaled so that a difference of 1 is a large one in each.
   return [
-    ...[red, green, blue].map((levels) => mean(levels) / 64),
-    ...[...[grey, ...hues].map(deviationOf), ...steps].map(Math.log1p),
-    4 * flatShare(grey, picture.width),
+    ...colours.map(({ mean }) => mean / 64),
+    ...[grey, ...hues].map(({ deviation }) => Math.log1p(deviation)),
+    ...[fine, coarse].map(({ step }) => Math.log1p(step)),
+    4 * fine.flat,
   ];
 }
 
-function channelOf({ width, height, pixels }: Picture, channel: number): number[] {
-  return Array.from({ length: width * height }, (_, at) => pixels[4 * at + channel]);
-}
-
-function deviationOf(values: number[]): number {
-  const centre = mean(values);
-  return Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));
-}
-
-/** The mean difference between pixels that are `gap` apart, across and down. */
-function meanStep(grey: number[], width: number, gap: number): number {
-  return meanOverCorners(grey, width, gap, (across, down) => (Math.abs(across) + Math.abs(down)) / 2);
-}
-
-/** Of the pixels, those that equal both neighbours: most of a drawing's, and few of a photograph's. */
-function flatShare(grey: number[], width: number): number {
-  return meanOverCorners(grey, width, 1, (across, down) => Number(across === 0 && down === 0));
-}
-
-/** `measure` gets each pixel's differences from those `gap` to its right and below it. */
-function meanOverCorners(
-  grey: number[],
-  width: number,
-  gap: number,
-  measure: (across: number, down: number) => number,
-): number {
-  let [total, count] = [0, 0];
-  for (let at = 0; at + gap * width < grey.length; at++) {
-    if ((at % width) + gap >= width) continue;
-    total += measure(grey[at + gap] - grey[at], grey[at + gap * width] - grey[at]);
-    count++;
+/** Of a weighted sum of each pixel's channels. */
+function momentsOf(
+  { width, height, pixels }: Picture,
+  red: number,
+  green: number,
+  blue: number,
+): { mean: number; deviation: number } {
+  const count = width * height;
+  let [total, squares] = [0, 0];
+  for (let at = 0; at < 4 * count; at += 4) {
+    const level = red * pixels[at] + green * pixels[at + 1] + blue * pixels[at + 2];
+    total += level;
+    squares += level * level;
   }
-  return total / Math.max(count, 1);
+  const mean = total / count;
+  return { mean, deviation: Math.sqrt(Math.max(squares / count - mean ** 2, 0)) };
+}
+
+/**
+ * Compares each pixel's grey with those `gap` to its right and below it. `step` is the mean difference, and `flat`
+ * the share that equal both: most of a drawing's pixels, and few of a photograph's.
+ */
+function detailOf({ width, height, pixels }: Picture, gap: number): { step: number; flat: number } {
+  const sumAt = (at: number): number => pixels[4 * at] + pixels[4 * at + 1] + pixels[4 * at + 2];
+  let [total, flat, count] = [0, 0, 0];
+  for (let y = 0; y + gap < height; y++) {
+    for (let x = 0; x + gap < width; x++) {
+      const at = y * width + x;
+      const here = sumAt(at);
+      const differences = Math.abs(sumAt(at + gap) - here) + Math.abs(sumAt(at + gap * width) - here);
+      total += differences / (2 * 3);
+      if (differences === 0) flat++;
+      count++;
+    }
+  }
+  return { step: total / Math.max(count, 1), flat: flat / Math.max(count, 1) };
 }

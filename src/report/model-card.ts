@@ -92,7 +92,7 @@ function scores({ test, provenance }: CardFacts): Content {
   const source = scored ? "that were scored separately" : "that were held out of its own data";
   return [
     paragraph([
-      `On ${imagesInGroups(samples, groups)}, ${source}.`,
+      `On ${imagesInGroups(samples, groups)} ${source}.`,
       intervals ? "95% confidence intervals are in brackets." : "No intervals were stored with these scores.",
       "Images from another clinic or camera may score lower.",
     ]),
@@ -159,7 +159,8 @@ function warning({ likeness }: CardFacts): Sentences {
       "It cannot tell an image that is unlike those it learnt from, and will give any picture a class.",
     ];
   return [
-    `It warns of an image that is unlike those it learnt from, and by chance of about ${oneIn(likeness.falseAlarms)} that are like them.`,
+    "It warns of an image that is unlike those it learnt from.",
+    `Of images like them, about ${oneIn(likeness.falseAlarms)} is flagged by chance.`,
     "An image with no warning may still show something that it has never learnt.",
   ];
 }
