@@ -27,7 +27,7 @@ export interface HeatMap {
 export interface Explanation {
   /** In the order of the model's classes. */
   probabilities: number[];
-  /** A ViT's attention, if it pools by its class token, and then its Grad-CAM, or a Grad-CAM for each convolutional backbone. */
+  /** A ViT's attention, if its head reads its class token, and then a Grad-CAM for each backbone. */
   maps: HeatMap[];
 }
 

@@ -10,7 +10,7 @@ import type { Preprocessing } from "../models/stored.js";
 import { mean } from "./cases.js";
 
 export interface Prediction {
-  /** What the head reads: for a ViT, the class token after the final norm. */
+  /** What the head reads: for most ViTs, the class token after the final norm. */
   features: number[];
   /** In the order of the model's classes. Empty if it has no head. */
   probabilities: number[];

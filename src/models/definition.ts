@@ -59,7 +59,6 @@ export interface Definition {
 export interface Tokens extends TransformerSizes {
   /** How many tokens come before the patches: any class token, and then any registers. */
   prefix: number;
-  classToken: boolean;
   /** Whether the head reads the mean of the patch tokens, and not the class token. */
   averaged: boolean;
 }

@@ -39,7 +39,7 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
   const settled = { ...recipe, imageSize, architecture: named };
   if (start && recipe.freeze === "none" && overrides.freeze === undefined)
     settled.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
-  if (objectiveOf(recipe).needsTokens && !tokens?.classToken && overrides.alignment === undefined)
+  if (objectiveOf(recipe).needsTokens && (!tokens || tokens.averaged) && overrides.alignment === undefined)
     settled.alignment = "none";
   if (recipe.augment !== "crop" && overrides.jitter === undefined) settled.jitter = [];
   // Over a frozen backbone only new layers train, and they need the recipe's full rate.
@@ -85,9 +85,16 @@ function checkFit(design: Design): void {
     throw new InputError(
       `${option("modality", "paired")} trains on the paired images alone, so it needs ${plain}.`,
     );
-  if (objective.needsTokens && !model.tokens?.classToken) {
+  if (objective.needsTokens && !model.tokens) {
     throw new InputError(
-      `${option("alignment", recipe.alignment)} compares a ViT's tokens and needs a class token, which ${architecture.name} lacks. Use ${plain}.`,
+      `${option("alignment", recipe.alignment)} compares a ViT's tokens, which ${architecture.name} lacks. Use ${plain}.`,
+    );
+  }
+  // A class token that the head does not read could meet the alignment by becoming a constant.
+  if (objective.needsTokens && model.tokens?.averaged) {
+    throw new InputError(
+      `${option("alignment", recipe.alignment)} aligns the class token, but this model classifies by the mean of its patches. ` +
+        `Use ${option("alignment", "distill")}, ${option("alignment", "teacher")} or ${plain}.`,
     );
   }
   if (recipe.jitter.length > 0 && recipe.augment !== "crop")

@@ -1,7 +1,11 @@
 import { join } from "node:path";
 import { test } from "uvu";
-import { FIXTURES, readJson } from "../support/command.js";
+import * as assert from "uvu/assert";
+import * as library from "#dist/node/index.js";
+import { variedViT } from "../models/varied-vits.js";
+import { FIXTURES, newFolder, readJson, readLog } from "../support/command.js";
 import { supports } from "../support/devices.js";
+import { writeModel } from "../support/jobs.js";
 import { expectLosses, train } from "../train/reference-run.js";
 
 const { flags, losses } = readJson(join(FIXTURES, "objectives", "expected.json"));
@@ -20,6 +24,20 @@ for (const [alignment, expected] of Object.entries(losses)) {
       expectLosses(run, expected, (loss) => 0.02 * loss);
     },
   );
+}
+
+for (const [title, alignment] of [
+  ["registers", "attention"],
+  ["registers and no class token", "teacher"],
+]) {
+  test(`${alignment} trains a ViT with ${title}`, async () => {
+    const [init, out] = [newFolder(), newFolder()];
+    await writeModel(init, variedViT(title));
+    const data = join(FIXTURES, "paired-vit", "pairs.csv");
+    await library.train({ data, recipe: "small", init, alignment, epochs: 1, validation: 0, out });
+    const [first] = readLog(out);
+    for (const term of Object.keys(losses[alignment][0])) assert.ok(first.losses[term] > 0, term);
+  });
 }
 
 test.run();

@@ -5,12 +5,12 @@ import * as assert from "uvu/assert";
 import { Classifier } from "#dist/index.js";
 import { architectureOf, parseArchitecture } from "#dist/models/families.js";
 import { encodeOnnx } from "#dist/models/io/onnx/encode.js";
-import { parseTimmConfig } from "#dist/models/io/timm-config.js";
 import { IMAGENET, UNNORMALISED } from "#dist/models/stored.js";
 import { readModel } from "#dist/node/index.js";
 import { Random } from "#dist/random.js";
 import { seededWeights } from "../models/cnn-reference.js";
-import { FIXTURES, readJson } from "../support/command.js";
+import { VARIED_VITS, variedViT } from "../models/varied-vits.js";
+import { FIXTURES } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
 import { expectClose } from "../support/expect.js";
 
@@ -88,15 +88,10 @@ for (const [name, imageSize, temperature] of [
   });
 }
 
-for (const [title, { config }] of Object.entries(readJson(join(FIXTURES, "vits.json")))) {
+for (const title of Object.keys(VARIED_VITS)) {
   test(`a ViT with ${title}, at another size`, async ({ device }) => {
-    const { architecture } = parseTimmConfig(config, "config.json");
-    await expectAgreement(device, {
-      architecture: { ...architecture, imageSize: 12 },
-      preprocessing: { ...WHOLE, ...IMAGENET },
-      classes: ["a", "b", "c"],
-      weights: seededWeights(architecture, 3),
-    });
+    const model = variedViT(title);
+    await expectAgreement(device, { ...model, architecture: { ...model.architecture, imageSize: 12 } });
   });
 }
 

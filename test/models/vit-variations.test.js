@@ -1,33 +1,26 @@
 // ViTs with registers or average pooling, against timm (test/reference/vits.py) and Transformers.
-import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { reshape } from "#dist/autograd/ops/index.js";
 import { Tensor } from "#dist/autograd/tensor.js";
 import { decodeModel, encodeModel } from "#dist/models/io/model.js";
-import { parseTimmConfig } from "#dist/models/io/timm-config.js";
-import { loadNetwork } from "#dist/models/network.js";
-import { UNNORMALISED } from "#dist/models/stored.js";
+import { createNetwork, loadNetwork } from "#dist/models/network.js";
+import { Parameters } from "#dist/nn/parameters.js";
 import { readModel } from "#dist/node/index.js";
-import { designModel } from "#dist/train/design.js";
+import { designModel, startingModel } from "#dist/train/design.js";
+import { objectiveOf } from "#dist/train/objectives/index.js";
 import { RECIPES } from "#dist/train/recipe.js";
 import { expectPyTorchMaps, seededViews } from "../evaluate/heat-map-reference.js";
-import { FIXTURES, readJson } from "../support/command.js";
+import { readJson } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
 import { expectClose, failureOf } from "../support/expect.js";
-import { compareWithTimm, seededWeights } from "./cnn-reference.js";
+import { compareWithTimm } from "./cnn-reference.js";
 import { fixturePath, readTensors } from "./files/fixtures.js";
+import { VARIED_VITS, variedViT } from "./varied-vits.js";
 
 const test = deviceSuite("ViT variations");
-const CASES = readJson(join(FIXTURES, "vits.json"));
 
-function modelOf({ config }) {
-  const { architecture } = parseTimmConfig(config, "config.json");
-  const preprocessing = { ...UNNORMALISED, interpolation: "bilinear", cropFraction: 1, cropMode: "center" };
-  return { architecture, preprocessing, classes: [..."abcde"], weights: seededWeights(architecture, 5) };
-}
-
-for (const [title, expected] of Object.entries(CASES)) {
-  const model = modelOf(expected);
+for (const [title, expected] of Object.entries(VARIED_VITS)) {
+  const model = variedViT(title);
   const { architecture } = model;
 
   test(`${title}: logits and gradients are timm's`, async ({ device }) => {
@@ -68,11 +61,28 @@ test("Transformers' DINOv2 with registers computes what PyTorch does, at two siz
   }
 });
 
-test("an alignment of class tokens is left out for a ViT that has none, or refused if asked for", async () => {
-  const [recipe, start] = [RECIPES.get("small"), modelOf(CASES["registers and no class token"])];
-  assert.is(designModel(recipe, {}, start).recipe.alignment, "none");
-  assert.match(await failureOf(() => designModel(recipe, { alignment: "full" }, start)), "class token");
-  assert.is(designModel(recipe, {}, modelOf(CASES.registers)).recipe.alignment, "full");
+test("the maps that are aligned cover the patches, and no register", async ({ device }) => {
+  const recipe = RECIPES.get("small");
+  for (const alignment of ["full", "attention"]) {
+    const design = designModel({ ...recipe, alignment }, { alignment }, variedViT("registers"));
+    const { architecture, weights } = await startingModel(device, design, ["a", "b"]);
+    const network = createNetwork(architecture, new Parameters(device, weights));
+    const map = objectiveOf(design.recipe).maps(network, Tensor.zeros(device, [1, 16, 16, 3]), recipe);
+    assert.equal(map.shape, [1, 4 * 4]);
+    expectClose([(await map.read()).reduce((sum, share) => sum + share)], [1], 1e-5);
+    network.parameters.dispose();
+  }
+});
+
+test("an alignment of class tokens is left out where the head reads none, or refused if asked for", async () => {
+  const designOf = (title, overrides = {}) =>
+    designModel({ ...RECIPES.get("small"), ...overrides }, overrides, variedViT(title));
+  assert.is(designOf("registers").recipe.alignment, "full");
+  for (const title of ["average pooling", "registers and no class token"]) {
+    assert.is(designOf(title).recipe.alignment, "none");
+    for (const alignment of ["global", "full", "attention"])
+      assert.match(await failureOf(() => designOf(title, { alignment })), "by the mean of its patches");
+  }
 });
 
 test.run();

@@ -72,8 +72,7 @@ export const vit: Family<ViTArchitecture> = {
     return { ...usual, mlpWidth, ...named, imageSize };
   },
   define(architecture) {
-    const { name, patchSize, width, depth, heads, mlpWidth, registers, noClassToken, averagePooling } =
-      architecture;
+    const { name, patchSize, width, depth, heads, mlpWidth, registers, averagePooling } = architecture;
     const [blocks, sizes] = [counted(depth, "block"), { patchSize, width, depth, heads, mlpWidth }];
     const variations = [
       registers && counted(registers, "register token"),
@@ -92,12 +91,7 @@ export const vit: Family<ViTArchitecture> = {
       fineTuningRate: 5e-5,
       cellSize: patchSize,
       sizeNear: (size) => patchSize * Math.max(FEWEST_PATCHES, Math.round(size / patchSize)),
-      tokens: {
-        ...sizes,
-        prefix: prefixLength(architecture),
-        classToken: !noClassToken,
-        averaged: !!averagePooling,
-      },
+      tokens: { ...sizes, prefix: prefixLength(architecture), averaged: !!averagePooling },
       title: `a ViT of ${blocks}, ${width} wide, patch ${patchSize}${variations}`,
       methods: () =>
         `the network was a Vision Transformer (${patchSize} px patches, width ${width}, ${blocks}, ` +

@@ -17,7 +17,7 @@ export interface Objective {
   terms: readonly string[];
   /** Whether it reads each sample's paired image too. */
   needsPairs?: boolean;
-  /** Whether it reads a Transformer's tokens, and so suits no other backbone. */
+  /** Whether it reads a Transformer's tokens, and so suits only one whose head reads its class token. */
   needsTokens?: boolean;
   /** Throws an InputError if the recipe does not suit the model. */
   check?(recipe: Recipe, model: Definition): void;
