@@ -106,6 +106,11 @@ export const divisibleCases = [
     run: (ops, x) => ops.maxPool(x, { size: 3, stride: 2, padding: 1 }),
   },
   {
+    name: "gate by the channels' own means",
+    inputs: [activation([3, 9, 8, 61])],
+    run: (ops, x) => ops.gate(x, ops.reshape(ops.globalAveragePool(x), [3, 1, 1, 61])),
+  },
+  {
     name: "concatenate, with one part twice",
     inputs: [activation([3, 4, 16, 8]), activation([3, 4, 16, 5])],
     run: (ops, a, b) => ops.concatenate([a, a, b]),

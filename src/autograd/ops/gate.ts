@@ -1,6 +1,7 @@
 import gateKernel from "#kernels/tensor/gate.wgsl";
 import backwardKernel from "#kernels/tensor/gate_backward.wgsl";
 import { splitSums, sumInto } from "../launchers/reductions.js";
+import { inParts } from "../parts.js";
 import { expectAxes, expectShape } from "../shapes.js";
 import { differentiate } from "../tape.js";
 import type { Tensor } from "../tensor.js";
@@ -18,25 +19,29 @@ export function gate(x: Tensor, logits: Tensor): Tensor {
 
 function gated(x: Tensor, logits: Tensor): Tensor {
   const y = x.like();
-  const count = x.rows * x.quads;
-  x.device.launch(gateKernel, {
-    bind: { x, logits, y },
-    params: { count, quads: x.quads, image_quads: count / x.shape[0] },
-    threads: count,
+  const { quads } = x;
+  const imageQuads = (x.rows / x.shape[0]) * quads;
+  inParts({ x, logits, y }, (bind) => {
+    const count = bind.y.rows * quads;
+    x.device.launch(gateKernel, { bind, params: { count, quads, image_quads: imageQuads }, threads: count });
   });
   return y;
 }
 
 function logitsGradient(x: Tensor, logits: Tensor, dy: Tensor): Tensor {
-  const [images, height, width, channels] = x.shape;
-  const { parts, ...grid } = splitSums(x.device, images * x.quads, height * width);
-  const partials = x.like({ shape: [images, parts, channels], dtype: "f32" });
-  x.device.launch(backwardKernel, {
-    ...grid,
-    bind: { x, dy, logits, partials },
-    params: { count: partials.rows * x.quads, quads: x.quads, image_quads: height * width * x.quads, parts },
+  const [, height, width, channels] = x.shape;
+  const { quads } = x;
+  const result = logits.like();
+  inParts({ x, dy, logits, result }, ({ result, ...inputs }) => {
+    const [images] = result.shape;
+    const { parts, ...grid } = splitSums(x.device, images * quads, height * width);
+    const partials = x.like({ shape: [images, parts, channels], dtype: "f32" });
+    x.device.launch(backwardKernel, {
+      ...grid,
+      bind: { ...inputs, partials },
+      params: { count: partials.rows * quads, quads, image_quads: height * width * quads, parts },
+    });
+    sumInto(result, partials, { outer: images });
   });
-  const gradient = logits.like();
-  sumInto(gradient, partials, { outer: images });
-  return gradient;
+  return result;
 }
