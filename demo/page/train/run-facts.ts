@@ -17,7 +17,7 @@ export function statusOf({ results, models, log, recipe }: RunState, underWay: b
   const done = models
     ? `${models.done} of ${counted(models.total, "model")}`
     : `${log.length} of ${counted(recipe?.epochs ?? 0, "epoch")}`;
-  return underWay ? `Training: ${done}` : `Stopped after ${done}`;
+  return underWay ? `Training: ${done} done` : `Stopped after ${done}`;
 }
 
 export function factsOf(run: RunState): [title: string, text: string][] {

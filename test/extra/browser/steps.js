@@ -30,6 +30,8 @@ export async function untrainedModel() {
 }
 
 export async function chooseData(page, folder) {
+  // Chromium lists no folder for a tab that is behind another.
+  await page.bringToFront();
   await page.waitForSelector("#new-run");
   await page.setInputFiles("#data-folder", folder);
   await textOf(page, "#data-facts", /has \d+ files/);

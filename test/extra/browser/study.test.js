@@ -55,6 +55,8 @@ test("check, train, threshold, test, study and save give the command line's numb
   await jobEnded(page);
   await press("#more-settings summary");
   await type("setup", { epochs: "2", batch: "8", imageSize: "8", validation: "0.25", alignment: "none" });
+  // A frozen backbone leaves far fewer kernels to compile.
+  await press(control("setup", "freeze"), "End");
   await press("#time-again");
   await textOf(page, "#time-needed", /training 1 model for 2 epochs takes about/);
   await page.waitForFunction(() => document.querySelector("#contact-sheet img")?.naturalWidth > 0);
@@ -107,7 +109,18 @@ test("check, train, threshold, test, study and save give the command line's numb
     succeed(
       ["study", manifest, "--recipe", "robust", "--init", model, "--out", out, "--json"],
       ["--epochs", 2, "--batch", 8, "--validation", 0.25, "--folds", 2, "--compare", "none,global"],
-      ["--positive", "synthetic-lobed", "--threshold", "youden", "--image-size", 8, "--precision", "f32"],
+      [
+        "--positive",
+        "synthetic-lobed",
+        "--threshold",
+        "youden",
+        "--image-size",
+        8,
+        "--freeze",
+        "backbone",
+        "--precision",
+        "f32",
+      ],
     ).stdout,
   );
   assertSamePredictions(

@@ -27,6 +27,9 @@ import {
 
 const test = browserSuite("training in the page");
 const MARKUP = "<img src=x>";
+/** Nearly all of a run's time here goes to compiling kernels, and these need few. */
+const QUICK = { imageSize: 8, alignment: "none" };
+const QUICKEST = { ...QUICK, epochs: 1, freeze: "backbone" };
 
 const data = join(newFolder(), "pairs");
 const manifest = await writeSyntheticData(data, { count: 24, seed: 0, size: 24 });
@@ -71,7 +74,7 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
   const page = await visit(file);
   await prepare(page);
   await page.check(control("setup", "colour"));
-  await start(page, { name: "first", imageSize: 8, epochs: 8, batch: 6, lr: 0.02 });
+  await start(page, { ...QUICK, name: "first", epochs: 8, batch: 6, lr: 0.02 });
   // From within the page, or the run might be over before the click arrives.
   await page.waitForFunction(() => {
     if (!/^Training: [1-7]/.test(document.getElementById("run-status").textContent)) return false;
@@ -79,7 +82,6 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
     return true;
   });
   assert.is(await page.textContent("#activity-status"), "Paused");
-  assert.is(await page.locator("#responses canvas").count(), 6);
   const facts = await page.textContent("#run-facts");
   assert.match(facts, "the robust recipe, 8 epochs, batch 6, learning rate 0.02");
   assert.match(facts, MARKUP);
@@ -115,7 +117,7 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
   await otherTab.reload();
   await otherTab.click("#show-new-run");
   await prepare(otherTab);
-  await start(otherTab, { name: "second", imageSize: 8, epochs: 1, batch: 6, seed: 1, alignment: "none" });
+  await start(otherTab, { ...QUICKEST, name: "second", batch: 6 });
   await endsAs(otherTab, /^Trained for 1 epoch/);
   assert.not.ok(weightsOf(await savedModel(otherTab)).equals(weightsOf(model)));
   assert.ok(weightsOf(await savedModel(page)).equals(weightsOf(model)));
@@ -168,7 +170,7 @@ test("a sheet's own headings, its split and a test sheet are asked about, and th
     await fill(page, "data-form", { [name]: answer });
   }
   assert.match(await check(page), "13 for training, 2 for validation and 4 for a test");
-  await start(page, { imageSize: 8, epochs: 1, batch: 13, alignment: "none" });
+  await start(page, { ...QUICKEST, batch: 13 });
   await endsAs(page, /^Trained for 1 epoch/);
   assert.equal(await page.locator("#scores caption").allTextContents(), [
     "The held-out test part: 4 images in 4 groups",
@@ -235,6 +237,7 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
   await page.waitForSelector("#folder-needed", { state: "hidden" });
   await page.click("#resume");
   await endsAs(page, /^Trained for 4 epochs/);
+  assert.is(await page.locator("#responses canvas").count(), 6);
 });
 
 test("with no WebGPU, Start says what to do and saves nothing", async () => {
