@@ -29,11 +29,12 @@ export class DecisionStep {
   }
 }
 
-function describe({ study, decision: { positive }, results }: RunState): string {
+function describe({ study, decision: { positive, threshold: rule }, results }: RunState): string {
   const how = "It is chosen on the validation images, never on a test.";
   if (!positive)
     return `The likeliest class is the answer. To find one class with a threshold, name it. ${how}`;
-  if (study) return `Each model has a threshold of its own for ${quoted(positive)}. ${how}`;
+  if (study && rule !== undefined)
+    return `Each model has a threshold of its own for ${quoted(positive)}. ${how}`;
   const { threshold, validation } = results?.decision ?? {};
   if (threshold === undefined)
     return `The class to find is ${quoted(positive)}, and the likeliest class wins.`;
