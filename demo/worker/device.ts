@@ -10,7 +10,7 @@ export function chosenCore(): Choice["core"] {
   throw new InputError(`?core=${self.name} names no core. Use auto, ${CORES.join(", ")}.`);
 }
 
-/** Each job opens a device of its own, so one that was lost is never used again. */
+/** Always a new device, so one that was lost is never used again. */
 export async function openGpu(precision: Choice["precision"], host?: Host): Promise<Device> {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) {

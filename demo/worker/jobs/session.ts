@@ -4,10 +4,11 @@ import type { StoredModel } from "../../../src/models/stored.js";
 import type { JobEvent } from "../../../src/workflows/events.js";
 import type { Platform } from "../../../src/workflows/platform.js";
 import { type Speed, Speedometer } from "../../../src/workflows/speedometer.js";
-import type { DeviceChoice } from "../../../src/workflows/steps/device.js";
+import type { DeviceRequest } from "../../../src/workflows/steps/device.js";
 import { chosenCore } from "../device.js";
 import { readModel } from "../model-files.js";
 import { browserPlatform } from "../platform.js";
+import { keptDevice } from "./kept-device.js";
 import { Pace } from "./pace.js";
 import type { Materials, Settings, StartChoice } from "./requests.js";
 import type { Responses } from "./responses.js";
@@ -26,7 +27,7 @@ export interface Session {
   platform: Platform;
   start?: StoredModel;
   /** What every workflow that uses the GPU takes. */
-  options: DeviceChoice & { signal: AbortSignal; onEvent: (event: JobEvent) => void };
+  options: DeviceRequest & { signal: AbortSignal; onEvent: (event: JobEvent) => void };
 }
 
 let current: { pace: Pace; speedometer?: Speedometer } | undefined;
@@ -42,6 +43,10 @@ export async function openSession(
     if (event.kind === "run") job.speedometer = new Speedometer(event.recipe.epochs);
     tell(event.kind === "step" ? { ...event, speed: job.speedometer?.after(event) } : event);
   };
+  const device = await keptDevice({ wait: (result) => current!.pace.wait(result) });
+  if (device)
+    device.onCompile = (done, total) =>
+      tell({ kind: "progress", activity: "Compiling kernels", done, total });
   return {
     platform: browserPlatform({
       picked: files,
@@ -49,7 +54,7 @@ export async function openSession(
       host: job.pace,
     }),
     start: model,
-    options: { core: chosenCore(), signal: job.pace.signal, onEvent },
+    options: { core: chosenCore(), device, signal: job.pace.signal, onEvent },
   };
 }
 
