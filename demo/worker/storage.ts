@@ -8,7 +8,7 @@ import { type PickedFile, readPicked } from "./picked-files.js";
 let database: UseStore | undefined;
 /** What the browser refused to store lasts at least as long as the page. */
 const unstored = new Map<string, unknown>();
-/** A contact sheet and a report hold images, so their folders are only ever in memory. */
+/** A report holds images, so its folder is only ever in memory. */
 const TEMPORARY = "temporary/";
 const temporary = new Map<string, Blob>();
 

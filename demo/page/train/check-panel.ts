@@ -11,7 +11,6 @@ const INVITATION = "It finds missing files, duplicates and conflicting labels be
 
 export function showFindings(findings: CheckResult | undefined): void {
   byId("check-findings").hidden = !findings;
-  byId("contact-sheet-part").hidden = true;
   setText("check-summary", findings ? summaryOf(findings) : INVITATION);
   if (!findings) return;
   const { classes, groupsByClass, problems, warnings, duplicates, nearDuplicates } = findings;
@@ -29,6 +28,10 @@ export function showFindings(findings: CheckResult | undefined): void {
   );
 }
 
+export function hideContactSheet(): void {
+  byId("contact-sheet-part").hidden = true;
+}
+
 export function showContactSheet(png: Blob): void {
   // The page's security policy allows only images that are part of it.
   const reader = new FileReader();
@@ -37,7 +40,7 @@ export function showContactSheet(png: Blob): void {
     byId("contact-sheet").replaceChildren(element("img", { src: reader.result as string, alt }));
     byId("contact-sheet-part").hidden = false;
   };
-  reader.readAsDataURL(new Blob([png], { type: "image/png" }));
+  reader.readAsDataURL(png);
 }
 
 function summaryOf({ problems, samples, skipped, pairs, groups, splits }: CheckResult): string {

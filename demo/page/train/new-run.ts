@@ -5,7 +5,7 @@ import type { RunRequest, StartChoice } from "../../worker/jobs/requests.js";
 import { byId, setText } from "../dom.js";
 import { reportingTo } from "../messages.js";
 import type { Activity } from "./activity.js";
-import { showContactSheet, showFindings } from "./check-panel.js";
+import { hideContactSheet, showContactSheet, showFindings } from "./check-panel.js";
 import { DataStep } from "./data-step.js";
 import { DecisionFields } from "./decision-fields.js";
 import type { Folder } from "./folder.js";
@@ -52,17 +52,19 @@ export class NewRun {
   private async check(): Promise<void> {
     const request = { source: this.data.source(), settings: this.model.settings() };
     const materials = { files: this.data.folder!.files, start: this.model.start() };
+    hideContactSheet();
     const timed = { settings: this.timedSettings(), epochs: this.model.epochs() };
-    const checked = await this.activity.run(
+    const findings = await this.activity.run(
       "Checking the data",
       (tell) => this.activity.jobs.checkData(request, materials, tell),
-      (event) => event.kind === "checked" && this.take(event.findings),
+      (event) => {
+        if (event.kind === "checked") this.take(event.findings);
+        if (event.kind === "contact sheet") showContactSheet(event.png);
+      },
     );
-    if (!checked) return;
+    if (!findings) return;
     this.timed = timed;
-    const { findings, contactSheet } = checked;
     this.take(findings);
-    if (contactSheet) showContactSheet(contactSheet);
   }
 
   private take(findings: CheckResult | undefined): void {

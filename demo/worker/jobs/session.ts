@@ -17,6 +17,7 @@ import { startOfRun } from "./runs.js";
 
 export type PageEvent =
   | (JobEvent & { speed?: Speed })
+  | { kind: "contact sheet"; png: Blob }
   | { kind: "saved"; run: RunState }
   | { kind: "responses"; responses: Responses };
 
