@@ -30,7 +30,7 @@ export async function untrainedModel() {
 }
 
 export async function chooseData(page, folder) {
-  // Chromium lists no folder for a tab that is behind another.
+  // Choosing a folder has hung in a tab that was behind another.
   await page.bringToFront();
   await page.waitForSelector("#new-run");
   await page.setInputFiles("#data-folder", folder);
