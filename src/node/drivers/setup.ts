@@ -1,11 +1,12 @@
 // Getting a software driver where there is no usable GPU.
+import { execFile } from "node:child_process";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { parseEnv } from "node:util";
+import { fileURLToPath } from "node:url";
+import { parseEnv, promisify } from "node:util";
 import { lock } from "proper-lockfile";
-import { fastestAdapter } from "./dawn.js";
 import { cachedLavapipe, driverVariable, lavapipeDriver } from "./files.js";
-import { OldLibrariesError } from "./load-dawn.js";
+import { loadDawn, OldLibrariesError } from "./load-dawn.js";
 import { installNewerNode } from "./newer-node.js";
 import { asRoot, condaCommand, type Distribution, packageCommands, run, type Say } from "./packages.js";
 
@@ -24,11 +25,19 @@ export interface Machine {
 }
 
 const thisMachine: Machine = {
-  adapter: async () => (await fastestAdapter())?.adapter.info,
+  adapter: probeAdapter,
   distribution: async () => parseEnv(await readFile("/etc/os-release", "utf8").catch(() => "")),
   platform: process.platform,
   isRoot: process.getuid?.() === 0,
 };
+
+/** Asks another process, since a new driver may not load in one that has tried the system's. */
+async function probeAdapter(): ReturnType<Machine["adapter"]> {
+  await loadDawn();
+  const probe = fileURLToPath(new URL("probe.js", import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, [probe]);
+  return (JSON.parse(stdout) as Pick<GPUAdapterInfo, "architecture"> | null) ?? undefined;
+}
 
 /** Makes `openAdapter` succeed, installing a software driver if it must, or throws with the line to run. */
 export async function setUpDriver(say: Say, machine: Machine = thisMachine): Promise<void> {
