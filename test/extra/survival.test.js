@@ -8,7 +8,7 @@ import * as assert from "uvu/assert";
 import { withLock } from "#dist/node/storage/lock.js";
 import { MAIN, newFolder, readJson, succeed } from "../support/command.js";
 import { resultsOf, underWay } from "../support/runs.js";
-import { manifest, manifestOf, rows, TINY } from "./tiny.js";
+import { manifest, manifestOf, rows, TINY } from "../cli/tiny.js";
 
 const FLAGS = [manifest, ...TINY, "--epochs", "60", "--validation", "0.2"];
 const FILES = ["checkpoint.safetensors", "log.jsonl", "model", "recipe.json"];
