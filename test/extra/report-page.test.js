@@ -69,7 +69,7 @@ test("a study's page stands alone and fits a phone, and its figures open as file
   assert.equal(widths, Array(4 * 2 * 2 * 3).fill(256));
 
   const figures = readdirSync(join(study, "figures"));
-  assert.is(figures.length, 9);
+  assert.is(figures.length, 10);
   for (const name of figures) await open(browser, join(study, "figures", name));
   const embedding = await open(browser, join(study, "figures/t-sne.svg"));
   assert.match(await embedding.locator(":root").textContent(), NAMES[0]);
@@ -88,7 +88,7 @@ test("a run that held nothing out says so, and keeps no figure of an earlier rep
   assert.ok(existsSync(join(run, "figures/roc.svg")));
   const page = await open(browser, succeed("report", run).stdout.trim());
   assert.match(await page.locator("#summary").innerText(), "Nothing is scored");
-  assert.equal(readdirSync(join(run, "figures")).sort(), ["loss-terms.svg", "loss.svg"]);
+  assert.equal(readdirSync(join(run, "figures")).sort(), ["loss-terms.svg", "loss.svg", "map-entropy.svg"]);
   assert.equal(readdirSync(join(run, "tables")).sort(), ["claim.csv", "data.csv", "training.csv"]);
 });
 
