@@ -168,7 +168,7 @@ const ROBUST: Recipe = {
   lr: 2e-3,
   schedule: "one-cycle",
   weightDecay: 0.05,
-  epochs: 6,
+  epochs: 8,
   warmupEpochs: 1,
   batch: 32,
   // So large a box only fits in nearly the picture's own shape, which is the shape that prediction sees.
