@@ -28,7 +28,7 @@ const STANDARD: Standard = { mean: 0.6, std: 0.15 };
 export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: StoredModel): Design {
   const imageSize = overrides.imageSize ?? imageSizeOf(recipe, start);
   const architecture = { ...(start?.architecture ?? architectureOf(recipe)), imageSize };
-  const { named, normalisation, tokens, fineTuningRate } = definitionOf(architecture);
+  const { named, normalisation, fineTuningRate } = definitionOf(architecture);
   const asked = overrides.architecture;
   if (asked && formatArchitecture({ ...named, ...asked }) !== formatArchitecture(named)) {
     throw new InputError(
@@ -39,7 +39,7 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
   const settled = { ...recipe, imageSize, architecture: named };
   if (start && recipe.freeze === "none" && overrides.freeze === undefined)
     settled.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
-  if (objectiveOf(recipe).needsTokens && (!tokens || tokens.averaged) && overrides.alignment === undefined)
+  if (objectiveOf(recipe).needsTokens && !readsClassToken(architecture) && overrides.alignment === undefined)
     settled.alignment = "none";
   if (recipe.augment !== "crop" && overrides.jitter === undefined) settled.jitter = [];
   // Over a frozen backbone only new layers train, and they need the recipe's full rate.
@@ -59,6 +59,12 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
   const design = { recipe: settled, architecture, preprocessing, start };
   checkFit(design);
   return design;
+}
+
+/** Only such a model can take an objective that needs tokens. */
+export function readsClassToken(architecture: Architecture): boolean {
+  const { tokens } = definitionOf(architecture);
+  return !!tokens && !tokens.averaged;
 }
 
 function imageSizeOf({ imageSize, resizeStart }: Recipe, start?: StoredModel): number {

@@ -1,5 +1,6 @@
 import { InputError } from "../../../src/errors.js";
-import { ARCHITECTURE_NAMES } from "../../../src/models/families.js";
+import { ARCHITECTURE_NAMES, architectureOf } from "../../../src/models/families.js";
+import { readsClassToken } from "../../../src/train/design.js";
 import { OBJECTIVES } from "../../../src/train/objectives/index.js";
 import type { Settings, StudyChoice } from "../../worker/jobs/requests.js";
 import type { Choice, Form } from "./form.js";
@@ -10,6 +11,8 @@ interface Comparison {
   variants: Choice[];
   /** The settings that the ticked variants take the place of. */
   replaces?(compare: string[]): Settings;
+  /** An entry, changed so that it can train under these settings. */
+  fitted?(entry: string, settings: Settings): string;
 }
 
 /** A starting model always trains by this recipe, so the entry is the run's settings as they stand. */
@@ -34,8 +37,18 @@ const COMPARISONS: Record<string, Comparison> = {
       freeze: undefined,
       ...(!compare.includes(PRETRAINED) && { init: undefined }),
     }),
+    // A finished run's alignment cannot be changed here, so a model that cannot take it does without.
+    fitted: (entry, { alignment = "none" }) =>
+      OBJECTIVES[alignment].needsTokens && entry !== PRETRAINED && !takesTokenAlignments(entry)
+        ? `${entry}+none`
+        : entry,
   },
 };
+
+function takesTokenAlignments(entry: string): boolean {
+  const [name] = entry.split("+");
+  return readsClassToken(architectureOf({ architecture: { name }, imageSize: 224 }));
+}
 
 /** The controls of train/study-fields.html. */
 export class StudyFields {
@@ -63,8 +76,9 @@ export class StudyFields {
     const [comparison, compare] = [this.comparison(), form.ticked("variants")];
     if (comparison.variants.length > 0 && (compare?.length ?? 0) < 2)
       throw new InputError("Tick two or more to compare, or compare nothing.");
+    const entries = compare?.map((entry) => comparison.fitted?.(entry, settings) ?? entry);
     return {
-      study: { folds: form.number("folds"), seeds: form.number("seeds"), compare },
+      study: { folds: form.number("folds"), seeds: form.number("seeds"), compare: entries },
       settings: {
         ...settings,
         ...comparison.replaces?.(compare!),

@@ -6,7 +6,19 @@ import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { newFolder, succeed } from "../../support/command.js";
 import { expectClose } from "../../support/expect.js";
 import { browserSuite, textOf } from "./chromium.js";
-import { control, endsAs, jobEnded, pageWith, pressOn, untrainedModel, unzipped } from "./steps.js";
+import {
+  check,
+  chooseData,
+  control,
+  endsAs,
+  fill,
+  start,
+  jobEnded,
+  pageWith,
+  pressOn,
+  untrainedModel,
+  unzipped,
+} from "./steps.js";
 
 const test = browserSuite("the whole job, from a file, by keyboard and at phone width");
 const WIDTH = 360;
@@ -134,6 +146,19 @@ test("check, train, threshold, test, study and save give the command line's numb
     assert.match(await page.textContent("#scores tbody tr"), pooled.auc.toFixed(3));
   }
   assert.is(readFileSync(join(unzipped(await save("#save-tables")), "report/report.html"), "utf8"), report);
+});
+
+test("a model that cannot take the chosen alignment is compared without it", async ({ visit }) => {
+  const page = await visit(file);
+  await chooseData(page, data);
+  await check(page);
+  await page.check(`${control("setup", "kind")}[value="study"]`);
+  await fill(page, "setup", { folds: 2, compared: "models" });
+  for (const entry of ["pretrained=robust", "resnet18+scratch", "vit_wee_patch16_reg1_gap_256+scratch"])
+    await page.check(`#setup [value="${entry}"]`);
+  await start(page, { imageSize: 32, alignment: "global" });
+  const facts = await textOf(page, "#run-facts", /comparing/);
+  assert.match(facts, "pretrained, resnet18+scratch+none and vit_wee_patch16_reg1_gap_256+scratch+none");
 });
 
 test.run();
