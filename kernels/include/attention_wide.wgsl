@@ -41,17 +41,26 @@ fn hold(part: u32) -> Heads {
   return held;
 }
 
+// True, though the compiler cannot tell. A branch on it keeps loads beside their multiplies, where LLVM
+// would do all the loads first. Each part and quad has its own test, so that branches are not merged.
+fn always(first: u32, part: u32, quad: u32) -> bool { return first <= params.tokens + part * HEAD_QUADS + quad; }
+
 // The held rows' dot products with a part of the tokens from `first` on. Past the end they are 0.
 fn scores(held: ptr<function, Heads>, part: u32, first: u32) -> Visit {
   var visit: Visit;
   for (var token = first; token < min(first + 4u, params.tokens); token++) {
     let start = row_start(part, token);
     var products = array<f32, ROWS>();
-    for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-      let values = load_at(part, start + quad);
-      for (var i = 0u; i < 4u; i++) { // unroll
-        for (var r = 0u; r < ROWS; r++) { // unroll
-          products[r] = fma((*held)[r][quad][i], values[i], products[r]);
+    for (var stretch = 0u; stretch < STRETCHES; stretch++) { // unroll
+      if always(first, part, stretch * STRETCH_QUADS) {
+        for (var step = 0u; step < STRETCH_QUADS; step++) { // unroll
+          let quad = stretch * STRETCH_QUADS + step;
+          let values = load_at(part, start + quad);
+          for (var i = 0u; i < 4u; i++) { // unroll
+            for (var r = 0u; r < ROWS; r++) { // unroll
+              products[r] = fma((*held)[r][quad][i], values[i], products[r]);
+            }
+          }
         }
       }
     }
@@ -66,8 +75,7 @@ fn scores(held: ptr<function, Heads>, part: u32, first: u32) -> Visit {
 fn accumulate(sums: ptr<function, Heads>, weights: Visit, part: u32, first: u32) {
   let starts = vec4u(row_start(part, first), row_start(part, first + 1u), row_start(part, first + 2u), row_start(part, first + 3u));
   for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
-    // Always true. The branch keeps a quad's loads beside their multiplies, where LLVM would do all first.
-    if first <= params.tokens + part * HEAD_QUADS + quad {
+    if always(first, part, quad) {
       let at = starts + quad;
       let block = mat4x4f(load_at(part, at.x), load_at(part, at.y), load_at(part, at.z), load_at(part, at.w));
       for (var i = 0u; i < 4u; i++) { // unroll

@@ -11,6 +11,8 @@ import type { Tensor } from "../tensor.js";
 const MOST_ROWS = 5;
 /** The backward pass keeps dS for this many workgroups' keys at a time, so its memory stays linear. */
 const TILES_PER_CHUNK = 7;
+/** A score's loads and multiplies take turns by this many quads, so that the processor overlaps them. */
+const STRETCH_QUADS = 4;
 
 export function wideAttention(qkv: Tensor): AttentionCore {
   const { device, quads } = qkv;
@@ -19,7 +21,11 @@ export function wideAttention(qkv: Tensor): AttentionCore {
   const rows = Math.ceil(lines / Math.ceil(lines / MOST_ROWS));
   const ownRows = rows * WIDE_LANES;
   const chunk = Math.min(tokens, TILES_PER_CHUNK * ownRows);
-  const variant = { workgroup: WIDE_LANES, constants: { ROWS: rows, HEAD_QUADS: quads } };
+  const stretch = quads % STRETCH_QUADS === 0 ? STRETCH_QUADS : quads;
+  const variant = {
+    workgroup: WIDE_LANES,
+    constants: { ROWS: rows, HEAD_QUADS: quads, STRETCH_QUADS: stretch, STRETCHES: quads / stretch },
+  };
   const { params, flops, groups } = attentionLaunch(qkv, ownRows);
   const inChunk = (start: number): typeof params => ({ ...params, chunk, chunk_start: start });
 
