@@ -73,6 +73,7 @@ for (const [name, imageSize, temperature] of [
   ["resnet18", 33, 20],
   ["densenet121", 32, 5],
   ["legacy_xception", 40, 5],
+  ["inception_v3", 75, 0.5],
   ["ensemble:convnext_tiny+efficientnet_b0", 32, 0.2],
   ["hybrid:inception_resnet_v2+resnet18", 75, 0.5],
 ]) {
