@@ -24,6 +24,11 @@ export function definitionOf(architecture: Architecture): Definition {
   return FAMILIES[architecture.family].define(architecture);
 }
 
+/** Whether the head classifies by a class token, and not by a mean of patches or by a feature map. */
+export function readsClassToken(architecture: Architecture): boolean {
+  return definitionOf(architecture).tokens?.averaged === false;
+}
+
 /** A recipe's architecture, as it is when it starts from random weights. */
 export function architectureOf(recipe: { architecture: NamedArchitecture; imageSize: number }): Architecture {
   const { name, ...settings } = recipe.architecture;

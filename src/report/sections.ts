@@ -3,7 +3,7 @@ import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { counted } from "../phrases.js";
 import type { StudyResults } from "../study/results.js";
-import { definitionOf } from "../models/families.js";
+import { readsClassToken } from "../models/families.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { ClaimItem } from "./claim.js";
 import { embeddingFigure } from "./embedding.js";
@@ -187,7 +187,7 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
 }
 
 export function heatMapSection({ basis, variants }: Findings, scored: Scored): Content {
-  const attends = variants.some(({ architecture }) => definitionOf(architecture).tokens?.averaged === false);
+  const attends = variants.some(({ architecture }) => readsClassToken(architecture));
   const source =
     basis.kind === "folds"
       ? "every fold's test images, and explained by their own fold's model"

@@ -3,7 +3,7 @@ import type { Modality, View } from "../data/dataset.js";
 import { sameClasses } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
 import type { Device } from "../gpu/device.js";
-import { architectureOf, definitionOf, formatArchitecture } from "../models/families.js";
+import { architectureOf, definitionOf, formatArchitecture, readsClassToken } from "../models/families.js";
 import { checkArchitecture } from "../models/io/checks.js";
 import { modelParameters, outlinesOf } from "../models/layout.js";
 import type { Architecture, Preprocessing, Standard, StoredModel, Weights } from "../models/stored.js";
@@ -59,12 +59,6 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
   const design = { recipe: settled, architecture, preprocessing, start };
   checkFit(design);
   return design;
-}
-
-/** Only such a model can take an objective that needs tokens. */
-export function readsClassToken(architecture: Architecture): boolean {
-  const { tokens } = definitionOf(architecture);
-  return !!tokens && !tokens.averaged;
 }
 
 function imageSizeOf({ imageSize, resizeStart }: Recipe, start?: StoredModel): number {

@@ -1,6 +1,5 @@
 import { InputError } from "../../../src/errors.js";
-import { ARCHITECTURE_NAMES, architectureOf } from "../../../src/models/families.js";
-import { readsClassToken } from "../../../src/train/design.js";
+import { ARCHITECTURE_NAMES, architectureOf, readsClassToken } from "../../../src/models/families.js";
 import { OBJECTIVES } from "../../../src/train/objectives/index.js";
 import type { Settings, StudyChoice } from "../../worker/jobs/requests.js";
 import type { Choice, Form } from "./form.js";
