@@ -36,6 +36,8 @@ export async function download(
       // A server that knows no ranges starts again.
       let position = response.status === 206 ? kept : 0;
       for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
+        if (position + chunk.length > file.size)
+          throw new Error(`${file.name} is longer than the ${file.size} bytes that the server listed`);
         await writeAll(partial, chunk, position).catch(unwritable);
         position += chunk.length;
         kept = Math.max(kept, position);

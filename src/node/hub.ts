@@ -16,6 +16,7 @@ import {
   type ListFileEntry,
 } from "@huggingface/hub";
 import { InputError } from "../errors.js";
+import { checkFileSize } from "../models/io/limits.js";
 import { companionFiles, CONFIG_FILE } from "../models/io/model.js";
 import type { Connection } from "./hub-network.js";
 import { renameFile, replaceFile } from "./storage/files.js";
@@ -26,7 +27,9 @@ export type DownloadProgress = (file: string, done: number, total: number) => vo
 interface Repository {
   name: string;
   cache: string;
-  server: { hubUrl: string; accessToken?: string };
+  hubUrl: string;
+  /** These carry any token. The library is not given it, because it refuses one that is not the Hub's own kind. */
+  headers: Record<string, string>;
 }
 
 /** The cached folder of `OWNER/NAME`. The network is used only if some of its files are not there yet. */
@@ -37,10 +40,12 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
     );
   }
   const { HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = "" } = process.env;
-  const repository = {
+  const token = HF_TOKEN?.trim();
+  const repository: Repository = {
     name,
     cache: join(getHFHubCachePath(), getRepoFolderName({ name, type: "model" })),
-    server: { hubUrl: (HF_ENDPOINT || HUB_URL).replace(/\/$/, ""), accessToken: HF_TOKEN },
+    hubUrl: (HF_ENDPOINT || HUB_URL).replace(/\/$/, ""),
+    headers: token ? { authorization: `Bearer ${token}` } : {},
   };
   // A job stops by throwing from its callback, and that reason must come out as it is.
   const stopped = new AbortController();
@@ -58,6 +63,9 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
     if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE)) {
       throw new Error(`HF_HUB_OFFLINE is set, and the model is not in ${getHFHubCachePath()}`);
     }
+    // The HTTP client's own refusal would print the token.
+    if (token && /[^ -~]/.test(token))
+      throw new Error("HF_TOKEN holds a line break or a character that no token has. Copy it again");
     // Loaded here, so that commands that download nothing need not wait for an HTTP client.
     const connection = new (await import("./hub-network.js")).Connection();
     return await downloadSnapshot(repository, connection, report).finally(() => connection.close());
@@ -65,7 +73,7 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
     stopped.signal.throwIfAborted();
     if (cause instanceof InputError) throw cause;
     throw new InputError(
-      `Cannot get hf:${name} from ${repository.server.hubUrl}: ${(cause as Error).message}. To use a folder instead, run ` +
+      `Cannot get hf:${name} from ${repository.hubUrl}: ${(cause as Error).message}. To use a folder instead, run ` +
         `"hf download ${name} --local-dir FOLDER" where the model can be had, and pass FOLDER in place of hf:${name}.`,
       { cause },
     );
@@ -81,28 +89,25 @@ async function cachedSnapshot({ name, cache }: Repository): Promise<string | und
 }
 
 async function downloadSnapshot(
-  { name, cache, server }: Repository,
+  repository: Repository,
   connection: Connection,
   onProgress: DownloadProgress,
 ): Promise<string> {
   const { download } = await import("./hub-download.js");
-  const { commit, entries } = await connection.retrying(() =>
-    listing(name, { ...server, fetch: connection.fetch }),
-  );
+  const { name, cache, hubUrl, headers } = repository;
+  const { commit, entries } = await connection.retrying(() => listing(repository, connection));
   const snapshot = join(cache, "snapshots", commit);
-  const headers: Record<string, string> = server.accessToken
-    ? { authorization: `Bearer ${server.accessToken}` }
-    : {};
 
   const addToSnapshot = async (file: string): Promise<void> => {
     const entry = entries.find(({ path }) => path === file);
     if (!entry) throw new Error(`the repository has no ${file}`);
     if (existsSync(join(snapshot, file))) return;
     const [hash, size] = [checkedHash(entry.lfs?.oid ?? entry.oid), entry.size];
+    checkFileSize(`hf:${name}/${file}`, size);
     const blob = join(cache, "blobs", hash);
     const remote = {
       name: file,
-      url: `${server.hubUrl}/${name}/resolve/${commit}/${file}`,
+      url: `${hubUrl}/${name}/resolve/${commit}/${file}`,
       headers,
       size,
       hash,
@@ -118,9 +123,12 @@ async function downloadSnapshot(
 }
 
 async function listing(
-  name: string,
-  server: Repository["server"] & Pick<Connection, "fetch">,
+  { name, hubUrl, headers }: Repository,
+  connection: Connection,
 ): Promise<{ commit: string; entries: ListFileEntry[] }> {
+  const fetch: Connection["fetch"] = (url, init) =>
+    connection.fetch(url, { ...init, headers: { ...init?.headers, ...headers } });
+  const server = { hubUrl, fetch };
   const { sha } = await modelInfo({ name, revision: "main", additionalFields: ["sha"], ...server });
   const commit = checkedHash(sha);
   const entries: ListFileEntry[] = [];

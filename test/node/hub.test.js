@@ -88,6 +88,24 @@ test("a private model needs HF_TOKEN", async () => {
   assert.equal(await readModel(MODEL), expected);
 });
 
+test("a mirror's token may have any form, and one that cannot be sent is not printed", async () => {
+  hub.token = "AKCp8.mirror-token";
+  process.env.HF_TOKEN = "AKCp8\nmirror-token";
+  const { message } = await readModel(MODEL).catch((error) => error);
+  assert.match(message, "HF_TOKEN holds a line break");
+  assert.not.match(message, "AKCp8");
+  process.env.HF_TOKEN = `${hub.token}\r\n`;
+  assert.equal(await readModel(MODEL), expected);
+});
+
+test("a file over its limit is refused by its listed size, and no more than that size is taken", async () => {
+  hub.listedSizes["model.safetensors"] = 5 * 2 ** 30;
+  await assertRefused(() => readModel(MODEL), `${MODEL}/model.safetensors has 5120 MiB`, "limit of 2048 MiB");
+  assert.equal(hub.starts, []);
+  hub.listedSizes["model.safetensors"] = 1000;
+  await assertRefused(() => readModel(MODEL), "longer than the 1000 bytes");
+});
+
 const afterBytes = (count, then) => (response, bytes) =>
   bytes.length <= count
     ? response.end(bytes)

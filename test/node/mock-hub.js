@@ -7,8 +7,7 @@ import { connect } from "node:net";
 export const COMMIT = "c0ffee".padEnd(40, "0");
 
 /** How the Hub lists a file: weights by their SHA-256, and the rest by Git's hash. */
-export function listing(path, bytes) {
-  const size = bytes.length;
+export function listing(path, bytes, size = bytes.length) {
   const oid = createHash("sha1").update(`blob ${size}\0`).update(bytes).digest("hex");
   const lfs = { oid: createHash("sha256").update(bytes).digest("hex"), size };
   return { type: "file", path, size, oid, ...(path.endsWith(".safetensors") && { lfs }) };
@@ -24,6 +23,8 @@ export async function startMockHub(name, files, tls) {
     requests: [],
     /** The first byte of each request for the weights. */
     starts: [],
+    /** By file, where the listing is to give another size than the true one. */
+    listedSizes: {},
     token: undefined,
     intercept: () => false,
     sendWeights: (response, bytes) => response.end(bytes),
@@ -37,7 +38,7 @@ export async function startMockHub(name, files, tls) {
   const answer = (request, response) => {
     const [path] = request.url.split("?");
     const file = path.replace(`/${name}/resolve/${COMMIT}/`, "");
-    const entries = [...hub.files].map((entry) => listing(...entry));
+    const entries = [...hub.files].map(([path, bytes]) => listing(path, bytes, hub.listedSizes[path]));
     hub.requests.push(path);
     if (hub.intercept(response)) return;
     if (hub.token && request.headers.authorization !== `Bearer ${hub.token}`) response.writeHead(401).end();

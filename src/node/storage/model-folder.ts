@@ -2,14 +2,12 @@ import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../errors.js";
+import { checkFileSize } from "../../models/io/limits.js";
 import { CONFIG_FILE, decodeModel } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { DownloadProgress } from "../hub.js";
 
 const HUB_PREFIX = "hf:";
-const MOST_CONFIG_BYTES = 32 * 2 ** 20;
-/** The most that `readFile` takes. */
-const MOST_WEIGHT_BYTES = 2 * 2 ** 30;
 
 /** Reads a model folder, a run's folder (which holds one), or `hf:OWNER/NAME`. */
 export async function readModel(
@@ -40,9 +38,7 @@ async function readModelFile(folder: string, file: string): Promise<Uint8Array> 
       `${folder} has no ${file}. Copy it from where the model came from; weights must be one safetensors file.`,
     );
   }
-  const mostBytes = file.endsWith(".json") ? MOST_CONFIG_BYTES : MOST_WEIGHT_BYTES;
-  if ((await stat(path)).size >= mostBytes)
-    throw new InputError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB. Use a smaller model.`);
+  checkFileSize(path, (await stat(path)).size);
   return readFile(path).catch((cause: Error) => {
     throw new InputError(`${path} cannot be read: ${cause.message}`, { cause });
   });

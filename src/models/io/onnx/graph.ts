@@ -1,9 +1,13 @@
 // A graph of ONNX operators, and its bytes.
 import type { Shape } from "../../../autograd/tensor.js";
-import { encodeMessage, type Message } from "./protobuf.js";
+import { InputError } from "../../../errors.js";
+import { encodeMessage, messageBytes, type Message } from "./protobuf.js";
 
 /** The first operator set with LayerNormalization, and the file format of its time. */
 const [OPERATOR_SET, IR_VERSION] = [17, 8];
+
+/** Protocol Buffers, which ONNX files are written in, count a message's bytes in a signed 32-bit number. */
+const MOST_BYTES = 2 ** 31 - 1;
 
 export const ElementType = { float: 1, uint8: 2, int64: 7 } as const;
 
@@ -52,14 +56,21 @@ export class Graph {
 
   encode({ input, output, description, metadata }: Interface): Uint8Array {
     const ports = { input: portOf(input), output: portOf(output) };
-    return encodeMessage("model", {
+    const model = {
       ir_version: IR_VERSION,
       producer_name: "lumengrad",
       doc_string: description,
       graph: { node: this.nodes, name: "classifier", initializer: this.constants, ...ports },
       opset_import: { version: OPERATOR_SET },
       metadata_props: Object.entries(metadata).map(([key, value]) => ({ key, value })),
-    });
+    };
+    const bytes = messageBytes(model);
+    if (bytes > MOST_BYTES) {
+      throw new InputError(
+        `As ONNX, this model would take ${Math.ceil(bytes / 2 ** 20)} MiB, and no runtime opens an ONNX file of 2048 MiB or more. Export a smaller model.`,
+      );
+    }
+    return encodeMessage("model", model);
   }
 
   private constant(type: number, values: ArrayBufferView, dims: Shape, given?: string): string {

@@ -30,6 +30,21 @@ export function encodeMessage(kind: string, message: Message): Uint8Array {
   return writer.finish();
 }
 
+/** The most that a field's key and its number or length take. */
+const FIELD_BYTES = 12;
+
+/** How long a message will be, without writing it. It errs by a few bytes a field, and never on the short side. */
+export function messageBytes(message: Message): number {
+  const bytesOf = (value: Field): number => {
+    if (typeof value === "number") return 0;
+    if (typeof value === "string") return new TextEncoder().encode(value).length;
+    return value instanceof Uint8Array ? value.length : messageBytes(value);
+  };
+  return Object.values(message)
+    .flat()
+    .reduce((sum: number, value) => sum + FIELD_BYTES + bytesOf(value), 0);
+}
+
 function write([kind, message]: [string, Message], writer: PbfWriter): void {
   for (const [name, values] of Object.entries(message)) {
     const field = FIELDS[kind][name];
