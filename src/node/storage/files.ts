@@ -24,7 +24,10 @@ export function cacheFolder(): string {
 }
 
 /** Replaces a file whole or not at all. */
-export async function replaceFile(path: string, content: Uint8Array | string): Promise<void> {
+export async function replaceFile(
+  path: string,
+  content: Uint8Array | string | AsyncIterable<Uint8Array>,
+): Promise<void> {
   const draft = join(dirname(path), DRAFT_PREFIX + randomUUID());
   try {
     await writeFile(draft, content, { flush: true });
