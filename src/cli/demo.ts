@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { InputError } from "../errors.js";
-import { buildPage, exportPage } from "../workflows/page.js";
+import { buildPage, exportPage, type PageOptions } from "../workflows/page.js";
 import { platform } from "./common.js";
 import { narrator } from "./narrator.js";
 import { formatBytes, say } from "./progress.js";
@@ -22,10 +22,10 @@ export function demoCommand(program: Command): void {
     .action(run);
 }
 
-async function run({ port, out, init }: { port: number; out?: string; init?: string }): Promise<void> {
+async function run({ port, out, init, force }: Partial<PageOptions> & { port: number }): Promise<void> {
   const onEvent = narrator();
   if (out === undefined) return serve(await buildPage(platform, { init, onEvent }), port);
-  const { path, bytes } = await exportPage(platform, { out, init, onEvent });
+  const { path, bytes } = await exportPage(platform, { out, init, force, onEvent });
   console.log(`Wrote ${path} (${formatBytes(bytes)}). Open it in a browser with WebGPU.`);
 }
 

@@ -1,9 +1,11 @@
 import { type FileHandle, mkdir, open } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import type { Command } from "commander";
 import { InputError } from "../errors.js";
 import { writeFailure } from "../node/storage/files.js";
 import { counted } from "../phrases.js";
+import { PREDICTIONS } from "../workflows/outputs/kinds.js";
+import { Outputs } from "../workflows/outputs/outputs.js";
 import { predict, type PredictOptions } from "../workflows/predict.js";
 import { type PredictionRow, PredictionsCsv, type RowShape } from "../workflows/steps/prediction-rows.js";
 import { platform, withDeviceFlags, type Flags } from "./common.js";
@@ -13,6 +15,8 @@ import { narrator } from "./narrator.js";
 import { say } from "./progress.js";
 import { VIEWS } from "./result-flags.js";
 import { inFlags } from "./wording.js";
+
+type OutFlags = { out?: string; force?: boolean };
 
 export function predictCommand(program: Command): void {
   const command = program
@@ -33,15 +37,15 @@ export function predictCommand(program: Command): void {
 async function run(
   model: string,
   images: string[],
-  { json = false, out, ...flags }: Flags<PredictOptions, "model" | "images"> & { out?: string },
+  { json = false, out, force, ...flags }: Flags<PredictOptions, "model" | "images"> & OutFlags,
 ): Promise<void> {
-  if (out !== undefined && [...images, ...(flags.join ?? [])].some((path) => resolve(path) === resolve(out)))
-    throw new InputError(`--out ${out} is one of the files to read. Choose another.`);
+  const outputs = new Outputs(platform, { force, model, data: images, join: flags.join });
+  await outputs.claim([out !== undefined && { path: out, kind: PREDICTIONS, option: "out", streams: true }]);
   const narrate = narrator();
-  const writer = new RowWriter(json, out);
+  const writer = new RowWriter(json, outputs, out);
   try {
     await interruptibly((signal) =>
-      predict(platform, {
+      predict(outputs.platform, {
         ...flags,
         model,
         images,
@@ -76,6 +80,7 @@ class RowWriter {
 
   constructor(
     private readonly json: boolean,
+    private readonly outputs: Outputs,
     private readonly out?: string,
   ) {}
 
@@ -108,6 +113,7 @@ class RowWriter {
       return new Promise((done, fail) =>
         process.stdout.write(text, (error) => (error ? fail(new OutputClosed()) : done())),
       );
+    if (!this.file) await this.outputs.checkClaims();
     try {
       this.file ??= await mkdir(dirname(out), { recursive: true }).then(() => open(out, "w"));
       await this.file.appendFile(text);

@@ -34,10 +34,15 @@ const COMMANDS = [
   tuneCommand,
 ];
 
+/** The commands that write files under names of the user's choosing. */
+const WRITERS = ["check", "evaluate", "predict", "explain", "report", "demo", "export"];
+
 /** Runs a command line, and gives its exit code: 0, 2 for bad input, or 1 for any other failure. */
 export async function runCommand(args: string[]): Promise<number> {
   const program = new Command("lumengrad").description(description).version(version).exitOverride();
   for (const add of COMMANDS) add(program);
+  for (const command of program.commands.filter((each) => WRITERS.includes(each.name())))
+    command.option("--force", "replace files that this command did not write, but never one that it reads");
   try {
     await program.parseAsync(args, { from: "user" });
     return 0;

@@ -37,6 +37,28 @@ export function drawHeatMap(
   return { width, height, pixels: new Uint8Array(pixels.buffer) };
 }
 
+/** Whether some picture and some map would be drawn so. It looks at a few thousand pixels, spread evenly. */
+export function couldBeHeatMap({ pixels }: Picture): boolean {
+  const tintsOfBlack = Array.from({ length: 129 }, (_, step) => {
+    const pixel = new Uint8ClampedArray(3);
+    tint(pixel, 0, step / 128);
+    return pixel;
+  });
+  // The picture's own share is added to a tint. The slack covers rounding, and the gaps between those steps.
+  const [own, slack] = [255 * (1 - OPACITY), 3];
+  const stride = 4 * Math.ceil(pixels.length / 4 / 4093);
+  let isTinted = false;
+  for (let at = 0; at < pixels.length; at += stride) {
+    const colour = pixels.subarray(at, at + 3);
+    if (colour.every((value) => value === colour[0] && value <= Math.ceil(255 * UNSEEN_BRIGHTNESS))) continue;
+    isTinted = tintsOfBlack.some((least) =>
+      colour.every((value, channel) => Math.abs(value - least[channel] - own / 2) <= own / 2 + slack),
+    );
+    if (!isTinted) return false;
+  }
+  return isTinted;
+}
+
 /** Whether a map marks no cell above another, as a Grad-CAM does when nothing speaks for its class. */
 export function isFlat({ values }: HeatMap): boolean {
   return values.every((value) => value === values[0]);

@@ -5,11 +5,12 @@ import { CALIBRATION_METRICS } from "../evaluate/calibration.js";
 import { predictedClass } from "../evaluate/decision.js";
 import { CLASS_METRICS, METRICS, type Scores } from "../evaluate/scores.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../study/results.js";
-import { ALWAYS_LOGGED, LOSS_NAMES } from "../train/objectives/index.js";
+import { ALWAYS_LOGGED } from "../train/objectives/index.js";
 import { claimChecklist } from "./claim.js";
 import { dataCounts } from "./data-table.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
+import { LATER_TERMS, TABLE_COLUMNS, type TableName } from "./files.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
 
 type Row = (string | number | null | undefined)[];
@@ -20,7 +21,7 @@ const LEVELS = [
 ] as const;
 
 /** By name. A table that this report lacks is undefined. */
-export function csvTables(findings: Findings): Record<string, string | undefined> {
+export function csvTables(findings: Findings): Record<TableName, string | undefined> {
   const { variants, scored, basis, external } = findings;
   const [results, test, sets] = [scored?.results, scored?.test?.results, setsOf(findings)];
   const counts = dataCounts(findings).map(({ split, label, images, groups }) => [
@@ -45,12 +46,12 @@ export function csvTables(findings: Findings): Record<string, string | undefined
     "external-confusion": external && confusion(external.results),
     "operating-point": operatingPoints(sets),
     calibration: calibration(sets),
-    coverage: overSets(sets, "coverage,accuracy", ({ curves }) =>
+    coverage: overSets(sets, TABLE_COLUMNS.coverage, ({ curves }) =>
       curves.coverage.map(({ coverage, accuracy }) => [coverage, accuracy]),
     ),
     subgroups: subgroups(sets),
-    data: csv("split,class,images,groups", counts),
-    claim: csv("item,topic,answer", claim),
+    data: csv(TABLE_COLUMNS.data, counts),
+    claim: csv(TABLE_COLUMNS.claim, claim),
   };
 }
 
@@ -75,14 +76,14 @@ function metrics({ variants }: StudyResults): string {
       withIntervals(estimatesOf(variant, level)).map((row) => [variant.name, by, ...row]),
     ),
   );
-  return csv("variant,by,class,metric,value,low,high", rows);
+  return csv(TABLE_COLUMNS.metrics, rows);
 }
 
 function folds({ results: { variants, classes } }: Scored): string {
   const rows = variants.flatMap(({ name, folds }) =>
     folds.flatMap((fold, at) => flatten(fold, classes).map((row) => [name, at + 1, fold.samples, ...row])),
   );
-  return csv("variant,fold,samples,class,metric,value", rows);
+  return csv(TABLE_COLUMNS.folds, rows);
 }
 
 function seeds({ variants, classes, seeds }: StudyResults): string | undefined {
@@ -90,7 +91,7 @@ function seeds({ variants, classes, seeds }: StudyResults): string | undefined {
   const rows = variants.flatMap(({ name, bySeed }) =>
     bySeed!.flatMap((scores, at) => flatten(scores, classes).map((row) => [name, seeds[at], ...row])),
   );
-  return csv("variant,seed,class,metric,value", rows);
+  return csv(TABLE_COLUMNS.seeds, rows);
 }
 
 function differences({ comparisons, classes }: StudyResults): string | undefined {
@@ -103,7 +104,7 @@ function differences({ comparisons, classes }: StudyResults): string | undefined
       ]),
     ),
   );
-  return csv("variant,baseline,by,class,metric,difference,low,high,separated", rows);
+  return csv(TABLE_COLUMNS.differences, rows);
 }
 
 function confusion({ variants, classes }: StudyResults): string {
@@ -112,7 +113,7 @@ function confusion({ variants, classes }: StudyResults): string {
       row.map((count, at) => [name, classes[label], classes[at], count]),
     ),
   );
-  return csv("variant,label,predicted,count", rows);
+  return csv(TABLE_COLUMNS.confusion, rows);
 }
 
 function mistakes(sets: NamedSet[]): string {
@@ -126,10 +127,7 @@ function mistakes(sets: NamedSet[]): string {
       const verdict = [classes[label], classes[predicted], probabilities[predicted]];
       return [variant, fold, image, group, ...verdict, set, probabilities[label], ...(seeds ? [seed] : [])];
     });
-  return csv(
-    `variant,fold,image,group,label,predicted,probability,set,label_probability${seeds ? ",seed" : ""}`,
-    rows,
-  );
+  return csv(TABLE_COLUMNS.mistakes + (seeds ? ",seed" : ""), rows);
 }
 
 /** The likeliest wrong labels first: those to which the model gave the least probability. */
@@ -150,7 +148,7 @@ function withinFolds({ variants, comparisons, classes }: StudyResults): string {
       ...ends(interval),
     ]),
   );
-  return csv("variant,baseline,class,metric,value,low,high", rows);
+  return csv(TABLE_COLUMNS["within-folds"], rows);
 }
 
 /** Rows for each set and variant, or no table if there are none. */
@@ -164,11 +162,11 @@ function overSets(
       rowsOf(variant, subgroups[at]).map((row) => [name, variant.name, ...row]),
     ),
   );
-  return rows.length > 0 ? csv(`set,variant,${header}`, rows) : undefined;
+  return rows.length > 0 ? csv(header, rows) : undefined;
 }
 
 function operatingPoints(sets: NamedSet[]): string | undefined {
-  return overSets(sets, "by,positive,threshold,temperature,metric,value,low,high", ({ pooled }) => {
+  return overSets(sets, TABLE_COLUMNS["operating-point"], ({ pooled }) => {
     const point = pooled.operatingPoint;
     if (!point) return [];
     return Object.entries({ image: point, group: point.byGroup }).flatMap(([by, level]) =>
@@ -181,7 +179,7 @@ function operatingPoints(sets: NamedSet[]): string | undefined {
 }
 
 function calibration(sets: NamedSet[]): string | undefined {
-  return overSets(sets, "class,metric,value,low,high", ({ pooled: { classes, calibration } }) => {
+  return overSets(sets, TABLE_COLUMNS.calibration, ({ pooled: { classes, calibration } }) => {
     const { brier, perClass, intervals } = calibration;
     return [
       [null, "brier", brier, ...ends(intervals.brier)],
@@ -196,7 +194,7 @@ function calibration(sets: NamedSet[]): string | undefined {
 }
 
 function subgroups(sets: NamedSet[]): string | undefined {
-  return overSets(sets, "column,subgroup,samples,groups,class,metric,value,low,high", (_, subgroups) =>
+  return overSets(sets, TABLE_COLUMNS.subgroups, (_, subgroups) =>
     subgroups.flatMap((each) =>
       withIntervals(each).map((row) => [each.column, each.value, each.samples, each.groups, ...row]),
     ),
@@ -209,8 +207,6 @@ function withIntervals(estimates: Estimates): Row[] {
 }
 
 function training(variants: Variant[]): string {
-  // These go last, so that no column moves when an objective is added.
-  const otherTerms = LOSS_NAMES.filter((term) => !ALWAYS_LOGGED.includes(term));
   const rows = variants.flatMap(({ name, runs, seeds }) => {
     const folds = runs.length / (seeds?.length ?? 1);
     return runs.flatMap(({ log, keptEpoch }, at) =>
@@ -218,17 +214,12 @@ function training(variants: Variant[]): string {
         ...[name, (at % folds) + 1, epoch, String(epoch === keptEpoch), lr],
         ...ALWAYS_LOGGED.map((term) => losses[term] ?? 0),
         ...[validation?.loss, validation?.accuracy, validation?.auc, validation?.weightedLoss, mapEntropy],
-        ...otherTerms.map((term) => losses[term] ?? 0),
+        ...LATER_TERMS.map((term) => losses[term] ?? 0),
         ...(seeds ? [seeds[Math.floor(at / folds)]] : []),
       ]),
     );
   });
-  const [terms, others] = [ALWAYS_LOGGED, otherTerms].map((names) =>
-    names.map((term) => `loss_${term}`).join(),
-  );
-  const validation = "validation_loss,validation_accuracy,validation_auc,validation_weighted_loss";
-  const seed = variants[0].seeds ? ",seed" : "";
-  return csv(`variant,fold,epoch,kept,lr,${terms},${validation},map_entropy,${others}${seed}`, rows);
+  return csv(TABLE_COLUMNS.training + (variants[0].seeds ? ",seed" : ""), rows);
 }
 
 function ends(interval: number[] | null): Row {

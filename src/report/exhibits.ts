@@ -1,23 +1,6 @@
+import type { FigureName } from "./files.js";
 import { html, type Content, type Markup } from "./html.js";
 import type { Figure } from "./panels.js";
-
-export const FIGURES = [
-  "differences",
-  "roc",
-  "confusion",
-  "calibration",
-  "loss",
-  "loss-terms",
-  "map-entropy",
-  "t-sne",
-  "class-calibration",
-  "coverage",
-  "external-roc",
-  "external-confusion",
-  "external-calibration",
-] as const;
-
-type FigureName = (typeof FIGURES)[number];
 
 /** Numbers and captions a page's figures and tables, and keeps each figure for its own file. */
 export class Exhibits {

@@ -2,7 +2,8 @@ import { anonymised } from "./anonymous.js";
 import { claimChecklist } from "./claim.js";
 import { csvTables } from "./csv-tables.js";
 import { dataCounts, dataTable } from "./data-table.js";
-import { Exhibits, FIGURES } from "./exhibits.js";
+import { Exhibits } from "./exhibits.js";
+import { FIGURES, REPORT_FILE } from "./files.js";
 import type { Findings } from "./findings.js";
 import { html, type Content, type Markup } from "./html.js";
 import { methods, settingsTable } from "./methods.js";
@@ -22,8 +23,6 @@ import {
 import { coverageSection, externalSection, operatingPointSection, subgroupSection } from "./set-sections.js";
 import { STYLE } from "./style.js";
 import { summary } from "./summary.js";
-
-export const REPORT_FILE: string = "report.html";
 
 /** The page runs no script and fetches nothing. */
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";

@@ -9,6 +9,9 @@ import { InputError, option } from "../errors.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { previewRows } from "../train/preview.js";
+import { CONTACT_SHEET } from "./outputs/kinds.js";
+import { manifestKind } from "./outputs/manifest-kind.js";
+import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
@@ -24,6 +27,7 @@ const optionsSchema = z.strictObject({
   sheet: pathOption.regex(/\.png$/i, "must end in .png").optional(),
   /** Where to write the usable samples as a plain manifest. */
   writeManifest: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
+  ...outputOptions,
   /** Whether to time a training step. */
   estimate: z.boolean().default(true),
   microBatch: runOptions.microBatch,
@@ -52,7 +56,12 @@ export interface CheckResult extends Pick<
 /** Finds what would be trained on. Problems with the data are listed in the result, and not thrown. */
 export async function check(platform: Platform, given: CheckOptions): Promise<CheckResult> {
   const options = checkOptions(optionsSchema, given);
-  const job = new Job(platform, options);
+  const outputs = new Outputs(platform, options);
+  const job = new Job(outputs.platform, options);
+  await outputs.claim([
+    options.sheet !== undefined && sheetAt(options.sheet),
+    options.writeManifest !== undefined && manifestAt(platform, options.writeManifest),
+  ]);
   const warnings: string[] = [];
   // The data can be checked without the recipe's own starting model, as on a machine with no network.
   const design = await readDesign(job, options, ({ message }) =>
@@ -64,6 +73,7 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
     if (options.writeManifest !== undefined && findings.samples > 0)
       findings.manifest = await writeManifest(
         job,
+        outputs,
         options.writeManifest,
         inspection.dataset.samples,
         options,
@@ -88,7 +98,7 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
     const estimate = options.estimate && findings.problems.length === 0;
     // Keys that a later release added come after the older ones.
     const { nearDuplicates, manifest, ...older } = findings;
-    const rehearsal = await rehearse(job, plan, { ...options, estimate });
+    const rehearsal = await rehearse(job, outputs, plan, { ...options, estimate });
     return { ...older, ...rehearsal, nearDuplicates, ...(manifest && { manifest }) };
   } finally {
     await inspection.dataset.close();
@@ -119,20 +129,27 @@ function summarise(
   };
 }
 
+function sheetAt(path: string): Output {
+  return { path, kind: CONTACT_SHEET, option: "sheet" };
+}
+
+function manifestAt(platform: Platform, path: string, text?: string): Output {
+  return { path, kind: manifestKind(platform, text), option: "writeManifest" };
+}
+
 async function writeManifest(
   job: Job,
+  outputs: Outputs,
   path: string,
   samples: Sample[],
-  { data, join = [], bitDepth }: z.output<typeof optionsSchema>,
+  { bitDepth }: z.output<typeof optionsSchema>,
 ): Promise<string> {
   const { resolve, relative, dirname, sep } = job.platform.paths;
-  if ([...data, ...join].some((source) => resolve(source) === resolve(path)))
-    throw new InputError(
-      `${option("writeManifest", path)} is one of the sheets that are read. Choose another name.`,
-    );
   const fromManifest = (image: string): string =>
     relative(dirname(resolve(path)), resolve(image)).replaceAll(sep, "/");
-  await job.platform.storage.write(path, cleanManifest(samples, fromManifest));
+  const text = cleanManifest(samples, fromManifest);
+  await outputs.write(manifestAt(job.platform, path, text), text);
+  await job.platform.storage.receipts?.add(path);
   const needed = [
     samples.some(({ split }) => split) && option("column", "split=split"),
     bitDepth && option("bitDepth", bitDepth),
@@ -144,6 +161,7 @@ async function writeManifest(
 /** What needs a device: the contact sheet, and the cost of training. */
 function rehearse(
   job: Job,
+  outputs: Outputs,
   plan: Plan,
   options: z.output<typeof optionsSchema>,
 ): Promise<Pick<CheckResult, "sheet" | "estimate">> {
@@ -151,8 +169,8 @@ function rehearse(
   const { storage, paths } = platform;
   return onDevice(job, { ...options, precision: plan.recipe.precision }, async (device) => {
     const sheet = options.sheet ?? paths.join(await storage.temporaryFolder(), "contact-sheet.png");
-    await storage.write(
-      sheet,
+    await outputs.write(
+      sheetAt(sheet),
       await platform.encodeImage(contactSheet(await previewRows(device, plan)), "png"),
     );
     if (!options.estimate) return { sheet };

@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { columnValues } from "../data/labels.js";
-import { InputError, option } from "../errors.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import type { Decision } from "../models/stored.js";
-import { writeJson } from "./folders/json-files.js";
+import { jsonText } from "./folders/json-files.js";
 import { digestOfModel } from "./folders/run-record.js";
 import { predictionsFile } from "./folders/study-outcome.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
+import { SCORED_PREDICTIONS, SCORES } from "./outputs/kinds.js";
+import { type Output, type OutputKind, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { dataOptions, modalityOption, openDataset, sourceOf } from "./steps/data.js";
 import { decisionOptions, withDecision } from "./steps/decision.js";
@@ -30,6 +31,7 @@ const evaluateOptions = z.strictObject({
   predictions: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
   /** A JSON file to write, with the result. A model's card can take its scores from there. */
   scores: pathOption.regex(/\.json$/i, "must end in .json").optional(),
+  ...outputOptions,
   ...deviceOptions,
   ...jobOptions,
 });
@@ -52,15 +54,13 @@ export interface Evaluation extends Assessment {
 /** Scores a model on labelled data. */
 export async function evaluate(platform: Platform, given: EvaluateOptions): Promise<Evaluation> {
   const options = checkOptions(evaluateOptions, given);
-  const job = new Job(platform, options);
-  const { modality, by, predictions, views } = options;
-  const { resolve } = platform.paths;
-  const sheets = [...options.data, ...(options.join ?? [])];
-  if (predictions && sheets.some((path) => resolve(path) === resolve(predictions)))
-    throw new InputError(
-      `${option("predictions", predictions)} would replace the data's own sheet. Choose another.`,
-    );
-  if (options.scores) await refuseToReplace(platform, options.scores);
+  const outputs = new Outputs(platform, options);
+  const job = new Job(outputs.platform, options);
+  const { modality, by, views } = options;
+  const outputOf = (name: "predictions" | "scores", kind: OutputKind): Output | false =>
+    options[name] !== undefined && { path: options[name], kind, option: name };
+  const [predictions, scores] = [outputOf("predictions", SCORED_PREDICTIONS), outputOf("scores", SCORES)];
+  await outputs.claim([predictions, scores]);
   const references = await modelsIn(platform, options.model);
   const models = await readClassifiers(job, references);
   const needs = {
@@ -86,7 +86,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     const { classes, decision } = ensembleOf(models);
     if (predictions) {
       const rows = asOneFold(cases, samples, { variant: "", modality });
-      await platform.storage.write(predictions, predictionsFile(rows, classes, []));
+      await outputs.write(predictions, predictionsFile(rows, classes, []));
     }
     const assessment = assess(cases, classes, decision);
     const leaks = await leaksInto(samples, await lineageOf(job, ...references));
@@ -98,19 +98,9 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
       ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
       scored: { weights, ...(decision && { decision }), modality, views },
     };
-    if (options.scores) await writeJson(platform.storage, options.scores, evaluation);
+    if (scores) await outputs.write(scores, jsonText(evaluation));
     return evaluation;
   } finally {
     await dataset.close();
   }
-}
-
-/** A model, a run and a study are JSON files too, and one slip of a name would lose them. */
-async function refuseToReplace({ storage }: Platform, path: string): Promise<void> {
-  if (!(await storage.exists(path))) return;
-  const text = new TextDecoder().decode(await storage.read(path));
-  if (text.trim() && !text.includes('"scored":'))
-    throw new InputError(
-      `${option("scores", path)} would replace a file that holds no scores. Choose another.`,
-    );
 }

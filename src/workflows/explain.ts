@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Dataset, type ViewPreprocessing, imageName } from "../data/dataset.js";
+import { type Dataset, type Sample, type ViewPreprocessing, imageName } from "../data/dataset.js";
 import { nameKey } from "../data/labels.js";
 import { readInOrder } from "../data/images/in-order.js";
 import { InputError, option } from "../errors.js";
@@ -8,7 +8,9 @@ import { predictedClass } from "../evaluate/decision.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
 import { Explainer } from "../evaluate/heat-maps.js";
 import { counted, quoted, someOf } from "../phrases.js";
-import { isMapIn, mapPath, mapStems } from "./folders/heat-map-files.js";
+import { isMapIn, mapPath, mapsAt, mapStems } from "./folders/heat-map-files.js";
+import { HEAT_MAP } from "./outputs/kinds.js";
+import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { modalityOption, openDataset, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
@@ -21,6 +23,7 @@ const explainOptions = z.strictObject({
   images: pathsOption,
   /** The folder for the heat maps. */
   out: pathOption,
+  ...outputOptions,
   /** The class that Grad-CAM explains. By default, the one predicted. */
   class: z.string().optional(),
   modality: modalityOption,
@@ -45,20 +48,27 @@ export interface WrittenHeatMap {
 /** Draws attention maps and Grad-CAM over images, as PNG files. */
 export async function explain(platform: Platform, given: ExplainOptions): Promise<WrittenHeatMap[]> {
   const options = checkOptions(explainOptions, given);
-  const job = new Job(platform, options);
+  const outputs = new Outputs(platform, options);
+  const job = new Job(outputs.platform, options);
   const model = await job.readClassifier(options.model);
   const preprocessing = preprocessingOf(model);
   const classIndex = options.class === undefined ? undefined : indexOfClass(options.class, model.classes);
   await platform.storage.list(options.out).catch((cause: Error) => {
     throw new InputError(`${option("out", options.out)} cannot be made a folder. Choose another.`, { cause });
   });
-  const dataset = await openInputs(job, preprocessing, options);
-  return onDevice(job, forInference(options), async (device) => {
-    const explainer = await Explainer.load(device, model);
-    return writeMaps(job, explainer, dataset, { ...options, preprocessing, classIndex }).finally(() =>
-      explainer.dispose(),
-    );
-  }).finally(() => dataset.close());
+  const dataset = await openInputs(job, outputs, preprocessing, options);
+  try {
+    const images = dataset.samples.map((sample) => sample[options.modality]!);
+    const stems = mapStems(platform.paths, images, options.out);
+    await outputs.claim((await mapsAt(platform, stems)).map(mapAt));
+    return await onDevice(job, forInference(options), async (device) => {
+      const explainer = await Explainer.load(device, model);
+      const drawing = { ...options, outputs, stems, preprocessing, classIndex };
+      return writeMaps(job, explainer, dataset, drawing).finally(() => explainer.dispose());
+    });
+  } finally {
+    await dataset.close();
+  }
 }
 
 function indexOfClass(name: string, classes: string[]): number {
@@ -69,7 +79,16 @@ function indexOfClass(name: string, classes: string[]): number {
   );
 }
 
-async function openInputs(job: Job, preprocessing: ViewPreprocessing, request: Request): Promise<Dataset> {
+function mapAt(path: string): Output {
+  return { path, kind: HEAT_MAP, option: "out" };
+}
+
+async function openInputs(
+  job: Job,
+  outputs: Outputs,
+  preprocessing: ViewPreprocessing,
+  request: Request,
+): Promise<Dataset> {
   const { images, modality, out } = request;
   const source = sourceOf({ ...request, data: images });
   const dataset = await openDataset(job, source, {
@@ -78,7 +97,14 @@ async function openInputs(job: Job, preprocessing: ViewPreprocessing, request: R
     modalities: [modality],
     unlabelled: true,
   });
-  const samples = dataset.samples.filter(({ image }) => !isMapIn(job.platform.paths, out, image.path));
+  const samples: Sample[] = [];
+  for (const sample of dataset.samples) {
+    const { path } = sample.image;
+    // Where `out` lies among the images, the maps of an earlier time do too.
+    if (isMapIn(job.platform.paths, out, path) && (await outputs.isEarlier(mapAt(path))))
+      outputs.inputs.passOver(path);
+    else samples.push(sample);
+  }
   job.note(...dataset.warnings);
   if (samples.length > 0) return { ...dataset, samples };
   await dataset.close();
@@ -86,25 +112,23 @@ async function openInputs(job: Job, preprocessing: ViewPreprocessing, request: R
   throw new InputError(`Those images are all heat maps in ${option("out", out)}. Give the original images.`);
 }
 
+interface Drawing extends Request {
+  outputs: Outputs;
+  /** Where each sample's maps go. */
+  stems: string[];
+  preprocessing: ViewPreprocessing;
+  classIndex?: number;
+}
+
 async function writeMaps(
   job: Job,
   explainer: Explainer,
   dataset: Dataset,
-  {
-    out,
-    modality,
-    preprocessing,
-    classIndex,
-  }: Request & { preprocessing: ViewPreprocessing; classIndex?: number },
+  { modality, outputs, stems, preprocessing, classIndex }: Drawing,
 ): Promise<WrittenHeatMap[]> {
   const { platform } = job;
   const { classes } = explainer;
   const sources = dataset.samples.map((sample) => sample[modality]!);
-  const stems = mapStems(
-    platform.paths,
-    sources.map(({ path, frame }) => (frame ? path.replace(/(\.\w+)?$/, `-frame-${frame}$1`) : path)),
-    out,
-  );
   const onProgress = job.progress("Explaining");
   const written: WrittenHeatMap[] = [];
   const flat: string[] = [];
@@ -120,7 +144,7 @@ async function writeMaps(
     for (const map of maps) {
       const heatMap = mapPath(stems[index], map);
       const png = await platform.encodeImage(drawHeatMap(original, map, preprocessing, box), "png");
-      await platform.storage.write(heatMap, png);
+      await outputs.write(mapAt(heatMap), png);
       if (isFlat(map)) flat.push(heatMap);
       const explained = map.method === "attention" ? "" : classes[classIndex ?? predicted];
       written.push({

@@ -8,6 +8,8 @@ import { listed } from "../phrases.js";
 import type { Markup } from "../report/html.js";
 import { modelCard } from "../report/model-card.js";
 import type { Evaluation } from "./evaluate.js";
+import { ONNX_MODEL, PREDICTOR_PAGE } from "./outputs/kinds.js";
+import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { withModel } from "./steps/embedding.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
@@ -35,6 +37,7 @@ const exportOptions = z.strictObject({
     .optional(),
   /** No export holds an image, an id, a file's name or a path. This also leaves out the training and validation counts. */
   anonymous: z.boolean().optional(),
+  ...outputOptions,
   ...jobOptions,
 });
 
@@ -54,7 +57,9 @@ const CARD_MARK = "<!-- the card -->";
 /** Writes a model in the forms that run without lumengrad. */
 export async function exportModel(platform: ExportPlatform, given: ExportOptions): Promise<ExportedFile[]> {
   const options = checkOptions(exportOptions, given);
-  const job = new Job(platform, options);
+  const data = typeof options.scores === "string" ? [options.scores] : [];
+  const outputs = new Outputs(platform, { ...options, data });
+  const job = new Job(outputs.platform, options);
   const { html, onnx } = options;
   if (!html && !onnx)
     throw new InputError(`Name a file to write, with ${option("html")} or ${option("onnx")}.`);
@@ -66,6 +71,15 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
   const forCard = (["imageKind", "trainedOn", "scores"] as const).find((name) => options[name]);
   if (forCard && !html)
     throw new InputError(`${option(forCard)} goes on a page's card. Name the page, with ${option("html")}.`);
+  const outputAt = (format: ExportedFile["format"], path: string): Output => ({
+    path,
+    kind: format === "html" ? PREDICTOR_PAGE : ONNX_MODEL,
+    option: format,
+  });
+  await outputs.claim([
+    html !== undefined && outputAt("html", html),
+    onnx !== undefined && outputAt("onnx", onnx),
+  ]);
 
   const stored = await job.readClassifier(options.model);
   // Named one by one, so that nothing else that a model's folder records can get out.
@@ -84,7 +98,7 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
   const files: ExportedFile[] = [];
   const write = async (format: ExportedFile["format"], path: string, bytes: Uint8Array): Promise<void> => {
     job.signal.throwIfAborted();
-    await platform.storage.write(path, bytes);
+    await outputs.write(outputAt(format, path), bytes);
     files.push({ format, path, bytes: bytes.length });
   };
   if (html) await write("html", html, await pageOf(platform, model, await cardOf(job, stored, options)));

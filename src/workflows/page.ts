@@ -2,6 +2,8 @@ import { z } from "zod";
 import { InputError, option } from "../errors.js";
 import { packModel, type PackedDescription } from "../models/io/packed.js";
 import { isLocalModel } from "../models/start.js";
+import { TRAINER_PAGE } from "./outputs/kinds.js";
+import { outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { withModel } from "./steps/embedding.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
@@ -11,6 +13,7 @@ const pageOptions = z.strictObject({
   out: pathOption.regex(/\.html?$/i, "must end in .html, or a browser will not open it as a page"),
   /** The model that its runs start from: a model's or a run's folder, or `hf:OWNER/NAME`. */
   init: pathOption.optional(),
+  ...outputOptions,
   ...jobOptions,
 });
 
@@ -29,16 +32,19 @@ export type PageStart = PackedDescription & { name: string };
 
 /** Writes the page that checks, trains, scores and reports as one file, which needs no network. */
 export async function exportPage(platform: PagePlatform, given: PageOptions): Promise<ExportedPage> {
-  const { out, ...options } = checkOptions(pageOptions, given);
+  const { out, force, ...options } = checkOptions(pageOptions, given);
+  const outputs = new Outputs(platform, { force, model: options.init });
+  const output = { path: out, kind: TRAINER_PAGE, option: "out" };
+  await outputs.claim([output]);
   const page = await buildPage(platform, options);
   options.signal?.throwIfAborted();
-  await platform.storage.write(out, page);
+  await outputs.write(output, page);
   return { path: out, bytes: page.length };
 }
 
 export async function buildPage(
   platform: PagePlatform,
-  options: Omit<PageOptions, "out">,
+  options: Omit<PageOptions, "out" | "force">,
 ): Promise<Uint8Array> {
   const job = new Job(platform, options);
   const { init = "none" } = options;

@@ -47,6 +47,30 @@ export interface Storage {
   /** Removes what a kill during `write` left in or below a folder. Hold its lock first. */
   removeDrafts?(folder: string): Promise<void>;
   temporaryFolder(): Promise<string>;
+  /** Nothing if the path is free. A storage that only jobs write to, as a browser's is, has no need of this. */
+  describe?(path: string): FileFacts | undefined;
+  receipts?: Receipts;
+}
+
+/** What a path leads to, through any links. */
+export interface FileFacts {
+  /** A pipe counts as a device. */
+  type: "file" | "folder" | "device" | "broken link";
+  /** The same for every path to it. */
+  identity: string;
+  /** Changes when it is written. */
+  version: string;
+  size: number;
+  /** Where it really is, if the path is a symbolic link. */
+  linksTo?: string;
+}
+
+/** For an output whose content cannot show who wrote it. */
+export interface Receipts {
+  /** Remembers the file as it is now. */
+  add(path: string): Promise<void>;
+  /** Whether the file is still as it was remembered. */
+  has(path: string): Promise<boolean>;
 }
 
 /** As in `node:path`. */

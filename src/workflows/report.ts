@@ -1,7 +1,11 @@
 import { z } from "zod";
 import { wordOptions } from "../errors.js";
 import type { Device } from "../gpu/device.js";
+import { REPORT_FILE } from "../report/files.js";
 import { PRIMARY_METRICS } from "../study/results.js";
+import { isStudy } from "./folders/study-folder.js";
+import { outputOptions, Outputs } from "./outputs/outputs.js";
+import { reportFile, reportFiles } from "./outputs/report-files.js";
 import type { Platform } from "./platform.js";
 import { readingOptions, sourceOf } from "./steps/data.js";
 import { decisionOptions } from "./steps/decision.js";
@@ -30,6 +34,7 @@ const reportOptions = z.strictObject({
   ...readingOptions,
   /** The folder for the report. By default, the study's or the run's own. */
   out: pathOption.optional(),
+  ...outputOptions,
   ...contentOptions,
   ...decisionOptions,
   ...deviceOptions,
@@ -46,11 +51,14 @@ export interface ReportResult {
 /** Writes report.html, figures/ and tables/ for a study or a run. */
 export async function report(platform: Platform, given: ReportOptions): Promise<ReportResult> {
   const options = checkOptions(reportOptions, given);
-  const job = new Job(platform, options);
   const { folder, data, out = folder } = options;
+  const outputs = new Outputs(platform, { ...options, model: folder });
+  const job = new Job(outputs.platform, options);
+  const subject = { study: await isStudy(platform, folder), otherData: data !== undefined };
+  await outputs.claim(reportFiles(platform.paths, out, subject));
   const gathered = await gatherData(job, folder, data && sourceOf({ ...options, data }));
   return onDevice(job, forInference(options), async (device) => ({
-    report: await writeReport(job, device, gathered, { ...options, out }),
+    report: await writeReport(job, device, gathered, { ...options, out, outputs }),
   }));
 }
 
@@ -59,12 +67,12 @@ export async function writeReport(
   job: Job,
   device: Device,
   data: ReportData,
-  settings: ReportSettings & { out: string },
+  settings: ReportSettings & { out: string; outputs?: Outputs },
 ): Promise<string> {
-  const { storage, paths, version, wordOption } = job.platform;
-  const { anonymous, out } = settings;
+  const { paths, version, wordOption } = job.platform;
+  const { anonymous, out, outputs = new Outputs(job.platform) } = settings;
   // Loaded here, so that other jobs need not wait for the plotting library.
-  const { renderReport, REPORT_FILE } = await import("../report/page.js");
+  const { renderReport } = await import("../report/page.js");
   const { findingsOf } = await import("./steps/report-findings.js");
   const found = await findingsOf(job, device, data, { ...settings, images: settings.images && !anonymous });
   // These are the user's to read, even where the report may not print them.
@@ -76,10 +84,14 @@ export async function writeReport(
     version,
     anonymous,
   });
+  // All or nothing, even if a file came while the report was being made.
+  await outputs.claim(
+    [...files].map(([name, content]) => content !== undefined && reportFile(paths, out, name)),
+  );
   for (const [name, content] of files) {
-    const path = paths.join(out, name);
+    const file = reportFile(paths, out, name);
     // What is left of an earlier report would pass for a part of this one.
-    await (content === undefined ? storage.remove(path) : storage.write(path, content));
+    await (content === undefined ? outputs.removeEarlier(file) : outputs.write(file, content));
   }
   return paths.join(out, REPORT_FILE);
 }

@@ -110,7 +110,7 @@ test("a bad file costs only its own row, which says why, and the exit code tells
     .filter((name) => name.startsWith("feature_"))
     .map((name) => Number(first[name]));
   assert.ok(features.length === 16 && features.every(Number.isFinite) && features.some((value) => value < 0));
-  refuse(["predict", model, data, "--out", data], /is one of the files to read/);
+  refuse(["predict", model, data, "--out", data], /is part of the data/);
 });
 
 test("Ctrl-C keeps the rows that are done, as whole JSON", async () => {

@@ -63,8 +63,8 @@ test("evaluate and predict answer by the stored threshold, and evaluate by any c
     ).map(({ label }) => label),
     written.map(({ predicted }) => predicted),
   );
-  refuse(["evaluate", run, far, "--predictions", far], /would replace the data's own sheet/);
-  refuse(["evaluate", run, far, "--join", file, "--predictions", file], /would replace the data's own sheet/);
+  refuse(["evaluate", run, far, "--predictions", far], /is part of the data/);
+  refuse(["evaluate", run, far, "--join", file, "--predictions", file], /is part of the data/);
 });
 
 test("what a starting model saw is kept out of the test, or else named, through every generation", () => {

@@ -193,7 +193,10 @@ test("scores that the predictor would not reach are refused, and no other file i
     [{ ...(await scored()), perClass: [] }, "does not have scores for each of its classes"],
   ])
     assert.match(await failureOf(() => exported({ scores })), message);
-  assert.match(await failureOf(() => scored({ scores: join(run, "recipe.json") })), "holds no scores");
+  assert.match(
+    await failureOf(() => scored({ scores: join(run, "recipe.json") })),
+    "is part of the data or the model",
+  );
   const noPage = { html: undefined, onnx: join(newFolder(), "model.onnx"), imageKind: "drawings" };
   assert.match(await failureOf(() => exported(noPage)), "goes on a page's card");
 });

@@ -17,6 +17,25 @@ export function contactSheet(rows: Picture[][]): Picture {
   return sheet;
 }
 
+/** Whether a picture is laid out as a sheet of square pictures is, with at least two in a row. */
+export function isContactSheet({ width, height, pixels }: Picture): boolean {
+  const isWhite = (x: number, y: number): boolean =>
+    pixels.subarray((y * width + x) * 4, (y * width + x) * 4 + 3).every((value) => value === 255);
+  const hasCellsOf = (side: number): boolean => {
+    if ((width - GAP) % side !== 0 || (height - GAP) % side !== 0) return false;
+    let isBlank = true;
+    for (let y = 0; y < height; y++) {
+      for (let x = 0; x < width; x++) {
+        if (x % side >= GAP && y % side >= GAP) isBlank &&= isWhite(x, y);
+        else if (!isWhite(x, y)) return false;
+      }
+    }
+    return !isBlank;
+  };
+  for (let side = GAP + 1; 2 * side < width; side++) if (hasCellsOf(side)) return true;
+  return false;
+}
+
 function paste({ width, height, pixels }: Picture, sheet: Picture, left: number, top: number): void {
   for (let y = 0; y < height; y++) {
     sheet.pixels.set(

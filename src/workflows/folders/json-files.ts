@@ -6,5 +6,9 @@ export async function readJson(storage: Storage, file: string): Promise<unknown>
 }
 
 export function writeJson(storage: Storage, file: string, value: unknown): Promise<void> {
-  return storage.write(file, `${JSON.stringify(value, null, 2)}\n`);
+  return storage.write(file, jsonText(value));
+}
+
+export function jsonText(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
 }
