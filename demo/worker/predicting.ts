@@ -54,7 +54,11 @@ let session: Session | undefined;
 let stopper = new AbortController();
 
 export async function openModel(files: PickedFile[]): Promise<ModelFacts> {
-  return adopt(await readModel(files));
+  const chosen = await readModel(files);
+  if (!chosen.notes) return adopt(chosen);
+  throw new InputError(
+    "A bare file of weights records neither its classes nor its preprocessing. Start from it under Train, or open a model's folder.",
+  );
 }
 
 export function fromBase64(text: string): Blob {

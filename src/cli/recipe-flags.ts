@@ -16,7 +16,7 @@ export function withRecipeFlags(command: Command): Command {
     .option("--arch <name>", "a ViT or a CNN by timm's name, ensemble, hybrid, or hybrid:CNN+CNN")
     .option(
       "--init <model>",
-      "a folder, hf:OWNER/NAME, pretrained or none; repeat it for several backbones",
+      "a folder, a file of weights, hf:OWNER/NAME, pretrained or none; repeat it for several backbones",
       (text: string, earlier?: string | string[]) => (earlier === undefined ? text : [earlier, text].flat()),
     )
     .option("--freeze <part>", "backbone, a number of leading blocks, or none", (text) =>

@@ -16,6 +16,8 @@ export interface StoredModel {
   provenance?: Provenance;
   /** Absent if its run had too few images, or is a study's and not the first. */
   likeness?: Likeness;
+  /** For a bare file of weights: what was taken from it, what was left and what was assumed. These are not saved. */
+  notes?: string[];
 }
 
 /** What a model learnt from, as its run recorded it. A model is handed out, so this holds no name, path or id. */

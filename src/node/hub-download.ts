@@ -2,8 +2,11 @@
 import { createHash } from "node:crypto";
 import { constants, mkdir, open, rm, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
+import type { OpenFile } from "../models/io/open-file.js";
 import { PassingFailure, type Connection } from "./hub-network.js";
 import { replaceFile, writeFailure } from "./storage/files.js";
+
+const PIECE_BYTES = 4 * 2 ** 20;
 
 export interface RemoteFile {
   name: string;
@@ -26,7 +29,7 @@ export async function download(
   await mkdir(dirname(path), { recursive: true }).catch(unwritable);
   // Processes that share it write the same bytes to the same places, so it needs no lock.
   const partial = await open(partialPath, constants.O_RDWR | constants.O_CREAT).catch(unwritable);
-  let contents: Buffer;
+  let sound: boolean;
   try {
     let kept = (await partial.stat()).size;
     onProgress(kept);
@@ -46,16 +49,45 @@ export async function download(
       if (kept < file.size) throw new PassingFailure(`${file.name} kept arriving incomplete`);
     };
     if (kept < file.size) await connection.retrying(fetchRest, () => kept);
-    contents = await partial.readFile();
+    const contents = (): AsyncIterable<Uint8Array> =>
+      partial.createReadStream({ start: 0, autoClose: false, highWaterMark: PIECE_BYTES });
+    sound = (await hashOf(file, contents())) === file.hash;
+    // It is copied and not renamed, since another process may still be writing to it.
+    if (sound) await replaceFile(path, contents());
   } finally {
     await partial.close();
   }
-  const hash =
-    file.hash.length === 64 ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
-  const sound = hash.update(contents).digest("hex") === file.hash;
-  if (sound) await replaceFile(path, contents);
   await rm(partialPath, { force: true });
   if (!sound) throw new Error(`${file.name} arrived damaged; try again`);
+}
+
+/** The file as one that can be read in parts, without a download. Nothing if the server knows no ranges. */
+export async function openRemote(
+  connection: Connection,
+  file: RemoteFile,
+  name: string,
+): Promise<OpenFile | undefined> {
+  const fetchRange = (start: number, end: number): Promise<Uint8Array | undefined> =>
+    connection.retrying(async () => {
+      const headers = { ...file.headers, range: `bytes=${start}-${end - 1}` };
+      const response = await connection.fetch(file.url, { headers });
+      if (response.status === 206) return new Uint8Array(await response.arrayBuffer());
+      await response.body?.cancel();
+    });
+  const read = async (start: number, end: number): Promise<Uint8Array> => {
+    const bytes = start === end ? new Uint8Array() : await fetchRange(start, end);
+    if (bytes?.length !== end - start) throw new Error(`the server sent the wrong part of ${file.name}`);
+    return bytes;
+  };
+  const knowsRanges = file.size > 0 && (await fetchRange(0, 1))?.length === 1;
+  return knowsRanges ? { name, size: file.size, read } : undefined;
+}
+
+async function hashOf(file: RemoteFile, contents: AsyncIterable<Uint8Array>): Promise<string> {
+  const hash =
+    file.hash.length === 64 ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
+  for await (const piece of contents) hash.update(piece);
+  return hash.digest("hex");
 }
 
 /** A write to a disk that is filling up may take only some of the bytes. */

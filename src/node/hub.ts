@@ -1,42 +1,45 @@
-// Models from the Hugging Face Hub, in the cache that its Python client keeps:
-//   models--OWNER--NAME/refs/main                the commit
-//   models--OWNER--NAME/snapshots/COMMIT/FILE    a link to the file's blob
-//   models--OWNER--NAME/blobs/HASH               the contents
-// The library's downloadFileToCacheDir is not used: it reports no progress, prints to stdout, and files
-// each download under the commit that last touched it, where neither Python nor an offline run would look.
-import { existsSync } from "node:fs";
-import { mkdir, readFile, symlink } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
-import {
-  getHFHubCachePath,
-  getRepoFolderName,
-  HUB_URL,
-  listFiles,
-  modelInfo,
-  type ListFileEntry,
-} from "@huggingface/hub";
+// Models from the Hugging Face Hub: which of a repository's files make up the one that a reference names.
+import { readFile } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { getHFHubCachePath, getRepoFolderName, HUB_URL } from "@huggingface/hub";
 import { InputError } from "../errors.js";
-import { checkFileSize } from "../models/io/limits.js";
-import { companionFiles, CONFIG_FILE } from "../models/io/model.js";
-import type { Connection } from "./hub-network.js";
-import { renameFile, replaceFile } from "./storage/files.js";
+import type { Settings } from "../models/io/bare/settings.js";
+import { refuseSettings } from "../models/io/folder.js";
+import { WEIGHTS_ENDING } from "../models/io/listing.js";
+import { companionFiles, CONFIG_FILE, describesModel, WEIGHTS_FILES } from "../models/io/model.js";
+import { someOf } from "../phrases.js";
+import {
+  cachedSnapshot,
+  isPlainPath,
+  NotCached,
+  remoteSnapshot,
+  type DownloadProgress,
+  type Repository,
+  type Snapshot,
+} from "./hub-snapshots.js";
 
-/** Called as a file arrives, with its bytes so far and in all. */
-export type DownloadProgress = (file: string, done: number, total: number) => void;
+export type { DownloadProgress };
 
-interface Repository {
+/** No file has this name. The cache records it as absent for a repository with one file of weights. */
+const OTHER_WEIGHTS = "other-weights";
+
+/** A file of weights, with any files that describe it beside it. */
+export interface HubWeights {
+  /** `hf:OWNER/NAME/FILE` */
   name: string;
-  cache: string;
-  hubUrl: string;
-  /** These carry any token. The library is not given it, because it refuses one that is not the Hub's own kind. */
-  headers: Record<string, string>;
+  /** Its path in the cache. */
+  cached: string;
 }
 
-/** The cached folder of `OWNER/NAME`. The network is used only if some of its files are not there yet. */
-export async function hubFolder(name: string, onProgress?: DownloadProgress): Promise<string> {
-  if (!/^\w[\w.-]*\/\w[\w.-]*$/.test(name)) {
+/** For `OWNER/NAME` or `OWNER/NAME/FILE`. The network is used only if some of the files are not cached yet. */
+export async function hubWeights(
+  reference: string,
+  { onProgress, settings = {} }: { onProgress?: DownloadProgress; settings?: Settings } = {},
+): Promise<HubWeights> {
+  const [, name, file] = /^(\w[\w.-]*\/\w[\w.-]*)(?:\/(.*))?$/s.exec(reference) ?? [];
+  if (!name || (file !== undefined && !isPlainPath(file))) {
     throw new InputError(
-      `hf:${name} is not a model's name. Write hf:OWNER/NAME, as in hf:facebook/dinov2-small.`,
+      `hf:${reference} is not a model's name. Write hf:OWNER/NAME, as in hf:facebook/dinov2-small, or hf:OWNER/NAME/FILE.`,
     );
   }
   const { HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = "" } = process.env;
@@ -57,9 +60,17 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
       throw reason;
     }
   };
+  const gather = async (snapshot: Snapshot): Promise<HubWeights> => {
+    const weights = await addModel(snapshot, { name, file, settings });
+    await snapshot.keep();
+    return { name: `hf:${name}/${weights}`, cached: join(snapshot.folder, weights) };
+  };
   try {
-    const cached = await cachedSnapshot(repository);
-    if (cached) return cached;
+    try {
+      return await gather(await cachedSnapshot(repository));
+    } catch (error) {
+      if (!(error instanceof NotCached)) throw error;
+    }
     if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE)) {
       throw new Error(`HF_HUB_OFFLINE is set, and the model is not in ${getHFHubCachePath()}`);
     }
@@ -68,88 +79,54 @@ export async function hubFolder(name: string, onProgress?: DownloadProgress): Pr
       throw new Error("HF_TOKEN holds a line break or a character that no token has. Copy it again");
     // Loaded here, so that commands that download nothing need not wait for an HTTP client.
     const connection = new (await import("./hub-network.js")).Connection();
-    return await downloadSnapshot(repository, connection, report).finally(() => connection.close());
+    return await remoteSnapshot(repository, connection, report)
+      .then(gather)
+      .finally(() => connection.close());
   } catch (cause) {
     stopped.signal.throwIfAborted();
     if (cause instanceof InputError) throw cause;
     throw new InputError(
-      `Cannot get hf:${name} from ${repository.hubUrl}: ${(cause as Error).message}. To use a folder instead, run ` +
+      `Cannot get hf:${reference} from ${repository.hubUrl}: ${(cause as Error).message}. To use a folder instead, run ` +
         `"hf download ${name} --local-dir FOLDER" where the model can be had, and pass FOLDER in place of hf:${name}.`,
       { cause },
     );
   }
 }
 
-async function cachedSnapshot({ name, cache }: Repository): Promise<string | undefined> {
-  const reference = join(cache, "refs", "main");
-  if (!existsSync(reference)) return undefined;
-  const snapshot = join(cache, "snapshots", (await readFile(reference, "utf8")).trim());
-  const has = (file: string): boolean => existsSync(join(snapshot, file));
-  return has(CONFIG_FILE) && (await companionsIn(snapshot, name)).every(has) ? snapshot : undefined;
-}
-
-async function downloadSnapshot(
-  repository: Repository,
-  connection: Connection,
-  onProgress: DownloadProgress,
+/** Adds the model's files to the snapshot, and gives the name of its weights. */
+async function addModel(
+  snapshot: Snapshot,
+  { name, file, settings }: { name: string; file?: string; settings: Settings },
 ): Promise<string> {
-  const { download } = await import("./hub-download.js");
-  const { name, cache, hubUrl, headers } = repository;
-  const { commit, entries } = await connection.retrying(() => listing(repository, connection));
-  const snapshot = join(cache, "snapshots", commit);
+  const beside = (other: string): string => posix.join(posix.dirname(file ?? "."), other);
+  const [config, source] = [beside(CONFIG_FILE), `hf:${posix.join(name, beside("."))}`];
+  const mayBeDescribed = !file || WEIGHTS_FILES.includes(posix.basename(file));
+  if (mayBeDescribed && snapshot.files.includes(config)) {
+    await snapshot.add(config);
+    const bytes = await readFile(join(snapshot.folder, config));
+    if (describesModel(bytes, source)) {
+      refuseSettings(settings, source);
+      const weights = file ?? WEIGHTS_FILES.find((each) => snapshot.files.includes(each)) ?? WEIGHTS_FILES[0];
+      for (const each of [...companionFiles(bytes, source).map(beside), weights]) await snapshot.add(each);
+      return weights;
+    }
+  } else if (mayBeDescribed) await snapshot.confirmAbsent(config);
 
-  const addToSnapshot = async (file: string): Promise<void> => {
-    const entry = entries.find(({ path }) => path === file);
-    if (!entry) throw new Error(`the repository has no ${file}`);
-    if (existsSync(join(snapshot, file))) return;
-    const [hash, size] = [checkedHash(entry.lfs?.oid ?? entry.oid), entry.size];
-    checkFileSize(`hf:${name}/${file}`, size);
-    const blob = join(cache, "blobs", hash);
-    const remote = {
-      name: file,
-      url: `${hubUrl}/${name}/resolve/${commit}/${file}`,
-      headers,
-      size,
-      hash,
-    };
-    if (!existsSync(blob)) await download(connection, remote, blob, (done) => onProgress(file, done, size));
-    await link(join(snapshot, file), blob);
-  };
-  await addToSnapshot(CONFIG_FILE);
-  for (const file of await companionsIn(snapshot, name)) await addToSnapshot(file);
-  await mkdir(join(cache, "refs"), { recursive: true });
-  await replaceFile(join(cache, "refs", "main"), commit);
-  return snapshot;
+  const weights = file ?? (await onlyWeights(snapshot, name));
+  await snapshot.add(weights, settings);
+  return weights;
 }
 
-async function listing(
-  { name, hubUrl, headers }: Repository,
-  connection: Connection,
-): Promise<{ commit: string; entries: ListFileEntry[] }> {
-  const fetch: Connection["fetch"] = (url, init) =>
-    connection.fetch(url, { ...init, headers: { ...init?.headers, ...headers } });
-  const server = { hubUrl, fetch };
-  const { sha } = await modelInfo({ name, revision: "main", additionalFields: ["sha"], ...server });
-  const commit = checkedHash(sha);
-  const entries: ListFileEntry[] = [];
-  for await (const entry of listFiles({ repo: name, revision: commit, ...server })) entries.push(entry);
-  return { commit, entries };
-}
-
-async function companionsIn(snapshot: string, name: string): Promise<string[]> {
-  return companionFiles(await readFile(join(snapshot, CONFIG_FILE)), `hf:${name}`);
-}
-
-async function link(path: string, blob: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await symlink(relative(dirname(path), blob), path).catch(async () => {
-    // Windows may forbid links. The cache's layout then has the file itself in the snapshot.
-    if (!existsSync(path)) await renameFile(blob, path);
-  });
-}
-
-/** Hashes become file names, so nothing else may pass for one. */
-function checkedHash(hash: string | undefined): string {
-  if (hash && /^[0-9a-f]{40,64}$/.test(hash)) return hash;
-  throw new Error(`the server sent "${hash}" in place of a hash`);
+async function onlyWeights(snapshot: Snapshot, name: string): Promise<string> {
+  const found = snapshot.files.filter((file) => WEIGHTS_ENDING.test(file));
+  if (found.length === 1) {
+    await snapshot.confirmAbsent(OTHER_WEIGHTS);
+    return found[0];
+  }
+  if (snapshot.isPartial) throw new NotCached();
+  const advice =
+    found.length === 0
+      ? "and no file of weights. Its page says where they are."
+      : `and several files of weights. Name one: ${someOf(found.map((file) => `hf:${name}/${file}`))}`;
+  throw new InputError(`hf:${name} has no ${CONFIG_FILE} of timm's or Transformers', ${advice}`);
 }

@@ -10,7 +10,7 @@ import { Random } from "#dist/random.js";
 
 const [CLASSES, IMAGES] = [5, 4];
 
-function draw(purpose, shape, centre = 0, spread = 1) {
+export function draw(purpose, shape, centre = 0, spread = 1) {
   const random = new Random(purpose);
   return {
     shape,
@@ -18,7 +18,7 @@ function draw(purpose, shape, centre = 0, spread = 1) {
   };
 }
 
-function seeded(name, shape) {
+export function seeded(name, shape) {
   if (name.endsWith("running_var")) return draw(name, shape, 1, 0.5);
   if (shape.length > 1)
     return draw(name, shape, 0, Math.sqrt((shape[1] === 1 ? 3 : 6) / product(shape.slice(1))));

@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { readModel } from "#dist/node/storage/model-folder.js";
+import { bytesOf, readFixture } from "../models/files/checkpoints.js";
 import { assertRefused, filesOf, fixturePath } from "../models/files/fixtures.js";
 import { COMMIT, listing, startMockHub, startMockProxy } from "./mock-hub.js";
 
@@ -229,7 +230,7 @@ withOpenSsl(
         HTTPS_PROXY: `http://${proxy.address}`,
       });
       await assertRefused(() => readModel(MODEL), "certificate is not trusted", "NODE_EXTRA_CA_CERTS");
-      const program = `import("${import.meta.resolve("#dist/node/hub.js")}").then((hub) => hub.hubFolder("lab/tiny-vit"))`;
+      const program = `import("${import.meta.resolve("#dist/node/hub.js")}").then((hub) => hub.hubWeights("lab/tiny-vit"))`;
       const env = { ...process.env, NODE_EXTRA_CA_CERTS: cert };
       await promisify(execFile)(process.execPath, ["--eval", program], { env });
       assert.equal(await readModel(MODEL), expected);
@@ -255,8 +256,49 @@ test("refuses an unsupported model before fetching its weights", async () => {
   assert.not.ok(hub.requests.includes("/storage/weights"));
 });
 
+test("a repository's only file of weights is its model, from the cache too", async () => {
+  const { weights } = await readFixture("mae.pth");
+  for (const config of [[], [["config.json", Buffer.from('{"embed_dim": 8}')]]]) {
+    hub.files = new Map([["README.md", Buffer.from("A model")], ["mae.pth", bytesOf("mae.pth")], ...config]);
+    assert.equal((await readModel(`${MODEL}#heads=2`)).weights, weights);
+    hub.requests = [];
+    assert.match((await readModel(`${MODEL}#heads=2`)).notes[0], `${MODEL}/mae.pth is read as a ViT`);
+    assert.equal(hub.requests, []);
+    rmSync(cached(), { recursive: true });
+  }
+});
+
+test("of several files of weights, one must be named, whichever is cached", async () => {
+  hub.files = new Map([
+    ["small/a b+c.pth", bytesOf("dino.pth")],
+    ["uni.bin", bytesOf("uni.bin")],
+  ]);
+  const { weights } = await readModel(`${MODEL}/small/a b+c.pth#heads=2`);
+  assert.equal(weights, (await readFixture("dino.pth")).weights);
+  assert.equal(hub.downloads, ["small/a b+c.pth"]);
+  await assertRefused(() => readModel(MODEL), `Name one: ${MODEL}/small/a b+c.pth, ${MODEL}/uni.bin`);
+  await assertRefused(() => readModel(`${MODEL}/large.pth`), "has no large.pth", `${MODEL}/uni.bin`);
+});
+
+test("weights that a config.json describes are read with it, even when they are named", async () => {
+  assert.equal(await readModel(`${MODEL}/model.safetensors`), expected);
+  await assertRefused(() => readModel(`${MODEL}#heads=4`), "leave #heads=4 out");
+});
+
+test("a bare file is judged before its download, by its list of tensors or else by its size", async () => {
+  hub.files = new Map([["dino.pth", bytesOf("dino.pth")]]);
+  await assertRefused(() => readModel(`${MODEL}#heads=3`), "3 heads");
+  hub.listedSizes["dino.pth"] = 20 * 2 ** 30;
+  await assertRefused(() => readModel(MODEL), "limit of 16384 MiB");
+  hub.knowsRanges = false;
+  await assertRefused(() => readModel(MODEL), "limit of 2048 MiB");
+  assert.equal(hub.downloads, []);
+  hub.listedSizes = {};
+  assert.is((await readModel(`${MODEL}#heads=2`)).architecture.depth, 2);
+});
+
 test("refuses a malformed name without a request", async () => {
-  for (const name of ["hf:", "hf:vit", "hf:../vit", "hf:a/b/c"])
+  for (const name of ["hf:", "hf:vit", "hf:../vit", "hf:a/b/../c"])
     await assertRefused(() => readModel(name), "OWNER/NAME");
   assert.equal(hub.requests, []);
 });

@@ -10,7 +10,7 @@ export const COMMIT = "c0ffee".padEnd(40, "0");
 export function listing(path, bytes, size = bytes.length) {
   const oid = createHash("sha1").update(`blob ${size}\0`).update(bytes).digest("hex");
   const lfs = { oid: createHash("sha256").update(bytes).digest("hex"), size };
-  return { type: "file", path, size, oid, ...(path.endsWith(".safetensors") && { lfs }) };
+  return { type: "file", path, size, oid, ...(!path.endsWith(".json") && { lfs }) };
 }
 
 /**
@@ -25,6 +25,9 @@ export async function startMockHub(name, files, tls) {
     starts: [],
     /** By file, where the listing is to give another size than the true one. */
     listedSizes: {},
+    /** The files that were asked for whole. */
+    downloads: [],
+    knowsRanges: true,
     token: undefined,
     intercept: () => false,
     sendWeights: (response, bytes) => response.end(bytes),
@@ -35,9 +38,16 @@ export async function startMockHub(name, files, tls) {
     response.statusCode = start > 0 ? 206 : 200;
     hub.sendWeights(response, hub.files.get("model.safetensors").subarray(start));
   };
+  const sendFile = ({ headers }, response, file) => {
+    const [, first, last] = (hub.knowsRanges && /(\d+)-(\d+)/.exec(headers.range ?? "")) || [];
+    if (last)
+      return response.writeHead(206).end(hub.files.get(file).subarray(Number(first), Number(last) + 1));
+    if (!headers.range) hub.downloads.push(file);
+    response.end(hub.files.get(file));
+  };
   const answer = (request, response) => {
     const [path] = request.url.split("?");
-    const file = path.replace(`/${name}/resolve/${COMMIT}/`, "");
+    const file = decodeURIComponent(path).replace(`/${name}/resolve/${COMMIT}/`, "");
     const entries = [...hub.files].map(([path, bytes]) => listing(path, bytes, hub.listedSizes[path]));
     hub.requests.push(path);
     if (hub.intercept(response)) return;
@@ -47,7 +57,7 @@ export async function startMockHub(name, files, tls) {
     else if (path === `/api/models/${name}/tree/${COMMIT}`) response.end(JSON.stringify(entries));
     else if (path === "/storage/weights") sendWeights(request, response);
     else if (file === "model.safetensors") response.writeHead(302, { location: "/storage/weights" }).end();
-    else if (hub.files.has(file)) response.end(hub.files.get(file));
+    else if (hub.files.has(file)) sendFile(request, response, file);
     else response.writeHead(404).end();
   };
   const server = tls ? createSecureServer(tls, answer) : createServer(answer);

@@ -76,11 +76,7 @@ export function checkTensors(weights: Weights, shapes: Map<string, number[]>, so
         `${source}: ${name} has shape [${found}], but the model needs [${expected}]. ${fix}`,
       );
     }
-    if (!allFinite(tensor.values)) {
-      throw new InputError(
-        `${source}: ${name} holds NaN or infinite values. Use weights that have not diverged.`,
-      );
-    }
+    checkFinite(tensor.values, name, source);
   }
   const extra = [...weights.keys()].filter((name) => !shapes.has(name));
   if (extra.length > 0) {
@@ -108,6 +104,13 @@ export function classNames(labels: string[] | undefined, classCount: number, sou
     seen.add(name);
     return name;
   });
+}
+
+export function checkFinite(values: Float32Array, name: string, source: string): void {
+  if (allFinite(values)) return;
+  throw new InputError(
+    `${source}: ${name} holds NaN or infinite values. Use weights that have not diverged.`,
+  );
 }
 
 function allFinite(values: Float32Array): boolean {

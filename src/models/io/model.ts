@@ -5,6 +5,9 @@ import { featureWidthOf, modelShapes } from "../layout.js";
 import type { StoredModel, Weights } from "../stored.js";
 import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
 import { decodeJson } from "./json.js";
+import { listTensors } from "./listing.js";
+import { refuseMissingLayers, refuseMissingLayersIn } from "./missing-layers.js";
+import { loadTensors, openBytes } from "./open-file.js";
 import { decodeSafetensors, encodeSafetensors } from "./safetensors.js";
 import { parseTimmConfig, timmConfigOf, type TimmConfig } from "./timm-config.js";
 import {
@@ -18,18 +21,37 @@ import { convertTransformersWeights } from "./transformers-weights.js";
 export const CONFIG_FILE = "config.json";
 const PROCESSOR_FILE = "preprocessor_config.json";
 const WEIGHTS_FILE = "model.safetensors";
+/** The names of the weights that a config.json describes, from the most wanted. */
+export const WEIGHTS_FILES: readonly string[] = [WEIGHTS_FILE, "pytorch_model.bin"];
 
 export type FileReader = (file: string) => Promise<Uint8Array>;
 
-/** The files that go with this config.json. An unsupported model is refused here, before they are fetched. */
+interface Folder {
+  read: FileReader;
+  source: string;
+  weightsName: string;
+}
+
+/** Many published models have a config.json of their authors' own, which says nothing that lumengrad can use. */
+export function describesModel(configBytes: Uint8Array, source: string): boolean {
+  const json = decodeJson(configBytes, `${source}/${CONFIG_FILE}`);
+  return json instanceof Object && ("architecture" in json || "model_type" in json);
+}
+
+/** What goes with this config.json and its weights. An unsupported model is refused here, before they are fetched. */
 export function companionFiles(configBytes: Uint8Array, source: string): string[] {
-  return "model_type" in parseConfig(configBytes, source) ? [PROCESSOR_FILE, WEIGHTS_FILE] : [WEIGHTS_FILE];
+  return "model_type" in parseConfig(configBytes, source) ? [PROCESSOR_FILE] : [];
 }
 
 /** Reads either layout. `source` names the folder in errors. */
-export async function decodeModel(read: FileReader, source: string): Promise<StoredModel> {
+export async function decodeModel(
+  read: FileReader,
+  source: string,
+  weightsName: string = WEIGHTS_FILE,
+): Promise<StoredModel> {
   const config = parseConfig(await read(CONFIG_FILE), source);
-  return "model_type" in config ? decodeTransformers(config, read, source) : decodeTimm(config, read, source);
+  const folder = { read, source, weightsName };
+  return "model_type" in config ? decodeTransformers(config, folder) : decodeTimm(config, folder);
 }
 
 /** The files of a model folder, by name. config.json comes last, as the mark of a complete folder. */
@@ -46,18 +68,30 @@ export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
 function parseConfig(bytes: Uint8Array, source: string): TimmConfig | TransformersConfig {
   const file = `${source}/${CONFIG_FILE}`;
   const json = decodeJson(bytes, file);
+  if (json instanceof Object) refuseMissingLayersIn(json as Record<string, unknown>, file);
   if (json instanceof Object && "architecture" in json) return parseTimmConfig(json, file);
   if (json instanceof Object && "model_type" in json) return parseTransformersConfig(json, file);
   throw new InputError(
-    `${file} has neither "architecture" nor "model_type". Use a model saved by lumengrad, timm or Transformers.`,
+    `${file} has neither "architecture" nor "model_type". Use a model saved by lumengrad, timm or Transformers, or pass the file of its weights.`,
   );
 }
 
-async function decodeTimm(config: TimmConfig, read: FileReader, source: string): Promise<StoredModel> {
+async function readWeights({ read, source, weightsName }: Folder): Promise<Weights> {
+  const [bytes, path] = [await read(weightsName), `${source}/${weightsName}`];
+  const weights =
+    weightsName === WEIGHTS_FILE
+      ? decodeSafetensors(bytes, path).weights
+      : await loadTensors(await listTensors(openBytes(path, bytes)), path);
+  refuseMissingLayers(weights, path);
+  return weights;
+}
+
+async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredModel> {
+  const { source, weightsName } = folder;
   const { architecture, preprocessing, decision, provenance, likeness } = config;
-  const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
+  const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${weightsName}`];
   checkArchitecture(architecture, configFile);
-  const { weights } = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile);
+  const weights = await readWeights(folder);
   // PyTorch counts each batch norm's steps, and does without the count when it loads.
   for (const name of weights.keys()) if (name.endsWith(".num_batches_tracked")) weights.delete(name);
   const head = weights.get(`${definitionOf(architecture).head}.weight`);
@@ -85,18 +119,15 @@ async function decodeTimm(config: TimmConfig, read: FileReader, source: string):
   };
 }
 
-async function decodeTransformers(
-  config: TransformersConfig,
-  read: FileReader,
-  source: string,
-): Promise<StoredModel> {
-  const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${WEIGHTS_FILE}`];
+async function decodeTransformers(config: TransformersConfig, folder: Folder): Promise<StoredModel> {
+  const { read, source, weightsName } = folder;
+  const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${weightsName}`];
   const processorFile = `${source}/${PROCESSOR_FILE}`;
   const processor = decodeJson(await read(PROCESSOR_FILE), processorFile);
   const { imageSize, preprocessing } = parseProcessorConfig(processor, config, processorFile);
   const architecture = transformersArchitecture(config, imageSize);
   checkArchitecture(architecture, configFile);
-  const stored = decodeSafetensors(await read(WEIGHTS_FILE), weightsFile).weights;
+  const stored = await readWeights(folder);
   const weights = convertTransformersWeights(stored, config, architecture, weightsFile);
   const classes = classNames(
     config.id2label ?? undefined,

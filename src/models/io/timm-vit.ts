@@ -67,7 +67,12 @@ const modelArguments = z
   )
   .partial();
 
-const vitSchema = z.object({ global_pool: pooling.optional(), model_args: modelArguments.nullish() });
+const vitSchema = z.object({
+  global_pool: pooling.optional(),
+  // UNI's config.json has it here, where timm does not look. Its users give it to timm by hand.
+  init_values: z.number().nullish(),
+  model_args: modelArguments.nullish(),
+});
 
 /** `fedSize` is that of the images in `pretrained_cfg`. */
 export function parseViT(
@@ -80,7 +85,11 @@ export function parseViT(
   source: string,
 ): ViTArchitecture {
   const config = validated(vitSchema, json, source);
-  const overrides = { global_pool: config.global_pool, ...config.model_args };
+  const overrides = {
+    global_pool: config.global_pool,
+    init_values: config.init_values,
+    ...config.model_args,
+  };
   const named = architectureNamed(name);
   const width = overrides.embed_dim ?? named.width;
   const mlpWidth = Math.floor(width * (overrides.mlp_ratio ?? named.mlpWidth / named.width));

@@ -89,7 +89,7 @@ export function convertTransformersWeights(
  * Transformers gives the class token a position, and the registers none. timm gives both one or neither, so the
  * position is added into the class token. Tensors that do not fit are left for the check to name.
  */
-function moveClassPosition(weights: Weights, positionsName: string, tokenName: string): void {
+export function moveClassPosition(weights: Weights, positionsName: string, tokenName: string): void {
   const [positions, token] = [weights.get(positionsName), weights.get(tokenName)];
   const width = token?.values.length;
   if (!token || !positions || positions.shape[2] !== width) return;

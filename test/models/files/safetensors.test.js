@@ -105,7 +105,7 @@ const faults = [
     "a has 8 bytes",
   ],
   ["a negative side", fileWith({ a: { ...pair, shape: [-1, -2] } }, 8), "a.shape"],
-  ["integers", fileWith({ a: { ...pair, dtype: "I32" } }, 8), 'a.dtype: "I32" is not supported'],
+  ["integers", fileWith({ a: { ...pair, dtype: "I32" } }, 8), "a is of the type I32"],
   ["trailing bytes", fileWith({ a: pair }, 11), "3 bytes follow"],
   ["a huge header", fileWith({ __metadata__: { a: " ".repeat(2 ** 25) } }, 0), "over the limit of 32 MiB"],
   ["a Git LFS pointer", Buffer.from("version https://git-lfs.github.com/spec/v1\n"), "header runs past"],
