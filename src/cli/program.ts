@@ -34,14 +34,14 @@ const COMMANDS = [
   tuneCommand,
 ];
 
-/** The commands that write files under names of the user's choosing. */
-const WRITERS = ["check", "evaluate", "predict", "explain", "report", "demo", "export"];
+/** These write no results. */
+const WITHOUT_FILES = ["doctor", "tune"];
 
 /** Runs a command line, and gives its exit code: 0, 2 for bad input, or 1 for any other failure. */
 export async function runCommand(args: string[]): Promise<number> {
   const program = new Command("lumengrad").description(description).version(version).exitOverride();
   for (const add of COMMANDS) add(program);
-  for (const command of program.commands.filter((each) => WRITERS.includes(each.name())))
+  for (const command of program.commands.filter((each) => !WITHOUT_FILES.includes(each.name())))
     command.option("--force", "replace files that this command did not write, but never one that it reads");
   try {
     await program.parseAsync(args, { from: "user" });

@@ -67,10 +67,10 @@ export async function writeReport(
   job: Job,
   device: Device,
   data: ReportData,
-  settings: ReportSettings & { out: string; outputs?: Outputs },
+  settings: ReportSettings & { out: string; outputs: Outputs },
 ): Promise<string> {
   const { paths, version, wordOption } = job.platform;
-  const { anonymous, out, outputs = new Outputs(job.platform) } = settings;
+  const { anonymous, out, outputs } = settings;
   // Loaded here, so that other jobs need not wait for the plotting library.
   const { renderReport } = await import("../report/page.js");
   const { findingsOf } = await import("./steps/report-findings.js");

@@ -6,6 +6,9 @@ import { counted, listed } from "../phrases.js";
 import { planFold, seedOf, taskOf, type Task } from "../study/tasks.js";
 import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
 import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
+import { outputOptions, Outputs } from "./outputs/outputs.js";
+import { reportFiles } from "./outputs/report-files.js";
+import { resultsOfStudy } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
 import { contentOptions, writeReport } from "./report.js";
 import { dataOptions, sourceOf, sourceToResume } from "./steps/data.js";
@@ -25,6 +28,7 @@ const studyOptions = z.strictObject({
   ...dataOptions,
   /** The folder for the study. */
   out: pathOption,
+  ...outputOptions,
   folds: z.int().min(2).default(5),
   /**
    * The variants. Each is an alignment, an architecture, a recipe or a starting model, or several joined by `+`,
@@ -80,6 +84,13 @@ async function withStudy<T>(
 ): Promise<T> {
   // Refuses a folder of other files before the slow work of reading models and images.
   const earlier = await readStudyRecord(job.platform, options.out);
+  if (options.task === undefined) {
+    const { paths } = job.platform;
+    await new Outputs(job.platform, options).claim([
+      ...Object.values(resultsOfStudy(paths, options.out)),
+      ...reportFiles(paths, options.out, { study: true, otherData: false }),
+    ]);
+  }
   const data = new StudyData(
     job,
     sourceToResume(sourceOf(options), earlier),
@@ -155,7 +166,8 @@ async function conclude(
   options: StudyRequest,
 ): Promise<StudyMetrics> {
   const finished = await folder.read();
-  await folder.saveResults(finished);
+  const outputs = new Outputs(job.platform, options);
+  await folder.saveResults(finished, outputs);
   job.status("Writing the report");
   const { images, anonymous, by } = options;
   const internal = { data: dataset, own: dataset.samples };
@@ -166,7 +178,7 @@ async function conclude(
     mapLabel: folder.record.source.mapLabel,
   };
   await onDevice(job, forInference(options), (device) =>
-    writeReport(job, device, data, { out: folder.path, images, anonymous, by }),
+    writeReport(job, device, data, { out: folder.path, outputs, images, anonymous, by }),
   );
   return metricsFile(finished);
 }

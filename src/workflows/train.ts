@@ -4,6 +4,7 @@ import type { GroupedCase } from "../evaluate/cases.js";
 import { failuresOf } from "../evaluate/failures.js";
 import type { Lineage } from "../evaluate/lineage.js";
 import { computeMetrics } from "../evaluate/metrics.js";
+import { asksForDecision } from "../evaluate/operating-point.js";
 import type { Decision, StoredModel } from "../models/stored.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import { planRun, type Plan } from "../train/plan.js";
@@ -11,6 +12,8 @@ import { bestEpoch } from "../train/run.js";
 import { readJson, writeJson } from "./folders/json-files.js";
 import { RunFolder } from "./folders/run-folder.js";
 import { predictionsFile } from "./folders/study-outcome.js";
+import { outputOptions, Outputs } from "./outputs/outputs.js";
+import { testPredictionsOfRun } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
 import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data.js";
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
@@ -25,6 +28,7 @@ const trainOptions = z.strictObject({
   ...dataOptions,
   /** The folder for the run. */
   out: pathOption,
+  ...outputOptions,
   ...recipeOptions,
   ...decisionOptions,
   ...runOptions,
@@ -62,7 +66,7 @@ export async function train(
   const options = checkOptions(trainOptions, given);
   const job = new Job(platform, options);
   // Refuses a folder of other files before the slow work of reading a model and the images.
-  const { record } = await RunFolder.open(platform, options.out);
+  const { record, testPath } = await RunFolder.open(platform, options.out);
   const design = await readDesign(job, options);
   const source = sourceToResume(sourceOf(options), record);
   const dataset = await openDataset(job, source, needsOf(design));
@@ -70,9 +74,22 @@ export async function train(
     const ancestry = record?.lineage?.slice(1) ?? (await ancestryOf(job, design.recipe));
     const plan = await clearOf(ancestry, planRun(design, dataset), record);
     checkDecisionFor(plan, options);
+    const outputs = new Outputs(platform, options);
+    if (
+      plan.splits.test.length > 0 &&
+      (asksForDecision(options) || !(await platform.storage.exists(testPath)))
+    )
+      await outputs.claim([testPredictionsOfRun(platform.paths, options.out)]);
     const request = { ...options, source, ancestry, watch: hooks.watch };
     return await trainRun(job, plan, request, async (run) =>
-      resultOf({ ...run, job, plan, ancestry, model: await settleDecision(job, plan, run, options) }),
+      resultOf({
+        ...run,
+        job,
+        outputs,
+        plan,
+        ancestry,
+        model: await settleDecision(job, plan, run, options),
+      }),
     );
   } finally {
     await dataset.close();
@@ -81,6 +98,7 @@ export async function train(
 
 interface FinishedRun extends TrainedRun {
   job: Job;
+  outputs: Outputs;
   plan: Plan;
   ancestry: Lineage;
   model: StoredModel;
@@ -109,10 +127,7 @@ async function scoreTestOnce(run: FinishedRun): Promise<Assessment> {
   if (await storage.exists(folder.testPath)) return (await readJson(storage, folder.testPath)) as Assessment;
   const cases = await score(run, "test");
   const rows = asOneFold(cases, plan.splits.test, { variant: "", modality: plan.recipe.modality });
-  await storage.write(
-    paths.join(folder.path, "test-predictions.csv"),
-    predictionsFile(rows, model.classes, []),
-  );
+  await run.outputs.write(testPredictionsOfRun(paths, folder.path), predictionsFile(rows, model.classes, []));
   const metrics = assess(cases, model.classes, model.decision);
   metrics.warnings.unshift(...(await leaksInto(plan.splits.test, ancestry, "test image")));
   await writeJson(storage, folder.testPath, metrics);

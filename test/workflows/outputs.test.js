@@ -171,6 +171,26 @@ test("a report deletes only what is left of an earlier one, and keeps a table th
   assert.equal([read(folds), read(claim)], ["fold,site\n1,Leeds\n", written]);
 });
 
+test("a run and a study keep the predictions that a user has added to", async () => {
+  const [run, study] = [newFolder(), newFolder()];
+  fs.cpSync(model, run, { recursive: true });
+  const common = { data, recipe, epochs: 1, device };
+  const positive = read(data).split("\n")[1].split(",")[2];
+  const train = (more) => node.train({ ...common, test: 0.34, out: run, ...more });
+  const cross = (more) => node.study({ ...common, folds: 2, images: false, out: study, ...more });
+  await cross();
+  for (const [sheet, repeat] of [
+    [join(run, "test-predictions.csv"), (more) => train({ positive, threshold: 0.3, ...more })],
+    [join(study, "predictions.csv"), cross],
+  ]) {
+    edit(sheet, withColumn("reviewer", "agrees"));
+    await train();
+    await assertKept(sheet, FOREIGN, repeat);
+    await repeat({ force: true });
+    assert.not.match(read(sheet), "reviewer");
+  }
+});
+
 test("predict --out follows the same rule", () => {
   const out = join(model, "predictions.csv");
   const predict = ["predict", model, images, "--out"];

@@ -11,8 +11,10 @@ import type { Decision } from "../../models/stored.js";
 import { meanOverModels, studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
 import { isTestedIn, seedOf, taskOf, type Task } from "../../study/tasks.js";
 import { isFinished as hasEnded } from "../../train/run.js";
+import type { Outputs } from "../outputs/outputs.js";
+import { resultsOfStudy } from "../outputs/result-files.js";
 import type { Platform } from "../platform.js";
-import { readJson, writeJson } from "./json-files.js";
+import { jsonText, readJson, writeJson } from "./json-files.js";
 import { IGNORED_FILE, RunFolder } from "./run-folder.js";
 import { growStudy, lengthsOf, type Existing, type Proposal } from "./study-growth.js";
 import { metricsFile, predictionsFile, type FinishedStudy, type Outcome } from "./study-outcome.js";
@@ -212,18 +214,12 @@ export class StudyFolder {
     };
   }
 
-  async saveResults(study: FinishedStudy): Promise<void> {
-    const { storage, paths } = this.platform;
-    await storage.write(
-      paths.join(this.path, "predictions.csv"),
-      predictionsFile(study.predictions, this.record.classes),
-    );
+  async saveResults(study: FinishedStudy, outputs: Outputs): Promise<void> {
+    const [files, { classes }] = [resultsOfStudy(this.platform.paths, this.path), this.record];
+    await outputs.write(files.predictions, predictionsFile(study.predictions, classes));
     if (study.test)
-      await storage.write(
-        paths.join(this.path, "test-predictions.csv"),
-        predictionsFile(study.test.predictions, this.record.classes),
-      );
-    await writeJson(storage, paths.join(this.path, "metrics.json"), metricsFile(study));
+      await outputs.write(files.testPredictions, predictionsFile(study.test.predictions, classes));
+    await outputs.write(files.metrics, jsonText(metricsFile(study)));
   }
 
   private async asExisting(): Promise<Existing> {
