@@ -2,6 +2,7 @@ import { asFlag } from "../src/cli/wording.js";
 
 /** What the page calls the options that it has. */
 const CONTROLS: Record<string, string> = {
+  layout: "What each level of folders is",
   column: "Columns",
   oneHot: "a column for each class",
   join: "Add the columns of",

@@ -1,5 +1,8 @@
 import { groupBy } from "../../src/collections.js";
+import { FileTree } from "../../src/data/sources/file-tree.js";
 import { type FileKind, type Files, imagesIn } from "../../src/data/sources/files.js";
+import type { Seekable } from "../../src/data/sources/zip/directory.js";
+import { withZips } from "../../src/data/sources/zip/zip-files.js";
 import { InputError } from "../../src/errors.js";
 
 /** A file that the user chose or dropped. Its path starts with the name of the folder that they chose. */
@@ -17,39 +20,50 @@ export async function readPicked({ path, blob }: PickedFile): Promise<Uint8Array
 
 /** Picked files, as the tree of folders that the library reads. */
 export class PickedFiles implements Files {
-  private readonly blobs = new Map<string, Blob>();
-  private readonly folders = new Map<string, Map<string, FileKind>>();
+  readonly resolve = resolved;
+  private readonly files: Files;
 
-  constructor(files: PickedFile[]) {
-    for (const { path, blob } of files) {
-      this.blobs.set(path, blob);
-      path.split("/").forEach((name, depth, route) => {
-        const folder = route.slice(0, depth).join("/");
-        const entries = this.folders.get(folder) ?? new Map<string, FileKind>();
-        this.folders.set(folder, entries.set(name, depth < route.length - 1 ? "folder" : "file"));
-      });
-    }
+  constructor(picked: PickedFile[]) {
+    const tree = new FileTree(picked.map(({ path, blob }) => [path, blob]));
+    this.files = withZips(filesOf(tree), (path) => Promise.resolve(seekable(path, tree.file(path))));
   }
 
-  readonly resolve = resolved;
-
   kind(path: string): Promise<FileKind | undefined> {
-    const plain = resolved(path);
-    return Promise.resolve(this.blobs.has(plain) ? "file" : this.folders.has(plain) ? "folder" : undefined);
+    return this.files.kind(path);
   }
 
   list(folder: string): Promise<{ name: string; kind: FileKind }[]> {
-    const entries = this.folders.get(resolved(folder)) ?? [];
-    return Promise.resolve(Array.from(entries, ([name, kind]) => ({ name, kind })));
+    return this.files.list(folder);
   }
 
-  async read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
-    const blob = this.blobs.get(resolved(path));
-    if (blob) return readPicked({ path, blob: blob.slice(0, length) });
-    throw new InputError(
-      `${path} is not in the chosen folder. Check the path, which must be relative, or choose a folder that holds it.`,
-    );
+  read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
+    return this.files.read(path, length);
   }
+}
+
+function filesOf(tree: FileTree<Blob>): Files {
+  return {
+    resolve: resolved,
+    kind: (path) => Promise.resolve(tree.kind(resolved(path))),
+    list: (folder) => Promise.resolve(tree.list(resolved(folder))),
+    async read(path, length) {
+      const blob = tree.file(resolved(path));
+      if (blob) return readPicked({ path, blob: blob.slice(0, length) });
+      throw new InputError(
+        `${path} is not in the chosen folder. Check the path, which must be relative, or choose a folder that holds it.`,
+      );
+    },
+  };
+}
+
+function seekable(path: string, blob?: Blob): Seekable | undefined {
+  return (
+    blob && {
+      size: blob.size,
+      version: 0,
+      slice: (start, length) => readPicked({ path, blob: blob.slice(start, start + length) }),
+    }
+  );
 }
 
 /** With no `.`, `..` or doubled separators. What leads out of the tree keeps a mark that matches nothing. */

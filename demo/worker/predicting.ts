@@ -1,7 +1,7 @@
 import type { ViewPreprocessing, Picture } from "../../src/data/dataset.js";
 import { resample } from "../../src/data/images/resample.js";
 import { viewOf } from "../../src/data/images/views.js";
-import { isSheet } from "../../src/data/sources/sources.js";
+import { isSheet } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
 import { preprocessingOf } from "../../src/evaluate/classifier.js";
 import { Explainer, type HeatMap } from "../../src/evaluate/heat-maps.js";

@@ -5,6 +5,7 @@ import { COLUMNS, type ColumnNames } from "../data/tables/columns.js";
 export function withReadingFlags(command: Command): Command {
   return command
     .optionsGroup("Reading data:")
+    .option("--layout <levels>", "what each level of a folder is, as split/class/patient; found by default")
     .option("--column <role=header>", `a sheet's heading for ${COLUMNS.join(", ")}; repeatable`, addColumn)
     .option("--join <sheet>", "add another sheet's columns, by those that they share; repeatable", append)
     .option("--root <folder>", "find a sheet's images anywhere below it, by name or id")

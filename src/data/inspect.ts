@@ -26,6 +26,8 @@ export interface InspectOptions extends ImageCacheOptions, Reading {
   modalities?: Modality[];
   /** Also takes image files, and samples with no label. */
   unlabelled?: boolean;
+  /** Those of a record. By default, the newest. */
+  rules?: number;
 }
 
 export interface Inspection {
@@ -33,6 +35,8 @@ export interface Inspection {
   dataset: Dataset;
   /** Each names the file, the row, the cause and the fix. */
   problems: string[];
+  /** What was made of each folder's levels, and of the columns that a sheet names in its own way. */
+  readings: string[];
   /** For each image that is used more than once, the places where it is. */
   duplicates: string[][];
   /** Pairs of pictures in different groups that seem to show one view. Looked for only in data for training. */
@@ -79,6 +83,7 @@ export async function inspect(
   return {
     dataset: await assemble(samples, warnings, images),
     problems: distinct([...listing.problems, ...entries.flatMap((entry) => entry.problems)]),
+    readings: listing.readings,
     duplicates: places,
     nearDuplicates,
     found,

@@ -24,6 +24,17 @@ export function headingKey(heading: string): string {
   return nameKey(heading).replace(/[ _-]/g, "");
 }
 
+/** A name's runs of letters and of digits, in lower case: `trainGT_01` has `train`, `gt` and `01`. */
+export function wordsOf(name: string): string[] {
+  return (
+    name
+      .normalize("NFKC")
+      .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+      .toLowerCase()
+      .match(/[\p{L}\p{M}]+|\d+/gu) ?? []
+  );
+}
+
 /** For each of these names, the commonest spelling of it. */
 export function commonestSpellings(names: string[]): Map<string, string> {
   const commonest = new Map<string, string>();

@@ -15,7 +15,7 @@ import type { Likeness, StoredModel } from "../models/stored.js";
 import { counted, oneIn } from "../phrases.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
-import { modalityOption, readingOptions, sourceOf } from "./steps/data.js";
+import { announceData, modalityOption, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { answerFor, GroupMean, likenessFor, type PredictionRow } from "./steps/prediction-rows.js";
@@ -125,6 +125,8 @@ async function listEntries(job: Job, options: Request): Promise<Entry[]> {
     modalities: [options.modality],
     unlabelled: true,
   });
+  const { readings, entries, passedOver } = listing;
+  announceData(job, { readings, found: entries.length + passedOver, skipped: passedOver });
   refuseIfAny(listing.problems);
   job.note(...listing.warnings);
   if (options.modality === "paired") {

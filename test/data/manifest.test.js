@@ -93,8 +93,8 @@ test("two sheets of samples, or a file that is no workbook, are refused", async 
 test("other column names are mapped, and the error lists those found", async () => {
   const renamed = text([["Study"], ["Photo", "paired", "Diagnosis", "Patient ID"], ...ROWS], ";");
   await assertReadAsClean(renamed, { columns: { image: "photo", label: "Diagnosis", group: "Patient ID" } });
-  assertMessages((await read(renamed)).problems, [
-    /no column named "image" or "label"\. Its columns are "Photo", "paired", "Diagnosis", "Patient ID"\. .*‹column: image=NAME› ‹column: label=NAME›/,
+  assertMessages((await read("Study\nKey;Reading;Patient ID\nx1;a;1\n")).problems, [
+    /no column named "image" or "label"\. Its columns are "Key", "Reading", "Patient ID"\. .*‹column: image=NAME› ‹column: label=NAME›/,
   ]);
   assertMessages((await read(text(CLEAN), { columns: { group: "Patient" } })).problems, [
     /no column named "Patient"/,

@@ -103,6 +103,28 @@ test("with no colours named, a lesion has its image's class, and masks may lie b
   assert.match(warnings.join(), /1 image with no lesion in the mask: \S+normal.1\.png/);
 });
 
+test("beside class numbers, 255 marks pixels to ignore, in every mask of the set", async () => {
+  const { lesions, skipped, readings } = await read({
+    "images/a/1.png": image,
+    "images/a/2.png": png(pictureOf(120, 90, () => RED)),
+    "masks/1.png": painted([[1, 1, 1], 10, 10, 8, 9], [WHITE, 8, 8, 12, 13], [[3, 3, 3], 50, 50, 6, 6]),
+    "masks/2.png": painted([WHITE, 0, 0, 120, 10]),
+  });
+  assert.equal([lesions, skipped], [["a 10,10,8,9", "a 50,50,6,6"], 1]);
+  assert.match(readings[1], "the lesions are 1, 3, and 255 marks pixels to ignore");
+});
+
+test("any other dim patch beside a bright one is asked about", async () => {
+  const files = {
+    "images/a/1.png": image,
+    "masks/1.png": painted([[100, 100, 100], 10, 10, 8, 9], [WHITE, 0, 80, 120, 10]),
+  };
+  assertMessages((await read(files)).problems, [/‹maskLabel: '#646464=\*'› ‹maskLabel: '#ffffff='›/]);
+  assert.equal((await read(files, { maskLabel: { "#646464": "*", "#ffffff": "" } })).lesions, [
+    "a 10,10,8,9",
+  ]);
+});
+
 test("masks below the images' folder are not taken for images, however its path is written", async () => {
   const root = folderWith({ "1.png": image, "masks/1.png": painted([RED, 1, 1, 6, 6]) });
   const { found } = await inspectData([relative(".", root)], {

@@ -100,7 +100,7 @@ test("a join never guesses: no match, two matches and no shared column are each 
   assertMessages((await joined(["case,label", "17,a"])).problems, [
     /shares no column.*"case", "label".*"image", "id"/,
   ]);
-  assertMessages((await joined(["id,dx", "17,a"])).problems, [/joined to \S+ has no column named "label"/]);
+  assertMessages((await joined(["id,site", "17,a"])).problems, [/joined to \S+ has no column named "label"/]);
 });
 
 test("pairs are not guessed among several, and a column can say which belong together", async () => {

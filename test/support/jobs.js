@@ -11,7 +11,10 @@ export const job = new Job(nodePlatform);
 
 function jobWith({ memoryBudget, onProgress }) {
   const cache = memoryBudget === undefined ? {} : { newPictureCache: () => new SpillingCache(memoryBudget) };
-  return new Job({ ...nodePlatform, ...cache }, { onEvent: ({ done, total }) => onProgress?.(done, total) });
+  return new Job(
+    { ...nodePlatform, ...cache },
+    { onEvent: ({ kind, done, total }) => kind === "progress" && onProgress?.(done, total) },
+  );
 }
 
 export const inspectData = (paths, options) => data.inspectData(jobWith(options), { paths }, options);

@@ -30,7 +30,7 @@ test("a run keeps its kernels on its own adapter, unless others are asked for", 
 });
 
 test("work begun when only still images were read goes on reading only those", () => {
-  const source = { paths: ["images"] };
+  const source = { paths: ["images"], rules: 1 };
   const stills = { ...source, stillsOnly: true };
   assert.equal(sourceToResume(source, { source }), stills);
   assert.equal(sourceToResume(source, { source: stills, home: "/" }), stills);

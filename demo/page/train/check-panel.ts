@@ -12,9 +12,9 @@ const INVITATION = "It finds missing files, duplicates and conflicting labels be
 export function showFindings(findings: CheckResult | undefined): void {
   byId("check-findings").hidden = !findings;
   setText("check-summary", findings ? summaryOf(findings) : INVITATION);
+  setText("check-problems", findings?.problems.map(inPageTerms).join("\n") ?? "");
   if (!findings) return;
-  const { classes, groupsByClass, problems, warnings, duplicates, nearDuplicates } = findings;
-  setText("check-problems", problems.map(inPageTerms).join("\n"));
+  const { classes, groupsByClass, warnings, duplicates, nearDuplicates } = findings;
   const rows = Object.entries(classes).map(([name, count]) => [name, count, groupsByClass[name]]);
   byId("check-classes").replaceChildren(
     rows.length > 0 ? tableOf([["Class", "Images", "Groups"], ...rows]) : "",

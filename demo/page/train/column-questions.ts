@@ -1,4 +1,5 @@
 import { headingKey } from "../../../src/data/labels.js";
+import { NO_BOX } from "../../../src/data/tables/box-columns.js";
 import type { Column, ColumnNames } from "../../../src/data/tables/columns.js";
 import type { SheetFacts } from "../../worker/jobs/folder-contents.js";
 import { element } from "../dom.js";
@@ -81,18 +82,20 @@ function standardIn(headings: string[], role: Column): string | undefined {
 /** The first is the default. None, for a role that the sheet has no column left for. */
 function choicesFor(
   role: Column,
-  { headings, spare }: Omit<SheetFacts, "path">,
+  { headings, spare, guessed }: Omit<SheetFacts, "path">,
   hasMasks: boolean,
 ): Choice[] {
   const standard = standardIn(headings, role);
   const isNeeded = role === "image" || role === "label";
   if (headings.length === 0 || !(standard || isNeeded || spare)) return [];
-  const others = asChoices(headings.filter((heading) => heading !== standard));
+  const guess = guessed[role];
+  const others = asChoices(headings.filter((heading) => heading !== (standard ?? guess)));
   if (role === "label") {
     others.push([ONE_HOT, "a column for each class…"]);
     if (hasMasks) others.push([NONE, "no column: the masks' colours"]);
   }
   if (standard) return [[standard, standard], ...others];
+  if (guess) return [[guess, guess], ...(isNeeded ? [] : [[NO_BOX, "no column"] as Choice]), ...others];
   if (isNeeded) return [UNANSWERED, ...others];
   return [...(RARE.includes(role) ? [] : [UNANSWERED]), [NONE, "no column"], ...others];
 }

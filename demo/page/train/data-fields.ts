@@ -1,4 +1,5 @@
 import { distinct } from "../../../src/collections.js";
+import { isZip } from "../../../src/data/sources/files.js";
 import type { Column } from "../../../src/data/tables/columns.js";
 import type { FolderContents, SheetFacts } from "../../worker/jobs/folder-contents.js";
 import type { DataChoice } from "../../worker/jobs/requests.js";
@@ -68,6 +69,7 @@ export class DataFields {
     const [pairedColumn, bits] = [form.text("pairedColumn"), form.text("bitDepth")];
     return {
       data: [form.text("labelsFrom")!, ...(form.ticked("merge") ?? [])],
+      layout: form.text("layout"),
       column: this.columns.answers(),
       oneHot: form.ticked("oneHot"),
       join: form.ticked("join"),
@@ -92,7 +94,9 @@ export class DataFields {
   /** The sheets, and then the folders that hold a folder for each class. */
   private sources(): Choice[] {
     const { sheets, folders } = this.contents;
-    const parents = folders.filter((folder) => folders.some((other) => other.startsWith(`${folder}/`)));
+    const parents = folders.filter(
+      (folder) => isZip(folder) || folders.some((other) => other.startsWith(`${folder}/`)),
+    );
     return [
       ...sheets.map(({ path }) => byItsPath(path)),
       [this.folder!.name, "the folders' names"],
@@ -110,6 +114,7 @@ export class DataFields {
     const others = this.sources().filter(([path]) => path !== chosen && path !== whole);
     form.offerSome("merge", chosen === whole ? [] : others);
     form.applies("ofSheet", !!this.sheet());
+    form.applies("layout", !this.sheet());
     form.offerSome(
       "join",
       others.filter(([path]) => this.contents.sheets.some((sheet) => sheet.path === path)),
@@ -123,7 +128,11 @@ export class DataFields {
     const sheets = this.sheet() ? [this.sheet()!, ...joined] : [];
     const headings = distinct(sheets.flatMap((sheet) => sheet.headings));
     const hasMasks = !!form.select("masks").value;
-    this.columns.ask({ headings, spare: sheets.some(({ spare }) => spare) }, hasMasks, known);
+    this.columns.ask(
+      { headings, spare: sheets.some(({ spare }) => spare), guessed: sheets[0]?.guessed ?? {} },
+      hasMasks,
+      known,
+    );
     form.offer("pairedColumn", [["", "never: pairs share a row"], ...asChoices(headings)]);
     form.applies("pairedValue", !!form.select("pairedColumn").value);
     form.applies("maskLabel", hasMasks);

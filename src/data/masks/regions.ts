@@ -13,6 +13,8 @@ export interface MaskContents {
   /** From the top down. */
   regions: Region[];
   specks: number;
+  /** The colours other than black, if they are so few that each was painted on purpose. Only where none was named. */
+  colours?: string[];
 }
 
 /** A lesion holds a solid square of this side, which JPEG's fringes never do, and covers this share of the mask. */
@@ -21,11 +23,17 @@ const SMALLEST_SHARE = 1e-4;
 /** How far the middle of a lesion may be from the colour that names it, in RGB levels. */
 const TOLERANCE = 80;
 
+const MOST_COLOURS = 16;
+
 const BLACK: Colour = [0, 0, 0];
 /** Pixels near one of these, if the user named nothing like it, form regions of their own to be asked about. */
 const USUAL_COLOURS = ["#ff0000", "#00ff00", "#0000ff", "#ffff00", "#ff00ff", "#00ffff", "#ffffff"].map(
   parseColour,
 );
+
+export function brightnessOf(colour: string): number {
+  return Math.max(...parseColour(colour));
+}
 
 function parseColour(hex: string): Colour {
   return [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)) as Colour;
@@ -49,7 +57,11 @@ export function regionsIn(mask: Picture, colours: string[]): MaskContents {
   const classes = colours.length > 0 ? nearestColours(mask, palette) : brightPixels(mask);
   const solid = solidPixels(classes, mask.width);
 
-  const contents: MaskContents = { regions: [], specks: 0 };
+  const contents: MaskContents = {
+    regions: [],
+    specks: 0,
+    colours: colours.length > 0 ? undefined : paintedColours(mask),
+  };
   for (const { index, members } of components(classes, mask.width)) {
     const core = members.filter((at) => solid[at]);
     if (core.length === 0 || members.length < SMALLEST_SHARE * classes.length) {
@@ -70,6 +82,25 @@ export function regionsIn(mask: Picture, colours: string[]): MaskContents {
     });
   }
   return contents;
+}
+
+/** Those of solid patches. Undefined for a mask whose edges are blurred, by JPEG or by resizing. */
+function paintedColours({ pixels, width }: Picture): string[] | undefined {
+  const indices = new Map([[0, 0]]);
+  const classes = new Uint8Array(pixels.length / 4);
+  for (let at = 0; at < classes.length; at++) {
+    const colour = (pixels[4 * at] << 16) | (pixels[4 * at + 1] << 8) | pixels[4 * at + 2];
+    if (colour === 0) continue;
+    if (!indices.has(colour) && indices.set(colour, indices.size).size > MOST_COLOURS) return undefined;
+    classes[at] = indices.get(colour)!;
+  }
+  if (!classes.includes(0)) return undefined;
+  const solid = indices.size > 2 ? solidPixels(classes, width) : classes;
+  const patches = new Set(classes.filter((_, at) => solid[at]));
+  // A band that marks pixels to ignore may be thin.
+  return [...indices]
+    .filter(([colour, index]) => patches.has(index) || colour === 0xffffff)
+    .map(([colour]) => `#${colour.toString(16).padStart(6, "0")}`);
 }
 
 function nearestColours({ pixels }: Picture, palette: Colour[]): Uint8Array {

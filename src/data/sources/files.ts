@@ -1,5 +1,6 @@
 import { InputError } from "../../errors.js";
 import { byCodePoint } from "../labels.js";
+import type { FoundImage } from "./listing.js";
 
 export type FileKind = "file" | "folder";
 
@@ -20,6 +21,11 @@ const SYSTEM_CLUTTER = /^(\..*|__MACOSX|Thumbs\.db|desktop\.ini|DICOMDIR)$/i;
 const STILL_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|webp|gif)$/i;
 const DICOM_EXTENSION = /\.(dcm|dicom|ima)$/i;
 const VIDEO_EXTENSION = /\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|m2ts|mts|wmv)$/i;
+/** What phones and cameras also save. These are refused by name, and never passed over as clutter. */
+const UNREADABLE_PHOTO_EXTENSION =
+  /\.(hei[cf]|hif|avif|jxl|jp2|j2k|dng|cr[23]|nef|arw|orf|raf|rw2|p[bgp]m|psd|tga)$/i;
+const SHEET_EXTENSION = /\.(csv|tsv|txt|xls[xm]?)$/i;
+const ARCHIVE_EXTENSION = /\.(zip|7z|rar|tar|tgz|tar\.\w+)$/i;
 /** DICOM files often have no extension, or are named by an id that ends in a dot and a number. */
 const NO_EXTENSION = /(^|[\\/])[^.\\/]*$|\.\d+$/;
 const DICOM_MARK = { at: 128, text: "DICM" };
@@ -33,7 +39,23 @@ export function isStill(name: string): boolean {
   return STILL_EXTENSION.test(name);
 }
 
-function hasImageExtension(name: string): boolean {
+export function isUnreadablePhoto(name: string): boolean {
+  return UNREADABLE_PHOTO_EXTENSION.test(name);
+}
+
+export function isSheet(name: string): boolean {
+  return SHEET_EXTENSION.test(name);
+}
+
+export function isZip(name: string): boolean {
+  return /\.zip$/i.test(name);
+}
+
+export function isArchive(name: string): boolean {
+  return ARCHIVE_EXTENSION.test(name);
+}
+
+export function hasImageExtension(name: string): boolean {
   return isStill(name) || DICOM_EXTENSION.test(name) || isVideo(name);
 }
 
@@ -54,7 +76,7 @@ export async function isImageFile(files: Files, path: string): Promise<boolean> 
 
 /** The name without an image's extension. */
 export function stemOf(name: string): string {
-  return hasImageExtension(name) ? name.slice(0, name.lastIndexOf(".")) : name;
+  return hasImageExtension(name) || isUnreadablePhoto(name) ? name.slice(0, name.lastIndexOf(".")) : name;
 }
 
 export function inFolder(folder: string, ...names: string[]): string {
@@ -85,13 +107,36 @@ export async function walk(files: Files, root: string, most: number = Infinity):
   return found;
 }
 
+/**
+ * Sorts every file below a folder into images and others. A photograph that cannot be read counts as an image, to be
+ * refused in its turn, unless a readable copy lies beside it.
+ */
+export async function survey(
+  files: Files,
+  root: string,
+  isWanted: (file: FoundImage) => boolean = () => true,
+): Promise<{ images: FoundImage[]; others: string[] }> {
+  const all = (await walk(files, root)).map((route) => ({
+    path: inFolder(root, ...route),
+    folders: route.slice(0, -1),
+    name: route.at(-1)!,
+  }));
+  const readable = new Set(all.filter(({ name }) => isStill(name)).map(({ path }) => stemOf(path)));
+  const images: FoundImage[] = [];
+  const others: string[] = [];
+  for (const file of all) {
+    const { path } = file;
+    const hasCopy = (): boolean => readable.has(path) || readable.has(stemOf(path));
+    if (isWanted(file) && (isUnreadablePhoto(path) ? !hasCopy() : await isImageFile(files, path)))
+      images.push(file);
+    else others.push(path);
+  }
+  return { images, others };
+}
+
 /** The paths of the images below a folder, in order. One that has none is an error. */
 export async function imagesIn(files: Files, folder: string): Promise<string[]> {
-  const images: string[] = [];
-  for (const route of await walk(files, folder)) {
-    const path = inFolder(folder, ...route);
-    if (await isImageFile(files, path)) images.push(path);
-  }
+  const images = (await survey(files, folder)).images.map(({ path }) => path);
   if (images.length > 0) return images;
   throw new InputError(`${folder} holds no ${IMAGE_KINDS} files. Give a folder with some.`);
 }

@@ -11,10 +11,15 @@ export interface Found {
   path: string;
   /** Set when more can be said of a missing file than reading it would say. */
   fault?: string;
+  isMissing?: boolean;
 }
 
+/** Whether a row of the sheet has a file of this name, which is given without its extension. */
+type IsListed = (stem: string) => boolean;
+
 export interface ImageFinder {
-  find(written: string, suggest?: boolean): Promise<Found>;
+  /** With `isListed`, a missing file's fault may say which was meant. */
+  find(written: string, isListed?: IsListed): Promise<Found>;
 }
 
 /** A manifest may lie in a home folder, so the search for a missing image gives up after this many files. */
@@ -34,9 +39,32 @@ function indexed(paths: string[]): Map<string, string[]> {
   return new Map(Array.from(byKey, ([key, files]) => [key, files.map(({ path }) => path)]));
 }
 
-function nearestIn(index: Map<string, string[]>, path: string): string[] {
-  const stem = stemOf(splitPath(path)[1]);
-  return index.get(nameKey(stem)) ?? index.get(nearMatch(stem, index.keys()) ?? "") ?? [];
+function foldersOf(path: string): string[] {
+  return splitPath(withSlashes(path))[0].split("/").filter(Boolean).map(nameKey);
+}
+
+/**
+ * The one file that has this name, or another spelling of it, in the same place. Patients' folders often hold files
+ * of one name, so the two paths may differ only in folders in front, and none that is written and numbered is dropped.
+ */
+function meantBy(
+  written: string,
+  index: Map<string, string[]>,
+  top: string,
+  isListed: IsListed,
+): string | undefined {
+  const stem = nameKey(stemOf(splitPath(written)[1]));
+  const stems = (): string[] => [...index.keys()].filter((name) => name === stemOf(name));
+  const near = index.has(stem) ? stem : nearMatch(stem, stems());
+  if (near === undefined || (near !== stem && isListed(near))) return undefined;
+  const wanted = foldersOf(written);
+  const files = index.get(near)!.filter((path) => {
+    const folders = foldersOf(path.slice(top.length));
+    const shared = Math.min(wanted.length, folders.length);
+    if (shared === 0) return wanted.length === 0 ? index.get(near)!.length === 1 : !/\d/.test(wanted.at(-1)!);
+    return wanted.slice(-shared).join("/") === folders.slice(-shared).join("/");
+  });
+  return files.length === 1 ? files[0] : undefined;
 }
 
 /** Takes each name as a path from the manifest's folder, whichever system it was written on. */
@@ -50,32 +78,35 @@ export class PathFinder implements ImageFinder {
     private readonly folder: string,
   ) {}
 
-  async find(written: string, suggest: boolean = true): Promise<Found> {
+  async find(written: string, isListed?: IsListed): Promise<Found> {
     if (written === "") return { path: "" };
     const local = withSlashes(written);
     const path = /^([a-z]:)?\//i.test(local) ? local : inFolder(this.folder, local);
     const respelled = await this.respelled(path);
     if (respelled) return { path: respelled };
+    const suggests = isListed && this.suggestions++ < MOST_SUGGESTIONS;
     return {
       path,
-      fault: suggest && this.suggestions++ < MOST_SUGGESTIONS ? await this.suggestion(path) : undefined,
+      isMissing: true,
+      fault: suggests ? await this.suggestion(local, path, isListed) : undefined,
     };
   }
 
-  private async suggestion(path: string): Promise<string | undefined> {
+  private async suggestion(local: string, path: string, isListed: IsListed): Promise<string | undefined> {
     const folder = await this.respelled(splitPath(path)[0]);
     const beside = folder === undefined ? [] : [...(await this.namesIn(folder)).values()].flat();
     const neighbours = indexed(beside.filter(mayBeImage).map((name) => inFolder(folder!, name)));
+    const neighbour = meantBy(path, neighbours, "", isListed);
+    if (neighbour) return `${path} does not exist. Did you mean ${neighbour}?`;
     if (!this.below) {
       const routes = await walk(this.files, this.folder || ".", MOST_SEARCHED).catch(() => []);
       this.below = indexed(routes.map((route) => inFolder(this.folder, ...route)).filter(mayBeImage));
     }
-    const name = nameKey(splitPath(path)[1]);
-    const [namesake] = this.below.get(name) ?? [];
-    if (namesake)
-      return `${path} does not exist. Did you mean ${namesake}? With ${option("root", this.folder || ".")}, images are found by name at any depth.`;
-    const [near] = [...nearestIn(neighbours, path), ...nearestIn(this.below, path)];
-    return near && `${path} does not exist. Did you mean ${near}?`;
+    const elsewhere = meantBy(local, this.below, this.folder, isListed);
+    return (
+      elsewhere &&
+      `${path} does not exist. Did you mean ${elsewhere}? With ${option("root", this.folder || ".")}, images are found by name at any depth.`
+    );
   }
 
   // Windows and macOS overlook letter case, and macOS how accents are composed. Linux overlooks neither.
@@ -116,7 +147,7 @@ export class IdFinder implements ImageFinder {
     this.index = indexed(images);
   }
 
-  find(written: string, suggest: boolean = true): Promise<Found> {
+  find(written: string, isListed?: IsListed): Promise<Found> {
     const local = withSlashes(written);
     if (local === "") return Promise.resolve({ path: "" });
     const matches = this.matches(local);
@@ -126,10 +157,12 @@ export class IdFinder implements ImageFinder {
       const fault = `${quoted(written)} may be any of ${someOf(matches)}. Write more of its path, or narrow ${option("root")}.`;
       return Promise.resolve({ path, fault });
     }
-    const [near] = suggest && this.suggestions++ < MOST_SUGGESTIONS ? nearestIn(this.index, local) : [];
+    const near =
+      isListed && this.suggestions++ < MOST_SUGGESTIONS && meantBy(local, this.index, this.root, isListed);
     const fix = near ? `Did you mean ${near}?` : `Check the name, and ${option("root")}.`;
     return Promise.resolve({
       path,
+      isMissing: true,
       fault: `no image below ${this.root} is named ${quoted(written)}. ${fix}`,
     });
   }

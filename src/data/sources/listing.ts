@@ -1,5 +1,7 @@
+import { counted, someOf } from "../../phrases.js";
 import { imageName, type ImageSource, type Sample } from "../dataset.js";
 import type { Size } from "../images/resample.js";
+import { splitPath } from "./files.js";
 
 /** A sample as the data describes it, before its images are opened. */
 export interface Entry {
@@ -48,18 +50,48 @@ export interface Listing {
   /** Those that belong to no single entry. */
   problems: string[];
   warnings: string[];
+  /** What was made of a folder's levels or a sheet's columns, a line for each. */
+  readings: string[];
 }
 
 export function emptyListing(): Listing {
-  return { entries: [], passedOver: 0, problems: [], warnings: [] };
+  return { entries: [], passedOver: 0, problems: [], warnings: [], readings: [] };
+}
+
+export function merged(listings: Listing[]): Listing {
+  return {
+    entries: listings.flatMap(({ entries }) => entries),
+    passedOver: listings.reduce((sum, { passedOver }) => sum + passedOver, 0),
+    problems: listings.flatMap(({ problems }) => problems),
+    warnings: listings.flatMap(({ warnings }) => warnings),
+    readings: listings.flatMap(({ readings }) => readings),
+  };
+}
+
+/** Counts these as found and not used, and says which they are. */
+export function passOver(
+  listing: Listing,
+  places: string[],
+  noun: string,
+  reason: string,
+  advice: string = "",
+): void {
+  if (places.length === 0) return;
+  listing.passedOver += places.length;
+  listing.warnings.push(`Passed over ${counted(places.length, noun)} ${reason}: ${someOf(places)}.${advice}`);
 }
 
 /** An image file met while walking a folder. */
 export interface FoundImage {
   path: string;
-  /** From the folder that the user gave, itself included, down to the file's own. */
+  /** Those below the folder that the user gave, down to the file's own. */
   folders: string[];
   name: string;
+}
+
+/** An image's folders with the user's own in front, whose name may be part of a published layout. */
+export function routeFrom(root: string, { folders }: FoundImage): string[] {
+  return [splitPath(root)[1], ...folders];
 }
 
 const SPLIT_NAMES = [

@@ -7,44 +7,46 @@ import { commonestSpellings } from "../labels.js";
 import { cutIntoLesions } from "../masks/lesions.js";
 import { MaskFolder } from "../masks/mask-folder.js";
 import { idKey } from "../near-match.js";
-import type { ListOptions } from "../reading.js";
+import { infers, type ListOptions, needsLabels } from "../reading.js";
 import { readManifest } from "../tables/manifest.js";
-import { type Files, imagesIn, isImageFile, isStill, splitPath } from "./files.js";
-import { readFolder } from "./folders.js";
+import {
+  type Files,
+  imagesIn,
+  isArchive,
+  isImageFile,
+  isSheet,
+  isStill,
+  isUnreadablePhoto,
+  splitPath,
+} from "./files.js";
+import { readFolder } from "./folders/folders.js";
 import { groupByNames } from "./groups-from-names.js";
 import { IdFinder, type ImageFinder, PathFinder } from "./image-finder.js";
-import { emptyListing, type Listing } from "./listing.js";
+import { refuseNonClasses } from "./label-checks.js";
+import { emptyListing, type Listing, merged } from "./listing.js";
 import { relabel } from "./relabel.js";
-
-const SHEET_EXTENSION = /\.(csv|tsv|txt|xls[xm]?)$/i;
-
-export function isSheet(path: string): boolean {
-  return SHEET_EXTENSION.test(path);
-}
 
 /** Lists manifests and folders as one, with a single spelling for each class and each group. */
 export async function listSamples(
-  { files, prepareAll }: ImageReader,
+  reader: ImageReader,
   paths: string[],
   options: ListOptions,
 ): Promise<Listing> {
+  const { files, prepareAll } = reader;
   await checkOptions(files, paths, options);
   const masks = options.masks === undefined ? undefined : await MaskFolder.open(files, options.masks);
-  const lister = new Lister(files, options, masks);
+  const lister = new Lister(reader, options, masks);
   const listings: Listing[] = [];
   for (const path of paths) listings.push(await lister.list(path));
-  const listing: Listing = {
-    entries: listings.flatMap(({ entries }) => entries),
-    passedOver: listings.reduce((sum, { passedOver }) => sum + passedOver, 0),
-    problems: listings.flatMap(({ problems }) => problems),
-    warnings: listings.flatMap(({ warnings }) => warnings),
-  };
+  const listing = merged(listings);
 
   // A class that is left out needs no masks, but a class that a mask gives is not known until it is read.
   const { mapLabel, maskLabel, groupFrom, bitDepth } = options;
   if (mapLabel && !maskLabel) relabel(listing, mapLabel);
   if (groupFrom) groupByNames(listing.entries, groupFrom);
-  if (masks) await cutIntoLesions(listing, masks, prepareAll, maskLabel);
+  if (needsLabels(options) && infers(options))
+    refuseNonClasses(listing.entries, Object.values(mapLabel ?? {}));
+  if (masks) await cutIntoLesions(listing, masks, prepareAll, options);
   if (mapLabel && maskLabel) relabel(listing, mapLabel);
 
   const samples = listing.entries.map(({ sample }) => sample);
@@ -62,11 +64,15 @@ async function checkOptions(files: Files, paths: string[], options: ListOptions)
     );
   if (options.root !== undefined && (await files.kind(options.root)) !== "folder")
     throw new InputError(`${option("root", options.root)} is not a folder. Check the path.`);
+  const kinds = await Promise.all(paths.map((path) => files.kind(path)));
+  if (options.layout && kinds.every((kind) => kind === "file"))
+    throw new InputError(
+      `${option("layout")} says how to read a folder, and ${paths[0]} is a file. Leave it out.`,
+    );
   const forSheets = (["join", "root", "oneHot", "pairedWhen"] as const).find(
     (name) => options[name] !== undefined,
   );
-  if (!forSheets) return;
-  for (const path of paths) if ((await files.kind(path)) !== "folder") return;
+  if (!forSheets || kinds.some((kind) => kind !== "folder")) return;
   throw new InputError(
     `${option(forSheets)} says how to read a manifest, and ${paths[0]} is a folder. Give the sheet instead.`,
   );
@@ -77,21 +83,24 @@ class Lister {
   private belowRoot?: ImageFinder;
 
   constructor(
-    private readonly files: Files,
+    private readonly reader: ImageReader,
     private readonly options: ListOptions,
     private readonly masks?: MaskFolder,
   ) {}
 
   async list(path: string): Promise<Listing> {
-    const { files, options, masks } = this;
+    const { reader, options, masks } = this;
+    const { files } = reader;
     try {
-      const isFolder = (await files.kind(path)) === "folder";
-      // Only a layout tells which of a folder's images are paired ones.
-      if (options.unlabelled && (isFolder ? options.modalities.includes("image") : !isSheet(path)))
-        return await this.listImages(path, isFolder);
-      if (isFolder)
-        return await readFolder(files, path, options, (file) => masks?.isMask(file, path) ?? false);
-      if (isSheet(path) || !(await isImageFile(files, path)))
+      const kind = await files.kind(path);
+      if (kind === "folder")
+        return await readFolder(reader, path, options, (file) => masks?.isMask(file, path) ?? false);
+      if (kind && isArchive(path))
+        throw new InputError(
+          `${path} is an archive, and only a plain zip file is read as it is. Unpack it, and give its folder.`,
+        );
+      if (options.unlabelled && !isSheet(path)) return listImage(path);
+      if (isSheet(path) || !(isUnreadablePhoto(path) || (await isImageFile(files, path))))
         return await readManifest(files, path, await this.finderFor(path), options);
       throw new InputError(
         `${path} is one image, with no label. Give a manifest, or a folder of class folders.`,
@@ -102,27 +111,26 @@ class Lister {
     }
   }
 
-  /** A file that is missing stays in the list, to be reported with the others that cannot be read. */
-  private async listImages(path: string, isFolder: boolean): Promise<Listing> {
-    const images = isFolder ? await this.imagesIn(path) : [path];
-    const entries = images.map((name) => {
-      const image = isFolder ? { path: name } : parseImageName(name);
-      return { sample: { image, label: "", group: "", origin: image.path }, problems: [] };
-    });
-    return { ...emptyListing(), entries };
-  }
-
   private async imagesIn(folder: string): Promise<string[]> {
     const isWanted = (path: string): boolean =>
       (!this.options.stillsOnly || isStill(path)) && !this.masks?.isMask(path, folder);
-    return (await imagesIn(this.files, folder)).filter(isWanted);
+    return (await imagesIn(this.reader.files, folder)).filter(isWanted);
   }
 
   private async finderFor(manifest: string): Promise<ImageFinder> {
     const { root } = this.options;
-    if (root === undefined) return new PathFinder(this.files, splitPath(manifest)[0]);
+    if (root === undefined) return new PathFinder(this.reader.files, splitPath(manifest)[0]);
     return (this.belowRoot ??= new IdFinder(root, await this.imagesIn(root)));
   }
+}
+
+/** A file that is missing stays in the list, to be reported with the others that cannot be read. */
+function listImage(name: string): Listing {
+  const image = parseImageName(name);
+  return {
+    ...emptyListing(),
+    entries: [{ sample: { image, label: "", group: "", origin: image.path }, problems: [] }],
+  };
 }
 
 /** Rewrites each name to its commonest spelling, and says which were joined. */

@@ -2,6 +2,7 @@
 import { InputError, option } from "../../errors.js";
 import { quoted } from "../../phrases.js";
 import { headingKey } from "../labels.js";
+import { boxHeadings, NO_BOX } from "./box-columns.js";
 import { type HeaderRule, positionOf, type Table } from "./table.js";
 
 export const COLUMNS = ["image", "paired", "label", "group", "box", "paired_box", "split", "pair"] as const;
@@ -27,8 +28,11 @@ export interface Wanted {
 /** The heading of each role. The needed ones, and those that the user names, must be there. */
 export function wantedColumns(names: ColumnNames, needed: Column[]): Wanted[] {
   const taken = Object.values(names).map(headingKey);
-  return COLUMNS.flatMap((role) => {
+  return COLUMNS.flatMap((role): Wanted | Wanted[] => {
     const heading = names[role];
+    if (role === "box" && heading === NO_BOX) return [];
+    const sides = role === "box" && boxHeadings(heading);
+    if (sides) return sides.map((side) => ({ heading: side, needed: true }));
     if (heading !== undefined) return { heading, role, needed: true };
     const isRead = needed.includes(role) || !(ON_REQUEST.includes(role) || taken.includes(headingKey(role)));
     return isRead ? { heading: role, role, needed: needed.includes(role) } : [];

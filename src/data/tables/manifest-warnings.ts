@@ -3,7 +3,7 @@ import { distinct, groupBy } from "../../collections.js";
 import { option } from "../../errors.js";
 import { counted, quoted, someOf } from "../../phrases.js";
 import type { Sample } from "../dataset.js";
-import { nameKey } from "../labels.js";
+import { headingKey, nameKey } from "../labels.js";
 import type { ListOptions } from "../reading.js";
 import { splitNamed } from "../sources/listing.js";
 import type { Column } from "./columns.js";
@@ -11,7 +11,12 @@ import { NO_VALUE } from "./row.js";
 
 const PATIENT_HEADING =
   /^(patient|pat|pt|p|subject|participant|person|case|lesion|polyp|slide|specimen|exam|study|video|mrn)(id|no\.?|nr\.?|num|number|code|name|#)?$/;
+const BOX_HEADING = /^(bbox|boundingbox|bndbox|roi|rect(angle)?)$/;
 const SPLIT_HEADING = /^(split|subset|partition)$/i;
+
+export function looksLikePatient(heading: string): boolean {
+  return PATIENT_HEADING.test(headingKey(heading));
+}
 
 export function manifestWarnings(
   name: string,
@@ -23,7 +28,7 @@ export function manifestWarnings(
   const unread = Object.keys(samples.find(({ columns }) => columns)?.columns ?? {});
   const valuesOf = (heading: string): string[] =>
     distinct(samples.map(({ columns }) => columns?.[heading] ?? "")).filter(Boolean);
-  const patients = unread.filter((heading) => PATIENT_HEADING.test(nameKey(heading).replace(/[ _-]/g, "")));
+  const patients = unread.filter(looksLikePatient);
   const warnings: string[] = [];
 
   if (roles.has("group"))
@@ -39,6 +44,12 @@ export function manifestWarnings(
       continue;
     warnings.push(
       `${name}: the column ${quoted(heading)} is not read, and it looks like a split. To keep it, use ${option("column", `split=${heading}`)}.`,
+    );
+  }
+  const box = unread.find((heading) => BOX_HEADING.test(headingKey(heading)));
+  if (box && !options.columns?.box && !samples.some(({ image }) => image.box)) {
+    warnings.push(
+      `${name}: the column ${quoted(box)} is not read, since a box may be written in several ways. If it holds x,y,w,h in pixels, use ${option("column", `box=${box}`)}.`,
     );
   }
   if (!roles.has("paired_box") && samples.some(({ image, paired }) => image.box && paired && !paired.box))

@@ -5,18 +5,23 @@ import { counted, quoted, someOf } from "../../phrases.js";
 import { type ImageSource, parseImageName, type Sample } from "../dataset.js";
 import { parseBox } from "../images/boxes.js";
 import { nameKey, tidy } from "../labels.js";
-import { type ListOptions, needsLabels } from "../reading.js";
-import type { Files } from "../sources/files.js";
+import { infers, type ListOptions, needsLabels } from "../reading.js";
+import { type Files, splitPath, stemOf } from "../sources/files.js";
 import { groupInName } from "../sources/groups-from-names.js";
 import { emptyListing, type Entry, type Listing, splitNamed } from "../sources/listing.js";
 import type { ImageFinder } from "../sources/image-finder.js";
-import { type Column, manifestHeader, rolesIn, type Wanted, wantedColumns } from "./columns.js";
+import { boxHeadings, joinBox } from "./box-columns.js";
+import { candidatesFor, certainOf, describeGuesses, explainDoubts, mayBeHeader } from "./guess-columns.js";
+import { type Column, manifestHeader, presentIn, rolesIn, type Wanted, wantedColumns } from "./columns.js";
 import { joinedHeader, joinTables } from "./join.js";
 import { manifestWarnings } from "./manifest-warnings.js";
 import { oneHotLabel } from "./one-hot.js";
 import { type Half, pairUp } from "./pairs.js";
 import { Row } from "./row.js";
 import { positionOf, readTable, type Table, type TableRow } from "./table.js";
+
+/** Once so many files are missing, the rest of a sheet would only repeat the news. */
+const MOST_MISSING = 1000;
 
 export async function readManifest(
   files: Files,
@@ -27,7 +32,11 @@ export async function readManifest(
   const { join = [] } = options;
   const wanted = wantedBy(options);
   const rule = manifestHeader(path, wanted, join.length > 0 ? "some" : "every");
-  let table = await readTable(path, await files.read(path), rule);
+  let table = await readTable(
+    path,
+    await files.read(path),
+    infers(options) ? { ...rule, mayBeHeader } : rule,
+  );
   const warnings: string[] = [];
   for (const other of join) {
     const right = await readTable(other, await files.read(other), joinedHeader(other, table));
@@ -35,8 +44,33 @@ export async function readManifest(
     table = joined.table;
     warnings.push(...joined.warnings);
   }
-  const listing = await new Manifest(table, rolesIn(table, wanted), finder, options).list();
-  return { ...listing, warnings: [...warnings, ...listing.warnings] };
+  const { name } = table.sheets[0];
+  const present = presentIn(table.headings, wanted);
+  const unfilled = wanted
+    .filter((column) => !present.includes(column))
+    .flatMap(({ role, needed }) =>
+      role && !options.columns?.[role] && (needed || role === "box") ? role : [],
+    );
+  // Masks give the boxes themselves.
+  const open = infers(options)
+    ? unfilled.filter((role) => role !== "box" || options.masks === undefined)
+    : [];
+  const candidates = candidatesFor(
+    open,
+    table,
+    present.map(({ heading }) => heading),
+  );
+  const doubts = explainDoubts(name, candidates);
+  if (doubts.length > 0) return { ...emptyListing(), passedOver: table.rows.length, problems: doubts };
+
+  const guessed = certainOf(candidates);
+  const settled = { ...options, columns: { ...guessed, ...options.columns } };
+  const listing = await new Manifest(table, rolesIn(table, wantedBy(settled)), finder, settled).list();
+  return {
+    ...listing,
+    warnings: [...warnings, ...listing.warnings],
+    readings: describeGuesses(name, guessed),
+  };
 }
 
 function wantedBy(options: ListOptions): Wanted[] {
@@ -66,6 +100,10 @@ interface Condition {
 class Manifest {
   private readonly oneHot: { heading: string; position: number }[];
   private readonly pairedWhen?: Condition;
+  /** The positions of a box's four columns, if it has those. */
+  private readonly boxSides?: number[];
+  private readonly missing: string[] = [];
+  private listedNames?: Set<string>;
   /** The positions of the columns that have no role. */
   private readonly others: number[];
 
@@ -83,13 +121,20 @@ class Manifest {
       this.pairedWhen = { heading, value, position: positionOf(table, heading)! };
       this.checkSomeRowIsPaired(this.pairedWhen);
     }
-    const read = [...roles.values(), ...hot];
+    this.boxSides = boxHeadings(options.columns?.box)?.map((heading) => positionOf(table, heading)!);
+    const read = [...roles.values(), ...hot, ...(this.boxSides ?? [])];
     this.others = [...headings.keys()].filter((at) => headings[at] !== "" && !read.includes(at));
   }
 
   async list(): Promise<Listing> {
     const halves: Half[] = [];
-    for (const row of this.table.rows) halves.push(await this.read(row));
+    for (const row of this.table.rows) {
+      halves.push(await this.read(row));
+      // Predicting gives a missing file its own row, and goes on unless nearly all are missing.
+      const enough = this.options.unlabelled ? Math.max(MOST_MISSING, 0.9 * halves.length) : MOST_MISSING;
+      if (this.missing.length >= enough && halves.length < this.table.rows.length)
+        return this.giveUp(halves.length);
+    }
     const listing =
       this.pairedWhen && this.options.modalities.includes("paired")
         ? pairUp(halves)
@@ -101,6 +146,17 @@ class Manifest {
     const samples = listing.entries.map(({ sample }) => sample);
     listing.warnings.push(...manifestWarnings(this.table.sheets[0].name, this.roles, samples, this.options));
     return listing;
+  }
+
+  private giveUp(rowsRead: number): Listing {
+    const { sheets, rows } = this.table;
+    const [read, all, missing] = [rowsRead, rows.length, this.missing.length].map((count) =>
+      count.toLocaleString("en"),
+    );
+    const problem =
+      `${sheets[0].name}: stopped after ${read} of its ${all} rows, since ${missing} of their files are missing. ` +
+      `Check that the images are all there, and say where with ${option("root")}. The first is ${this.missing[0]}`;
+    return { ...emptyListing(), passedOver: rows.length, problems: [problem] };
   }
 
   private checkSomeRowIsPaired({ heading, value, position }: Condition): void {
@@ -132,6 +188,7 @@ class Manifest {
     const sample: Sample = { image: { path: "" }, label: "", group: "", origin: row.origin };
     const entry: Entry = { sample, problems: row.problems };
     if (cells.fault) return { entry, key: "", isPaired: false };
+    const missingBefore = this.missing.length;
 
     const isPaired =
       !!pairedWhen &&
@@ -139,7 +196,7 @@ class Manifest {
     if (options.modalities.includes(isPaired ? "paired" : "image")) {
       const written = row.required(roles.get("image"), "image", "Fill in its file name, or delete the row.");
       sample.image = await this.source(row, entry, written, "box");
-    } else sample.image = { path: (await this.finder.find(row.cell(roles.get("image")), false)).path };
+    } else sample.image = { path: (await this.finder.find(row.cell(roles.get("image")))).path };
     this.describe(row, sample);
     if (options.modalities.includes("paired")) {
       const paired = row.optional(roles.get("paired"), "paired image");
@@ -147,8 +204,28 @@ class Manifest {
       else if (!pairedWhen && row.optional(roles.get("paired_box"), "paired_box") !== "")
         row.report("it has a paired_box but no paired image. Fill in both or neither.");
     }
+    if (this.isLeftOut(sample)) this.missing.length = missingBefore;
     return { entry, isPaired, key: pairedWhen ? this.pairKey(row, sample) : "" };
   }
+
+  /** The files of a class that is left out need not be there. */
+  private isLeftOut({ label }: Sample): boolean {
+    if (label === "") return this.oneHot.length > 0 && needsLabels(this.options);
+    return Object.entries(this.options.mapLabel ?? {}).some(
+      ([from, to]) => to === "" && nameKey(from) === nameKey(label),
+    );
+  }
+
+  /** Whether some row names a file so. Such a file is that row's, and is never offered for another. */
+  private readonly isListed = (stem: string): boolean => {
+    const positions = [this.roles.get("image"), this.roles.get("paired")].filter((at) => at !== undefined);
+    this.listedNames ??= new Set(
+      this.table.rows.flatMap(({ cells }) =>
+        positions.map((at) => nameKey(stemOf(splitPath(cells[at] ?? "")[1]))),
+      ),
+    );
+    return this.listedNames.has(stem);
+  };
 
   /** Fills in the label, the group, the split and the other columns. */
   private describe(row: Row, sample: Sample): void {
@@ -186,13 +263,20 @@ class Manifest {
 
   private async source(row: Row, entry: Entry, written: string, boxColumn: Column): Promise<ImageSource> {
     const source = parseImageName(written);
-    const { path, fault } = await this.finder.find(source.path);
+    const { path, fault, isMissing } = await this.finder.find(source.path, this.isListed);
     source.path = path;
+    if (isMissing) this.missing.push(`${row.origin}: ${fault ?? `${path} does not exist.`}`);
     if (fault) {
       row.report(fault);
       entry.unfound = [...(entry.unfound ?? []), path];
     }
-    const text = row.optional(this.roles.get(boxColumn), boxColumn);
+    const sides = boxColumn === "box" && this.boxSides;
+    const text = sides
+      ? joinBox(
+          sides.map((at) => this.table.headings[at]),
+          sides.map((at) => row.optional(at, "box")),
+        )
+      : row.optional(this.roles.get(boxColumn), boxColumn);
     const box = text === "" ? undefined : parseBox(text);
     if (box && "fault" in box) row.report(`the ${boxColumn} ${quoted(text)} ${box.fault}.`);
     else if (box) source.box = box;

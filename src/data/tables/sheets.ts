@@ -11,6 +11,9 @@ export interface Sheet {
   rows: string[][];
 }
 
+/** Whether `rows[at]`, which has these cells, is the header. */
+export type IsHeader = (cells: string[], at: number, rows: string[][]) => boolean;
+
 const DELIMITERS = [",", ";", "\t", "|"];
 
 /** How far down a header is looked for. */
@@ -18,11 +21,7 @@ export const HEADER_ROWS = 50;
 const HEADER_CHARACTERS = 2 ** 20;
 
 /** A workbook's sheets, or the one sheet of a text file, split by the delimiter that reveals its header. */
-export async function readSheets(
-  path: string,
-  bytes: Uint8Array,
-  isHeader: (cells: string[]) => boolean,
-): Promise<Sheet[]> {
+export async function readSheets(path: string, bytes: Uint8Array, isHeader: IsHeader): Promise<Sheet[]> {
   checkFileSize(path, bytes.length);
   if (/\.xls[xm]$/i.test(path)) return readWorkbookSheets(path, bytes);
   const text = new TextDecoder().decode(bytes);
@@ -57,7 +56,7 @@ function splitRows(text: string, delimiter: string, limit: number = -1): string[
   });
 }
 
-function delimiterOf(text: string, isHeader: (cells: string[]) => boolean): string {
+function delimiterOf(text: string, isHeader: IsHeader): string {
   const trials = DELIMITERS.map((delimiter) => ({
     delimiter,
     rows: splitRows(text, delimiter, HEADER_ROWS),

@@ -1,7 +1,7 @@
 import { InputError } from "../../errors.js";
 import { quoted } from "../../phrases.js";
 import { headingKey, tidy } from "../labels.js";
-import { HEADER_ROWS, readSheets, type Sheet } from "./sheets.js";
+import { HEADER_ROWS, type IsHeader, readSheets, type Sheet } from "./sheets.js";
 
 /** The rows below a sheet's header, with those of any sheets joined to it on their right. */
 export interface Table {
@@ -21,7 +21,9 @@ export interface TableRow {
 
 /** How to know a table's header. */
 export interface HeaderRule {
-  isHeader(this: void, cells: string[]): boolean;
+  isHeader: IsHeader;
+  /** Tried if no row passes that. */
+  mayBeHeader?: IsHeader;
   /** Why none of these rows, the first that hold anything, is one. */
   explain(rows: string[][]): string;
 }
@@ -30,9 +32,12 @@ export interface HeaderRule {
 const SWALLOWED_ROW = /[\r\n](?=.*[,;\t|]).*\.(png|jpe?g|bmp|tiff?|webp|dcm)\b/i;
 
 export async function readTable(path: string, bytes: Uint8Array, rule: HeaderRule): Promise<Table> {
-  const sheet = sheetWithHeader(path, await readSheets(path, bytes, rule.isHeader), rule);
+  const { isHeader, mayBeHeader = isHeader } = rule;
+  const sheets = await readSheets(path, bytes, (...row) => isHeader(...row) || mayBeHeader(...row));
+  const test = sheets.some((sheet) => headerRowOf(sheet, isHeader)) ? isHeader : mayBeHeader;
+  const sheet = sheetWithHeader(path, sheets, { ...rule, isHeader: test });
   const name = sheet.name === undefined ? path : `${path}, sheet ${quoted(sheet.name)}`;
-  const headerRow = sheet.rows.findIndex(rule.isHeader) + 1;
+  const headerRow = headerRowOf(sheet, test);
   const headings = sheet.rows[headerRow - 1].map(tidy);
   const keys = headings.map(headingKey);
   // Files joined end to end repeat their header.
@@ -48,8 +53,13 @@ export async function readTable(path: string, bytes: Uint8Array, rule: HeaderRul
   return { sheets: [{ name, start: 0, headerRow }], headings, rows };
 }
 
+/** From 1, and 0 if it has none. */
+function headerRowOf({ rows }: Sheet, isHeader: IsHeader): number {
+  return rows.slice(0, HEADER_ROWS).findIndex(isHeader) + 1;
+}
+
 function sheetWithHeader(path: string, sheets: Sheet[], rule: HeaderRule): Sheet {
-  const candidates = sheets.filter(({ rows }) => rows.slice(0, HEADER_ROWS).some(rule.isHeader));
+  const candidates = sheets.filter((sheet) => headerRowOf(sheet, rule.isHeader));
   if (candidates.length === 1) return candidates[0];
   if (candidates.length > 1) {
     const listed = candidates.map((sheet) => quoted(sheet.name ?? "")).join(" and ");

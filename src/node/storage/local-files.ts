@@ -1,6 +1,8 @@
 import { open, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import type { FileKind, Files } from "../../data/sources/files.js";
+import type { Seekable } from "../../data/sources/zip/directory.js";
+import { withZips } from "../../data/sources/zip/zip-files.js";
 import { InputError } from "../../errors.js";
 
 const MISSING = "does not exist. Check the path, extension included.";
@@ -41,15 +43,31 @@ async function list(folder: string): Promise<{ name: string; kind: FileKind }[]>
   return listed;
 }
 
-async function readStart(path: string, length: number): Promise<Uint8Array<ArrayBuffer>> {
+async function readPart(
+  path: string,
+  position: number | null,
+  length: number,
+): Promise<Uint8Array<ArrayBuffer>> {
   const file = await open(path);
-  const { buffer, bytesRead } = await file.read(new Uint8Array(length)).finally(() => file.close());
+  const { buffer, bytesRead } = await file
+    .read(new Uint8Array(length), 0, length, position)
+    .finally(() => file.close());
   return buffer.subarray(0, bytesRead);
 }
 
 function read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
-  return (length === undefined ? readFile(path) : readStart(path, length)).catch(explained(path));
+  return (length === undefined ? readFile(path) : readPart(path, null, length)).catch(explained(path));
 }
 
-/** This computer's disks. Links are followed. */
-export const localFiles: Files = { kind, list, read, resolve };
+async function seekable(path: string): Promise<Seekable | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile()) return undefined;
+  return {
+    size: found.size,
+    version: found.ctimeMs,
+    slice: (start, length) => readPart(path, start, length).catch(explained(path)),
+  };
+}
+
+/** This computer's disks, and the zip files on them. Links are followed. */
+export const localFiles: Files = withZips({ kind, list, read, resolve }, seekable);

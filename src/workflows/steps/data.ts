@@ -2,7 +2,8 @@
 import { z } from "zod";
 import type { Dataset } from "../../data/dataset.js";
 import { inspect, type Inspection, type InspectOptions, refuseIfAny } from "../../data/inspect.js";
-import { readingSchema } from "../../data/reading.js";
+import { NEWEST_RULES, readingSchema } from "../../data/reading.js";
+import { counted } from "../../phrases.js";
 import type { Platform } from "../platform.js";
 import { type Job, pathsOption } from "./job.js";
 
@@ -24,21 +25,26 @@ export const dataOptions = {
 export const modalityOption = z.enum(["image", "paired"]).default("image");
 
 /** Where data is and how to read it, as runs and studies record it. */
-export const sourceSchema = z.object({ paths: z.array(z.string()), ...readingSchema.shape });
+export const sourceSchema = z.object({
+  paths: z.array(z.string()),
+  rules: z.int().min(1).max(NEWEST_RULES).default(1).optional(),
+  ...readingSchema.shape,
+});
 
 export type DataSource = z.infer<typeof sourceSchema>;
 
 export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeof dataOptions>>): DataSource {
-  return { paths: data, ...readingSchema.parse({ ...others, columns: column }) };
+  return { paths: data, rules: NEWEST_RULES, ...readingSchema.parse({ ...others, columns: column }) };
 }
 
-/** The source for work that may have begun. A record with no `home` is of a release that read only still images. */
+/** The source for work that may have begun. It keeps its rules, and with no `home` it is of a release that read only still images. */
 export function sourceToResume(
   source: DataSource,
   begun?: { source?: DataSource; home?: string },
 ): DataSource {
-  const stillsOnly = begun && (begun.home === undefined || begun.source?.stillsOnly);
-  return stillsOnly ? { ...source, stillsOnly } : source;
+  if (!begun) return source;
+  const stillsOnly = begun.home === undefined || begun.source?.stillsOnly;
+  return { ...source, rules: begun.source?.rules ?? 1, ...(stillsOnly && { stillsOnly }) };
 }
 
 /** The same source, from any working folder. */
@@ -77,10 +83,26 @@ export async function inspectData(
 
 /** Reads manifests and folders as one data set, or throws an InputError that lists every problem. */
 export async function openDataset(job: Job, source: DataSource, needs: DataNeeds): Promise<Dataset> {
-  const { dataset, problems } = await inspectData(job, source, needs);
+  const { dataset, problems, ...tally } = await inspectData(job, source, needs);
+  announceData(job, tally);
   if (problems.length > 0) await dataset.close();
   refuseIfAny(problems);
   return dataset;
+}
+
+/** A study and a report read their data several times. */
+const announced = new WeakMap<Job, Set<string>>();
+
+/** Says, once in a job, how the data was read, and how much of it is left out. */
+export function announceData(
+  job: Job,
+  { readings, found, skipped }: Pick<Inspection, "readings" | "found" | "skipped">,
+): void {
+  const said = announced.get(job) ?? new Set();
+  const tally =
+    skipped > 0 ? [`Found ${counted(found, "sample")}: ${found - skipped} usable, ${skipped} skipped.`] : [];
+  for (const line of [...readings, ...tally]) if (!said.has(line)) job.status(line);
+  announced.set(job, new Set([...said, ...readings, ...tally]));
 }
 
 type Loader = Parameters<typeof inspect>[0];

@@ -43,11 +43,15 @@ async function gather<Own>(job: Job, recorded: Recorded<Own>, given?: DataSource
   if (!given) return { folder, internal: await findOwnData(job, recorded), mapLabel: ownMap };
 
   // With no options given, data that has moved is still read as it was recorded.
-  const asRecorded = { ...recorded.source, ...definedIn(given), paths: given.paths };
+  const rules = recorded.source?.rules ?? 1;
+  const asRecorded = { ...recorded.source, ...definedIn(given), paths: given.paths, rules };
   // The model's classes came from the folder's own mapping, so that serves other data too where none is given.
   const asGiven = { ...given, mapLabel: given.mapLabel ?? ownMap };
   const mapLabel = { ...ownMap, ...given.mapLabel };
-  if (Object.keys(definedIn(asRecorded)).length > Object.keys(definedIn(asGiven)).length) {
+  if (
+    rules !== given.rules ||
+    Object.keys(definedIn(asRecorded)).length > Object.keys(definedIn(asGiven)).length
+  ) {
     const data = await unlessRefused(listData(job, asRecorded, modalities));
     const own = data && (await recorded.recognise(data));
     if (own) return { folder, internal: { data, own }, mapLabel };

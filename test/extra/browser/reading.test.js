@@ -1,5 +1,6 @@
+import { zipSync } from "fflate";
 import * as assert from "uvu/assert";
-import { folderWith, numbered, pictureOf, png } from "../../data/support.js";
+import { folderWith, numbered, numberedFiles, pictureOf, png } from "../../data/support.js";
 import { browserSuite } from "./chromium.js";
 import { check, chooseData, control, fill } from "./steps.js";
 
@@ -74,6 +75,22 @@ test("masks give the lesions and their classes, and file names give the patients
   await addPair(page, "maskLabel", "#00ff00", "hyperplastic");
   assert.match(await check(page), "No problems. 12 images can be used, from 5 groups");
   assert.equal(await classRows(page), ["adenoma 6 5", "hyperplastic 6 5"]);
+});
+
+test("a zip file in the folder is read, and its levels can be named", async (context) => {
+  const names = ["Leeds", "York"].flatMap((site) =>
+    ["a/1", "a/2", "b/1", "b/2"].map((name) => `${site}/${name}.png`),
+  );
+  const page = await opened(
+    context,
+    folderWith({ "download.zip": zipSync(numberedFiles(names)), "notes.txt": "" }),
+  );
+  await fill(page, "data-form", { labelsFrom: "the folders in download.zip" });
+  await check(page);
+  assert.match(await page.textContent("#check-problems"), "“What each level of folders is” at any/class");
+  await fill(page, "data-form", { layout: "any/class" });
+  await check(page);
+  assert.equal(await classRows(page), ["a 4 4", "b 4 4"]);
 });
 
 test.run();

@@ -156,9 +156,9 @@ test("a sheet's own headings, its split and a test sheet are asked about, and th
     writeSheet(copy, "test.csv", [headings, ...rows.slice(19)]);
   });
   await chooseData(page, folder);
+  assert.is(await page.inputValue('#data-form [name="column-label"]'), "Diagnosis");
   for (const [name, answer] of Object.entries({
     "column-image": "Photo",
-    "column-label": "Diagnosis",
     "column-paired": "Dermoscopy",
     "column-group": "Patient ID",
     "column-split": "split",

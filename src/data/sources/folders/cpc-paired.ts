@@ -1,8 +1,10 @@
-import { distinct, groupBy } from "../../collections.js";
-import type { Modality, Sample } from "../dataset.js";
-import { byCodePoint, nameKey, tidy } from "../labels.js";
-import { emptyListing, type FoundImage, type Listing, splitNamed } from "./listing.js";
-import { counted, someOf } from "../../phrases.js";
+import { distinct, groupBy } from "../../../collections.js";
+import { counted, someOf } from "../../../phrases.js";
+import type { Modality, Sample } from "../../dataset.js";
+import { byCodePoint, nameKey, tidy } from "../../labels.js";
+import { infers, type ListOptions } from "../../reading.js";
+import { emptyListing, type FoundImage, type Listing, routeFrom, splitNamed } from "../listing.js";
+import { isPatient } from "./names.js";
 
 /** `{White_light,NBI}/<class>`, with or without a folder such as `train_fold_0` or `val` between. */
 const LAYOUT = /(?:^|\/)(white[_ -]?light|nbi)\/(?:(train|val|test)(?:_fold_?(\d+))?\/)?([^/]+)$/i;
@@ -18,8 +20,9 @@ interface Frame {
   stem: string;
 }
 
-function asFrame({ path, folders, name }: FoundImage): Frame | undefined {
-  const match = LAYOUT.exec(folders.join("/"));
+function asFrame(root: string, image: FoundImage): Frame | undefined {
+  const { path, name } = image;
+  const match = LAYOUT.exec(routeFrom(root, image).join("/"));
   if (!match) return undefined;
   const [, light, side, number, label] = match;
   return {
@@ -32,14 +35,17 @@ function asFrame({ path, folders, name }: FoundImage): Frame | undefined {
   };
 }
 
-export function holdsCpcPairs(images: FoundImage[]): boolean {
-  return images.some((image) => asFrame(image)?.modality === "image");
+export function holdsCpcPairs(root: string, images: FoundImage[], options: ListOptions): boolean {
+  return images.some((image) => {
+    const frame = asFrame(root, image);
+    return frame?.modality === "image" && !(infers(options) && isPatient(frame.label));
+  });
 }
 
 /** Joins white-light and narrow-band frames by class and file name. */
 export function readCpcPairs(root: string, images: FoundImage[]): Listing {
   const listing = emptyListing();
-  const frames = images.flatMap((image) => asFrame(image) ?? []);
+  const frames = images.flatMap((image) => asFrame(root, image) ?? []);
   frames.sort((a, b) => byCodePoint(a.modality, b.modality));
   const folds = distinct(frames.map((frame) => frame.fold));
   const unpaired: string[] = [];
@@ -63,8 +69,11 @@ export function readCpcPairs(root: string, images: FoundImage[]): Listing {
     copies += white.length - 1;
   }
 
-  const strays = images.filter((image) => !asFrame(image)).map(({ path }) => path);
+  const strays = images.filter((image) => !asFrame(root, image)).map(({ path }) => path);
   listing.passedOver = copies + orphans.length + strays.length;
+  listing.readings.push(
+    `Read ${root} as CPC-Paired: pairs share a class and a name, and a group is the text before "-".`,
+  );
   const { warnings } = listing;
   if (folds.length > 1) {
     warnings.push(
