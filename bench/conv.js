@@ -8,9 +8,10 @@ import { printProfile, profileResnet } from "./profile.js";
 const PARTS = { layers: benchmarkLayers, step: benchmarkResnet };
 
 const command = benchmarkCommand(
-  "Times the CNNs' heaviest layers in all three passes, and a whole ResNet-18 training step at 224 px.",
+  "Times the CNNs' heaviest layers in all three passes, and a whole ResNet-18 training step.",
 )
   .option("--images <count>", "images in the batch (default: 32, or 4 on a software adapter)", count)
+  .option("--resnet-size <pixels>", "the side of the step's images (default: 224)", count)
   .addOption(new Option("--only <part>", "time one of the two").choices(Object.keys(PARTS)))
   .option("--profile", "time each of our kernels in the step instead");
 

@@ -15,10 +15,9 @@ export function counts(text, earlier = []) {
 
 /** For a benchmark that has peers. */
 export function benchmarkCommand(description) {
-  return timingCommand(description).option(
-    "--peers",
-    "also run TensorFlow.js, jax-js and, where Python has it, PyTorch",
-  );
+  return timingCommand(description)
+    .option("--peers", "also run TensorFlow.js, jax-js and, where Python has it, PyTorch")
+    .option("--against <folder>", "also run another checkout of lumengrad, which has been built");
 }
 
 /** For one whose peers work on tokens. */

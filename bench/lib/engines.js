@@ -1,5 +1,6 @@
 // Opens the engines of a comparison. Each peer gets a process, so its globals and buffer pools are its own.
-import { fileURLToPath } from "node:url";
+import { resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { installDependencies } from "../../scripts/dependencies.js";
 import * as lumengrad from "../engines/lumengrad.js";
 import * as pytorch from "../engines/pytorch.js";
@@ -9,12 +10,20 @@ import { openRemote } from "./remote.js";
 export const WEBGPU_PEERS = ["tfjs", "jax-js"];
 const SERVER = fileURLToPath(new URL("serve.js", import.meta.url));
 
-/** Ours first, then the peers if `options.peers`. Each has `peakBytes()`; all are to be closed. */
-export async function openEngines({ core = "auto", precision = "auto", ...options }) {
+/** Ours first, then any other checkout's, then the peers if `options.peers`. Each has `peakBytes()`; all are to be closed. */
+export async function openEngines({ core = "auto", precision = "auto", against, ...options }) {
+  const engines = [await openCheckout(lumengrad, { core, precision })];
+  if (against) {
+    const other = await import(pathToFileURL(resolve(against, "bench/engines/lumengrad.js")).href);
+    engines.push(Object.assign(await openCheckout(other, { core, precision }), { name: "other checkout" }));
+  }
+  return [...engines, ...(options.peers ? await openPeers(options, engines[0].adapter) : [])];
+}
+
+async function openCheckout({ open }, choice) {
   const meter = new BufferMeter();
-  const ours = await lumengrad.open({ core, precision, onDevice: meter.watch });
-  Object.assign(ours, { precision: ours.adapter.precision, peakBytes: () => meter.peakBytes });
-  return [ours, ...(options.peers ? await openPeers(options, ours.adapter) : [])];
+  const engine = await open({ ...choice, onDevice: meter.watch });
+  return Object.assign(engine, { precision: engine.adapter.precision, peakBytes: () => meter.peakBytes });
 }
 
 async function openPeers({ python, unpadded, webgpuPeers = true, say }, { software }) {

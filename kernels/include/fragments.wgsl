@@ -1,4 +1,10 @@
 // What the matrix cores share: the fragment types, and an entry point that also notes the subgroup.
+//
+// The host prepends:
+//   FRAGMENT_M, FRAGMENT_N, FRAGMENT_K  one instruction multiplies [M, K] by [K, N]
+//   Operand                             f16 or f32, the type of those two. Sums are always f32.
+//   NARROWEST_SUBGROUP                  the fewest threads that a subgroup may turn out to have
+// The kernel or the host defines SUBGROUPS, which is how many subgroups multiply.
 
 enable subgroups;
 enable chromium_experimental_subgroup_matrix;

@@ -1,14 +1,16 @@
-// The main loop that the GEMM cores for GPUs share.
+// How the product kernels for GPUs bring A and B into workgroup memory, a stage of TILE_DEPTH at a time.
 //
-// A workgroup goes through its depth in stages of TILE_DEPTH. While one stage multiplies out of workgroup
-// memory, the next is on its way into registers, as 4 × 4 blocks. A thread has FETCHES_A and FETCHES_B of
-// them, and turns each into the layout that its core reads, however the operand is stored.
+// A stage is cut into blocks of 4 × 4 values, and each thread fetches a few of them into its registers. It then
+// stores them in the layout that its kernel multiplies from, however the operand lay in memory.
 //
-// The core defines TILE_ROWS, TILE_QUADS, the type Sums, and:
-//   stage_a(place, depths), stage_b(place, depths)  put a block into workgroup memory
-//   staged_depths_of_a(place)                       reads one back
-//   multiply_stage(&sums, lane)                     adds the staged product to the sums
-//   finish_sums(&sums, tile, lane)                  takes them through the epilogue
+// The host prepends:
+//   TILE_DEPTH            the depth of a stage
+//   FETCHES_A, FETCHES_B  how many blocks of a stage each thread fetches
+//   ROW_SUMS              whether to sum each row of A as well, and ACCUMULATE_ROW_SUMS whether to add to `row_sums`
+// The kernel defines TILE_ROWS, stage_a() and stage_b(), which store a block, and staged_depths_of_a(), which
+// reads one back.
+
+#include "gemm_loaders.wgsl"
 
 const DEPTH_QUADS = TILE_DEPTH / 4u;
 
@@ -19,7 +21,7 @@ struct BlockPlace {
   exists: bool,
 }
 
-// Of a thread's ith block. Neighbouring threads go along the depth first, which keeps their stores off each
+// The place of a thread's ith block. Neighbouring threads go along the depth first, which keeps their stores off each
 // other's memory banks.
 fn block_place(i: u32, lane: u32, sides: u32) -> BlockPlace {
   const SIDES_AT_ONCE = WORKGROUP / DEPTH_QUADS;
@@ -32,6 +34,7 @@ struct Fetched {
   b: array<BlockB, FETCHES_B>,
 }
 
+// Starts loading the stage that begins at depth k.
 fn fetch(tile: Tile, k: u32, lane: u32) -> Fetched {
   var fetched = Fetched();
   for (var i = 0u; i < FETCHES_A; i++) { // unroll
@@ -45,33 +48,22 @@ fn fetch(tile: Tile, k: u32, lane: u32) -> Fetched {
   return fetched;
 }
 
-fn multiply(tile: Tile, lane: u32) {
-  var sums: Sums;
-  var fetched = fetch(tile, tile.start, lane);
-  if ROW_SUMS { clear_row_sums(lane); }
-  for (var k = tile.start; k < tile.end; k += TILE_DEPTH) {
-    for (var i = 0u; i < FETCHES_A; i++) { // unroll
-      let place = block_place(i, lane, TILE_ROWS / 4u);
-      if place.exists { stage_a(place, depths_of_a(fetched.a[i])); }
-    }
-    for (var i = 0u; i < FETCHES_B; i++) { // unroll
-      let place = block_place(i, lane, TILE_QUADS);
-      if place.exists { stage_b(place, depths_of_b(fetched.b[i])); }
-    }
-    workgroupBarrier();
-    if ROW_SUMS { add_to_row_sums(tile, k, lane); }
-    // With a branch after these loads, a compiler would move them past it, and past the multiplies.
-    fetched = fetch(tile, k + TILE_DEPTH, lane);
-    multiply_stage(&sums, lane);
-    workgroupBarrier();
+fn stage(fetched: Fetched, lane: u32) {
+  for (var i = 0u; i < FETCHES_A; i++) { // unroll
+    let place = block_place(i, lane, TILE_ROWS / 4u);
+    if place.exists { stage_a(place, depths_of_a(fetched.a[i])); }
   }
-
-  finish_sums(&sums, tile, lane);
-  if ROW_SUMS { finish_row_sums(tile, lane); }
+  for (var i = 0u; i < FETCHES_B; i++) { // unroll
+    let place = block_place(i, lane, TILE_QUADS);
+    if place.exists { stage_b(place, depths_of_b(fetched.b[i])); }
+  }
 }
 
-// The sums of A's rows. The tiles across all stage the same rows, so they take turns at them, a quad each.
+// The sums of A's rows. In a weight's gradient A is dyᵀ, so they are the bias's gradient, at no further load.
+// The tiles across C all stage the same rows of A, so they take turns at summing them, four rows each.
 
+// [splits, rows]
+var<storage, read_write> row_sums: array<vec4f>;
 var<workgroup> block_sums: array<vec4f, select(1u, DEPTH_QUADS * TILE_ROWS / 4u, ROW_SUMS)>;
 
 fn summed_side(tile: Tile, turn: u32) -> u32 { return tile.quad / TILE_QUADS + turn * tiles_across(); }

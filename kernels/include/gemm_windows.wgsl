@@ -39,8 +39,8 @@ fn tap_at(quad: u32) -> Place {
 
 // False in the padding.
 fn in_image(window: Place, tap: Place) -> bool {
-  if !PADDED { return true; }
-  return (u32(window.y + tap.y) < u32(params.image_height)) & (u32(window.x + tap.x) < u32(params.image_width));
+  let inside = (u32(window.y + tap.y) < u32(params.image_height)) & (u32(window.x + tap.x) < u32(params.image_width));
+  return inside | !has(PADDED);
 }
 
 // The next row's window, without the divisions.

@@ -2,6 +2,7 @@ import gatherKernel from "#kernels/tensor/gather_partials.wgsl";
 import { groupBy } from "../collections.js";
 import type { Device } from "../gpu/device.js";
 import { BINDING_ALIGNMENT, roundUp, type Storage } from "../gpu/memory.js";
+import { coreOf } from "./cores/index.js";
 import { Tensor } from "./tensor.js";
 
 /** Where a kernel puts its share of a sum. */
@@ -63,8 +64,7 @@ export class PartialSums {
 
   private launch(jobs: Job[]): void {
     const { device } = this;
-    // On a CPU, finding its job costs a thread as much as dozens of quads.
-    const [workgroup, TURNS, LOADS] = device.tuning.core === "wide" ? [8, 128, 2] : [128, 1, 4];
+    const { workgroup, turns: TURNS, loads: LOADS } = coreOf(device).gathering;
     const partials = spanOf(jobs.map((job) => job.partials));
     const y = spanOf(jobs.map((job) => job.target.into));
     const startIn = (span: Tensor, tensor: Tensor): number =>

@@ -5,11 +5,12 @@ type Tensors = Record<string, Tensor | undefined>;
 
 /**
  * Calls `launch` with the tensors whole or, where one is larger than a binding may be, with each run of
- * images in turn. Batch norm needs its whole batch, so a CNN splits its dispatches instead.
+ * images in turn, of at most `mostImages`. Batch norm needs its whole batch, so a CNN splits its dispatches instead.
  */
 export function inParts<Named extends Tensors>(
   tensors: Named,
   launch: (part: Named, index: number) => void,
+  mostImages: number = Infinity,
 ): void {
   const present = Object.values(tensors).filter((tensor) => tensor !== undefined);
   const [{ shape, device }] = present;
@@ -19,7 +20,7 @@ export function inParts<Named extends Tensors>(
       const part = (bytes / images) * count;
       return part <= device.bindingLimit && (count === images || part % BINDING_ALIGNMENT === 0);
     });
-  let count = images;
+  let count = Math.min(images, mostImages);
   while (count > 0 && !fits(count)) count--;
   // If nothing fits, the program will say which tensor is too large.
   if (count === 0 || count === images) return launch(tensors, 0);

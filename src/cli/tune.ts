@@ -47,11 +47,12 @@ function settingsOf({
   tiles,
   convolutionTiles,
   attention,
+  winograd,
   busyGroups,
 }: Tuning): Record<Trial["workload"], string> {
   return {
     products: `products ${JSON.stringify({ ...tiles[core], busyGroups })}`,
     attention: core === "wide" ? "attention" : `attention ${JSON.stringify(attention)}`,
-    convolutions: `convolutions ${JSON.stringify(convolutionTiles[core])}`,
+    convolutions: `convolutions ${JSON.stringify({ ...convolutionTiles[core], winograd })}`,
   };
 }

@@ -1,7 +1,8 @@
-import classTokenScores from "#kernels/explain/class_token_scores.wgsl";
 import gradCamKernel from "#kernels/explain/grad_cam.wgsl";
 import seedKernel from "#kernels/explain/grad_cam_seed.wgsl";
-import { mean, reshape, softmax } from "../autograd/ops/index.js";
+import { splitHeads } from "../autograd/ops/attention.js";
+import { classProbabilities } from "../autograd/ops/class-attention.js";
+import { mean } from "../autograd/ops/index.js";
 import { sumInto } from "../autograd/launchers/reductions.js";
 import type { Tensor } from "../autograd/tensor.js";
 
@@ -10,17 +11,7 @@ const GRADIENT_SCALE = 256;
 
 /** The class token's attention, averaged over heads: [images, tokens, 3 × width] to [images, tokens]. */
 export function classTokenAttention(projection: Tensor, heads: number): Tensor {
-  const [images, tokens, packed] = projection.shape;
-  const headSize = packed / 3 / heads;
-  const qkv = reshape(projection, [images, tokens, 3, heads, headSize]);
-  const scores = qkv.like({ shape: [images, heads, tokens], dtype: "f32" });
-  const count = scores.rows * scores.quads;
-  qkv.device.launch(classTokenScores, {
-    bind: { qkv, scores },
-    params: { count, tokens, heads, head_quads: qkv.quads, scale: headSize ** -0.5 },
-    threads: count,
-  });
-  return mean(softmax(scores), 1);
+  return mean(classProbabilities(splitHeads(projection, heads)), 1);
 }
 
 /** Where Grad-CAM's backward pass starts: at the `chosen` class, or if that is none, at the largest logit. */

@@ -10,6 +10,8 @@ export interface Fragment {
 export interface AdapterFacts {
   name: string;
   vendor: string;
+  /** Such as "rdna-3" or "xe-2lpg". It is empty for a chip that is newer than the WebGPU implementation. */
+  architecture?: string;
   /** Whether it runs on the CPU. */
   software: boolean;
   f16: boolean;
@@ -62,20 +64,23 @@ export function isSoftware(info: GPUAdapterInfo): boolean {
 export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): AdapterFacts {
   const f16 = features.has("shader-f16");
   const { subgroupMatrixConfigs = [] } = info as { subgroupMatrixConfigs?: Iterable<MatrixConfig> };
-  const fragments = [...(features.has(MATRIX_FEATURE) ? subgroupMatrixConfigs : [])].flatMap(
+  const software = isSoftware(info);
+  // With registers of 512 bits, lavapipe still offers its matrices, and crashes on them.
+  const hasMatrices = features.has(MATRIX_FEATURE) && !(software && info.subgroupMaxSize! > 8);
+  const fragments = [...(hasMatrices ? subgroupMatrixConfigs : [])].flatMap(
     ({ componentType: operand, resultComponentType, M, N, K }): Fragment[] => {
       // f16 accumulators overflow without a word.
       if (resultComponentType !== "f32") return [];
       return operand === "f32" || (operand === "f16" && f16) ? [{ operand, M, N, K }] : [];
     },
   );
-  const software = isSoftware(info);
   // wgpu gives a PCI number as the device.
   const device = /^\d*$/.test(info.device) ? info.description : info.device;
   const model = software ? info.description || info.architecture : device;
   return {
     name: model || `${info.vendor} ${info.architecture}`,
     vendor: APPLE_ON_MESA.test(info.device) ? "apple" : info.vendor,
+    architecture: info.architecture,
     driver: info.description,
     software,
     f16,

@@ -1,6 +1,13 @@
 import { InputError } from "../errors.js";
 import type { AdapterFacts } from "./adapter.js";
-import { prepareDispatch, splitDispatch, type Dispatch, type Launch, type Region } from "./dispatch.js";
+import {
+  idleCopyOf,
+  prepareDispatch,
+  splitDispatch,
+  type Dispatch,
+  type Launch,
+  type Region,
+} from "./dispatch.js";
 import { deviceLost, gpuFailure, outOfMemory } from "./failures.js";
 import type { DType, Kernel } from "./kernel.js";
 import { BINDING_ALIGNMENT, Memory, Storage, TooLargeError, Usage } from "./memory.js";
@@ -33,6 +40,8 @@ export class Device {
   gridLimit: number;
   /** @internal Bytes a binding. */
   bindingLimit: number;
+  /** @internal Whether it says when its memory is full. A software adapter never does: the system just runs out. */
+  readonly reportsOutOfMemory: boolean;
   /** @internal The bytes of working memory that a micro-batch is cut to. */
   scratchBudget: number;
   /** @internal FLOP a dispatch: half a second on a slow integrated GPU, where Windows allows two. */
@@ -63,8 +72,8 @@ export class Device {
     this.pipelines = new Pipelines(gpu);
     this.gridLimit = gpu.limits.maxComputeWorkgroupsPerDimension;
     this.bindingLimit = gpu.limits.maxStorageBufferBindingSize;
-    // A software adapter never refuses memory either: the system just runs out.
-    this.scratchBudget = host.reportsOutOfMemory && !adapter.software ? Infinity : SCRATCH_BUDGET;
+    this.reportsOutOfMemory = !!host.reportsOutOfMemory && !adapter.software;
+    this.scratchBudget = this.reportsOutOfMemory ? Infinity : SCRATCH_BUDGET;
     const bytes = BINDING_ALIGNMENT * gpu.limits.maxStorageBuffersPerShaderStage;
     this.placeholders = { read: this.memory.create(bytes), written: this.memory.create(bytes) };
     gpu.addEventListener("uncapturederror", (event) => {
@@ -168,26 +177,40 @@ export class Device {
     storage.follower?.refresh(offset, bytes);
   }
 
+  /** @internal Copies regions end to end, after all earlier work. The target has no f16 copy to keep up to date. */
+  copy(regions: Region[], { storage, offset }: Region): void {
+    this.flush();
+    this.copyInto(this.memory.bufferOf(storage), offset, regions);
+  }
+
   /** @internal Compiles the kernels of these dispatches, or of what is pending, side by side. */
   prepare(dispatches: Dispatch[] = this.pending): Promise<void> {
     const compiled = this.pipelines.prepare(dispatches, this.onCompile);
     return this.host.wait?.(compiled) ?? compiled;
   }
 
+  /**
+   * @internal Compiles these dispatches' kernels, and launches each with nothing to do, since lavapipe makes its
+   * machine code only then. Once `stop` is aborted, it leaves the rest.
+   */
+  async warm(dispatches: Dispatch[], stop: AbortSignal): Promise<void> {
+    await this.prepare(dispatches);
+    for (const dispatch of this.pipelines.distinct(dispatches)) {
+      if (stop.aborted) return;
+      this.pending.push(idleCopyOf(dispatch));
+      await this.finish();
+    }
+  }
+
   /** @internal The regions' bytes as they are after the work so far, in one round trip. */
   async read(regions: Region[]): Promise<ArrayBuffer[]> {
     if (this.recording) throw new InputError("A tensor cannot be read while a program is being compiled.");
     this.flush();
-    const sources = regions.map(({ storage }) => this.memory.bufferOf(storage));
     let total = 0;
     const starts = regions.map(({ bytes }) => (total += bytes) - bytes);
     const staging = this.memory.create(total, Usage.mapRead | Usage.copyTarget);
     try {
-      const encoder = this.gpu.createCommandEncoder();
-      regions.forEach(({ offset, bytes }, index) => {
-        encoder.copyBufferToBuffer(sources[index], offset, staging, starts[index], bytes);
-      });
-      this.gpu.queue.submit([encoder.finish()]);
+      this.copyInto(staging, 0, regions);
       await this.settle(staging.mapAsync(Usage.mapRead));
       const mapped = staging.getMappedRange();
       return regions.map(({ bytes }, index) => mapped.slice(starts[index], starts[index] + bytes));
@@ -246,6 +269,15 @@ export class Device {
   placeholder(index: number, written: boolean): GPUBufferBinding {
     const buffer = written ? this.placeholders.written : this.placeholders.read;
     return { buffer, offset: index * BINDING_ALIGNMENT, size: BINDING_ALIGNMENT };
+  }
+
+  private copyInto(target: GPUBuffer, start: number, regions: Region[]): void {
+    const encoder = this.gpu.createCommandEncoder();
+    for (const { storage, offset, bytes } of regions) {
+      encoder.copyBufferToBuffer(this.memory.bufferOf(storage), offset, target, start, bytes);
+      start += bytes;
+    }
+    this.gpu.queue.submit([encoder.finish()]);
   }
 
   /** WebGPU reports errors out of band, so each wait checks for one: no wrong value gets out. */

@@ -22,6 +22,8 @@ export interface Launch extends Partial<Omit<Variant, "dropped">> {
   groups?: number;
   /** Threads in a workgroup, which the kernel sees as `WORKGROUP`. */
   workgroup?: number;
+  /** @internal Binds a placeholder for each undefined buffer, so that launches with other buffers share the pipeline. */
+  keepsBindings?: boolean;
   /** The name in profiles, when the kernel's own is too general. */
   label?: string;
   /** For profiles, and to keep submissions short. */
@@ -57,7 +59,7 @@ export function prepareDispatch(kernel: Kernel, launch: Launch): Dispatch {
     return region;
   });
   const dropped = kernel.buffers.flatMap(({ name, droppable }, index) =>
-    droppable && !regions[index] ? name : [],
+    droppable && !regions[index] && !launch.keepsBindings ? name : [],
   );
   return {
     kernel,
@@ -81,11 +83,17 @@ function packParams(kernel: Kernel, values: Record<string, number>): ArrayBuffer
   return view.buffer;
 }
 
+/** The same pipeline with no tensors. Its one workgroup's number wraps round to past the end, so it does nothing. */
+export function idleCopyOf(dispatch: Dispatch): Dispatch {
+  return { ...dispatch, regions: dispatch.regions.map(() => undefined), firstGroup: -1, groups: 1, flops: 0 };
+}
+
 /** Cuts a dispatch into runs of its workgroups, none of them over `mostFlops` if that can be helped. */
 export function splitDispatch(dispatch: Dispatch, mostFlops: number): Dispatch[] {
   const { kernel, groups, flops } = dispatch;
   // A kernel with an entry point of its own would not know where its run starts.
-  if (flops <= mostFlops || kernel.source.includes("@compute")) return [dispatch];
+  const ownEntry = kernel.source.includes("@compute") && !kernel.source.includes("launched_group(");
+  if (flops <= mostFlops || ownEntry) return [dispatch];
   const run = Math.ceil(groups / Math.ceil(flops / mostFlops));
   return Array.from({ length: Math.ceil(groups / run) }, (_, index) => {
     const length = Math.min(run, groups - index * run);

@@ -14,6 +14,11 @@ export interface Pipeline {
   layout: GPUBindGroupLayout;
 }
 
+interface Wanted {
+  kernel: Kernel;
+  variant: Variant;
+}
+
 /** Compiles each variant of a kernel once. */
 export class Pipelines {
   /** Off, a driver's dumps of its machine code come out whole, one kernel after another. */
@@ -33,13 +38,9 @@ export class Pipelines {
   }
 
   /** Compiles the missing ones side by side, since some drivers take seconds for each. */
-  async prepare(
-    wanted: { kernel: Kernel; variant: Variant }[],
-    onProgress?: (done: number, total: number) => void,
-  ): Promise<void> {
+  async prepare(wanted: Wanted[], onProgress?: (done: number, total: number) => void): Promise<void> {
     if (!this.sideBySide) return;
-    const distinct = new Map(wanted.map((item) => [this.keyOf(item.kernel, item.variant), item]));
-    const missing = [...distinct].filter(([key]) => !this.cache.has(key));
+    const missing = [...this.byKey(wanted)].filter(([key]) => !this.cache.has(key));
     let done = 0;
     const compilations = missing.map(async ([key, { kernel, variant }]) => {
       const { descriptor, layout } = this.describe(kernel, variant);
@@ -49,6 +50,15 @@ export class Pipelines {
       onProgress?.(++done, missing.length);
     });
     await Promise.all(compilations);
+  }
+
+  /** One of those that share each pipeline. */
+  distinct<Item extends Wanted>(items: Item[]): Item[] {
+    return [...this.byKey(items).values()];
+  }
+
+  private byKey<Item extends Wanted>(items: Item[]): Map<string, Item> {
+    return new Map(items.map((item) => [this.keyOf(item.kernel, item.variant), item]));
   }
 
   private keyOf(kernel: Kernel, { constants, include, subgroupSize, dropped }: Variant): string {

@@ -18,6 +18,7 @@ export const tuningSchema: z.ZodType<Tuning> = z
     tiles,
     convolutionTiles: tiles.optional(),
     attention: z.object({ own: size, other: size }).optional(),
+    winograd: z.boolean().default(false),
     busyGroups: size,
   })
   .transform(({ convolutionTiles, attention, ...recorded }) => {

@@ -27,6 +27,8 @@ export interface Tuning {
   tiles: Tiles;
   convolutionTiles: Tiles;
   attention: AttentionTile;
+  /** Whether 3 × 3 convolutions in f32 take Winograd's algorithm, where their sizes repay it. */
+  winograd: boolean;
   /** How many workgroups keep the adapter busy. Reductions are split until there are that many. */
   busyGroups: number;
 }
@@ -40,13 +42,21 @@ export interface Choice {
 export const DEFAULT_TILES: Tiles = {
   portable: { threads: [16, 8], blocks: [2, 2], depth: 16 },
   matrix: { subgroups: [2, 2], fragments: [4, 2], depth: 32 },
-  wide: { rows: 1024, quads: 3, depth: 96 },
+  wide: { rows: 1024, quads: 2, depth: 192 },
 };
 export const DEFAULT_ATTENTION: AttentionTile = { own: 64, other: 32 };
 
 function row(core: Core, precision: Precision, busyGroups: number, changed: Partial<Tiles> = {}): Tuning {
   const tiles = { ...DEFAULT_TILES, ...changed };
-  return { core, precision, tiles, busyGroups, convolutionTiles: tiles, attention: DEFAULT_ATTENTION };
+  return {
+    core,
+    precision,
+    tiles,
+    busyGroups,
+    convolutionTiles: tiles,
+    attention: DEFAULT_ATTENTION,
+    winograd: false,
+  };
 }
 
 // The other cores run on a software adapter only to be checked, and small tiles compile faster.
@@ -61,6 +71,7 @@ const SHIPPED: Record<string, Tuning> = {
   software: {
     ...row("wide", "f32", 8, SOFTWARE_TILES),
     attention: { own: 32, other: 16 },
+    winograd: true,
   },
   nvidia: row("matrix", "mixed", 256),
   amd: row("matrix", "mixed", 256),
@@ -72,6 +83,20 @@ const SHIPPED: Record<string, Tuning> = {
 /** Whether the adapter's shipped row comes from timings, so that tuning would gain little. */
 export function isMeasured({ software }: AdapterFacts): boolean {
   return software;
+}
+
+/**
+ * Intel's chips before Xe2, and AMD's before RDNA 3. Their drivers may offer subgroup matrices all the same, which
+ * llama.cpp found to be slower than plain products there, or wrong.
+ */
+const WITHOUT_TENSOR_CORES: Record<string, RegExp> = {
+  intel: /^(gen-|xe-lpg)/,
+  amd: /^(gcn-|rdna-[12]$)/,
+};
+
+/** Whether the matrix core may be chosen for it unasked. */
+export function trustsMatrices({ vendor, architecture = "" }: AdapterFacts): boolean {
+  return !WITHOUT_TENSOR_CORES[vendor]?.test(architecture);
 }
 
 /** The adapter's best fragment for a precision: f16 operands where allowed, then the largest. */
@@ -89,7 +114,8 @@ export function chooseTuning(adapter: AdapterFacts, { core = "auto", precision =
     precision = adapter.f16 && (needsHalves || shipped.precision === "mixed") ? "mixed" : "f32";
   }
   if (core === "auto") {
-    core = shipped.core === "matrix" && !fragmentFor(adapter, precision) ? "portable" : shipped.core;
+    const hasMatrices = trustsMatrices(adapter) && fragmentFor(adapter, precision);
+    core = shipped.core === "matrix" && !hasMatrices ? "portable" : shipped.core;
   }
   if (precision === "mixed" && !adapter.f16) {
     throw new InputError(

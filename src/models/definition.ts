@@ -83,6 +83,11 @@ export interface DropoutRates {
 /** How one forward pass runs. An empty one is plain evaluation. */
 export interface Pass extends DropoutRates {
   /**
+   * Promises that nothing reads the last block's patch tokens. A ViT that pools by its class token then takes that
+   * token alone through the block's attention and MLP, and its `map` holds no other.
+   */
+  skipsLastPatches?: boolean;
+  /**
    * Sees each backbone's activations that Grad-CAM reads, before they are used: the last feature map,
    * or in a ViT that pools by its class token, the last `norm1` output, [images, tokens, width].
    */

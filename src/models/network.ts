@@ -26,6 +26,8 @@ export interface Network {
   backbone(images: Tensor, pass?: DevicePass): Encoding<Tensor>;
   /** From a last feature map, which may be another network's, to what the head reads: [images, width]. */
   pool(map: Tensor): Tensor;
+  /** The backbone's pooled output alone, which may take less work: [images, width]. */
+  pooled(this: void, images: Tensor, pass?: DevicePass): Tensor;
   neck(this: void, pooled: Tensor, pass?: DevicePass): Tensor;
   /** The backbone and then the neck: [images, width]. */
   features(images: Tensor, pass?: DevicePass): Tensor;
@@ -50,8 +52,9 @@ export function createNetwork(
       if (!definition.pool) throw new InputError(`There is no single feature map in ${definition.title}.`);
       return network.neck(definition.pool(layersFor({}), map) as Tensor);
     },
+    pooled: (images, pass) => network.backbone(images, { ...pass, skipsLastPatches: true }).pooled,
     neck: (pooled, pass = {}) => featuresOf(definition, layersFor(pass), pooled, pass) as Tensor,
-    features: (images, pass) => network.neck(network.backbone(images, pass).pooled, pass),
+    features: (images, pass) => network.neck(network.pooled(images, pass), pass),
     logits(features, pass = {}) {
       const [classCount] = parameters.get(`${definition.head}.weight`).shape;
       return logitsOf(definition, layersFor(pass), features, { ...pass, classCount }) as Tensor;

@@ -1,5 +1,6 @@
 import { assembleTokens } from "../autograd/ops/assemble-tokens.js";
 import type { NormLayer } from "../autograd/ops/batch-norm.js";
+import { classAttention } from "../autograd/ops/class-attention.js";
 import { placeChannels } from "../autograd/ops/concatenate.js";
 import { gate } from "../autograd/ops/gate.js";
 import * as ops from "../autograd/ops/index.js";
@@ -17,6 +18,7 @@ export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
   return {
     ...ops,
     assembleTokens,
+    classAttention,
     gate,
     place: placeChannels,
     parameter(name, { shape }) {

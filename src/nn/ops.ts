@@ -43,6 +43,8 @@ export interface PlainOps {
   concatenate(parts: Value[]): Value;
   /** Does nothing outside training. */
   dropout(x: Value, options: { rate: number; stream?: number }): Value;
+  /** @internal The first token of `attention`, as [images, 1, width]. */
+  classAttention(qkv: Value, heads: number): Value;
   /** @internal x × sigmoid(logits), with logits [images, 1, 1, channels]. */
   gate(x: Value, logits: Value): Value;
   /** @internal x in f32, even under mixed precision. */

@@ -68,6 +68,7 @@ export function shapeOps(found: Omit<Outline, "output">): Ops {
     linear: (x, { weight }) => widen(x, weight.shape[0]),
     mlp: (x, _, { weight }) => widen(x, weight.shape[0]),
     attention: (qkv) => widen(qkv, channelsOf(qkv) / 3),
+    classAttention: ({ shape }) => ({ shape: [shape[0], 1, shape[2] / 3] }),
     assembleTokens: ({ shape }, prefix) => ({
       shape: shape.with(
         1,

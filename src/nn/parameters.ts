@@ -120,6 +120,8 @@ export class Parameters {
   readonly trainable: Bank;
   /** @internal */
   readonly gradients: Bank;
+  /** @internal Batch norm's running statistics. */
+  readonly statistics: Bank;
   private readonly banks: Bank[];
 
   /** Frozen parameters get no gradient, no optimizer state and no backward work. Nor do running statistics. */
@@ -140,7 +142,8 @@ export class Parameters {
     };
     const frozenBank = bankOf("frozen");
     this.trainable = bankOf("trainable");
-    this.banks = [frozenBank, bankOf("statistic"), this.trainable];
+    this.statistics = bankOf("statistic");
+    this.banks = [frozenBank, this.statistics, this.trainable];
     this.gradients = this.trainable.mirror();
     for (const [name, slabs] of this.trainable.tensors)
       slabs.forEach((slab, index) => (slab.gradient = this.gradients.tensors.get(name)![index]));
@@ -188,6 +191,11 @@ export class Parameters {
     const weights: Weights = new Map();
     for (const bank of this.banks) for (const entry of await bank.read()) weights.set(...entry);
     return weights;
+  }
+
+  /** @internal All but the frozen ones. */
+  async readChanging(): Promise<Weights> {
+    return new Map([...(await this.statistics.read()), ...(await this.trainable.read())]);
   }
 
   dispose(): void {

@@ -65,6 +65,12 @@ const convolution = (input, outputs, size, sliding = {}) => ({
   run: (ops, x, weight, bias) => ops.convolution(x, { weight, bias }, sliding),
 });
 
+const winograd = (input, outputs) => ({
+  name: `winogradConvolution ${input.join("×")} to ${outputs}`,
+  inputs: [float(input), float([outputs, 3, 3, input[3]], 1 / 4), float([outputs])],
+  run: (ops, x, weight, bias) => ops.winogradConvolution(x, { weight, bias }),
+});
+
 const depthwise = (input, size, sliding = {}) => ({
   name: `depthwiseConvolution ${input.join("×")} by ${size.join("×")} ${JSON.stringify(sliding)}`,
   inputs: [activation(input), float([input[3], ...size, 1]), float([input[3]])],
@@ -96,6 +102,7 @@ export const divisibleCases = [
     run: (ops, x, ...weights) =>
       ops.add(...weights.map((weight) => ops.convolution(x, { weight }, { stride: 2 }))),
   },
+  winograd([3, 8, 14, 7], 5),
   depthwise([3, 8, 20, 37], [3, 3], { padding: 1 }),
   batchNorm(activation([3, 16, 18, 13]), { training: true, relu: true }),
   batchNorm(activation([3, 8, 8, 5]), { training: true, relu: true, residual: true }),
@@ -152,6 +159,22 @@ export const cases = [
   convolution([3, 23, 19, 5], 101, [1, 7], { padding: [0, 3] }),
   convolution([2, 11, 13, 41], 7, [5, 2], { stride: [3, 1], padding: [5, 1] }),
   convolution([2, 9, 7, 5], 3, [1, 1]),
+  winograd([2, 5, 11, 35], 13),
+  winograd([1, 2, 3, 1], 1),
+  // Enough tiles for the weight gradient to be split.
+  winograd([3, 61, 53, 1], 2),
+  {
+    name: "winogradConvolution whose input and weight have a second use",
+    inputs: [float([1, 7, 6, 5]), float([5, 3, 3, 5], 1 / 4)],
+    run: (ops, x, weight) =>
+      ops.add(x, ops.winogradConvolution(ops.winogradConvolution(x, { weight }), { weight })),
+  },
+  // Some taps only ever lie over padding: all but one, and then the outer rows.
+  convolution([3, 1, 1, 5], 7, [3, 3], { padding: 1 }),
+  convolution([2, 2, 5, 5], 3, [7, 3], { padding: [3, 1], stride: [1, 2] }),
+  depthwise([2, 2, 1, 5], [5, 5], { padding: 2 }),
+  // The wide core skips a tap of this many channels where it lies over padding.
+  convolution([2, 3, 4, 64], 8, [3, 3], { padding: 1, stride: [2, 1] }),
   // One window covers the whole image.
   convolution([5, 3, 7, 5], 11, [3, 7]),
   ...divisibleCases,
@@ -176,6 +199,14 @@ export const cases = [
     name: `gate ${images}×${height}×${width}×${channels}`,
     inputs: [activation([images, height, width, channels]), float([images, 1, 1, channels], 6)],
     run: (ops, x, logits) => ops.gate(x, logits),
+  })),
+  ...[
+    [1, 1, 1, 8],
+    [23, 37, 3, 7],
+  ].map(([images, tokens, heads, headSize]) => ({
+    name: `classAttention ${images}×${tokens}×${heads}×${headSize}`,
+    inputs: [activation([images, tokens, 3 * heads * headSize], 2)],
+    run: (ops, qkv) => ops.classAttention(qkv, heads),
   })),
   attention(1, 1, 1, 8),
   attention(3, 67, 2, 8, 6),

@@ -115,6 +115,8 @@ export function attention(qkv, heads) {
   return reshape(output, [images, tokens, heads * headSize]);
 }
 
+export const classAttention = (qkv, heads) => slice(attention(qkv, heads), 1, 0, 1);
+
 export function layerNorm(x, { weight, bias }, { epsilon = 1e-6 } = {}) {
   return mapRows(x, (row) => {
     const mean = total(row.length, (at) => row[at]) / row.length;
@@ -248,6 +250,8 @@ export function convolution(x, { weight, bias }, sliding = {}) {
       ),
   );
 }
+
+export const winogradConvolution = (x, layer) => convolution(x, layer, { padding: 1 });
 
 export function depthwiseConvolution(x, { weight, bias }, sliding = {}) {
   const [channels, height, width] = weight.shape;

@@ -1,5 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { coresAndPrecisions } from "#dist/autograd/tuner/candidates.js";
 import { isSoftware } from "#dist/gpu/adapter.js";
 import { tuningSchema } from "#dist/gpu/tuning-schema.js";
 import { chooseTuning, DEFAULT_TILES } from "#dist/gpu/tuning.js";
@@ -22,6 +23,27 @@ test("auto follows the adapter's family and what it offers", () => {
   assert.is(choose({ vendor: "unheard-of" }), "portable f32");
   assert.is(choose({ vendor: "mesa", software: true }), "wide f32");
   assert.is(choose({ vendor: "mesa", software: true }, { core: "matrix" }), "matrix mixed");
+});
+
+test("matrices that a chip only emulates are neither the default nor tuned, but can be asked for", () => {
+  const chips = { intel: ["gen-12lp", "gen-12hp", "xe-lpg"], amd: ["gcn-5", "rdna-1", "rdna-2"] };
+  for (const [vendor, architectures] of Object.entries(chips)) {
+    for (const architecture of architectures) {
+      const facts = { vendor, architecture };
+      assert.equal([choose(facts), choose(facts, { core: "matrix" })], ["portable mixed", "matrix mixed"]);
+      const tried = coresAndPrecisions({ ...facts, f16: true, fragments: halves }, {});
+      assert.equal(
+        tried.map(({ core }) => core),
+        ["portable", "portable"],
+      );
+    }
+  }
+  for (const [vendor, architecture] of [
+    ["intel", "xe-2lpg"],
+    ["amd", "rdna-3"],
+    ["amd", ""],
+  ])
+    assert.is(choose({ vendor, architecture }), "matrix mixed");
 });
 
 test("what the adapter lacks is refused with the option to use", () => {

@@ -3,12 +3,12 @@ import type { Matrix } from "./gemm.js";
 import type { Geometry, Pair } from "./sliding.js";
 import type { Tensor } from "../tensor.js";
 
-/** Zeros, for a product with no such operand. */
+/** For a product with no such operand. They are ones because a kernel may divide by them all the same. */
 export const NO_WINDOWS: Record<string, number> = Object.fromEntries(
   `grid_height grid_width image_height image_width pixel_quads per_pixel_quads taps_across per_taps_across
   stride_y stride_x top left filter_count filter_taps first_tap tap_down tap_across c_first c_image c_down c_across`
     .split(/\s+/)
-    .map((name) => [name, 0]),
+    .map((name) => [name, 1]),
 );
 
 /** A row for each window on a grid. A window of one pixel that moves by one is just the tensor's rows. */

@@ -1,7 +1,6 @@
-import gemmKernel from "#kernels/gemm/gemm.wgsl";
 import transposeKernel from "#kernels/tensor/transpose.wgsl";
 import { roundUp } from "../../gpu/memory.js";
-import { gemmCore } from "./gemm-cores.js";
+import { coreOf } from "../cores/index.js";
 import { NO_WINDOWS } from "./gemm-windows.js";
 import type { Target } from "../partial-sums.js";
 import { Tensor } from "../tensor.js";
@@ -34,9 +33,11 @@ export interface Gemm {
   a: Matrix;
   b: Matrix;
   c: Matrix;
+  /** The three tensors are each [products, rows or more, columns], and hold that many products' matrices. */
+  batched?: boolean;
   /**
    * Allows split-K, for products with a small output, a long depth and no epilogue. Given the number of
-   * splits, it says where their parts of C go and, unless the core is `wide`, those of the sums of A's rows.
+   * splits, it says where their parts of C go and, if the core `sumsRows`, those of the sums of A's rows.
    */
   partials?: (splits: number) => (Target | undefined)[];
   // The epilogue, in order.
@@ -56,23 +57,57 @@ export interface Gemm {
 /** Splitting finer than this costs more in partial sums than it gains. */
 const SHORTEST_SPLIT = 256;
 
+/** The options of the product kernels, each of which is a bit. Their WGSL says what they do. */
+const OPTIONS = {
+  BATCHED: ({ batched }) => batched,
+  A_TRANSPOSED: ({ a }) => a.transposed,
+  B_TRANSPOSED: ({ b }) => b.transposed,
+  A_WINDOWS: ({ a }) => a.layout === "windows",
+  B_WINDOWS: ({ b }) => b.layout === "windows",
+  PADDED: ({ a, b }) => a.padded || b.padded,
+  B_FILTERS: ({ b }) => b.layout === "filters",
+  C_SCATTERED: ({ c }) => c.layout === "scattered",
+  SCALED: ({ scaled }) => scaled,
+  BIAS: ({ bias }) => bias,
+  SAVE_GELU_SLOPES: ({ geluSlopes }) => geluSlopes,
+  GELU: ({ gelu }) => gelu,
+  SLOPES: ({ slopes }) => slopes,
+  RESIDUAL: ({ residual }) => residual,
+  RELU: ({ relu }) => relu,
+  ACCUMULATE: ({ accumulate }) => accumulate,
+} satisfies Record<string, (product: Gemm) => unknown>;
+
+const BITS = Object.fromEntries(Object.keys(OPTIONS).map((name, index) => [name, 1 << index]));
+
+function optionsOf(product: Gemm): number {
+  return Object.entries(OPTIONS).reduce(
+    (bits, [name, isOn]) => (isOn(product) ? bits | BITS[name] : bits),
+    0,
+  );
+}
+
 /** Launches c = epilogue(a × b). */
 export function gemm(product: Gemm): void {
   const { b, c, bias, geluSlopes, slopes, residual } = product;
   const { device } = c.tensor;
   const { tuning } = device;
-  // The wide core reads A one value at a time, which down a column costs more than turning A first.
+  const core = coreOf(device);
   const a =
-    product.a.transposed && tuning.core === "wide" ? matrixOf(transposedCopy(product.a.tensor)) : product.a;
+    product.a.transposed && !core.readsTransposed ? matrixOf(transposedCopy(product.a.tensor)) : product.a;
   const depth = a.transposed ? a.rows : 4 * a.quads;
-  const size = { rows: c.rows, quads: c.quads, depth };
+  const products = product.batched ? c.tensor.shape[0] : 1;
+  const size = { rows: c.rows, quads: c.quads, depth, products };
   const operands = [a.tensor, b.tensor, c.tensor];
-  const tileSizes = a.params || b.params ? tuning.convolutionTiles : tuning.tiles;
-  const { tile, spills, constants, ...core } = gemmCore(device, tileSizes, size, operands);
+  const tileSizes = a.params || b.params || product.batched ? tuning.convolutionTiles : tuning.tiles;
+  const { kernel, tile, keepsRunningSums, readsOptions, ...variant } = core.product(
+    { ...size, paddedTapQuads: a.padded ? a.tensor.quads : undefined },
+    tileSizes,
+    operands,
+  );
   // What a model keeps in f32 is never narrowed.
   const mixed = operands.some(({ dtype }) => dtype === "f16");
 
-  const tiles = Math.ceil(c.rows / tile.rows) * Math.ceil(c.quads / tile.quads);
+  const tiles = products * Math.ceil(c.rows / tile.rows) * Math.ceil(c.quads / tile.quads);
   const wanted = product.partials ? Math.max(1, Math.floor(tuning.busyGroups / tiles)) : 1;
   const splitDepth = roundUp(Math.max(Math.ceil(depth / wanted), SHORTEST_SPLIT), tile.depth);
   const splits = Math.ceil(depth / splitDepth);
@@ -80,11 +115,14 @@ export function gemm(product: Gemm): void {
     product.partials?.(splits) ?? [];
   const groups = tiles * splits;
 
-  device.launch(gemmKernel, {
-    ...core,
+  const options = optionsOf({ ...product, a, accumulate: output.accumulate });
+  const strideOf = ({ tensor, rows }: Matrix): number => (product.batched ? tensor.shape[1] : rows);
+
+  device.launch(kernel, {
+    ...variant,
     groups,
     label: product.label,
-    flops: 2 * c.rows * 4 * c.quads * depth,
+    flops: 2 * products * c.rows * 4 * c.quads * depth,
     bind: {
       a: a.tensor,
       b: (mixed && b.tensor.halves) || b.tensor,
@@ -93,40 +131,33 @@ export function gemm(product: Gemm): void {
       c: output.into,
       gelu_slopes: geluSlopes,
       row_sums: rowSums?.into,
-      running: spills ? Tensor.empty(device, [groups, tile.rows, 4 * tile.quads]) : undefined,
+      running: keepsRunningSums ? Tensor.empty(device, [groups, tile.rows, 4 * tile.quads]) : undefined,
     },
+    keepsBindings: readsOptions,
     params: {
       ...size,
+      options,
       tile_rows: tile.rows,
       split_depth: splitDepth,
       a_rows: a.rows,
       a_quads: a.quads,
+      a_stride: strideOf(a),
       b_rows: b.rows,
       b_quads: b.quads,
+      b_stride: strideOf(b),
+      c_stride: strideOf(c),
       ...NO_WINDOWS,
       ...a.params,
       ...b.params,
       ...c.params,
     },
     constants: {
-      ...constants,
-      A_TRANSPOSED: !!a.transposed,
-      B_TRANSPOSED: !!b.transposed,
-      A_WINDOWS: a.layout === "windows",
-      B_WINDOWS: b.layout === "windows",
-      PADDED: !!(a.padded || b.padded),
-      B_FILTERS: b.layout === "filters",
-      C_SCATTERED: c.layout === "scattered",
+      ...variant.constants,
+      ...BITS,
+      FIXED_OPTIONS: readsOptions ? 0 : options,
+      RUN_TIME_OPTIONS: readsOptions ? 0xffffffff : 0,
       ROW_SUMS: !!rowSums,
       ACCUMULATE_ROW_SUMS: !!rowSums?.accumulate,
-      SCALED: !!product.scaled,
-      BIAS: !!bias,
-      SAVE_GELU_SLOPES: !!geluSlopes,
-      GELU: !!product.gelu,
-      SLOPES: !!slopes,
-      RESIDUAL: !!residual,
-      RELU: !!product.relu,
-      ACCUMULATE: output.accumulate,
     },
   });
 }

@@ -1,25 +1,20 @@
-import soloTeam from "#kernels/include/team_solo.wgsl";
-import subgroupsTeam from "#kernels/include/team_subgroups.wgsl";
-import treeTeam from "#kernels/include/team_tree.wgsl";
 import sumKernel from "#kernels/tensor/sum.wgsl";
 import type { Device } from "../../gpu/device.js";
-import type { Launch } from "../../gpu/dispatch.js";
+import type { Grid } from "../cores/core.js";
+import { coreOf } from "../cores/index.js";
 import type { Target } from "../partial-sums.js";
 import type { Gradients } from "../tape.js";
 import { Tensor } from "../tensor.js";
 
-type Grid = Pick<Launch, "include" | "workgroup" | "groups" | "threads">;
-
 /** The grid of a kernel in which a team of threads owns each row. */
-export function rowTeams({ tuning, adapter }: Device, rows: number): Grid {
-  if (tuning.core === "wide") return { include: [soloTeam], workgroup: 16, threads: rows };
-  return { include: [adapter.subgroupSize ? subgroupsTeam : treeTeam], workgroup: 64, groups: rows };
+export function rowTeams(device: Device, rows: number): Grid {
+  return coreOf(device).rowTeams(device, rows);
 }
 
 /** The grid of a kernel whose threads each sum `length` terms, cut into parts to keep the device busy. */
-export function splitSums({ tuning }: Device, sums: number, length: number): Grid & { parts: number } {
-  const workgroup = tuning.core === "wide" ? 8 : 64;
-  const wanted = Math.floor((tuning.busyGroups * workgroup) / sums);
+export function splitSums(device: Device, sums: number, length: number): Grid & { parts: number } {
+  const workgroup = coreOf(device).summingWorkgroup;
+  const wanted = Math.floor((device.tuning.busyGroups * workgroup) / sums);
   // Beyond the square root, adding up the parts would be the longer job.
   const parts = length < 64 ? 1 : Math.max(1, Math.min(wanted, Math.floor(Math.sqrt(length))));
   return { parts, workgroup, threads: parts * sums };

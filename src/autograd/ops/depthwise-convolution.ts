@@ -7,6 +7,7 @@ import { slidingLaunch, slidOutput, type Geometry, type Sliding } from "../launc
 import { differentiate, type Gradients } from "../tape.js";
 import type { Tensor } from "../tensor.js";
 import { geometryOfFilters } from "./convolution.js";
+import { withoutIdleTaps } from "./idle-taps.js";
 import type { Affine } from "./linear.js";
 
 const OP = "depthwiseConvolution";
@@ -15,13 +16,14 @@ const OP = "depthwiseConvolution";
 export function depthwiseConvolution(x: Tensor, layer: Affine, sliding: Sliding = {}): Tensor {
   expectLayer(OP, layer);
   expectTensor(OP, "its input", x);
-  const { weight, bias } = layer;
-  expectAxes(OP, "the weight", weight, ["channels", "height", "width", "1"]);
-  const geometry = geometryOfFilters(weight, sliding);
-  expectShape(OP, `the weight for [${x.shape.join(", ")}]`, weight, [x.columns, ...geometry.size, 1]);
+  const { weight: filters, bias } = layer;
+  expectAxes(OP, "the weight", filters, ["channels", "height", "width", "1"]);
+  const asked = geometryOfFilters(filters, sliding);
+  expectShape(OP, `the weight for [${x.shape.join(", ")}]`, filters, [x.columns, ...asked.size, 1]);
   expectShape(OP, "the bias", bias, [x.columns]);
 
-  const y = slidOutput(OP, x, geometry);
+  const y = slidOutput(OP, x, asked);
+  const { weight, geometry } = withoutIdleTaps(x, filters, asked);
   inParts({ x, y }, ({ x, y }) => {
     const { constants, ...launch } = slidingLaunch(geometry, { x, y, owned: y });
     x.device.launch(kernel, {

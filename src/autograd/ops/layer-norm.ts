@@ -2,6 +2,7 @@ import forward from "#kernels/norm/layer_norm.wgsl";
 import backward from "#kernels/norm/layer_norm_backward.wgsl";
 import type { DType } from "../../gpu/kernel.js";
 import { roundUp } from "../../gpu/memory.js";
+import { coreOf } from "../cores/index.js";
 import { rowTeams } from "../launchers/reductions.js";
 import { expectLayer, expectShape, expectTensor } from "../shapes.js";
 import { differentiate } from "../tape.js";
@@ -66,10 +67,9 @@ function backwardGrid({
   rows,
   quads,
 }: Tensor): Record<"workgroup" | "groups" | "span" | "team" | "slices", number> {
-  const { core, busyGroups } = device.tuning;
-  const mostSlices = core === "wide" ? 12 : 4;
-  const team = Math.min(Math.max(2 ** Math.ceil(Math.log2(quads / mostSlices)), 8), LARGEST_WORKGROUP);
-  const workgroup = core === "wide" ? team : LARGEST_WORKGROUP;
-  const span = roundUp(rows / busyGroups, workgroup / team);
+  const { mostQuads, fewestThreads } = coreOf(device).normGradient;
+  const team = Math.min(Math.max(2 ** Math.ceil(Math.log2(quads / mostQuads)), 8), LARGEST_WORKGROUP);
+  const workgroup = Math.max(team, fewestThreads);
+  const span = roundUp(rows / device.tuning.busyGroups, workgroup / team);
   return { workgroup, groups: Math.ceil(rows / span), span, team, slices: Math.ceil(quads / team) };
 }

@@ -1,3 +1,4 @@
+import { coreOf } from "../cores/index.js";
 import { gemm, matrixOf, transposed, type Matrix } from "../launchers/gemm.js";
 import { sumIntoGradient } from "../launchers/reductions.js";
 import { expectLayer, expectShape, expectTensor } from "../shapes.js";
@@ -50,7 +51,7 @@ export function layerBackward(
   input: Matrix,
 ): void {
   // The cores for GPUs sum dy as it passes through them, unless they have windows to find as well.
-  const together = gradients.wants(weight) && dy.device.tuning.core !== "wide" && !input.layout;
+  const together = gradients.wants(weight) && coreOf(dy.device).sumsRows && !input.layout;
   if (gradients.wants(weight)) {
     gemm({
       label: "weight gradient",

@@ -4,6 +4,7 @@ import {
   chooseTuning,
   fragmentFor,
   PRECISIONS,
+  trustsMatrices,
   type Choice,
   type Core,
   type Tiles,
@@ -28,7 +29,7 @@ const TILES: { [Name in Core]: Tiles[Name][] } = {
       pairs([2, 4], [2, 2], [4, 2]).map((subgroups) => ({ subgroups, fragments, depth })),
     ),
   ),
-  wide: [3, 4, 2].flatMap((quads) => [96, 128, 64].map((depth) => ({ rows: 1024, quads, depth }))),
+  wide: [2, 3].flatMap((quads) => [192, 128, 256].map((depth) => ({ rows: 1024, quads, depth }))),
 };
 
 const ATTENTION = [32, 16].flatMap((other) => [64, 128, 32].map((own) => ({ own, other })));
@@ -40,7 +41,8 @@ export function coresAndPrecisions(
 ): Tuning[] {
   // On a CPU, the other cores and f16 are always slower.
   if (adapter.software) return [chooseTuning(adapter, { core, precision })];
-  const cores = core === "auto" ? (["matrix", "portable"] as const) : [core];
+  const cores: Core[] =
+    core !== "auto" ? [core] : trustsMatrices(adapter) ? ["matrix", "portable"] : ["portable"];
   const precisions = precision === "auto" ? PRECISIONS.toReversed() : [precision];
   return cores.flatMap((core) =>
     precisions
@@ -57,6 +59,8 @@ export function changesTo({
   core,
   tiles,
   convolutionTiles,
+  precision,
+  winograd,
   busyGroups,
 }: Tuning): Record<keyof Workloads, Change[]> {
   const [likeliest, ...others] = TILES[core].map((tile) => ({ tiles: { ...tiles, [core]: tile } }));
@@ -68,6 +72,9 @@ export function changesTo({
       ...others,
     ],
     attention: core === "wide" ? [] : ATTENTION.map((attention) => ({ attention })),
-    convolutions: TILES[core].map((tile) => ({ convolutionTiles: { ...convolutionTiles, [core]: tile } })),
+    convolutions: [
+      ...(precision === "f32" ? [{ winograd: !winograd }] : []),
+      ...TILES[core].map((tile) => ({ convolutionTiles: { ...convolutionTiles, [core]: tile } })),
+    ],
   };
 }

@@ -8,6 +8,8 @@ export interface BlockOptions extends Pick<
 > {
   /** Dropout on each branch's output. */
   drop?: (branch: Value) => Value;
+  /** Gives the first token alone, which still attends to all. */
+  classTokenOnly?: boolean;
   /** These see the attention's input and its projection, before they are used. */
   onNormed?: (tokens: Value) => void;
   onProjection?: (qkv: Value) => void;
@@ -28,8 +30,10 @@ export function encoderBlock(layers: Layers, input: Value, block: string, option
   options.onNormed?.(attending);
   const qkv = layers.linear(attending, `${block}.attn.qkv`, { outputs: 3 * outputs });
   options.onProjection?.(qkv);
-  const attended = layers.attention(qkv, options.heads);
-  const middle = addBranch(input, "ls1", (residual) =>
+  const [attended, kept] = options.classTokenOnly
+    ? [layers.classAttention(qkv, options.heads), layers.slice(input, 1, 0, 1)]
+    : [layers.attention(qkv, options.heads), input];
+  const middle = addBranch(kept, "ls1", (residual) =>
     layers.linear(attended, `${block}.attn.proj`, { outputs, residual }),
   );
 

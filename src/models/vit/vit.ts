@@ -16,6 +16,7 @@ function backbone(layers: Layers, images: Value, architecture: ViTArchitecture, 
   const { name, depth, heads, normEpsilon: epsilon, averagePooling, normAfterPooling } = architecture;
   const observed = {
     ...architecture,
+    classTokenOnly: pass.skipsLastPatches && !averagePooling,
     // The final patch tokens have no gradient where only the class token is read.
     onNormed: averagePooling ? undefined : (tokens: Value) => pass.onActivations?.(name, tokens),
     onProjection: (qkv: Value) => pass.onProjection?.(qkv, heads),

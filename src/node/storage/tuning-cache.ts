@@ -3,8 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { ATTENTION_SOURCES } from "../../autograd/launchers/attention-cores.js";
-import { GEMM_SOURCES } from "../../autograd/launchers/gemm-cores.js";
+import { KERNEL_CORES } from "../../autograd/cores/index.js";
 import type { Device } from "../../gpu/device.js";
 import { tuningSchema } from "../../gpu/tuning-schema.js";
 import type { Choice, Tuning } from "../../gpu/tuning.js";
@@ -39,7 +38,8 @@ function keyOf({ core = "auto", precision = "auto" }: Choice): string {
 
 /** Empty if it cannot be read, or was made for another driver or other kernels. */
 async function readCache(device: Device): Promise<Cache> {
-  const [driver, kernels] = [device.adapter.driver ?? "", digestOf([GEMM_SOURCES, ATTENTION_SOURCES])];
+  const driver = device.adapter.driver ?? "";
+  const kernels = digestOf(Object.values(KERNEL_CORES).map(({ sources }) => sources));
   const cache = await readFile(pathFor(device), "utf8")
     .then((text) => cacheSchema.parse(JSON.parse(text)))
     .catch(() => undefined);

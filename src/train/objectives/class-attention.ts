@@ -11,7 +11,10 @@ import type { Objective } from "./objective.js";
 /** The backbone's output, and the packed projection of its last block. */
 function encode(network: Network, images: Tensor): Encoding<Tensor> & { qkv: Tensor } {
   let qkv: Tensor;
-  const encoding = network.backbone(images, { onProjection: (projection: Tensor) => (qkv = projection) });
+  const encoding = network.backbone(images, {
+    skipsLastPatches: true,
+    onProjection: (projection: Tensor) => (qkv = projection),
+  });
   return { ...encoding, qkv: qkv! };
 }
 

@@ -44,7 +44,7 @@ export function globalTerms(
 
 /** Eq. 6: those and Eq. 5. */
 function fullTerms(network: Network, batch: Batch, recipe: Recipe): Terms {
-  const encoding = network.backbone(batch.images);
+  const encoding = network.backbone(batch.images, { skipsLastPatches: batch.pairs === 0 });
   const terms = globalTerms(network, encoding, batch, recipe);
   if (batch.pairs === 0) return terms;
   const maps = recipe.alignedBlocks.map((block, stream) =>
@@ -122,7 +122,8 @@ export const globalAlignment: Objective = {
         `The recipe's "alignedBlocks" must be from 0 to ${depth - 1}, or negative to count from the end.`,
       );
   },
-  loss: (network, batch, recipe) => globalTerms(network, network.backbone(batch.images), batch, recipe),
+  loss: (network, batch, recipe) =>
+    globalTerms(network, network.backbone(batch.images, { skipsLastPatches: true }), batch, recipe),
   summary: "aligned the overall features of paired images",
   methods: alignmentMethods,
 };

@@ -84,6 +84,29 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
   const concatenate = (parts: Value[]): string =>
     node("Concat", parts.map(nameOf), { axis: axisOf(parts[0], parts[0].shape.length - 1) });
 
+  /** For the first `queries` tokens, each of which attends to all. */
+  const attention = (qkv: Value, heads: number, queries: number): string => {
+    const [, tokens, packed] = qkv.shape;
+    const [width, headSize] = [packed / 3, packed / 3 / heads];
+    const byHead = (third: number, count: number, perm: number[]): string => {
+      const [starts, ends] = [
+        [0, third * width],
+        [count, (third + 1) * width],
+      ];
+      const part = node("Slice", [
+        nameOf(qkv),
+        ...[starts, ends, [1, 2]].map((list) => graph.integers(list)),
+      ]);
+      return node("Transpose", [reshaped(part, count, heads, headSize)], { perm });
+    };
+    const scores = times(
+      node("MatMul", [byHead(0, queries, [0, 2, 1, 3]), byHead(1, tokens, [0, 2, 3, 1])]),
+      headSize ** -0.5,
+    );
+    const attended = node("MatMul", [node("Softmax", [scores]), byHead(2, tokens, [0, 2, 1, 3])]);
+    return reshaped(node("Transpose", [attended], { perm: [0, 2, 1, 3] }), queries, width);
+  };
+
   return {
     parameter: weightOf,
     convolution,
@@ -133,23 +156,7 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
       if (positions.shape[1] > patches.shape[1]) return plus(prefixed(nameOf(patches)), positions);
       return prefixed(plus(nameOf(patches), positions));
     },
-    attention(qkv, heads) {
-      const [, tokens, packed] = qkv.shape;
-      const [width, headSize] = [packed / 3, packed / 3 / heads];
-      const byHead = (third: number, perm: number[]): string => {
-        const bounds = [third * width, (third + 1) * width, 2].map((value) => graph.integers([value]));
-        return node(
-          "Transpose",
-          [reshaped(node("Slice", [nameOf(qkv), ...bounds]), tokens, heads, headSize)],
-          { perm },
-        );
-      };
-      const scores = times(
-        node("MatMul", [byHead(0, [0, 2, 1, 3]), byHead(1, [0, 2, 3, 1])]),
-        headSize ** -0.5,
-      );
-      const attended = node("MatMul", [node("Softmax", [scores]), byHead(2, [0, 2, 1, 3])]);
-      return reshaped(node("Transpose", [attended], { perm: [0, 2, 1, 3] }), tokens, width);
-    },
+    attention: (qkv, heads) => attention(qkv, heads, qkv.shape[1]),
+    classAttention: (qkv, heads) => attention(qkv, heads, 1),
   };
 }

@@ -3,9 +3,8 @@ import backwardKeys from "#kernels/attention/attention_wide_backward_keys.wgsl";
 import backwardQueries from "#kernels/attention/attention_wide_backward_queries.wgsl";
 import deltasKernel from "#kernels/attention/attention_wide_deltas.wgsl";
 import forward from "#kernels/attention/attention_wide_forward.wgsl";
-import { attentionLaunch, type AttentionCore } from "./attention-launch.js";
-import { WIDE_LANES } from "./gemm-cores.js";
 import type { Tensor } from "../tensor.js";
+import { attentionLaunch, type AttentionKernels } from "./core.js";
 
 /** More rows a thread share each load more widely. Past 5 they only take longer to compile. */
 const MOST_ROWS = 5;
@@ -14,16 +13,16 @@ const TILES_PER_CHUNK = 7;
 /** A score's loads and multiplies take turns by this many quads, so that the processor overlaps them. */
 const STRETCH_QUADS = 4;
 
-export function wideAttention(qkv: Tensor): AttentionCore {
+export function wideAttention(qkv: Tensor, lanes: number): AttentionKernels {
   const { device, quads } = qkv;
   const [images, tokens, , heads] = qkv.shape;
-  const lines = Math.ceil(tokens / WIDE_LANES);
+  const lines = Math.ceil(tokens / lanes);
   const rows = Math.ceil(lines / Math.ceil(lines / MOST_ROWS));
-  const ownRows = rows * WIDE_LANES;
+  const ownRows = rows * lanes;
   const chunk = Math.min(tokens, TILES_PER_CHUNK * ownRows);
   const stretch = quads % STRETCH_QUADS === 0 ? STRETCH_QUADS : quads;
   const variant = {
-    workgroup: WIDE_LANES,
+    workgroup: lanes,
     constants: { ROWS: rows, HEAD_QUADS: quads, STRETCH_QUADS: stretch, STRETCHES: quads / stretch },
   };
   const { params, flops, groups } = attentionLaunch(qkv, ownRows);
