@@ -10,13 +10,15 @@ export function hash(...counters: number[]): number {
   return bits >>> 0;
 }
 
+const encoder = new TextEncoder();
+
 /** A repeatable sequence of draws, named by a purpose and counters such as the seed and the epoch. */
 export class Random {
   private readonly key: number;
   private drawn = 0;
 
   constructor(purpose: string, ...counters: number[]) {
-    this.key = hash(...new TextEncoder().encode(purpose), ...counters);
+    this.key = hash(...encoder.encode(purpose), ...counters);
   }
 
   bits(): number {

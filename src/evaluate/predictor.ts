@@ -2,6 +2,7 @@ import { Tensor } from "../autograd/tensor.js";
 import { wholePicture } from "../data/augment/crops.js";
 import type { Picture } from "../data/dataset.js";
 import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
+import type { FeedOptions } from "../data/augment/image-feed.js";
 import { ORIENTATIONS } from "../data/augment/jitter.js";
 import { option } from "../errors.js";
 import { ProgramCache } from "../gpu/program-cache.js";
@@ -21,17 +22,22 @@ export interface Prediction {
 /** How many flips and turns of each picture a prediction is averaged over. */
 export const MOST_VIEWS: number = ORIENTATIONS.length;
 
-const BATCH = 32;
+/** The most pictures that run at once. */
+export const PREDICTION_BATCH: number = 32;
+
+export type Predicting = Pick<Predictor, "predict">;
 
 /** Runs a network forward, with whatever its weights are at the time. */
 export class Predictor {
   private readonly programs: ProgramCache<[images: number], { feed: Feed; results: Tensor[] }>;
   /** Lowered once a batch has not fitted, so that a stream of calls does not try it again each time. */
-  private mostAtOnce = BATCH;
+  private mostAtOnce = PREDICTION_BATCH;
+  /** The largest batch that is known to fit. */
+  private fitted = 0;
 
   constructor(
     network: Network,
-    input: Preprocessing | InputOptions,
+    input: (Preprocessing & Pick<FeedOptions, "augmentations" | "resident">) | InputOptions,
     hasHead: boolean,
     private readonly views: number = 1,
   ) {
@@ -52,20 +58,33 @@ export class Predictor {
     onProgress?: (done: number, total: number) => void,
   ): Promise<Prediction[]> {
     if (items.length === 0) return [];
-    const wanted = Math.min(this.mostAtOnce, items.length);
-    const batch = await this.programs.largestMicroBatch(wanted, (images) => [images]);
-    if (batch < wanted) this.mostAtOnce = batch;
+    const batch = await this.fit(Math.min(this.mostAtOnce, items.length));
     const predictions: Prediction[] = [];
+    const finish = async (views: Promise<Prediction[][]> | undefined): Promise<void> => {
+      if (!views) return;
+      const seen = await views;
+      predictions.push(
+        ...(seen.length === 1 ? seen[0] : seen[0].map((_, at) => meanOf(seen.map((view) => view[at])))),
+      );
+      onProgress?.(predictions.length, items.length);
+    };
+
+    // While the GPU runs one batch, the next is fetched, uploaded and queued behind it.
+    let previous: Promise<Prediction[][]> | undefined;
     for (let start = 0; start < items.length; start += batch) {
       const inputs = await Promise.all(items.slice(start, start + batch).map(async (item) => inputOf(item)));
-      const seen: Prediction[][] = [];
-      for (const orientation of ORIENTATIONS.slice(0, this.views)) {
-        const oriented = (picture: Picture): Input => ({ ...wholePicture(picture), ...orientation });
-        seen.push(await this.run(inputs.map((input) => ("pixels" in input ? oriented(input) : input))));
-      }
-      predictions.push(...inputs.map((_, index) => meanOf(seen.map((view) => view[index]))));
-      onProgress?.(predictions.length, items.length);
+      const views = ORIENTATIONS.slice(0, this.views).map((orientation) =>
+        this.run(
+          inputs.map((input) => ("pixels" in input ? { ...wholePicture(input), ...orientation } : input)),
+        ),
+      );
+      const next = Promise.all(views);
+      // Its failure surfaces when it is awaited, unless an earlier one comes first.
+      next.catch(() => {});
+      await finish(previous);
+      previous = next;
     }
+    await finish(previous);
     if (!predictions.every(({ features }) => features.every(Number.isFinite))) {
       throw new Error(
         `The model's output is not finite. If it ran in mixed precision, use ${option("precision", "f32")}.`,
@@ -78,6 +97,14 @@ export class Predictor {
     this.programs.dispose();
   }
 
+  /** How many of this many inputs can run at once. */
+  private async fit(wanted: number): Promise<number> {
+    if (wanted <= this.fitted) return wanted;
+    this.fitted = await this.programs.largestMicroBatch(wanted, (images) => [images]);
+    if (this.fitted < wanted) this.mostAtOnce = this.fitted;
+    return this.fitted;
+  }
+
   private async run(inputs: Input[]): Promise<Prediction[]> {
     const program = this.programs.get(inputs.length);
     program.outputs.feed.write(inputs);
@@ -85,7 +112,7 @@ export class Predictor {
     const [features, probabilities = []] = await Tensor.readAll(program.outputs.results);
     const row = (values: Float32Array | number[], index: number): number[] => {
       const length = values.length / inputs.length;
-      return [...values.slice(index * length, (index + 1) * length)];
+      return Array.from(values.slice(index * length, (index + 1) * length));
     };
     return inputs.map((_, index) => ({
       features: row(features, index),
@@ -100,6 +127,6 @@ function meanOf(views: Prediction[]): Prediction {
   return {
     features: averaged("features"),
     probabilities: averaged("probabilities"),
-    ...(views.length > 1 && { unturnedFeatures: views[0].features }),
+    unturnedFeatures: views[0].features,
   };
 }

@@ -33,7 +33,7 @@ async function estimateAlone(device: Device, plan: Plan): Promise<Estimate> {
   const model = await startingModel(device, plan, plan.dataset.classes);
   // An untrained teacher takes as long as a trained one.
   const teachers = Object.fromEntries(teacherPlans(plan).map(([name]) => [name, model]));
-  const trainer = new Trainer(device, plan, model, teachers);
+  const trainer = new Trainer(device, plan, model, { teachers });
   const secondsForAll = async (indices: number[], work: () => Promise<unknown>): Promise<number> => {
     const started = performance.now();
     await work();

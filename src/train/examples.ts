@@ -1,9 +1,11 @@
 import { matchingCrop, randomCrop, wholePicture, type Crop } from "../data/augment/crops.js";
-import type { Modality } from "../data/dataset.js";
+import type { Dataset, Modality, Sample } from "../data/dataset.js";
 import { drawAugmentation, AUGMENTATION_KINDS } from "../data/augment/augmentations.js";
 import type { FeedOptions } from "../data/augment/image-feed.js";
 import { changesPixels, drawJitter, drawOrientation } from "../data/augment/jitter.js";
+import { boxText } from "../data/images/boxes.js";
 import { Random } from "../random.js";
+import type { Design } from "./design.js";
 import { normalisesBatches } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
 import type { Plan } from "./plan.js";
@@ -47,7 +49,7 @@ export async function exampleOf(
 ): Promise<Pictured> {
   const sample = splits.train[index % splits.train.length];
   const kind = AUGMENTATION_KINDS[Math.floor(index / splits.train.length) - 1];
-  const augmentation = kind && drawAugmentation(kind, new Random("copy", recipe.seed, index));
+  const augmentation = kind && drawAugmentation(kind, drawsForCopy(recipe, sample, kind));
   const random = drawsFor(recipe, index, epoch);
   const ranges = { area: recipe.cropArea, ratio: recipe.cropRatio, flip: recipe.flip };
   const cropOf = async (modality: Modality, first?: Crop): Promise<Crop> => {
@@ -64,6 +66,12 @@ export async function exampleOf(
   return { image: jittered(image), paired: paired && jittered(paired), key };
 }
 
+/** A copy depends on its image and not on its place in a split, so that all of a study's folds see the same one. */
+function drawsForCopy({ seed, modality }: Recipe, sample: Sample, kind: string): Random {
+  const { digest = sample.origin, frame, box } = sample[modality]!;
+  return new Random(`copy ${kind} ${digest} ${frame} ${boxText(box)}`, seed);
+}
+
 /** The images of a pair share their orientation, and each draws the rest for itself. */
 function jitterFor({ jitter: kinds, seed }: Recipe, index: number, epoch: number): (crop: Crop) => Crop {
   const random = new Random("jitter", seed, epoch, index);
@@ -75,7 +83,11 @@ function jitterFor({ jitter: kinds, seed }: Recipe, index: number, epoch: number
   });
 }
 
-export function feedOptionsOf({ recipe, preprocessing, dataset }: Plan): FeedOptions {
+export function feedOptionsOf({
+  recipe,
+  preprocessing,
+  dataset,
+}: Design & { dataset: Pick<Dataset, "largestPicture"> }): FeedOptions {
   const { imageSize, augment } = recipe;
   return {
     ...preprocessing,

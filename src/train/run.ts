@@ -3,21 +3,19 @@ import type { Device } from "../gpu/device.js";
 import type { StoredModel, Weights } from "../models/stored.js";
 import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
+import type { FeatureStore } from "./frozen-features.js";
 import type { Plan } from "./plan.js";
 import type { Recipe } from "./recipe.js";
+import { Saver, type SavePlace } from "./saver.js";
 import { verifyTraining } from "./self-test.js";
 import { teacherPlans } from "./teachers.js";
 import { diverged, EPOCH_START, Trainer, type StepReport } from "./trainer.js";
 
-const SECONDS_BETWEEN_CHECKPOINTS = 120;
-
-/** Where a run keeps its results. Each save replaces the last, whole or not at all. */
-export interface RunStore {
-  /** Within an epoch. There is also a checkpoint at the end of each. */
-  secondsBetweenCheckpoints?: number;
+/** Where a run keeps its results. */
+export interface RunStore extends SavePlace {
   loadCheckpoint(): Promise<Checkpoint | undefined>;
-  saveCheckpoint(checkpoint: Checkpoint): Promise<void>;
-  saveModel(model: StoredModel): Promise<void>;
+  /** Without it, a frozen backbone's features are kept only while the run lasts. */
+  features?: FeatureStore;
   /** Where one of the objective's teachers keeps its own. */
   teacher(name: string): RunStore & { loadModel(): Promise<StoredModel> };
 }
@@ -30,7 +28,8 @@ export interface RunObserver {
   /** `stepsDone` are of the epoch after `epochsDone`. */
   onStart?(start: { epochsDone: number; stepsDone: number; microBatch: number }): void;
   onStep?(report: StepReport): void;
-  onEpoch?(epoch: EpochLog): void;
+  /** Training waits for it. */
+  onEpoch?(epoch: EpochLog): void | Promise<void>;
   /** Training waits for it, so it may use the device. */
   onWeights?(epoch: number, weights: Weights): Promise<void>;
   onEarlyStop?(): void;
@@ -75,69 +74,91 @@ export async function runTraining(
     teachers[name] = await place.loadModel();
   }
   const model = await startingModel(device, plan, plan.dataset.classes);
-  const run = new Run(new Trainer(device, plan, model, teachers), plan, model, store, observer, stop);
+  const run = new Run(device, { plan, model, teachers, store, observer, stop });
   try {
     await run.start(checkpoint);
     // The checkpoint is up to three times the model's size, so it is freed before the long loop.
     checkpoint = undefined;
-    while (!isFinished(run.log, plan.recipe)) await run.advance();
-    if (run.log.length < plan.recipe.epochs) observer.onEarlyStop?.();
-    return run.log;
+    return await run.finish();
   } finally {
-    run.trainer.dispose();
+    await run.dispose();
   }
 }
 
+interface RunSetting {
+  plan: Plan;
+  model: StoredModel;
+  teachers?: Record<string, StoredModel>;
+  store: Omit<RunStore, "teacher">;
+  observer: RunObserver;
+  stop?: AbortSignal;
+}
+
 /** A trainer, and how far it has come. */
-class Run {
-  log: EpochLog[] = [];
+export class Run {
+  readonly trainer: Trainer;
+  readonly saver: Saver;
+  private log: EpochLog[] = [];
   private partial = { ...EPOCH_START, seconds: 0 };
+  /** Whether the run has moved on since its last checkpoint, and whether its best epoch has. */
+  private unsaved = { steps: false, model: false };
 
   constructor(
-    readonly trainer: Trainer,
-    private readonly plan: Plan,
-    private readonly model: StoredModel,
-    private readonly store: RunStore,
-    private readonly observer: RunObserver,
-    private readonly stop?: AbortSignal,
-  ) {}
+    device: Device,
+    private readonly setting: RunSetting,
+  ) {
+    const { plan, model, teachers, store } = setting;
+    this.trainer = new Trainer(device, plan, model, { teachers, features: store.features });
+    this.saver = new Saver(store);
+  }
 
   async start(checkpoint?: Checkpoint): Promise<void> {
-    const { step } = this.trainer;
+    const [{ step }, { plan, observer, stop }] = [this.trainer, this.setting];
     if (checkpoint) this.restore(checkpoint);
     await this.trainer.fit((done, total) => {
-      this.stop?.throwIfAborted();
-      this.observer.onFeatures?.(done, total);
+      stop?.throwIfAborted();
+      observer.onFeatures?.(done, total);
     });
     // Larger micro-batches than before would round the sums differently, so a resumed run keeps their size.
-    if (!this.plan.microBatch) step.microBatch = Math.min(step.microBatch, checkpoint?.partSize ?? Infinity);
-    this.observer.onStart?.({
+    if (!plan.microBatch) step.microBatch = Math.min(step.microBatch, checkpoint?.partSize ?? Infinity);
+    observer.onStart?.({
       epochsDone: this.log.length,
       stepsDone: this.partial.steps,
       microBatch: step.microBatch,
     });
   }
 
-  /** Trains up to the next checkpoint, and saves it. */
-  async advance(): Promise<void> {
-    const { trainer, stop, partial } = this;
-    stop?.throwIfAborted();
-    const started = performance.now();
-    const elapsed = (): number => Math.round(performance.now() - started) / 1000;
-    const interval = this.store.secondsBetweenCheckpoints ?? SECONDS_BETWEEN_CHECKPOINTS;
-    const { lr, whole, ...progress } = await trainer.trainEpoch(this.log.length, partial, {
-      onStep: (report) => this.observer.onStep?.(report),
-      pause: () => stop?.aborted || elapsed() >= interval,
-    });
-    const weights = await trainer.parameters.read();
-    if (![...weights.values()].every(({ values }) => values.every(Number.isFinite)))
-      throw diverged("The weights", this.log.length);
+  /** Trains to the end, or until it is stopped. Either way, all is saved first. */
+  async finish(): Promise<EpochLog[]> {
+    const { plan, observer, stop } = this.setting;
+    while (!isFinished(this.log, plan.recipe) && !stop?.aborted) await this.advance();
+    if (this.unsaved.steps) await this.save();
+    await this.saver.written();
+    if (!isFinished(this.log, plan.recipe)) stop!.throwIfAborted();
+    if (this.log.length < plan.recipe.epochs) observer.onEarlyStop?.();
+    return this.log;
+  }
 
+  /** After a failure, a write that is under way still ends before the run's folder is unlocked. */
+  async dispose(): Promise<void> {
+    await this.saver.written().catch(() => {});
+    this.trainer.dispose();
+  }
+
+  /** Trains up to the epoch's end, or until a checkpoint is due. */
+  private async advance(): Promise<void> {
+    const [{ trainer, saver, partial }, { observer, stop }] = [this, this.setting];
+    const started = performance.now();
+    const { lr, whole, ...progress } = await trainer.trainEpoch(this.log.length, partial, {
+      onStep: (report) => observer.onStep?.(report),
+      pause: () => stop?.aborted || saver.isDue(),
+    });
+    this.unsaved.steps = true;
     const scores = whole ? await this.validate() : undefined;
-    const seconds = Math.round(1000 * (partial.seconds + elapsed())) / 1000;
-    if (scores) return this.endEpoch({ lr, losses: progress.losses, ...scores, seconds }, weights);
+    const seconds = Math.round(1000 * partial.seconds + performance.now() - started) / 1000;
+    if (scores) return this.endEpoch({ lr, losses: progress.losses, ...scores, seconds });
     this.partial = { ...progress, seconds };
-    await this.save(weights);
+    await this.save();
   }
 
   private restore({ tensors, log, partial = this.partial }: Checkpoint): void {
@@ -158,35 +179,60 @@ class Run {
     const mapEntropy = await this.trainer.mapEntropy();
     const skippedSteps = await this.trainer.optimizer.skippedSteps();
     const readings = { ...(mapEntropy !== undefined && { mapEntropy }), skippedSteps };
-    if (this.plan.splits.validation.length === 0) return readings;
+    const { plan, stop } = this.setting;
+    if (plan.splits.validation.length === 0) return readings;
     try {
-      const validation = await this.trainer.validate(() => this.stop?.throwIfAborted());
+      const validation = await this.trainer.validate(() => stop?.throwIfAborted());
       if (!Number.isFinite(validation.loss)) throw diverged("The validation loss", this.log.length);
       return { validation, ...readings };
     } catch (error) {
-      if (this.stop?.aborted && error === this.stop.reason) return undefined;
+      if (stop?.aborted && error === stop.reason) return undefined;
       throw error;
     }
   }
 
-  private async endEpoch(results: Omit<EpochLog, "epoch">, weights: Weights): Promise<void> {
+  private async endEpoch(results: Omit<EpochLog, "epoch">): Promise<void> {
+    const [{ trainer, saver }, { plan, observer }] = [this, this.setting];
     const epoch = { epoch: this.log.length + 1, ...results };
     [this.log, this.partial] = [[...this.log, epoch], { ...EPOCH_START, seconds: 0 }];
-    // The model goes first: if the run dies between the two, the epoch's end is redone and saves it again.
-    if (bestEpoch(this.log, this.plan.recipe) === epoch)
-      await this.store.saveModel({ ...this.model, weights });
-    await this.save(weights);
-    await this.observer.onWeights?.(epoch.epoch, weights);
-    this.observer.onEpoch?.(epoch);
+    if (bestEpoch(this.log, plan.recipe) === epoch) {
+      trainer.best.keep();
+      this.unsaved.model = true;
+    }
+    // The first epoch is saved at once, so that a full disk shows early and the folder soon has a model.
+    const waitsForDisk = epoch.epoch === 1 || isFinished(this.log, plan.recipe);
+    if (waitsForDisk || saver.isDue({ atEpochEnd: true })) await this.save();
+    if (waitsForDisk) await saver.written();
+    await observer.onWeights?.(epoch.epoch, await trainer.parameters.read());
+    await observer.onEpoch?.(epoch);
   }
 
-  private async save(weights: Weights): Promise<void> {
-    const { step } = this.trainer;
-    await this.store.saveCheckpoint({
-      tensors: new Map([...weights, ...(await this.trainer.readState())]),
-      log: this.log,
-      partial: this.partial.steps > 0 ? this.partial : undefined,
-      partSize: step.microBatch < this.plan.recipe.batch ? step.microBatch : undefined,
+  /** Reads the run's state from the device. Training may go on while that is written. */
+  private save(): Promise<void> {
+    const [{ trainer, log, partial }, { plan, model }] = [this, this.setting];
+    const finite = (weights: Weights): Weights => {
+      if ([...weights.values()].every(({ values }) => allFinite(values))) return weights;
+      throw diverged("The weights", partial.steps > 0 ? log.length : log.length - 1);
+    };
+    return this.saver.start(async () => {
+      // Frozen weights are as they began, so they need no reading.
+      const weights = new Map([...model.weights, ...finite(await trainer.parameters.readChanging())]);
+      const best = this.unsaved.model && new Map([...weights, ...finite(await trainer.best.read())]);
+      const { microBatch } = trainer.step;
+      const checkpoint = {
+        tensors: new Map([...weights, ...(await trainer.readState())]),
+        log,
+        partial: partial.steps > 0 ? partial : undefined,
+        partSize: microBatch < plan.recipe.batch ? microBatch : undefined,
+      };
+      this.unsaved = { steps: false, model: false };
+      return { checkpoint, model: best ? { ...model, weights: best } : undefined };
     });
   }
+}
+
+/** A plain loop, since `every` takes several times as long over millions of values. */
+function allFinite(values: Float32Array): boolean {
+  for (let at = 0; at < values.length; at++) if (!Number.isFinite(values[at])) return false;
+  return true;
 }

@@ -3,12 +3,14 @@ import { Tape } from "../autograd/tape.js";
 import { Tensor } from "../autograd/tensor.js";
 import type { Crop } from "../data/augment/crops.js";
 import { createFeed, type Feed, type Input, type InputOptions } from "../data/augment/feeds.js";
+import type { ResidentPictures } from "../data/augment/resident-pictures.js";
 import { option } from "../errors.js";
 import { TooLargeError } from "../gpu/memory.js";
 import { ProgramCache } from "../gpu/program-cache.js";
 import type { Network } from "../models/network.js";
 import { hash } from "../random.js";
-import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
+import { LossRecord } from "./loss-record.js";
+import { objectiveOf, type Losses } from "./objectives/index.js";
 import type { Companions } from "./objectives/objective.js";
 import type { Optimizer } from "./optimizer.js";
 import type { Recipe } from "./recipe.js";
@@ -41,6 +43,7 @@ export class TrainingStep {
   /** The most samples that run at once. A larger batch runs in micro-batches, whose gradients add up. */
   microBatch: number = Infinity;
   readonly programs: ProgramCache<[samples: number, pairs: number, batch: number], Recorded>;
+  private readonly losses: LossRecord;
 
   constructor(
     private readonly network: Network,
@@ -49,6 +52,7 @@ export class TrainingStep {
   ) {
     const { device } = network.parameters;
     const { recipe, teachers, adversary } = options;
+    this.losses = new LossRecord(device);
     this.programs = new ProgramCache(device, (samples, pairs, batch) => {
       const count = samples + pairs;
       const feed = createFeed(device, count, options.feed);
@@ -94,21 +98,36 @@ export class TrainingStep {
     }
   }
 
-  /** Submits the whole step before it returns. The promise resolves once the GPU has done it. */
-  run(examples: Example[], learningRate: number): Promise<Losses> {
+  /** Submits the whole step, and does not wait for it. */
+  submit(examples: Example[], learningRate: number): void {
     const pairsFirst = examples.toSorted((a, b) => Number(!a.paired) - Number(!b.paired));
-    const losses: Promise<Losses>[] = [];
     this.options.adversary?.optimizer.prepare(learningRate);
-    for (let start = 0; start < examples.length; start += this.microBatch) {
-      const terms = this.accumulate(pairsFirst.slice(start, start + this.microBatch), examples.length);
-      if (start + this.microBatch >= examples.length) this.optimizer.step(learningRate);
-      losses.push(readLosses(terms));
-    }
-    return Promise.all(losses).then(sumLosses);
+    for (let start = 0; start < examples.length; start += this.microBatch)
+      this.losses.add(this.accumulate(pairsFirst.slice(start, start + this.microBatch), examples.length));
+    this.optimizer.step(learningRate);
+    this.losses.endStep();
+  }
+
+  /** The losses of each step submitted since the last call. It resolves once the GPU has done those steps. */
+  collect(): Promise<Losses[]> {
+    return this.losses.collect();
+  }
+
+  /** One step alone, and its losses. */
+  async run(examples: Example[], learningRate: number): Promise<Losses> {
+    this.submit(examples, learningRate);
+    return (await this.collect()).at(-1)!;
+  }
+
+  /** From now on, its feed knows these pictures. */
+  feedFrom(resident: ResidentPictures): void {
+    this.programs.dispose();
+    this.options.feed = { ...this.options.feed, resident };
   }
 
   dispose(): void {
     this.programs.dispose();
+    this.losses.dispose();
   }
 
   private accumulate(examples: Example[], batch: number): Recorded["terms"] {
@@ -121,9 +140,4 @@ export class TrainingStep {
     program.run();
     return terms;
   }
-}
-
-async function readLosses(terms: Recorded["terms"]): Promise<Losses> {
-  const values = await Tensor.readAll(Object.values(terms));
-  return Object.fromEntries(Object.keys(terms).map((name, index) => [name, values[index][0]]));
 }

@@ -1,6 +1,8 @@
+import { wholePicture } from "../data/augment/crops.js";
+import { ResidentPictures } from "../data/augment/resident-pictures.js";
 import { option } from "../errors.js";
 import { computeMetrics } from "../evaluate/metrics.js";
-import { Predictor } from "../evaluate/predictor.js";
+import { PREDICTION_BATCH, Predictor } from "../evaluate/predictor.js";
 import { weightedLoss } from "../evaluate/scores.js";
 import type { Device } from "../gpu/device.js";
 import { createNetwork, type Network } from "../models/network.js";
@@ -9,9 +11,10 @@ import type { StoredModel, Weights } from "../models/stored.js";
 import { Adversary } from "./adversary.js";
 import type { EpochLog } from "./checkpoint.js";
 import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
-import { FixedFeatures } from "./fixed-features.js";
 import { frozenTest, hasFixedFeatures, needsWholeBatch } from "./freezing.js";
-import { mapEntropy } from "./map-entropy.js";
+import { FrozenFeatures, type FeatureStore } from "./frozen-features.js";
+import { KeptWeights } from "./kept-weights.js";
+import { MapEntropy } from "./map-entropy.js";
 import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
 import { classWeightsOf, labelIndices, type Plan } from "./plan.js";
@@ -37,6 +40,10 @@ export interface EpochProgress {
 
 export const EPOCH_START: EpochProgress = { steps: 0, losses: sumLosses([]) };
 
+/** A read-back takes some browsers about this long, so the losses are read no more often. */
+const SECONDS_BETWEEN_READS = 0.1;
+const MOST_STEPS_BETWEEN_READS = 32;
+
 /** Epochs count from 0. */
 export function diverged(what: string, epoch: number): Error {
   return new Error(
@@ -49,49 +56,61 @@ export class Trainer {
   readonly parameters: Parameters;
   readonly optimizer: Optimizer;
   readonly step: TrainingStep;
+  /** The best epoch's weights. */
+  readonly best: KeptWeights;
   private readonly network: Network;
   private readonly teachers: Network[];
   private readonly adversary?: Adversary;
-  private readonly predictor: Predictor;
-  private readonly fixed?: FixedFeatures;
+  private readonly entropy?: MapEntropy;
   private readonly labels: number[];
+  private predictor: Predictor;
+  private resident?: ResidentPictures;
+  private readonly frozen?: FrozenFeatures;
+  /** With a frozen backbone, its features of each example and of the validation split. */
+  private features?: { train: Float32Array[]; validation: Float32Array[] };
+  private stepsBetweenReads = 1;
 
   constructor(
-    device: Device,
-    private readonly plan: Plan,
+    private readonly device: Device,
+    private plan: Plan,
     private readonly model: StoredModel,
-    teachers: Record<string, StoredModel> = {},
+    { teachers = {}, features }: { teachers?: Record<string, StoredModel>; features?: FeatureStore } = {},
   ) {
     const { recipe, splits } = plan;
     this.parameters = new Parameters(device, model.weights, { frozen: frozenTest(plan) });
     this.optimizer = new Optimizer(this.parameters, { ...recipe, kind: recipe.optimizer });
+    this.best = new KeptWeights(this.parameters);
     this.network = createNetwork(model.architecture, this.parameters);
     this.teachers = Object.values(teachers).map(({ architecture, weights }) =>
       createNetwork(architecture, new Parameters(device, weights, { frozen: () => true })),
     );
     if (objectiveOf(recipe).adversary) this.adversary = new Adversary(device, plan);
-    if (hasFixedFeatures(plan)) this.fixed = new FixedFeatures(this.network, plan);
-    const network = this.fixed?.rest ?? this.network;
+    if (hasFixedFeatures(plan))
+      this.frozen = new FrozenFeatures(this.network, model, features, recipe.augment === "copies");
+    const network = this.frozen?.rest ?? this.network;
     this.step = new TrainingStep(network, this.optimizer, {
-      feed: this.fixed?.feed ?? feedOptionsOf(plan),
+      feed: this.frozen?.feed ?? feedOptionsOf(plan),
       recipe,
       classWeights: classWeightsOf(recipe, splits.train, model.classes),
       teachers: Object.fromEntries(Object.keys(teachers).map((name, at) => [name, this.teachers[at]])),
       adversary: this.adversary,
     });
-    this.predictor = new Predictor(network, this.fixed?.feed ?? model.preprocessing, true);
+    this.predictor = new Predictor(network, this.frozen?.feed ?? model.preprocessing, true);
+    this.entropy = MapEntropy.of(this.network, plan);
     this.labels = labelIndices(splits.train, model.classes);
   }
 
-  /** Gets ready to train. With frozen backbones, that computes all their features, and so takes a while. */
+  /** Gets ready to train. With a frozen backbone, that computes the features that are not yet known. */
   async fit(onProgress?: (done: number, total: number) => void): Promise<void> {
     await this.fitBatch();
-    await this.fixed?.computeAll(onProgress);
+    if (this.frozen) await this.findFeatures(this.frozen, onProgress);
+    // A batch that had to be split needs all the memory that there is.
+    else if (this.step.microBatch >= this.largestBatch()) await this.keepPicturesOnDevice();
   }
 
   /** Finds how much of a batch the device can take at once. */
   fitBatch(): Promise<void> {
-    const largest = batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
+    const largest = this.largestBatch();
     const [paired, needer] = [!!objectiveOf(this.plan.recipe).needsPairs, needsWholeBatch(this.plan)];
     if (needer) return this.step.fitWhole(largest, paired, needer);
     return this.step.fit(largest, paired, this.plan.microBatch);
@@ -108,7 +127,9 @@ export class Trainer {
   }
 
   async examples(indices: number[], epoch: number): Promise<Example[]> {
-    const features = await this.fixed?.at(indices);
+    const features = this.features
+      ? indices.map((index) => this.features!.train[index])
+      : await this.frozen?.of(indices, async (index) => (await exampleOf(this.plan, index, 0)).image);
     const withLabel = async (index: number, row: number): Promise<Example> => ({
       ...(features
         ? { image: features[row], key: keyOf(this.plan, index, epoch) }
@@ -119,7 +140,7 @@ export class Trainer {
   }
 
   /**
-   * Goes on with an epoch until it is `whole`, or until `pause`, which is asked after each step, says so.
+   * Goes on with an epoch until it is `whole`, or until `pause`, which is asked every few steps, says so.
    * Epochs count from 0, and `lr` is the last step's.
    */
   async trainEpoch(
@@ -130,27 +151,43 @@ export class Trainer {
     const batches = batchesOf(this.plan, epoch);
     const rateAt = (step: number): number => learningRateAt(this.plan.recipe, epoch, step, batches.length);
     let { steps, losses } = from;
-    const finish = async (pending: Promise<Losses>, examples: Example[]): Promise<void> => {
-      const terms = await pending;
-      const loss = Object.values(terms).reduce((sum, term) => sum + term);
-      if (!Number.isFinite(loss)) throw diverged("The loss", epoch);
-      losses = sumLosses([losses, terms], [1, examples.length / exampleCount(this.plan)]);
-      const images = examples.length + examples.filter(({ paired }) => paired).length;
-      onStep({ epoch: epoch + 1, step: ++steps, steps: batches.length, images, loss });
-    };
+    let [unread, submitted, lastReadAt]: [Example[][], number, number] = [[], from.steps, performance.now()];
 
-    // While the GPU runs one step, the next is cropped, uploaded and queued behind it.
-    let finishPrevious: (() => Promise<void>) | undefined;
-    for (let index = from.steps; index < batches.length; index++) {
-      const examples = await this.examples(batches[index], epoch);
-      const pending = this.step.run(examples, rateAt(index));
+    /** Starts to read the losses of the steps submitted so far, and gives the way to wait for them. */
+    const read = (): (() => Promise<void>) => {
+      const [pending, stepExamples] = [this.step.collect(), unread];
+      unread = [];
       // Its failure surfaces when it is awaited, unless an earlier step's comes first.
       pending.catch(() => {});
-      await finishPrevious?.();
-      finishPrevious = () => finish(pending, examples);
+      return async () => {
+        for (const [at, terms] of (await pending).entries()) {
+          const examples = stepExamples[at];
+          const loss = Object.values(terms).reduce((sum, term) => sum + term);
+          if (!Number.isFinite(loss)) throw diverged("The loss", epoch);
+          losses = sumLosses([losses, terms], [1, examples.length / exampleCount(this.plan)]);
+          const images = examples.length + examples.filter(({ paired }) => paired).length;
+          onStep({ epoch: epoch + 1, step: ++steps, steps: batches.length, images, loss });
+        }
+      };
+    };
+
+    // While the GPU runs a few steps, the next few are queued behind them.
+    let finishPrevious: (() => Promise<void>) | undefined;
+    while (submitted < batches.length) {
+      const examples = await this.examples(batches[submitted], epoch);
+      this.step.submit(examples, rateAt(submitted++));
+      if (unread.push(examples) < this.stepsBetweenReads) continue;
+      const finish = read();
+      if (finishPrevious) {
+        await finishPrevious();
+        this.paceReads((performance.now() - lastReadAt) / 1000);
+      }
+      [finishPrevious, lastReadAt] = [finish, performance.now()];
       if (pause()) break;
     }
+    const finishLast = unread.length > 0 ? read() : undefined;
     await finishPrevious?.();
+    await finishLast?.();
     return { steps, losses, lr: rateAt(steps - 1), whole: steps >= batches.length };
   }
 
@@ -159,8 +196,8 @@ export class Trainer {
   ): Promise<NonNullable<EpochLog["validation"]>> {
     const { dataset, splits, recipe } = this.plan;
     const [samples, { classes }] = [splits.validation, this.model];
-    const predictions = await (this.fixed
-      ? this.predictor.predict(await this.fixed.at(samples), (features) => features, onProgress)
+    const predictions = await (this.features
+      ? this.predictor.predict(this.features.validation, (features) => features, onProgress)
       : this.predictor.predict(
           samples,
           (sample) => dataset.picture(sample, recipe.modality, "evaluation"),
@@ -174,20 +211,63 @@ export class Trainer {
     return { loss, accuracy, auc, ...(weighted && { weightedLoss: weightedLoss(cases, weights) }) };
   }
 
-  mapEntropy(): Promise<number | undefined> {
-    return mapEntropy(this.network, this.plan);
+  async mapEntropy(): Promise<number | undefined> {
+    return this.entropy?.measure(this.step.microBatch);
   }
 
   dispose(): void {
     const companions = [this.adversary, ...this.teachers.map(({ parameters }) => parameters)];
+    const programs = [this.frozen, this.entropy, this.predictor, this.step];
     for (const owned of [
-      this.fixed,
-      this.predictor,
-      this.step,
+      ...programs,
+      this.resident,
+      this.best,
       this.optimizer,
       this.parameters,
       ...companions,
     ])
       owned?.dispose();
+  }
+
+  private largestBatch(): number {
+    return batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
+  }
+
+  private async findFeatures(
+    frozen: FrozenFeatures,
+    onProgress?: (done: number, total: number) => void,
+  ): Promise<void> {
+    const { dataset, recipe, splits } = this.plan;
+    const count = exampleCount(this.plan);
+    const all = await frozen.of(
+      [...Array(count).keys(), ...splits.validation],
+      async (item) =>
+        typeof item === "number"
+          ? (await exampleOf(this.plan, item, 0)).image
+          : wholePicture(await dataset.picture(item, recipe.modality, "evaluation")),
+      onProgress,
+    );
+    this.features = { train: all.slice(0, count), validation: all.slice(count) };
+  }
+
+  private async keepPicturesOnDevice(): Promise<void> {
+    const { dataset, recipe, splits } = this.plan;
+    const [views, evaluationPixels] = [objectiveOf(recipe).needsPairs ? 2 : 1, recipe.imageSize ** 2];
+    const samplePixels = views * (recipe.augment === "crop" ? dataset.largestPicture : evaluationPixels);
+    const streamed = Math.max(this.largestBatch() * samplePixels, PREDICTION_BATCH * evaluationPixels);
+    const wanted = splits.train.length * samplePixels + splits.validation.length * evaluationPixels;
+    const resident = await ResidentPictures.reserve(this.device, streamed, wanted);
+    if (!resident) return;
+    this.resident = resident;
+    this.plan = { ...this.plan, dataset: resident.serving(dataset) };
+    this.step.feedFrom(resident);
+    this.predictor = new Predictor(this.network, { ...this.model.preprocessing, resident }, true);
+  }
+
+  /** Told how long the steps between two reads took. When to read changes no result. */
+  private paceReads(seconds: number): void {
+    const steps = this.stepsBetweenReads;
+    const fitting = Math.round((steps * SECONDS_BETWEEN_READS) / seconds);
+    this.stepsBetweenReads = Math.max(1, Math.min(fitting, 2 * steps, MOST_STEPS_BETWEEN_READS));
   }
 }

@@ -15,6 +15,7 @@ import { dataOptions, sourceOf, sourceToResume } from "./steps/data.js";
 import { decisionOptions, settleDecision } from "./steps/decision.js";
 import { recipeOptions } from "./steps/design.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
+import { EarlyDevice } from "./steps/early-device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, leaksInto } from "./steps/leaks.js";
 import { inOrderOf, scoreSamples } from "./steps/scoring.js";
@@ -74,13 +75,14 @@ export async function study(platform: Platform, given: StudyOptions): Promise<St
 /** Checks and records a study without training, for a scheduler. Gives the tasks that are still to do. */
 export async function prepareStudy(platform: Platform, given: StudyOptions): Promise<number[]> {
   const options = checkOptions(studyOptions, given);
-  return withStudy(new Job(platform, options), options, (folder) => folder.outstanding());
+  return withStudy(new Job(platform, options), options, (folder) => folder.outstanding(), { trains: false });
 }
 
 async function withStudy<T>(
   job: Job,
   options: StudyRequest,
   work: (folder: StudyFolder, data: StudyData) => Promise<T>,
+  { trains = true } = {},
 ): Promise<T> {
   // Refuses a folder of other files before the slow work of reading models and images.
   const earlier = await readStudyRecord(job.platform, options.out);
@@ -97,6 +99,8 @@ async function withStudy<T>(
     await readDesigns(job, options),
     earlier,
   );
+  if (trains && !earlier && !options.device)
+    job.earlyDevice = new EarlyDevice(job.platform, options, data.designs[chosenTask(options)?.variant ?? 0]);
   try {
     const dataset = await data.of(chosenTask(options)?.variant ?? 0);
     for (const column of options.by) columnValues(dataset.samples, column);
@@ -107,6 +111,7 @@ async function withStudy<T>(
     if (finished > 0) job.status(`Finished already: ${finished} of ${counted(folder.tasks.length, "run")}.`);
     return await work(folder, data);
   } finally {
+    await job.earlyDevice?.close();
     await data.close();
   }
 }
@@ -141,11 +146,25 @@ async function trainAndTest(
   const runsLeft = (await study.outstanding()).length;
   // When the folds predict together, the first alone judges which images are unlike.
   const warns = task.fold === 1 && task.repeat === 0;
-  const request = { ...options, out: study.runPath(task), source, ancestry, runsLeft, grows: true, warns };
+  const request = {
+    ...options,
+    out: study.runPath(task),
+    source,
+    ancestry,
+    runsLeft,
+    grows: true,
+    warns,
+    features: study.features,
+  };
 
   const test = async (run: TrainedRun): Promise<void> => {
     const model = await settleDecision(job, plan, run, decision);
-    const subset = { dataset: plan.dataset, samples: plan.splits.test, modality: plan.recipe.modality };
+    const subset = {
+      dataset: plan.dataset,
+      samples: plan.splits.test,
+      modality: plan.recipe.modality,
+      features: run.features,
+    };
     const cases = await scoreSamples(run.device, [model], subset, job.progress("Scoring the test fold"));
     const probabilities = inOrderOf(classes, model, cases).map((each) => each.probabilities);
     await study.saveFold(task, probabilities, model.decision);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Dataset } from "../data/dataset.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import type { GroupedCase } from "../evaluate/cases.js";
 import { failuresOf } from "../evaluate/failures.js";
@@ -19,6 +20,7 @@ import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
+import { EarlyDevice } from "./steps/early-device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, clearOf, leaksInto } from "./steps/leaks.js";
 import { asOneFold, scoreSamples } from "./steps/scoring.js";
@@ -69,8 +71,10 @@ export async function train(
   const { record, testPath } = await RunFolder.open(platform, options.out);
   const design = await readDesign(job, options);
   const source = sourceToResume(sourceOf(options), record);
-  const dataset = await openDataset(job, source, needsOf(design));
+  if (!record && !options.device) job.earlyDevice = new EarlyDevice(platform, options, design);
+  let dataset: Dataset | undefined;
   try {
+    dataset = await openDataset(job, source, needsOf(design));
     const ancestry = record?.lineage?.slice(1) ?? (await ancestryOf(job, design.recipe));
     const plan = await clearOf(ancestry, planRun(design, dataset), record);
     checkDecisionFor(plan, options);
@@ -92,7 +96,8 @@ export async function train(
       }),
     );
   } finally {
-    await dataset.close();
+    await job.earlyDevice?.close();
+    await dataset?.close();
   }
 }
 
@@ -140,9 +145,14 @@ async function validationFailures(run: FinishedRun): Promise<string[]> {
 }
 
 function score(
-  { job, device, plan, model }: FinishedRun,
+  { job, device, plan, model, features }: FinishedRun,
   split: "validation" | "test",
 ): Promise<GroupedCase[]> {
-  const subset = { dataset: plan.dataset, samples: plan.splits[split], modality: plan.recipe.modality };
+  const subset = {
+    dataset: plan.dataset,
+    samples: plan.splits[split],
+    modality: plan.recipe.modality,
+    features,
+  };
   return scoreSamples(device, [model], subset, job.progress(`Scoring the ${split} groups`));
 }

@@ -1,8 +1,10 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { ResidentPictures } from "#dist/data/augment/resident-pictures.js";
 import { openDevice } from "#dist/node/index.js";
 import { decodeCheckpoint, encodeCheckpoint } from "#dist/train/checkpoint.js";
 import { isFinished, runTraining } from "#dist/train/run.js";
+import { Trainer } from "#dist/train/trainer.js";
 import { manifest, recipeOf } from "../cli/tiny.js";
 import { failureOf } from "../support/expect.js";
 import { planFor } from "../support/jobs.js";
@@ -86,7 +88,46 @@ test("a run stops early, says so, and stays stopped", async () => {
   let said = 0;
   for (let count = 0; count < 2; count++)
     await runTraining(device, still, store, { onEarlyStop: () => said++ });
-  assert.equal([store.saves, said], [["1+0", "2+0", "3+0"], 1]);
+  assert.equal([store.saves, said], [["1+0", "3+0"], 1]);
+});
+
+test("short epochs are not each saved, and the model is still that of the best", async () => {
+  const [store, weights, { validate }] = [new Store(), [], Trainer.prototype];
+  const losses = [3, 2, 1, 2, 2];
+  Trainer.prototype.validate = async () => ({ loss: losses.shift(), accuracy: 1, auc: 1 });
+  const onWeights = async (epoch, now) => void (weights[epoch] = now);
+  await runTraining(device, await planOf({ epochs: 5 }), store, { onWeights }).finally(
+    () => (Trainer.prototype.validate = validate),
+  );
+  assert.equal(store.saves, ["1+0", "5+0"]);
+  assert.equal(store.model.weights, weights[3]);
+  assert.not.equal(weights[3], weights[5]);
+});
+
+test("training goes on while a checkpoint is written, and stops if that fails", async () => {
+  const store = Object.assign(new Store(), { secondsBetweenCheckpoints: 0 });
+  let fail;
+  store.saveCheckpoint = () =>
+    new Promise((_, reject) => (fail = () => reject(new Error("The disk is full."))));
+  const onStep = () => fail?.();
+  assert.is(await failureOf(() => runTraining(device, plan, store, { onStep })), "The disk is full.");
+});
+
+test("pictures give the same bits whether all, some or none of them stay on the device", async () => {
+  const { reserve } = ResidentPictures;
+  const uploaded = [];
+  for (const share of [0, 0.4, 1]) {
+    ResidentPictures.reserve = (device, streamed, wanted) =>
+      reserve(device, streamed, Math.round(share * wanted));
+    const [store, picture] = [new Store(), (...request) => (asked++, plan.dataset.picture(...request))];
+    let asked = 0;
+    await runTraining(device, { ...plan, dataset: { ...plan.dataset, picture } }, store).finally(
+      () => (ResidentPictures.reserve = reserve),
+    );
+    assert.equal(await store.results(), await alone.results());
+    uploaded.push(asked);
+  }
+  assert.ok(uploaded[0] > uploaded[1] && uploaded[1] > uploaded[2], String(uploaded));
 });
 
 test("a run that diverges or loses its GPU keeps its last good checkpoint, and resumes from it", async () => {

@@ -2,6 +2,7 @@
 import { distinct } from "../../../src/collections.js";
 import { InputError } from "../../../src/errors.js";
 import type { DecisionOptions } from "../../../src/evaluate/operating-point.js";
+import type { EpochLog } from "../../../src/train/checkpoint.js";
 import type { StudyMetrics } from "../../../src/workflows/folders/study-outcome.js";
 import { Job } from "../../../src/workflows/steps/job.js";
 import { gatherData } from "../../../src/workflows/steps/report-data.js";
@@ -71,6 +72,8 @@ async function advance(given: RunEntry, materials: Materials, tell: Listener): P
   const entry: RunEntry = { ...given, results: undefined };
   // Until a model has begun, nothing is saved, so that a refusal leaves the run as it was.
   let saving: Promise<void> | undefined;
+  // The folder's log is only as new as the last checkpoint.
+  let epochs: EpochLog[] = [];
   const follow = (event: PageEvent): void => {
     tell(event);
     if (event.kind === "note") entry.notes = distinct([...entry.notes, event.text]);
@@ -78,8 +81,11 @@ async function advance(given: RunEntry, materials: Materials, tell: Listener): P
       const { model, classes, samples } = event;
       entry.outline = { model, classes, samples };
       saving ??= saveRun(entry, session.start);
+      epochs = [];
     }
-    if (event.kind === "run" || event.kind === "epoch") saving = saving!.then(() => publish(entry, tell));
+    if (event.kind === "epoch") epochs.push(event);
+    if (event.kind === "run" || event.kind === "epoch")
+      saving = saving!.then(() => publish(entry, tell, epochs));
   };
   const session = await openSession(materials, entry.settings, follow);
   try {
@@ -93,9 +99,11 @@ async function advance(given: RunEntry, materials: Materials, tell: Listener): P
   await publish(entry, tell);
 }
 
-async function publish(entry: RunEntry, tell: Listener): Promise<void> {
+async function publish(entry: RunEntry, tell: Listener, epochs: EpochLog[] = []): Promise<void> {
   await saveRun(entry);
-  await tell({ kind: "saved", run: await stateOf(entry) });
+  const run = await stateOf(entry);
+  const log = [...run.log, ...epochs.filter(({ epoch }) => epoch > run.log.length)];
+  await tell({ kind: "saved", run: { ...run, log } });
 }
 
 async function trainModel(entry: RunEntry, { platform, options }: Session, tell: Listener): Promise<Results> {

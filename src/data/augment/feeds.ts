@@ -1,5 +1,6 @@
 import { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
+import { joinValues } from "../../nn/weights.js";
 import type { Crop } from "./crops.js";
 import { ImageFeed, type FeedOptions } from "./image-feed.js";
 
@@ -16,7 +17,6 @@ export interface Feed {
 export function createFeed(device: Device, count: number, options: InputOptions): Feed {
   if (!("pooledWidth" in options)) return new ImageFeed(device, count, options);
   const images = Tensor.zeros(device, [count, options.pooledWidth]);
-  const write = (rows: Float32Array[]): void =>
-    rows.forEach((row, index) => images.range(index, 1).write(row));
+  const write = (rows: Float32Array[]): void => images.write(joinValues(rows));
   return { images, write };
 }

@@ -2,9 +2,11 @@ import cropKernel from "#kernels/image/crop_images.wgsl";
 import { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
 import type { Preprocessing } from "../../models/stored.js";
+import type { Picture } from "../dataset.js";
 import type { Crop } from "./crops.js";
 import { AugmentationStage, type FeedOutput } from "./augmentation-stage.js";
 import { JitterStage } from "./jitter-stage.js";
+import type { ResidentPicture, ResidentPictures } from "./resident-pictures.js";
 import { standardiseImages } from "./standardise.js";
 
 export interface FeedOptions extends Pick<
@@ -18,6 +20,8 @@ export interface FeedOptions extends Pick<
   augmentations?: boolean;
   /** Whether they may have a `jitter`. */
   jitter?: boolean;
+  /** Pictures that are on the device already. The start of their buffer must have room for a batch of others. */
+  resident?: ResidentPictures;
 }
 
 /** The start of a program: bytes go in, and the network's normalised input comes out. */
@@ -31,7 +35,7 @@ export class ImageFeed {
 
   constructor(device: Device, count: number, options: FeedOptions) {
     const { imageSize: size, mean, std, clahe, augmentations, jitter, standardise } = options;
-    this.pixels = Tensor.zeros(device, [count * options.largestPicture], "u32");
+    this.pixels = options.resident?.pixels ?? Tensor.zeros(device, [count * options.largestPicture], "u32");
     this.crops = Tensor.zeros(device, [count, 8], "u32");
     const images = (this.images = Tensor.empty(device, [count, size, size, 3], device.activationType));
     const normalisation = {
@@ -67,7 +71,7 @@ export class ImageFeed {
     if (standardise) standardiseImages(levels!, nextOutput(), standardise);
   }
 
-  /** Uploads the rows that each crop covers, for the program's next run. */
+  /** For the program's next run, uploads where each crop is and, unless its picture is resident, the rows that it covers. */
   write(crops: Crop[]): void {
     const augmentations = crops.map(({ augmentation }) => augmentation);
     if (this.augmentations) this.augmentations.write(augmentations);
@@ -75,16 +79,18 @@ export class ImageFeed {
       throw new Error("A crop has an augmentation, but its feed was made without `augmentations`.");
     this.jitter?.write(crops.map(({ jitter }) => jitter));
 
-    const rows = crops.map(({ picture: { width, pixels }, box }) =>
-      pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width),
-    );
-    this.pixels.device.write(this.pixels, rows);
-    let used = 0;
-    const places = crops.flatMap(({ picture: { width }, box, flip, turns = 0 }) => {
-      const start = used;
-      used += box.height * width;
+    const rows: Uint8Array[] = [];
+    let streamed = 0;
+    const places = crops.flatMap(({ picture, box, flip, turns = 0 }) => {
+      const { width, pixels, residentAt } = picture as Partial<ResidentPicture> & Picture;
+      const start = residentAt === undefined ? streamed : residentAt + box.y * width;
+      if (residentAt === undefined) {
+        rows.push(pixels.subarray(4 * box.y * width, 4 * (box.y + box.height) * width));
+        streamed += box.height * width;
+      }
       return [start + box.x, width, Number(flip), turns, box.width, box.height, 0, 0];
     });
+    this.pixels.device.write(this.pixels, rows);
     this.crops.write(places);
   }
 }

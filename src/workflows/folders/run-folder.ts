@@ -1,4 +1,4 @@
-// A run's folder: recipe.json, checkpoint.safetensors, log.jsonl, model/ and any teachers/.
+// A run's folder: recipe.json, checkpoint.safetensors, log.jsonl, model/, and any teachers/ and features/.
 import { InputError, option } from "../../errors.js";
 import { decodeModel, encodeModel } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
@@ -8,11 +8,13 @@ import {
   type Checkpoint,
   type EpochLog,
 } from "../../train/checkpoint.js";
+import type { FeatureStore } from "../../train/frozen-features.js";
 import { objectiveOf } from "../../train/objectives/index.js";
 import { LOSS_SCALING } from "../../train/optimizer.js";
 import type { Plan } from "../../train/plan.js";
 import type { RunStore } from "../../train/run.js";
 import type { Platform, Storage } from "../platform.js";
+import { FeatureFolder } from "./feature-folder.js";
 import { readJson, writeJson } from "./json-files.js";
 import { decodeRecord, differencesBetween, encodeRecord, type RunRecord } from "./run-record.js";
 
@@ -26,6 +28,8 @@ export const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
 export class RunFolder implements RunStore {
   readonly modelPath: string;
   readonly testPath: string;
+  /** A study gives all its runs one, and a run gives its own to its teachers. */
+  features: FeatureStore;
   private readonly storage: Storage;
   private readonly teachers: RunFolder[] = [];
   private saved = false;
@@ -42,6 +46,7 @@ export class RunFolder implements RunStore {
     this.storage = platform.storage;
     this.modelPath = this.pathOf("model");
     this.testPath = this.pathOf("test.json");
+    this.features = new FeatureFolder(platform, path);
   }
 
   /** Reads the record, and writes nothing. Once `lockLost` is aborted, saving fails. */
@@ -67,6 +72,7 @@ export class RunFolder implements RunStore {
   /** It has no record of its own, since all of it follows from the run's. */
   teacher(name: string): RunFolder {
     const folder = new RunFolder(this.platform, this.pathOf("teachers", name), undefined, this.lockLost);
+    folder.features = this.features;
     this.teachers.push(folder);
     return folder;
   }

@@ -14,6 +14,7 @@ import { isFinished as hasEnded } from "../../train/run.js";
 import type { Outputs } from "../outputs/outputs.js";
 import { resultsOfStudy } from "../outputs/result-files.js";
 import type { Platform } from "../platform.js";
+import { FeatureFolder } from "./feature-folder.js";
 import { jsonText, readJson, writeJson } from "./json-files.js";
 import { IGNORED_FILE, RunFolder } from "./run-folder.js";
 import { growStudy, lengthsOf, type Existing, type Proposal } from "./study-growth.js";
@@ -67,12 +68,15 @@ export async function readStudyRecord(
 /** Several processes may share one, since each run has a lock of its own. */
 export class StudyFolder {
   readonly tasks: Task[];
+  /** Shared by all its runs. */
+  readonly features: FeatureFolder;
 
   constructor(
     private readonly platform: Platform,
     readonly path: string,
     readonly record: StudyRecord,
   ) {
+    this.features = new FeatureFolder(platform, path);
     this.tasks = Array.from({ length: record.variants.length * record.seeds * record.folds }, (_, at) =>
       taskOf(at + 1, record),
     );

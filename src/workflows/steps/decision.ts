@@ -32,12 +32,12 @@ export function checkDecisionFor({ dataset, splits }: Plan, options: DecisionOpt
 export async function settleDecision(
   job: Job,
   { dataset, splits, recipe }: Plan,
-  { device, folder }: TrainedRun,
+  { device, folder, features }: TrainedRun,
   options: DecisionOptions,
 ): Promise<StoredModel> {
   const { decision: earlier, ...plain } = await job.readModel(folder.modelPath);
   if (!asksForDecision(options)) return { ...plain, decision: earlier };
-  const subset = { dataset, samples: splits.validation, modality: recipe.modality };
+  const subset = { dataset, samples: splits.validation, modality: recipe.modality, features };
   const cases = await scoreSamples(device, [plain], subset, job.progress("Choosing the operating point"));
   const model = { ...plain, decision: fitDecision(cases, plain.classes, options) };
   if (!isSameDecision(model.decision, earlier)) await folder.replaceDecision(model);

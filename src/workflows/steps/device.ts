@@ -30,7 +30,8 @@ export async function onDevice<T>(
   work: (device: Device) => Promise<T>,
 ): Promise<T> {
   if (request.device) return work(agreeingWith(request, request.device));
-  const device = await job.platform.openDevice(choiceSchema.parse(request));
+  const device =
+    (await job.earlyDevice?.take()) ?? (await job.platform.openDevice(choiceSchema.parse(request)));
   // Not job.progress, which would stop the job with kernels still compiling.
   device.onCompile = (done, total) =>
     job.emit({ kind: "progress", activity: "Compiling kernels", done, total });

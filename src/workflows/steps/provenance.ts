@@ -2,14 +2,13 @@
 import type { Picture, Sample } from "../../data/dataset.js";
 import { groupCount } from "../../evaluate/cases.js";
 import { FEWEST_IMAGES, fitLikeness, traitsOf, type Traits } from "../../evaluate/likeness.js";
-import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Likeness, Provenance, StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import type { Plan } from "../../train/plan.js";
-import type { RunFolder } from "../folders/run-folder.js";
 import type { Job } from "./job.js";
 import { withPredictor } from "./scoring.js";
+import type { TrainedRun } from "./train-run.js";
 
 /** Of the training images, and of the held-out ones. More would cost time and change little. */
 const MOST_IMAGES = 512;
@@ -18,7 +17,7 @@ const MOST_IMAGES = 512;
 export async function recordProvenance(
   job: Job,
   plan: Plan,
-  { device, folder, warns = true }: { device: Device; folder: RunFolder; warns?: boolean },
+  { folder, warns = true, ...run }: Omit<TrainedRun, "log"> & { warns?: boolean },
 ): Promise<void> {
   const model = await job.readModel(folder.modelPath);
   if (model.provenance) return;
@@ -31,14 +30,14 @@ export async function recordProvenance(
     boxes: train.some((sample) => sample[modality]?.box),
     start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
   };
-  const likeness = warns ? await likenessOf(job, plan, device, model) : undefined;
+  const likeness = warns ? await likenessOf(job, plan, run, model) : undefined;
   await folder.saveModel({ ...model, provenance, likeness });
 }
 
 async function likenessOf(
   job: Job,
   { dataset, splits: { train, validation, test }, recipe }: Plan,
-  device: Device,
+  { device, features }: Pick<TrainedRun, "device" | "features">,
   model: StoredModel,
 ): Promise<Likeness | undefined> {
   // The test images may stand in, since the cut-off reads no label and changes no answer.
@@ -50,11 +49,15 @@ async function likenessOf(
 
   const samples = [...trained, ...heldOut];
   const viewOf = (sample: Sample): Promise<Picture> => dataset.picture(sample, recipe.modality, "evaluation");
-  const predictions = await withPredictor(device, [model], (predictor) =>
-    predictor.predict(samples, viewOf, job.progress("Describing the training images")),
+  const predictions = await withPredictor(
+    device,
+    [model],
+    (predictor) => predictor.predict(samples, viewOf, job.progress("Describing the training images")),
+    1,
+    features,
   );
   const traits: Traits[] = [];
-  for (const [at, { features }] of predictions.entries())
-    traits.push(traitsOf(await viewOf(samples[at]), features));
+  for (const [at, prediction] of predictions.entries())
+    traits.push(traitsOf(await viewOf(samples[at]), prediction.features));
   return fitLikeness(traits.slice(0, trained.length), traits.slice(trained.length));
 }

@@ -8,10 +8,11 @@ import { mean, type GroupedCase } from "../../evaluate/cases.js";
 import { Classifier, preprocessingOf } from "../../evaluate/classifier.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { meanDecision } from "../../evaluate/operating-point.js";
-import { MOST_VIEWS, type Prediction, type Predictor } from "../../evaluate/predictor.js";
+import { MOST_VIEWS, type Predicting, type Prediction } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { OutOfFold } from "../../study/results.js";
+import { overFrozenFeatures, type FeatureStore } from "../../train/frozen-features.js";
 import { newLoader } from "./data.js";
 import type { Job } from "./job.js";
 
@@ -30,7 +31,7 @@ export interface Ensemble extends Pick<StoredModel, "classes" | "decision"> {
   models: StoredModel[];
 }
 
-export type Predicting = Pick<Predictor, "predict">;
+export type { Predicting };
 
 /** Labelled samples, and which of their images to look at. */
 interface Subset {
@@ -38,6 +39,7 @@ interface Subset {
   samples: Sample[];
   modality: Modality;
   views?: number;
+  features?: FeatureStore;
 }
 
 type OnProgress = (done: number, total: number) => void;
@@ -52,15 +54,16 @@ export function ensembleOf(models: StoredModel[]): Ensemble {
 
 /**
  * The predictor gives the models' mean probabilities, and the first one's features. Nothing of them is left on the
- * device, which may be the caller's.
+ * device, which may be the caller's. With `features`, the models' backbones are frozen ones whose work is kept there.
  */
 export async function withPredictor<T>(
   device: Device,
   models: StoredModel[],
   work: (predictor: Predicting) => Promise<T>,
   views?: number,
+  features?: FeatureStore,
 ): Promise<T> {
-  const classifiers: Classifier[] = [];
+  const classifiers: { predictor: Predicting; dispose(): void }[] = [];
   const predict: Predicting["predict"] = async (items, inputOf, onProgress) => {
     const all: Prediction[][] = [];
     for (const [index, { predictor }] of classifiers.entries()) {
@@ -73,7 +76,12 @@ export async function withPredictor<T>(
     }));
   };
   try {
-    for (const model of models) classifiers.push(await Classifier.load(device, model, { views }));
+    for (const model of models)
+      classifiers.push(
+        await (features
+          ? overFrozenFeatures(device, model, features)
+          : Classifier.load(device, model, { views })),
+      );
     return await work({ predict });
   } finally {
     for (const classifier of classifiers) classifier.dispose();
@@ -84,7 +92,7 @@ export async function withPredictor<T>(
 export function scoreSamples(
   device: Device,
   models: StoredModel[],
-  { dataset, samples, modality, views }: Subset,
+  { dataset, samples, modality, views, features }: Subset,
   onProgress: OnProgress,
 ): Promise<GroupedCase[]> {
   return casesOf(ensembleOf(models), samples, () =>
@@ -94,6 +102,7 @@ export function scoreSamples(
       (predictor) =>
         predictor.predict(samples, (sample) => dataset.picture(sample, modality, "evaluation"), onProgress),
       views,
+      features,
     ),
   );
 }

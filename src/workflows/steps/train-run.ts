@@ -7,7 +7,8 @@ import { DeviceLostError } from "../../gpu/failures.js";
 import { describeArchitecture } from "../../models/layout.js";
 import { counted } from "../../phrases.js";
 import type { EpochLog } from "../../train/checkpoint.js";
-import { needsWholeBatch } from "../../train/freezing.js";
+import { hasFixedFeatures, needsWholeBatch } from "../../train/freezing.js";
+import type { FeatureStore } from "../../train/frozen-features.js";
 import type { Plan } from "../../train/plan.js";
 import { runTraining, type RunObserver } from "../../train/run.js";
 import { RunFolder } from "../folders/run-folder.js";
@@ -37,6 +38,8 @@ export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof r
   grows?: boolean;
   /** False spares the pass over its images that lets its model warn of unlike ones. */
   warns?: boolean;
+  /** Where a frozen backbone's features are kept, if not in the run's own folder. */
+  features?: FeatureStore;
   /** What the starting model has seen. */
   ancestry?: Lineage;
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
@@ -47,6 +50,8 @@ export interface TrainedRun {
   device: Device;
   folder: RunFolder;
   log: EpochLog[];
+  /** Set if its backbone is frozen, and so need not see a picture twice. */
+  features?: FeatureStore;
 }
 
 /**
@@ -110,6 +115,8 @@ async function trainIn<T>(
 ): Promise<T> {
   const { device, folder, lockLost } = request;
   const { tuning } = device;
+  folder.features = request.features ?? folder.features;
+  const features = hasFixedFeatures(plan) ? folder.features : undefined;
   try {
     const moves = await movesToCard(device, folder, request);
     const pinned = folder.record && !moves ? await pinKernels(device, folder, request) : undefined;
@@ -127,8 +134,8 @@ async function trainIn<T>(
     }
     const observer = { ...reporterOf(job, plan), ...(await request.watch?.(device, plan)) };
     const log = await runTraining(device, plan, folder, observer, AbortSignal.any([job.signal, lockLost]));
-    await recordProvenance(job, plan, request);
-    return await finish({ device, folder, log });
+    await recordProvenance(job, plan, { ...request, features });
+    return await finish({ device, folder, log, features });
   } finally {
     // The device may be the caller's.
     device.tuning = tuning;

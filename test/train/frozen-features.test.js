@@ -5,7 +5,7 @@ import { deviceSuite } from "../support/devices.js";
 import { expectClose } from "../support/expect.js";
 import { trainerFor } from "./reference-run.js";
 
-const test = deviceSuite("fixed features");
+const test = deviceSuite("frozen features");
 
 test("a frozen ViT's features are computed once, and train its head as its images would", async ({
   device,
