@@ -5,6 +5,7 @@ import * as assert from "uvu/assert";
 import { freeFolder } from "#dist/workflows/folders/study-record.js";
 import { readDesigns } from "#dist/workflows/steps/study-variants.js";
 import { refusal } from "../data/support.js";
+import { bytesOf } from "../models/files/checkpoints.js";
 import { FIXTURES, newFolder } from "../support/command.js";
 import { job } from "../support/jobs.js";
 
@@ -58,6 +59,14 @@ test("a model is named after its folder, or its whole path where two are alike",
     ["Run", join(second, "model")],
   ]);
   assert.equal(pick(await read([first, second]), "name"), [[first], [second]]);
+});
+
+test("a file of weights is a start, with its settings", async () => {
+  const weights = join(folder, "model.safetensors");
+  writeFileSync(weights, bytesOf("timm.safetensors"));
+  assert.equal(pick(await read([`${weights}#heads=2+none`]), "init", "arch"), [
+    [`${weights}#heads=2`, "vit_small_patch14_reg4_dinov2"],
+  ]);
 });
 
 test("an entry that cannot be meant is refused with its reading", async () => {

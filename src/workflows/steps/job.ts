@@ -72,13 +72,15 @@ export class Job {
     };
   }
 
-  readModel(reference: string): Promise<StoredModel> {
-    return this.platform.readModel(reference, {
+  async readModel(reference: string): Promise<StoredModel> {
+    const model = await this.platform.readModel(reference, {
       onProgress: (file, done, total) => {
         this.signal.throwIfAborted();
         this.emit({ kind: "download", file, done, total });
       },
     });
+    this.note(...(model.notes ?? []));
+    return model;
   }
 
   async readClassifier(reference: string): Promise<StoredModel> {

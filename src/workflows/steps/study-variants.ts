@@ -1,11 +1,12 @@
 // From the entries of `compare`, such as "resnet50+teacher", to the variants of a study.
 import { InputError, option } from "../../errors.js";
 import { ARCHITECTURE_NAMES, parseArchitecture } from "../../models/families.js";
+import { CONFIG_FILE } from "../../models/io/model.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Design } from "../../train/design.js";
 import { OBJECTIVES } from "../../train/objectives/index.js";
 import { RECIPES } from "../../train/recipe.js";
-import type { Paths, Platform } from "../platform.js";
+import type { Platform } from "../platform.js";
 import { readDesign, recipeOptions, type RecipeRequest } from "./design.js";
 import type { Job } from "./job.js";
 
@@ -76,7 +77,7 @@ async function readEntries(platform: Platform, compare: string[]): Promise<Entry
 }
 
 async function readEntry(platform: Platform, written: string): Promise<Entry> {
-  const [, given, text] = /^(?:([^=/\\]+)=)?(.*)$/s.exec(written)!;
+  const [, given, text] = /^(?:([^=#/\\]+)=)?(.*)$/s.exec(written)!;
   const words = text.split("+").map((word) => word.trim());
   if (words.includes("") || given?.trim() === "")
     throw new InputError(
@@ -115,18 +116,20 @@ async function takePart(platform: Platform, words: string[]): Promise<Part> {
   }
   for (let count = words.length; count > 0; count--) {
     if (await platform.storage.exists(words.slice(0, count).join("+")))
-      return pathPart(platform.paths, take(count));
+      return pathPart(platform, take(count));
   }
-  return /[/\\]|\.json$/.test(word) ? pathPart(platform.paths, take(1)) : named("arch");
+  return /[/\\#]|\.json$/.test(word) ? pathPart(platform, take(1)) : named("arch");
 }
 
 /** A JSON file is a recipe, and any other path a model. Names that every run has give way to the run's own. */
-function pathPart(paths: Paths, path: string): Part {
+async function pathPart({ paths, storage }: Platform, path: string): Promise<Part> {
   const titleOf = (own: string, usual: string): string => {
     const { dir, base } = paths.parse(paths.resolve(own));
     return base === usual ? paths.parse(dir).base || base : base;
   };
-  const isModelFile = MODEL_FILE.test(paths.parse(path).base);
+  const isModelFile =
+    MODEL_FILE.test(paths.parse(path).base) &&
+    (await storage.exists(paths.join(paths.dirname(path), CONFIG_FILE)));
   if (/\.json$/i.test(path) && !isModelFile) {
     const title = titleOf(path, "recipe.json").replace(/(?<=.)\.json$/i, "");
     return { field: "recipe", value: path, title, isPath: true };
@@ -170,7 +173,7 @@ function unsupported(word: string): InputError {
     `The architecture "${word}" is not supported. Use one of ${ARCHITECTURE_NAMES.join(", ")}.\n` +
       `A variant may also be an alignment (${Object.keys(OBJECTIVES).join(", ")}), ` +
       `a recipe (${[...RECIPES.keys()].join(", ")} or a JSON file), ` +
-      `a starting model (${[...STARTS.keys()].join(", ")}, hf:OWNER/NAME or a folder), or several joined by +.`,
+      `a starting model (${[...STARTS.keys()].join(", ")}, hf:OWNER/NAME, a folder or a file of weights), or several joined by +.`,
   );
 }
 
