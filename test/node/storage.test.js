@@ -1,5 +1,6 @@
 // Saving and locking on file systems less prompt than a local Linux disk.
-import fs, { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import fs, { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -52,6 +53,32 @@ test("a lock is judged by whether its time moves, however late or early that tim
   assert.match(refusal, "in use by another lumengrad process");
   assert.equal(new Set(holders), new Set([hostname()]));
   assert.equal(readdirSync(shared), []);
+});
+
+test("where times move in steps of 2 s, as on FAT32, a lock is kept and respected", async () => {
+  const folder = newFolder();
+  const lock = join(folder, ".lock");
+  await withLock(folder, async (lost) => {
+    const rounding = setInterval(() => {
+      const seconds = 2 * Math.floor(statSync(lock).mtimeMs / 2000);
+      utimesSync(lock, seconds, seconds);
+    }, 5);
+    const refusal = await failureOf(() => withLock(folder, async () => {})).finally(() =>
+      clearInterval(rounding),
+    );
+    assert.match(refusal, "in use by another lumengrad process");
+    assert.not(lost.aborted);
+  });
+});
+
+test("a holder whose lock is taken over stops, and leaves the new lock alone", async () => {
+  const folder = newFolder();
+  await withLock(folder, async (lost) => {
+    writeFileSync(join(folder, ".lock", "holder"), "another");
+    await once(lost, "abort");
+    assert.match(lost.reason.message, "Another process took over");
+  });
+  assert.equal(readdirSync(folder), [".lock"]);
 });
 
 test.run();
