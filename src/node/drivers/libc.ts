@@ -1,4 +1,4 @@
-// Two things that opening a Vulkan driver needs and Node has no call for. Linux only.
+// What the C library does and Node has no call for. Linux only.
 import { closeSync, openSync } from "node:fs";
 import { constants, devNull } from "node:os";
 import koffi from "koffi";
@@ -10,6 +10,11 @@ const dlopen = libc.func("void *dlopen(const char *file, int flags)") as (
 ) => unknown;
 const dup = libc.func("int dup(int fd)") as (fd: number) => number;
 const dup2 = libc.func("int dup2(int from, int to)") as (from: number, to: number) => number;
+const fcntl = libc.func("int fcntl(int fd, int command, int value)") as (...values: number[]) => number;
+const execv = libc.func("int execv(const char *path, const char **args)") as (
+  path: string,
+  args: (string | null)[],
+) => number;
 
 const STDERR = 2;
 
@@ -30,4 +35,12 @@ export function withoutStderr<T>(action: () => T): T {
     closeSync(stderr);
     closeSync(sink);
   }
+}
+
+/** Turns this process into another program, which keeps its id, its signals and its three streams. Returns only if it cannot. */
+export function replaceProcess([program, ...args]: string[]): void {
+  const F_SETFD = 2;
+  // Node marks them to be closed on the way.
+  for (const stream of [0, 1, STDERR]) fcntl(stream, F_SETFD, 0);
+  execv(program, [program, ...args, null]);
 }

@@ -3,10 +3,13 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { type ImageRequest, type Prepared, prepareImage } from "../../data/images/prepare.js";
+import { addressSpaceLimit } from "../drivers/address-space.js";
 import { decodeFile } from "./decode.js";
 import { prepareAhead } from "./prepare-ahead.js";
 
 const MOST_WORKERS = 8;
+/** Under `ulimit -v`, each thread's heaps are reserved at the model's expense. */
+const ADDRESS_SPACE_PER_WORKER = 4 * 2 ** 30;
 /** A thread takes about as long to start as this many small images take to decode. */
 const FILES_PER_WORKER = 64;
 /** Enough to keep the threads busy while a batch is on the GPU, or while one file is slow. */
@@ -55,7 +58,8 @@ export async function* prepareAll(
   requests: Iterable<ImageRequest>,
 ): AsyncGenerator<[ImageRequest, Prepared]> {
   const lanes = [new Lane()];
-  const mostWorkers = Math.min(availableParallelism(), MOST_WORKERS);
+  const affordable = Math.floor(addressSpaceLimit() / ADDRESS_SPACE_PER_WORKER);
+  const mostWorkers = Math.min(availableParallelism(), MOST_WORKERS, affordable);
   const ahead: [ImageRequest, Promise<Answers>][] = [];
 
   async function* oldest(): AsyncGenerator<[ImageRequest, Prepared]> {
