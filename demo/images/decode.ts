@@ -1,7 +1,7 @@
 // The command line's decoding rules, in a browser. A file gives the same pixels, or is refused by name.
 import type { Picture } from "../../src/data/dataset.js";
+import { isDicom } from "../../src/data/images/formats.js";
 import { isJpeg } from "../../src/data/images/jpeg-segments.js";
-import { isDicom } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
 import { decodeBmp, isBmp } from "../../src/node/images/decode-bmp.js";
 import { damaged, empty, unrecognised } from "../../src/data/images/refusals.js";
@@ -33,5 +33,5 @@ function decodeByContent(bytes: Buffer): Picture | Promise<Picture> {
   if (isBmp(bytes)) return decodeBmp(bytes);
   if (start.startsWith("II+\0") || start.startsWith("MM\0+")) throw commandLineOnly("a BigTIFF");
   if (start.startsWith("GIF8")) throw commandLineOnly("a GIF");
-  throw unrecognised();
+  throw unrecognised(bytes);
 }

@@ -242,6 +242,13 @@ test("an empty file, a text file and a drawing are refused", async () => {
   assert.match(await refused('<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4"/>'), "SVG format");
 });
 
+test("a phone's HEIC photo and an AVIF are refused by name, whole or not", async () => {
+  const avif = await encoder(quarters).avif({ effort: 0 }).toBuffer();
+  assert.match(await refusal(() => decodeImage(avif)), "a photo in the AVIF format");
+  for (const brands of ["heic\0\0\0\0mif1heic", "mif1\0\0\0\0mif1heix"])
+    assert.match(await refusal(() => decodeImage(Buffer.from(`\0\0\0\x18ftyp${brands}`))), "HEIC");
+});
+
 test("a header that claims too many pixels is refused", async () => {
   const jpeg = await encoder(quarters).jpeg().toBuffer();
   const frame = jpeg.indexOf(Buffer.from([0xff, 0xc0]));

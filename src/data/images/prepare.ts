@@ -25,9 +25,14 @@ export interface Decoded {
   digest: string;
   /** Set only if the file has several. */
   frame?: number;
+  /** When that frame appears, in seconds from the first. The slices of a scan have no time. */
+  time?: number;
   /** The highest value in a 16-bit file. */
   brightest?: number;
 }
+
+/** What a format's decoder gives, which does not hash the file. */
+export type Frame = Omit<Decoded, "digest">;
 
 /** Gives frames in order. Refuses with an InputError that starts with the path. */
 export type Decoder = (file: ImageFile) => AsyncIterable<Decoded>;

@@ -1,4 +1,5 @@
 import { InputError } from "../../errors.js";
+import { heifFormatOf } from "./formats.js";
 
 export const MEGAPIXEL_LIMIT = 100;
 
@@ -22,7 +23,10 @@ export function empty(): InputError {
   return new InputError("is empty. Copy or export it again.");
 }
 
-export function unrecognised(): InputError {
+/** For a file that no decoder takes. */
+export function unrecognised(bytes: Uint8Array): InputError {
+  const format = heifFormatOf(bytes);
+  if (format) return unsupported(`a photo in the ${format} format`);
   return new InputError(
     "is not a PNG, JPEG, BMP, TIFF, WebP or DICOM image, or is too truncated or damaged to tell. Export it again as one.",
   );

@@ -35,10 +35,11 @@ async function checkedHeader(buffer: Buffer): Promise<Metadata> {
     sharp(buffer, { page, limitInputPixels: false, failOn: "error" })
       .metadata()
       .catch(() => {
-        throw unrecognised();
+        throw unrecognised(buffer);
       });
   const header = await headerOf(0);
   const { format, width, height, depth, space, channels, pages = 1 } = header;
+  if (format === "heif") throw unrecognised(buffer);
   if (!FORMATS.includes(format)) throw unsupported(`in the ${format.toUpperCase()} format`);
   refuseIfHuge(width, height);
   if (/lab/.test(space)) throw unsupported("an image in Lab colour");

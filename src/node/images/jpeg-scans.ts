@@ -4,22 +4,17 @@
 import {
   type FrameHeader,
   frameHeaderOf,
-  isRestart,
-  MARK,
   MARKERS,
   partsOf,
   segmentsOf,
   uint16At,
 } from "../../data/images/jpeg-segments.js";
 import { damaged } from "../../data/images/refusals.js";
+import { Bits, type Codes, intervalEnd, readTables } from "./huffman.js";
 
 /** The frame markers of files that code each block once and whole, as cameras do. */
 const SEQUENTIAL = [0xc0, 0xc1];
 const LAST_COEFFICIENT = 63;
-const LONGEST_CODE = 16;
-
-/** A Huffman table. For any 16 bits, the code that they start with: its length in the high byte, its symbol in the low. */
-type Codes = Uint16Array;
 
 /** The same picture with no padding between or after its parts, and with the header values that the standard asks. */
 export function withoutOddities(bytes: Uint8Array): Buffer {
@@ -41,19 +36,6 @@ export function withoutOddities(bytes: Uint8Array): Buffer {
   return Buffer.concat(partsOf(segments));
 }
 
-function readTables(body: Uint8Array, tables: Map<number, Codes>): void {
-  for (let at = 0; at + LONGEST_CODE < body.length;) {
-    const codes = new Uint16Array(1 << LONGEST_CODE);
-    tables.set(body[at], codes);
-    const counts = body.subarray(at + 1, (at += 1 + LONGEST_CODE));
-    let next = 0;
-    for (let length = 1; length <= LONGEST_CODE; length++) {
-      for (let left = counts[length - 1]; left > 0; left--)
-        codes.fill((length << 8) | body[at++], next, (next += 1 << (LONGEST_CODE - length)));
-    }
-  }
-}
-
 /** Cuts each restart interval where its last block ends. */
 function withoutPadding(
   header: Uint8Array,
@@ -67,13 +49,11 @@ function withoutPadding(
   if (blocks.flat().some((codes) => !codes)) return data;
   const parts: Uint8Array[] = [];
   for (let [start, left] = [0, units]; left > 0; left -= restartInterval) {
-    let end = data.indexOf(MARK, start);
-    while (end >= 0 && !isRestart(data[end + 1])) end = data.indexOf(MARK, end + 1);
-    if (end < 0) end = data.length;
+    const end = intervalEnd(data, start);
     const bits = new Bits(data.subarray(start, end));
     for (let unit = Math.min(left, restartInterval); unit > 0; unit--)
       for (const codes of blocks)
-        if (!bits.skipBlock(codes[0], codes[1])) throw damaged("not all of its pixels can be decoded");
+        if (!skipBlock(bits, codes[0], codes[1])) throw damaged("not all of its pixels can be decoded");
     parts.push(data.subarray(start, start + bits.bytesUsed()));
     if (left > restartInterval) parts.push(data.subarray(end, end + 2));
     start = end + 2;
@@ -110,44 +90,16 @@ function layoutOf(
   };
 }
 
-/** The coded bits of one restart interval. */
-class Bits {
-  /** The bytes, less the zero that follows each 0xff to tell it from a marker, and with room to look past the end. */
-  private readonly plain: Uint8Array;
-  private readonly length: number;
-  private at = 0;
-
-  constructor(bytes: Uint8Array) {
-    this.plain = new Uint8Array(bytes.length + 3);
-    let length = 0;
-    for (let from = 0; from < bytes.length; from += bytes[from] === MARK ? 2 : 1)
-      this.plain[length++] = bytes[from];
-    this.length = 8 * length;
+/** Reads past one block. False if the bits run out or make no sense. */
+function skipBlock(bits: Bits, first: Codes, others: Codes): boolean {
+  for (let coefficient = 0; coefficient <= LAST_COEFFICIENT; coefficient++) {
+    const code = (coefficient === 0 ? first : others)[bits.ahead()];
+    // A symbol is a run of zeros, and the length of the value that follows the code.
+    const zeros = (code >> 4) & 15;
+    const valueLength = code & 15;
+    if (code === 0 || !bits.skip((code >> 8) + valueLength)) return false;
+    if (coefficient > 0 && valueLength === 0 && zeros < 15) break;
+    coefficient += zeros;
   }
-
-  /** Reads past one block. False if the bits run out or make no sense. */
-  skipBlock(first: Codes, others: Codes): boolean {
-    const { plain } = this;
-    for (let coefficient = 0; coefficient <= LAST_COEFFICIENT; coefficient++) {
-      const byte = this.at >> 3;
-      const ahead = ((plain[byte] << 16) | (plain[byte + 1] << 8) | plain[byte + 2]) >> (8 - (this.at & 7));
-      const code = (coefficient === 0 ? first : others)[ahead & 0xffff];
-      // A symbol is a run of zeros, and the length of the value that follows the code.
-      const zeros = (code >> 4) & 15;
-      const valueLength = code & 15;
-      this.at += (code >> 8) + valueLength;
-      if (code === 0 || this.at > this.length) return false;
-      if (coefficient > 0 && valueLength === 0 && zeros < 15) break;
-      coefficient += zeros;
-    }
-    return true;
-  }
-
-  /** As they stand in the file. */
-  bytesUsed(): number {
-    const used = Math.ceil(this.at / 8);
-    let marks = 0;
-    for (let at = 0; at < used; at++) if (this.plain[at] === MARK) marks++;
-    return used + marks;
-  }
+  return true;
 }

@@ -1,135 +1,106 @@
-// A DICOM file's pictures, as pydicom gives them with the palette or the window applied.
-import { inflateRawSync } from "node:zlib";
-import parser, { type DataSet, type Element } from "dicom-parser";
+// A DICOM file's pictures, with the palette or the window applied.
 import type { Picture } from "../../../data/dataset.js";
-import type { ImageFile } from "../../../data/images/prepare.js";
-import { damaged, refuseIfHuge } from "../../../data/images/refusals.js";
-import { frameStep } from "../../../data/images/series.js";
+import { damaged } from "../../../data/images/refusals.js";
+import { steadyTiming, type Timing, timingOf } from "../../../data/images/series.js";
 import { InputError } from "../../../errors.js";
-import { COLOURS, type Layout, unreadable } from "./layout.js";
+import { type DataSet, type Element, fragmentsOf } from "./data-set.js";
+import { type Layout, layoutOf, unreadable } from "./layout.js";
 import { render } from "./render.js";
-import { type Syntax, syntaxOf } from "./syntaxes.js";
-import { numberIn, TAGS } from "./tags.js";
+import { type Syntax, syntaxOf, uncompressedLength } from "./syntaxes.js";
+import { TAGS } from "./tags.js";
 
-const MOST_INFLATED_BYTES = 2 ** 30;
+/** How a JPEG, a JPEG 2000 code stream and a JP2 file open. */
+const FRAME_OPENING = /^(ffd8ff|ff4fff51|0000000c6a50)/;
 
 export class Dicom {
   readonly frames: number;
-  private readonly tags: DataSet;
   private readonly pixels: Element;
   private readonly syntax: Syntax;
   private readonly layout: Layout;
+  private compressedFrames?: Buffer[][];
 
   /** Judges the header, before any pixel is decoded. */
-  constructor(bytes: Uint8Array) {
-    const syntaxId = statedSyntax(bytes);
+  constructor(
+    private readonly tags: DataSet,
+    syntaxId: string,
+  ) {
     this.syntax = syntaxOf(syntaxId);
-    const tags = (this.tags = parsed(bytes, syntaxId));
-    this.pixels = tags.elements[TAGS.pixels];
-    if (TAGS.floatPixels in tags.elements || TAGS.doublePixels in tags.elements)
-      throw unreadable("floating-point values");
-    if (!this.pixels)
-      throw new InputError("is a DICOM file with no image, such as a report or a plan. Leave it out.");
+    this.pixels = pixelsOf(tags);
     this.layout = layoutOf(tags);
-    this.frames = Math.max(1, Math.floor(numberIn(tags, TAGS.frames) ?? 1));
-    if (this.pixels.dataOffset + this.pixels.length > tags.byteArray.length)
-      throw damaged("its pixels are cut short");
+    this.frames = Math.max(1, Math.floor(tags.number(TAGS.frames) ?? 1));
   }
 
-  /** In order, from 1. */
-  framesFor(file: ImageFile): number[] {
-    if (file.frames) return file.frames.filter((frame) => frame <= this.frames).sort((a, b) => a - b);
-    const step = frameStep(this.frames, this.rate(), file);
-    return Array.from({ length: Math.ceil(this.frames / step) }, (_, taken) => 1 + taken * step);
+  /** Undefined unless it is a film. */
+  timing(): Timing | undefined {
+    const { tags, frames } = this;
+    const rate = frameRateOf(tags);
+    // Each is the time since the frame before, so the first is 0.
+    const gaps = tags.numbers(TAGS.frameTimes).slice(1);
+    if (gaps.length === frames - 1 && gaps.some((gap) => gap > 0)) return { ...timingOf([...gaps, 0]), rate };
+    if (!rate) return undefined;
+    // Each frame's time takes memory, so the count must be one that the file could hold.
+    if (8 * frames > tags.bytes.length) throw damaged("some of its frames are missing");
+    return steadyTiming(frames, rate);
   }
 
   async picture(frame: number): Promise<Picture> {
     try {
-      const levels = await this.syntax.decode(this.bytesOf(frame - 1), this.layout);
-      return render(levels, this.layout, this.tags, frame - 1);
+      const bytes = this.syntax.compressed ? this.compressed(frame - 1) : this.uncompressed(frame - 1);
+      return render(await this.syntax.decode(bytes, this.layout), this.layout, this.tags, frame - 1);
     } catch (error) {
+      if (/out of memory|allocation failed/i.test(String(error)))
+        throw new Error("There is not enough memory to decode a DICOM file.", { cause: error });
       // The libraries' own messages may quote the file.
       throw error instanceof InputError ? error : damaged("not all of its pixels can be decoded");
     }
   }
 
-  /** Frames a second, if it is a film. */
-  private rate(): number | undefined {
-    const { tags } = this;
-    // In the list of times between frames, the first is always 0.
-    const milliseconds = numberIn(tags, TAGS.frameTime) || numberIn(tags, TAGS.frameTimes, 1);
-    return milliseconds
-      ? 1000 / milliseconds
-      : numberIn(tags, TAGS.cineRate) || numberIn(tags, TAGS.displayRate);
+  private compressed(index: number): Uint8Array {
+    this.compressedFrames ??= this.fragmentsByFrame();
+    if (this.compressedFrames.length !== this.frames) throw damaged("some of its frames are missing");
+    return Buffer.concat(this.compressedFrames[index]);
   }
 
-  private bytesOf(index: number): Uint8Array {
-    const { tags, pixels, frames, layout } = this;
-    if (this.syntax.compressed !== Boolean(pixels.encapsulatedPixelData))
-      throw damaged("its pixels are not stored as its transfer syntax says");
-    if (pixels.fragments) {
-      const { fragments, basicOffsetTable = [] } = pixels;
-      if (frames === 1)
-        return parser.readEncapsulatedPixelDataFromFragments(tags, pixels, 0, fragments.length);
-      if (fragments.length === frames)
-        return parser.readEncapsulatedPixelDataFromFragments(tags, pixels, index);
-      const offsets =
-        basicOffsetTable.length > 0 ? basicOffsetTable : parser.createJPEGBasicOffsetTable(tags, pixels);
-      if (offsets.length !== frames) throw damaged("some of its frames are missing");
-      return parser.readEncapsulatedImageFrame(tags, pixels, index, offsets);
+  /** A frame may be split into several fragments. The table of offsets is often empty, so its own opening tells. */
+  private fragmentsByFrame(): Buffer[][] {
+    const read = (at: number, length: number): Buffer => this.tags.bytes.subarray(at, at + length);
+    const fragments = fragmentsOf(this.pixels, this.tags.bytes.length, read);
+    const frames: Buffer[][] = [];
+    for (const { at, length } of fragments) {
+      const opensFrame =
+        this.frames > 1 &&
+        (fragments.length === this.frames || FRAME_OPENING.test(read(at, 6).toString("hex")));
+      if (opensFrame || frames.length === 0) frames.push([]);
+      frames.at(-1)!.push(read(at, length));
     }
-    const { width, height, channels, colours, bitsAllocated } = layout;
-    const length = (width * height * (colours === "YBR_FULL_422" ? 2 : channels) * bitsAllocated) / 8;
-    if (frames * length > pixels.length) throw damaged("its pixels are cut short");
+    return frames;
+  }
+
+  private uncompressed(index: number): Uint8Array {
+    const { tags, pixels, frames, layout } = this;
+    if (pixels.length === undefined) throw damaged("its pixels are not stored as its transfer syntax says");
+    const [stored, length] = [tags.value(TAGS.pixels), uncompressedLength(layout)];
+    if (frames * length > stored.length) throw damaged("its pixels are cut short");
+    if (!tags.encoding.bigEndian) return stored.subarray(index * length, (index + 1) * length);
     // Big-endian files swap the bytes of each value, and of each pair of 8-bit values that are stored as words.
-    const swap = this.syntax.bigEndian ? Math.max(bitsAllocated / 8, pixels.vr === "OW" ? 2 : 1) - 1 : 0;
-    const stored = tags.byteArray.subarray(pixels.dataOffset);
-    if (swap === 0) return stored.subarray(index * length, (index + 1) * length);
+    const swap = Math.max(layout.bitsAllocated / 8, pixels.vr === "OW" ? 2 : 1) - 1;
     return new Uint8Array(length).map((_, at) => stored[(index * length + at) ^ swap]);
   }
 }
 
-/** From the file's own header, which is stored the same way in every syntax. The library's types leave this call out. */
-function statedSyntax(bytes: Uint8Array): string {
-  const { readPart10Header } = parser as unknown as { readPart10Header: (bytes: Uint8Array) => DataSet };
-  try {
-    return readPart10Header(bytes).string(TAGS.transferSyntax) ?? "";
-  } catch {
-    throw damaged("its DICOM header is cut short");
-  }
+export function pixelsOf({ elements }: DataSet): Element {
+  const pixels = elements.get(TAGS.pixels);
+  if (pixels) return pixels;
+  if (elements.has(TAGS.floatPixels) || elements.has(TAGS.doublePixels))
+    throw unreadable("floating-point values");
+  throw new InputError("is a DICOM file with no image, such as a report or a plan. Leave it out.");
 }
 
-function parsed(bytes: Uint8Array, syntaxId: string): DataSet {
-  const inflater = (all: Uint8Array, start: number): Buffer =>
-    inflateRawSync(all.subarray(start), { maxOutputLength: MOST_INFLATED_BYTES });
-  try {
-    return parser.parseDicom(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), { inflater });
-  } catch {
-    throw damaged(`its DICOM tags are cut short, or are not in its transfer syntax, ${syntaxId}`);
-  }
-}
-
-function layoutOf(tags: DataSet): Layout {
-  const [width, height, channels, bitsAllocated] = [
-    TAGS.width,
-    TAGS.height,
-    TAGS.channels,
-    TAGS.bitsAllocated,
-  ].map((tag) => tags.uint16(tag));
-  if (!width || !height || !channels || !bitsAllocated)
-    throw damaged("it does not give the size of its pixels");
-  refuseIfHuge(width, height);
-  if (![8, 16, 32].includes(bitsAllocated)) throw unreadable(`${bitsAllocated}-bit values`);
-  const colours = tags.string(TAGS.colours) as Layout["colours"];
-  if (COLOURS[colours] !== channels) throw unreadable("a rare photometric interpretation");
-  return {
-    width,
-    height,
-    channels,
-    colours,
-    bitsAllocated,
-    bitsStored: Math.min(bitsAllocated, tags.uint16(TAGS.bitsStored) || bitsAllocated),
-    signed: tags.uint16(TAGS.signed) === 1,
-    planar: tags.uint16(TAGS.planar) === 1,
-  };
+/** The frames a second that a film states. */
+export function frameRateOf(tags: DataSet): number | undefined {
+  const milliseconds = tags.number(TAGS.frameTime) || tags.numbers(TAGS.frameTimes)[1];
+  const rate = milliseconds
+    ? 1000 / milliseconds
+    : tags.number(TAGS.cineRate) || tags.number(TAGS.displayRate);
+  return rate && rate > 0 ? rate : undefined;
 }

@@ -1,4 +1,4 @@
-// The four unrelated kinds of JPEG that DICOM uses, each through its own library.
+// The four unrelated kinds of JPEG that DICOM uses.
 import { createRequire } from "node:module";
 import {
   frameHeaderOf,
@@ -11,15 +11,10 @@ import {
 import { damaged } from "../../../data/images/refusals.js";
 import { decodeStill } from "../decode-still.js";
 import { interleaved, type Layout, type Levels, unreadable, valuesOf } from "./layout.js";
+import { losslessValues } from "./lossless-jpeg.js";
 
 // These libraries bring no types, and each is loaded only when a file needs it.
 const require = createRequire(import.meta.url);
-
-interface LosslessDecoder {
-  decode(buffer: ArrayBuffer): Uint8Array | Uint16Array;
-  /** The row that it has reached. */
-  yLoc: number;
-}
 
 interface WasmDecoder {
   getEncodedBuffer(length: number): Uint8Array;
@@ -59,26 +54,7 @@ export function decodeLosslessJpeg(frame: Uint8Array, layout: Layout): Levels {
   const segments = segmentsOf(frame);
   const header = frameHeaderOf(segments);
   checkSize({ ...header, channels: header.channels.length }, layout);
-  const scans = segments.filter(({ marker }) => marker === MARKERS.scan);
-  const [predictor, , shift] = scans[0].body.subarray(-3);
-  const restarts = segments.some(
-    ({ marker, body }) => marker === MARKERS.restartInterval && uint16At(body, 0) > 0,
-  );
-  // The library would give wrong pixels for these.
-  if (
-    scans.length > 1 ||
-    shift > 0 ||
-    (restarts && predictor !== 1) ||
-    (layout.channels > 1 && (header.precision > 8 || restarts))
-  )
-    throw unreadable("a rare form of the transfer syntax JPEG Lossless");
-  const { Decoder } = require("jpeg-lossless-decoder-js") as { Decoder: new () => LosslessDecoder };
-  const decoder = new Decoder();
-  // It may read past one end marker and make pixels up, but not past a run of them.
-  const ends = Buffer.alloc(1024, Buffer.of(MARK, MARKERS.end));
-  const values = decoder.decode(new Uint8Array(Buffer.concat([...partsOf(segments), ends])).buffer);
-  if (decoder.yLoc < layout.height) throw damaged("its pixels are cut short");
-  return { values };
+  return { values: losslessValues(segments, header) };
 }
 
 export async function decodeJpegLs(frame: Uint8Array, layout: Layout): Promise<Levels> {

@@ -1,7 +1,10 @@
+import { damaged, refuseIfHuge } from "../../../data/images/refusals.js";
 import { InputError } from "../../../errors.js";
+import type { DataSet } from "./data-set.js";
+import { TAGS } from "./tags.js";
 
 /** The photometric interpretations that are read, with their channels. */
-export const COLOURS = {
+const COLOURS = {
   MONOCHROME1: 1,
   MONOCHROME2: 1,
   "PALETTE COLOR": 1,
@@ -20,6 +23,7 @@ export interface Layout {
   colours: keyof typeof COLOURS;
   bitsAllocated: number;
   bitsStored: number;
+  highBit: number;
   signed: boolean;
   /** Whether uncompressed channels lie one after another. */
   planar: boolean;
@@ -32,6 +36,31 @@ export interface Levels {
   isRgb?: boolean;
   /** Set when the codec's own precision, and not the header's, tells where a sign bit is. */
   bits?: number;
+}
+
+export function layoutOf(tags: DataSet): Layout {
+  const [width, height, bitsAllocated] = [TAGS.width, TAGS.height, TAGS.bitsAllocated].map((tag) =>
+    tags.word(tag),
+  );
+  if (!width || !height || !bitsAllocated) throw damaged("it does not give the size of its pixels");
+  refuseIfHuge(width, height);
+  if (![8, 16, 32].includes(bitsAllocated)) throw unreadable(`${bitsAllocated}-bit values`);
+  // The oldest files are all grey, and do not say so.
+  const channels = tags.word(TAGS.channels) ?? 1;
+  const colours = (tags.text(TAGS.colours) || "MONOCHROME2") as Layout["colours"];
+  if (COLOURS[colours] !== channels) throw unreadable("a rare photometric interpretation");
+  const bitsStored = Math.min(bitsAllocated, tags.word(TAGS.bitsStored) || bitsAllocated);
+  return {
+    width,
+    height,
+    channels,
+    colours,
+    bitsAllocated,
+    bitsStored,
+    highBit: Math.min(bitsAllocated - 1, tags.word(TAGS.highBit) ?? bitsStored - 1),
+    signed: tags.word(TAGS.signed) === 1,
+    planar: tags.word(TAGS.planar) === 1,
+  };
 }
 
 export function unreadable(what: string): InputError {

@@ -5,7 +5,6 @@ import { interleaved, type Layout, type Levels, unreadable, valuesOf } from "./l
 
 export interface Syntax {
   compressed: boolean;
-  bigEndian?: boolean;
   decode(this: void, frame: Uint8Array, layout: Layout): Levels | Promise<Levels>;
 }
 
@@ -17,8 +16,9 @@ const by = (decode: Syntax["decode"]): Syntax => ({ compressed: true, decode });
 const SYNTAXES: Record<string, Syntax> = {
   "": plain,
   ".1": plain,
+  ".1.98": by(decodeUncompressed),
   ".1.99": plain,
-  ".2": { ...plain, bigEndian: true },
+  ".2": plain,
   ".5": by(decodeRunLengths),
   ".4.50": by(decodeJpeg),
   ".4.51": by(decodeJpeg),
@@ -34,12 +34,14 @@ const REFUSED: [RegExp, string][] = [
   [/^\.4\.(5\d|6[0-6])$/, "a retired JPEG process"],
   [/^\.4\.9[23]$/, "JPEG 2000 Part 2"],
   [/^\.4\.(9[45]|20[45])$/, "JPIP"],
-  [/^\.4\.10[01]\b/, "MPEG-2"],
-  [/^\.4\.10[2-6]\b/, "MPEG-4 AVC/H.264"],
-  [/^\.4\.10[78]$/, "HEVC/H.265"],
   [/^\.4\.11[0-2]$/, "JPEG XL"],
   [/^\.4\.20[1-3]$/, "High-Throughput JPEG 2000"],
 ];
+
+/** MPEG-2, H.264 or HEVC. */
+export function isVideoSyntax(id: string): boolean {
+  return id.startsWith(STANDARD) && /^\.4\.10[0-8](\.1)?$/.test(id.slice(STANDARD.length));
+}
 
 export function syntaxOf(id: string): Syntax {
   if (!/^[\d.]{1,64}$/.test(id)) throw damaged("it names no transfer syntax");
@@ -49,11 +51,16 @@ export function syntaxOf(id: string): Syntax {
   throw unreadable(`the transfer syntax ${id}${name ? ` (${name})` : ""}`);
 }
 
-function decodeUncompressed(
-  frame: Uint8Array,
-  { bitsAllocated, channels, colours, planar, width, height }: Layout,
-): Levels {
-  const stored = valuesOf(frame, bitsAllocated);
+/** Of one frame, in bytes. */
+export function uncompressedLength({ width, height, channels, colours, bitsAllocated }: Layout): number {
+  return (width * height * (colours === "YBR_FULL_422" ? 2 : channels) * bitsAllocated) / 8;
+}
+
+function decodeUncompressed(frame: Uint8Array, layout: Layout): Levels {
+  const { bitsAllocated, channels, colours, planar, width, height } = layout;
+  const length = uncompressedLength(layout);
+  if (frame.length < length) throw damaged("its pixels are cut short");
+  const stored = valuesOf(frame.subarray(0, length), bitsAllocated);
   if (colours !== "YBR_FULL_422") return { values: planar ? interleaved(stored, channels) : stored };
   // Two pixels are stored as both lumas, and then the blue and red chroma that they share.
   const values = new Uint32Array(3 * width * height).map((_, at) => {
