@@ -7,7 +7,7 @@ const DESCRIPTIONS = { SwiGLU: "a gated MLP", RoPE: "rotary positions" };
 type Layer = keyof typeof DESCRIPTIONS;
 
 const GATED = /\.mlp\.(w[123]|w12|fc1_g|weights_in|gate_proj)\./;
-const ROTARY = /rope|rotary|freqs/i;
+const ROTARY = /(^|[._])(rope|rotary|freqs)([._]|$)/;
 
 /** By the tensors' names in timm's, Meta's or Transformers' layout. `hasRope` is for a sign that they do not give. */
 export function refuseMissingLayers(tensors: Shapes, source: string, hasRope: boolean = false): void {

@@ -145,6 +145,14 @@ test("Python 2's strings and its OrderedDict are read", async () => {
   assert.equal([...weights.get("w").values], [3]);
 });
 
+test("a subclass of Tensor is read as a tensor, unless it is made in another way", async () => {
+  const [maker, args] = pickledTensor({ shape: [1], strides: [1] }).split(/(?<=_v2\n)/);
+  const subclass = (name, maker) =>
+    `${pickledText(name)}ctorch._tensor\n_rebuild_from_type_v2\n(${maker}clab\nWeight\n${args.slice(0, -1)}}tRs`;
+  const pickle = `}${subclass("plain", maker)}${subclass("other", "clab\nmake\n")}`;
+  assert.equal([...(await load(zipAround(pickle, { 0: new Uint8Array(4) }))).keys()], ["plain"]);
+});
+
 const withStorage = (view) =>
   zipAround(`}${pickledText("w")}${pickledTensor(view)}s`, { 0: new Uint8Array(16) });
 const rezipped = (more, level = 0) => zipSync({ ...unzipSync(bytesOf("zip-2.pt")), ...more }, { level });

@@ -1,7 +1,7 @@
 // Finds the tensors in what a pickle describes, and names each by its path: `teacher.backbone.cls_token`.
 import { printable } from "../open-file.js";
 import { damaged, overLimit } from "./faults.js";
-import { Call } from "./pickle.js";
+import { Call, Name } from "./pickle.js";
 
 const MOST_DEPTH = 64;
 const MOST_TENSORS = 100_000;
@@ -36,8 +36,10 @@ export function findTensors(root: unknown, source: string): Map<string, Call> {
 /** A tensor may be wrapped as a Parameter, or as a subclass. */
 function tensorIn(value: unknown): Call | undefined {
   if (isCall(value, /^torch\._utils\._rebuild_parameter(_with_state)?$/)) value = value.args[0];
-  if (isCall(value, /^torch\._tensor\._rebuild_from_type(_v2)?$/) && Array.isArray(value.args[2]))
-    return new Call(undefined, value.args[2]);
+  if (isCall(value, /^torch\._tensor\._rebuild_from_type(_v2)?$/)) {
+    const [maker, , args] = value.args;
+    if (maker instanceof Name && Array.isArray(args)) value = new Call(maker.text, args);
+  }
   return isCall(value, /^torch\._utils\._rebuild_tensor(_v[23])?$/) ? value : undefined;
 }
 
