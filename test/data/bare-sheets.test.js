@@ -62,6 +62,7 @@ test("a box in four columns is read in the form that its headings say", async ()
     "Bbox [x,y,w,h]": "1,2,3,4",
     "roi_height,roi_width,Top,Left": "4,3,2,1",
     "width,height,xmin,ymin,xmax,ymax": "8,8,1,2,4,6",
+    "x (px),y (px),w,h": "１,2.0E+00,3.0,4",
     "x0,y0,x1,y1": "1,2,4,6",
     "x1,y1,x2,y2": "1,2,4,6",
     "x_center,y_center,w,h": '"2,5",4,3,4',
@@ -75,7 +76,9 @@ test("a box in four columns is read in the form that its headings say", async ()
   assert.equal((await read(["image,label,a,b,c,d", rows[1]], { columns: { box: "a,b,c,d" } })).boxes, [
     "1,2,3,4",
   ]);
-  assertMessages((await read([rows[0], "0.png,a,1,2,,4"])).problems, [/row 2: the box .* not four numbers/]);
+  assertMessages((await read([rows[0], "0.png,a,1,2,,4"])).problems, [
+    /row 2: the box's column "w" holds ""/,
+  ]);
   assertMessages((await read([rows[0], "0.png,a,0.1,0.2,0.3,0.4"])).problems, [/fractions/]);
   assert.match((await read(["image,label,bbox", "0.png,a,1 2 3 4"])).warnings.join(), /‹column: box=bbox›/);
 });

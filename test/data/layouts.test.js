@@ -49,6 +49,7 @@ const FOUND = [
   ],
   ["{band,seg}/{1,2,3}.png", "class", "band,seg"],
   ["{mask,no_mask}/{1,2,3}.png", "class", "mask,no_mask"],
+  ["{with_mask,bare}/{101,102,103}.png", "class", "bare,with_mask"],
   ["download/data/{a,b}/1.png", "any/any/class", "a,b"],
   [["a/a/1.png", "b/b/1.png"], "class", "a,b"],
   ["fold_{0,1,2}/{all,hem}/1.png", "fold/class", "all,hem"],
@@ -181,6 +182,11 @@ for (const [images, masks, mask] of MASKS) {
     assert.match(data.warnings.join(), /masks among the images/);
   });
 }
+
+test("a class of bright shapes on black is no set of masks", async () => {
+  const others = { ...filesOf("{a,b}/{1,2}.png", PHOTO), ...filesOf("c/{1,2}.png", painted(255)) };
+  assert.equal((await read([], { others })).valuesOf("label"), ["a", "b", "c"]);
+});
 
 test("images and their masks are not two classes", async () => {
   for (const [images, masks] of [

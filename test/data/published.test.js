@@ -19,7 +19,7 @@ const METADATA = [
   "L3,clinical,A_3,York",
   "L3,dermoscopic,B_3,York",
 ];
-const TRUTH = ["Lesion;BCC;MEL;NV", "L2;0,0;0,0;1,0", "L1;1.0;0.0;0.0", "L3;0;0;1"];
+const TRUTH = ["Lesion;BCC;MEL;NV", "L2;0,0;0,0;1,0", "L1;1.0E+00;0.0;0E-01", "L3;0;0;1"];
 const PUBLISHED = {
   join: ["truth.csv"],
   root: ".",

@@ -12,9 +12,13 @@ const MASK_WORD = /\b(masks?|segmentations?|ground ?truths?|annotations?)\b/;
 const DOUBTFUL_WORD = /\b(segs?|gts?|labels?|annos?|rois?)\b/;
 const NAMING_WORDS = new RegExp(`${MASK_WORD.source}|${DOUBTFUL_WORD.source}|\\b(images?|imgs?)\\b`, "g");
 
-/** So many of a set are decoded, and a set that no name gives away is looked at if it is this share of the images. */
+/** So many of a set are decoded. */
 const LOOKED_AT = 5;
-const LEAST_SHARE = 0.05;
+/**
+ * A set that no name gives away must be this share of the images. Most images have a mask, which tells a folder of
+ * masks from one dark class among several.
+ */
+const LEAST_SHARES = { addition: 0.05, other: 0.4 };
 
 /** Images that have one folder's name in common, or one addition to other images' names. */
 interface Suspects {
@@ -37,7 +41,8 @@ export async function masksAmong(reader: ImageReader, images: FoundImage[]): Pro
     const members = suspects.members.filter((image) => !masks.has(image));
     const isNamed = MASK_WORD.test(words) || DOUBTFUL_WORD.test(words);
     if (members.length === 0 || members.length + masks.size === images.length) continue;
-    if (!isNamed && members.length < LEAST_SHARE * images.length) continue;
+    if (!isNamed && members.length < LEAST_SHARES[isAddition ? "addition" : "other"] * images.length)
+      continue;
 
     const inSet = new Set(members);
     const originalOf = ({ name }: FoundImage): FoundImage | undefined =>
@@ -48,7 +53,7 @@ export async function masksAmong(reader: ImageReader, images: FoundImage[]): Pro
     const namesakes = partners.filter((image) => image !== undefined);
     const hasNamesakes = namesakes.length >= 0.8 * partners.length;
     const areMasks =
-      (hasNamesakes && (MASK_WORD.test(words) || (isNamed && isAddition))) ||
+      (hasNamesakes && (isAddition ? isNamed : MASK_WORD.test(words) && identityOf(words) === "")) ||
       ((isNamed || hasNamesakes) &&
         (await arePainted(reader, members)) &&
         (isNamed || !(await arePainted(reader, namesakes))));

@@ -1,5 +1,8 @@
 // A box that a sheet gives in four columns.
+import { quoted } from "../../phrases.js";
 import { wordsOf } from "../labels.js";
+import { numberIn } from "../numbers.js";
+import type { Row } from "./row.js";
 
 /** What `box` is set to for whole images, whatever columns the sheet has. */
 export const NO_BOX = "none";
@@ -48,11 +51,24 @@ export function boxHeadings(named: string = ""): string[] | undefined {
   return headings.length === 4 ? headings : undefined;
 }
 
-/** Four cells as one that holds `x,y,w,h`. Headings that say nothing else are taken to be in that order. */
-export function joinBox(headings: string[], cells: string[]): string {
-  if (cells.every((cell) => cell === "")) return "";
-  const [a, b, c, d] = cells.map((cell) => (cell === "" ? NaN : Number(cell.replace(/,(?!\d{3}$)/, "."))));
-  if ([a, b, c, d].some(Number.isNaN)) return cells.join("; ");
+/**
+ * A row's four cells as one that holds `x,y,w,h`. Headings that say nothing else are taken to be in that order.
+ * Empty if the cells all are, or if the row has a problem.
+ */
+export function joinBox(row: Row, columns: { heading: string; position: number }[]): string {
+  const headings = columns.map(({ heading }) => heading);
+  const reported = row.problems.length;
+  const cells = columns.map(({ heading, position }) => row.optional(position, `column ${quoted(heading)}`));
+  if (row.problems.length > reported || cells.every((cell) => cell === "")) return "";
+  const numbers = cells.map(numberIn);
+  const bad = numbers.indexOf(undefined);
+  if (bad >= 0) {
+    row.report(
+      `the box's column ${quoted(headings[bad])} holds ${quoted(row.cell(columns[bad].position))}. Write a number of pixels, or leave all four empty.`,
+    );
+    return "";
+  }
+  const [a, b, c, d] = numbers as number[];
   const [form] = FORMS.find(([, sides]) => sides.every((side, at) => side.test(sideOf(headings[at])))) ?? [
     "size",
   ];

@@ -61,10 +61,7 @@ export function candidatesFor(
       heading,
       values: some.map(({ cells }) => tidy(cells[at] ?? "")).filter(Boolean),
     }))
-    .filter(
-      ({ heading, values }) =>
-        !/^(unnamed: \d+)?$/i.test(heading) && values.length > 0 && !takenKeys.includes(headingKey(heading)),
-    );
+    .filter(({ heading }) => !/^(unnamed: \d+)?$/i.test(heading) && !takenKeys.includes(headingKey(heading)));
   type Free = (typeof free)[number];
   const headingsOf = (...choices: Free[][]): string[] =>
     (choices.find(({ length }) => length > 0) ?? []).map(({ heading }) => heading);
@@ -79,13 +76,15 @@ export function candidatesFor(
   const unexplained = rest.filter(mayHoldClasses);
   const repeats = ({ values }: Free): boolean =>
     distinct(values).length > 1 && distinct(values).length <= values.length / 2;
+  const labels = rest.filter(({ heading }) => LABEL_HEADING.test(keyOf(heading)));
   const found: Candidates = {
     image: headingsOf(
       files.filter(({ heading }) => !MASK_HEADING.test(wordsOf(heading).join(" "))),
       rest.filter(({ heading }) => keyOf(heading) !== "" && IMAGE_HEADING.test(keyOf(heading))),
     ),
     label: headingsOf(
-      rest.filter(({ heading }) => LABEL_HEADING.test(keyOf(heading))),
+      labels.filter(({ values }) => values.length > 0),
+      labels,
       unexplained.length === 1 ? unexplained.filter(repeats) : [],
     ),
     box: boxes.map((box) => box.join()),

@@ -100,8 +100,8 @@ interface Condition {
 class Manifest {
   private readonly oneHot: { heading: string; position: number }[];
   private readonly pairedWhen?: Condition;
-  /** The positions of a box's four columns, if it has those. */
-  private readonly boxSides?: number[];
+  /** A box's four columns, if it has those. */
+  private readonly boxSides?: { heading: string; position: number }[];
   private readonly missing: string[] = [];
   private listedNames?: Set<string>;
   /** The positions of the columns that have no role. */
@@ -121,8 +121,11 @@ class Manifest {
       this.pairedWhen = { heading, value, position: positionOf(table, heading)! };
       this.checkSomeRowIsPaired(this.pairedWhen);
     }
-    this.boxSides = boxHeadings(options.columns?.box)?.map((heading) => positionOf(table, heading)!);
-    const read = [...roles.values(), ...hot, ...(this.boxSides ?? [])];
+    this.boxSides = boxHeadings(options.columns?.box)?.map((heading) => ({
+      heading,
+      position: positionOf(table, heading)!,
+    }));
+    const read = [...roles.values(), ...hot, ...(this.boxSides ?? []).map(({ position }) => position)];
     this.others = [...headings.keys()].filter((at) => headings[at] !== "" && !read.includes(at));
   }
 
@@ -271,12 +274,7 @@ class Manifest {
       entry.unfound = [...(entry.unfound ?? []), path];
     }
     const sides = boxColumn === "box" && this.boxSides;
-    const text = sides
-      ? joinBox(
-          sides.map((at) => this.table.headings[at]),
-          sides.map((at) => row.optional(at, "box")),
-        )
-      : row.optional(this.roles.get(boxColumn), boxColumn);
+    const text = sides ? joinBox(row, sides) : row.optional(this.roles.get(boxColumn), boxColumn);
     const box = text === "" ? undefined : parseBox(text);
     if (box && "fault" in box) row.report(`the ${boxColumn} ${quoted(text)} ${box.fault}.`);
     else if (box) source.box = box;

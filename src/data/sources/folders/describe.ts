@@ -1,6 +1,7 @@
 // A folder's layout in words, and what to say when none fits or several do.
 import { option } from "../../../errors.js";
 import { listed, quoted, someOf } from "../../../phrases.js";
+import type { Tree } from "./by-layout.js";
 import { type Layout, layoutOption, layoutText, type Role } from "./layout.js";
 import type { Level } from "./levels.js";
 import { isModality, isPackaging } from "./names.js";
@@ -38,7 +39,7 @@ export function explainSeveral(root: string, layouts: Layout[], levels: Level[])
   return `${root} can be read in ${layouts.length} ways. Give the same command again with one of:${choices.join("")}`;
 }
 
-export function explainNoClass(root: string, { roles }: Layout, levels: Level[], sheets: string[]): string {
+export function explainNoClass({ root, levels, masks }: Tree, { roles }: Layout, sheets: string[]): string {
   const kindOf = (level: Level): string => {
     const role = roles[level.depth];
     if (role !== "any") return role === "split" ? "a split" : `${role}s`;
@@ -51,6 +52,12 @@ export function explainNoClass(root: string, { roles }: Layout, levels: Level[],
     sheets.length > 0
       ? `If a sheet has the labels, give it in place of the folder: ${someOf(sheets)}.`
       : "Put each class's images in a folder of its own, or give a sheet of images and labels.";
+  if (masks.length > 0) {
+    return (
+      `${root} holds images and their masks, such as ${masks[0].path}, but no folders that seem to be classes. ${fix} ` +
+      `If the masks' colours are the classes, use ${option("masks")} with ${option("maskLabel")}.`
+    );
+  }
   const innermost = levels.findLast(({ names }) => names.length > 1) ?? levels.at(-1);
   if (!innermost) return `${root} holds images, but no class folders. ${fix}`;
   const insisted = layoutOption({ roles: roles.with(innermost.depth, "class") });

@@ -93,7 +93,7 @@ async function readLevels(
     problems: [problem],
   });
   if (needsLabels(options) && !layout.roles.includes("class"))
-    return refusal(explainNoClass(root, layout, levels, sheets));
+    return refusal(explainNoClass(tree, layout, sheets));
   // Where the classes come from elsewhere, only the pairs can be in doubt.
   if (layouts.length > 1 && (needsLabels(options) || layouts.some(({ paired }) => paired)))
     return refusal(explainSeveral(root, layouts, levels));

@@ -91,7 +91,9 @@ function holdsPatients(level: Level, classes?: Level): boolean {
   if (level.mostly(isPatient)) return true;
   if (!level.isNumbered || level.mostly(isGrade)) return false;
   if (!classes)
-    return (names.length > 2 && level.mostly(hasLongNumber)) || (names.length >= MANY && !areCounted(names));
+    return (
+      (names.length > 2 && level.mostly(hasLongNumber)) || (names.length >= MANY && !areCounted(names, 1))
+    );
   return names.length >= MANY || !level.repeats || (names.length > 2 && classes.names.some(isDiagnosis));
 }
 
@@ -99,7 +101,7 @@ function holdsPatients(level: Level, classes?: Level): boolean {
 function namesCases(level: Level): boolean {
   if (level.names.length !== 2 || level.images.length < 6 || level.namesakeShare < 0.9) return false;
   const stems = level.images.map(({ name }) => stemOf(name));
-  return !areCounted(stems) || stems.every((stem) => isPatient(stem) && /^\D{2}|\d{3}/.test(stem));
+  return !areCounted(stems, 1000) || stems.every((stem) => isPatient(stem) && /^\D{2}|\d{3}/.test(stem));
 }
 
 function classCandidates(open: Level[], others: Level[]): Level[] {

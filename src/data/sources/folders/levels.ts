@@ -70,8 +70,11 @@ export function hasLongNumber(name: string): boolean {
   return name.replace(/\D/g, "").length >= 4;
 }
 
-/** Whether these names merely count from 0 or 1, with few gaps, as class numbers and renamed files do. */
-export function areCounted(names: string[]): boolean {
-  const numbers = distinct(names.map((name) => Number(wordsOf(name).findLast((word) => /^\d/.test(word)))));
-  return numbers.every((number) => number <= 1.25 * numbers.length);
+/** Whether these names merely count up with few gaps, from no later than `latestStart`, as renamed files do. */
+export function areCounted(names: string[], latestStart: number): boolean {
+  const numbers = distinct(
+    names.map((name) => Number(wordsOf(name).findLast((word) => /^\d/.test(word)) ?? 0)),
+  );
+  numbers.sort((a, b) => a - b);
+  return numbers[0] <= latestStart && numbers.at(-1)! - numbers[0] < 1.25 * numbers.length;
 }

@@ -24,7 +24,7 @@ export const isPackaging = named(
 );
 
 export const isPatient = named(
-  /^(p|pt|pat|pid|patient|sub|subj|subject|participant|person|case|id|uid|mrn|lesion|slide|specimen|exam|study|video)( id| no)? ([a-z] )?\d/,
+  /^(p|pt|pat|pid|patient|sub|subj|subject|participant|person|case|id|uid|mrn|lesion|slide|specimen|exam|study|video)( id| no)? ([a-z] )?\d|^(patient|subject|participant|case) [a-z]{1,3}$/,
 );
 
 /** A class that is numbered, such as `CIN2` or `grade_3`. */
