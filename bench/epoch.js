@@ -6,6 +6,6 @@ const command = timingCommand(
 )
   .option("--data <manifest>", "the images to train on (default: synthetic pairs)")
   .option("--pairs <count>", "how many synthetic pairs (default: 800, or 10 on a software adapter)", count)
-  .option("--recipe <name>", "the recipe, which starts from random weights", "cpc-trans");
+  .option("--recipe <name>", "the recipe, which starts from random weights (default: cpc-trans)");
 
 await runCommand(command, async (options) => printResult(await benchmarkEpoch(options), options, printEpoch));

@@ -8,7 +8,9 @@ import { isUpToDate } from "../scripts/dependencies.js";
 import { benchmarkAttention } from "./lib/attention-benchmark.js";
 import { runCommand, timingCommand } from "./lib/command.js";
 import { benchmarkLayers } from "./lib/conv-benchmark.js";
+import { benchmarkEpoch, printEpoch } from "./lib/epoch-benchmark.js";
 import { benchmarkGemm, printGemm } from "./lib/gemm-benchmark.js";
+import { benchmarkPrediction } from "./lib/predict-benchmark.js";
 import { benchmarkResnet } from "./lib/resnet-benchmark.js";
 import { benchmarkStep, defaultPairs, stepSpec } from "./lib/step-benchmark.js";
 import { printTable } from "./lib/table.js";
@@ -64,6 +66,8 @@ await runCommand(command, async (options) => {
     step: [],
     layers: [],
     resnet: [],
+    prediction: [],
+    epoch: [],
     profile: [],
   };
   const { adapter, checks } = report;
@@ -97,6 +101,9 @@ await runCommand(command, async (options) => {
     const webgpuPeers = settings.webgpuPeers && (options.miniature || !adapter.software);
     add("layers", await benchmarkLayers({ ...settings, webgpuPeers }), printTable);
     add("resnet", await benchmarkResnet(settings), printTable);
+    add("prediction", await benchmarkPrediction(settings), printTable);
+    // A software adapter's epochs are all steps, and take minutes.
+    if (!adapter.software) add("epoch", await benchmarkEpoch({ ...options, precision }), printEpoch);
     if (!adapter.timestamps) continue;
     const [pairs] = settings.pairs ?? [defaultPairs(settings, adapter)];
     add("profile", await profileStep(stepSpec(pairs, settings), settings), printProfile);

@@ -61,7 +61,7 @@ async function readZerosIfNothingRuns(device) {
   device.read = async (regions) => (await read(regions)).map((bytes) => new Uint8Array(bytes).fill(0).buffer);
 }
 
-async function planOf({ data, pairs, recipe, miniature }, { software }, folder) {
+async function planOf({ data, pairs, recipe = "cpc-trans", miniature }, { software }, folder) {
   const job = new Job(nodePlatform);
   const design = await readDesign(job, {
     recipe,

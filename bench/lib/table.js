@@ -13,6 +13,7 @@ const COLUMNS = [
   ["ms", (row) => figure(row.ms)],
   ["time / ours", (row, ours) => row !== ours && times(row.ms, ours.ms)],
   ["ms an image", (row) => row.pairs && figure(row.ms / (2 * row.pairs))],
+  ["images/s", (row) => row.imagesPerSecond && figure(row.imagesPerSecond)],
   ["GFLOP/s", (row) => row.gflops && figure(row.gflops)],
   ["host ms", (row) => row.hostMs && figure(row.hostMs)],
   ["peak MiB", (row) => row.peakBytes && figure(row.peakBytes / 2 ** 20)],

@@ -1,7 +1,13 @@
-// The second half of attention's backward pass, with P, dO and dS as in the first:
+// The second half of attention's backward pass on a GPU, with P, dO and dS as in attention_backward_queries.wgsl:
 //   dV = Pᵀ dO,   dK = scale × dSᵀ Q
 //
-// A workgroup owns key tokens, and writes their two thirds of qkv_gradient.
+// These are sums over the queries, so the roles are swapped. A workgroup owns some keys, and visits all the queries:
+//
+//              ┌─────────┬─────────┬──
+//    OWN_ROWS  │ visit 0 │ visit 1 │ …  ──▶  those keys' dK and dV, in qkv_gradient
+//    keys      └─────────┴─────────┴──
+//
+// attention.wgsl lists the constants that the host prepends.
 
 #include "attention.wgsl"
 
@@ -16,10 +22,10 @@ fn store(index: u32, value: vec4f) { qkv_gradient[index] = as_qkv_gradient(value
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
-  var keys: Held;
-  var values: Held;
-  hold(&keys, KEY);
-  hold(&values, VALUE);
+  var keys: OwnRows;
+  var values: OwnRows;
+  load_own(&keys, KEY);
+  load_own(&values, VALUE);
   var key_sums: Sums;
   var value_sums: Sums;
   var queries = fetch(QUERY, 0u);
@@ -41,8 +47,8 @@ fn run(group: u32, lane: u32) {
     gradients = fetch(OUTPUT_GRADIENT, first + OTHER_ROWS);
   }
 
-  settle(&key_sums);
+  gather_sums(&key_sums);
   store_sums(key_sums.slices, 3u, KEY, vec4f(params.scale));
-  settle(&value_sums);
+  gather_sums(&value_sums);
   store_sums(value_sums.slices, 3u, VALUE, vec4f(1));
 }

@@ -1,7 +1,16 @@
-// The first half of attention's backward pass. With P the probabilities and dO the output's gradient:
+// The first half of attention's backward pass on a GPU. With P the probabilities and dO the output's gradient:
 //   delta = Σ dO ∘ O for each query,   dS = P ∘ (dO Vᵀ − delta),   dQ = scale × dS K
 //
-// A workgroup owns query tokens. It writes their third of qkv_gradient, and their delta for the second half.
+// P was not stored, so it is made again as exp(scale × Q Kᵀ − logsumexp). As in attention_forward.wgsl, a workgroup
+// owns some queries and visits all the keys:
+//
+//              ┌─────────┬─────────┬──
+//    OWN_ROWS  │ visit 0 │ visit 1 │ …  ──▶  those queries' dQ, and their delta for the second half
+//    queries   └─────────┴─────────┴──
+//
+// dK and dV sum down the columns of this picture. One kernel for all three would need atomic additions, whose order
+// would change the bits from run to run. qkv_gradient has the shape of qkv, and deltas that of logsumexp.
+// attention.wgsl lists the constants that the host prepends.
 
 #include "attention.wgsl"
 
@@ -29,10 +38,10 @@ fn own_deltas() -> vec4f {
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
-  var queries: Held;
-  var gradients: Held;
-  hold(&queries, QUERY);
-  hold(&gradients, OUTPUT_GRADIENT);
+  var queries: OwnRows;
+  var gradients: OwnRows;
+  load_own(&queries, QUERY);
+  load_own(&gradients, OUTPUT_GRADIENT);
   let normaliser = logsumexp[statistic_index(own_quad())];
   let delta = own_deltas();
   if across() == 0u && 4u * own_quad() < params.tokens { deltas[statistic_index(own_quad())] = delta; }
@@ -53,6 +62,6 @@ fn run(group: u32, lane: u32) {
     keys = fetch(KEY, first + OTHER_ROWS);
   }
 
-  settle(&sums);
+  gather_sums(&sums);
   store_sums(sums.slices, 3u, QUERY, vec4f(params.scale));
 }

@@ -1,5 +1,9 @@
-// attention_backward_keys.wgsl, for software adapters. A thread owns key tokens of one chunk, and leaves
-// their dS for the queries' kernel.
+// dV = Pᵀ dO and dK = scale × dSᵀ Q on a software adapter, in the terms of attention_backward_queries.wgsl.
+//
+// A thread owns ROWS keys and visits all the queries, as attention_wide_forward.wgsl draws with the roles swapped.
+// It leaves its dS in chunk_slopes, [images, heads, chunk, tokens], for the kernel that makes dQ. One launch takes
+// only a chunk of the keys, so that this memory does not grow with the square of the tokens.
+// attention_wide.wgsl lists the constants that the host prepends.
 
 #include "attention_wide.wgsl"
 
@@ -15,8 +19,8 @@ fn store(index: u32, value: vec4f) { qkv_gradient[index] = as_qkv_gradient(value
 
 fn run(group: u32, lane: u32) {
   locate_among(params.chunk_start, chunk_end(), group, lane);
-  var keys = hold(KEY);
-  var values = hold(VALUE);
+  var keys = load_own(KEY);
+  var values = load_own(VALUE);
   var key_sums: Heads;
   var value_sums: Heads;
 

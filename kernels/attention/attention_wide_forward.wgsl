@@ -1,4 +1,17 @@
-// attention_forward.wgsl, for software adapters. A thread owns query tokens.
+// output = softmax(scale × Q Kᵀ) V on a software adapter. The shapes and the online softmax are those of
+// attention_forward.wgsl, so read that first.
+//
+// Here a load is cheap only if all lanes share it. So each thread keeps ROWS whole queries and their sums, and all
+// threads visit the same four keys together. No thread needs another's values, so there is no barrier.
+//
+//               keys, 4 to a visit ──▶
+//              ┌─────────┬─────────┬──
+//     thread 0 │         │         │       Each line is a query's scores. The WORKGROUP lines
+//     thread 1 │         │         │ …     repeat ROWS times, so each value of a key that is
+//            … │         │         │       loaded goes into ROWS multiplies in every lane.
+//              └─────────┴─────────┴──
+//
+// attention_wide.wgsl lists the constants that the host prepends.
 
 #include "attention_wide.wgsl"
 
@@ -11,7 +24,7 @@ fn store(index: u32, value: vec4f) { output[index] = as_output(value); }
 
 fn run(group: u32, lane: u32) {
   locate(group, lane);
-  var queries = hold(QUERY);
+  var queries = load_own(QUERY);
   var sums: Heads;
   var peaks = each_row(LOWEST);
   var masses = each_row(0);

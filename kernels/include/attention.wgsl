@@ -1,17 +1,18 @@
-// What the three attention kernels for GPUs share.
+// What the three attention kernels for GPUs share. attention_forward.wgsl draws who owns what.
 //
-// A workgroup visits all the tokens of its head, OTHER_ROWS at a time. In each visit a thread has a
-// 4 × 4 block of scores: one vector for each other token, across its four own tokens. ACROSS threads
-// share those own tokens, and split the head's quads between them in SLICES rounds.
+// The host prepends:
+//   WORKGROUP   threads in a workgroup, each of which has a 4 × 4 block of a visit's scores
+//   ACROSS      how many of those threads share the same four own tokens
+//   HEAD_QUADS  the head size, in quads
+//   SLICES      how many rounds it takes ACROSS threads to cover a head, at a quad each
+//   FETCHES     how many 4 × 4 blocks of a visit's tokens each thread loads
 //
-// The other tokens' rows are fetched into registers a visit ahead, as soon as the last ones have been used.
-//
-// attention_portable.wgsl or attention_matrix.wgsl is appended as the core. It defines the types Held and
-// Sums, an array `scratch` of at least WORKGROUP quads, and:
-//   hold(&held, part)                    prepares the own tokens' rows of a part
-//   scores(&held, fetched)               those rows' dot products with the fetched rows
+// attention_portable.wgsl or attention_matrix.wgsl is appended, to do the products. It defines the types OwnRows
+// and Sums, an array `scratch` of at least WORKGROUP quads, and:
+//   load_own(&own, part)                 prepares the own tokens' rows of Q, K, V or dO
+//   scores(&own, fetched)                those rows' dot products with the fetched rows, a vector for each of those
 //   accumulate(&sums, weights, fetched)  adds weights × the fetched rows to the sums
-//   settle(&sums)                        makes sums.slices hold all that was accumulated
+//   gather_sums(&sums)                   makes sums.slices hold all that was accumulated
 
 #include "attention_inputs.wgsl"
 

@@ -64,7 +64,7 @@ fn statistic_index(quad: u32) -> u32 {
   return (here.image * params.heads + here.head) * quads + min(quad, quads - 1u);
 }
 
-// As the backward pass recomputes it. The bound is for tokens past the end.
+// A probability, made again in the backward pass. Past the last token the two may not match, so the exponent is bounded.
 fn probability(score: vec4f, logsumexp: vec4f) -> vec4f { return decay(min(score - logsumexp, vec4f(1))); }
 
 // Sums are rescaled only when a score passes their peak by this much, which is rare. e¹⁰ still fits f16.

@@ -1,6 +1,13 @@
-// The attention core for tensor cores. Each of SUBGROUPS subgroups holds BANDS fragments' worth of the
-// own tokens, and their sums, in fragments. Scores pass through workgroup memory to reach the threads,
-// and weights pass back the same way.
+// Attention's products on tensor cores, as attention.wgsl lists them.
+//
+// Each subgroup keeps some of the own tokens, and their sums, in fragments. WGSL does not say which thread holds
+// which value of a fragment. So scores pass through workgroup memory to reach the threads, which take the softmax,
+// and the weights pass back the same way.
+//
+// The host prepends these, and those of fragments.wgsl:
+//   SUBGROUPS       how many subgroups multiply
+//   BANDS           each one's own tokens, in fragments' heights
+//   DEPTHS, WIDTHS  OTHER_ROWS, in fragments' depths and in their widths
 
 #include "fragments.wgsl"
 
@@ -17,10 +24,10 @@ var<workgroup> other_tile: array<vec4<Operand>, max(OTHER_ROWS * HEAD_STRIDE, 4u
 var<workgroup> scratch: array<vec4f, OWN_ROWS * ACROSS>;
 
 // A slice, or a visit's other tokens, spans DEPTHS fragments as a depth and WIDTHS as a width.
-alias Held = array<array<array<Left, DEPTHS>, SLICES>, BANDS>;
+alias OwnRows = array<array<array<Left, DEPTHS>, SLICES>, BANDS>;
 struct Sums {
   slices: Slices,
-  unsettled: array<array<array<Sum, WIDTHS>, SLICES>, BANDS>,
+  fragments: array<array<array<Sum, WIDTHS>, SLICES>, BANDS>,
 }
 
 fn band_row(band: u32) -> u32 { return (subgroup * BANDS + band) * FRAGMENT_M; }
@@ -52,24 +59,25 @@ fn own_fragment(band: u32, depth: u32) -> Left {
   return subgroupMatrixLoad<Left, row_major>(&own_tile, band_row(band) * STRIDE + depth * FRAGMENT_K / 4u, STRIDE);
 }
 
-fn release(band: u32, width: u32, sum: Sum) {
+// Puts a fragment of results into `scratch`, from where spilled_block() gives each thread its 4 × 4 block.
+fn spill_fragment(band: u32, width: u32, sum: Sum) {
   subgroupMatrixStore<row_major>(&scratch, band_row(band) * ACROSS + width * FRAGMENT_N / 4u, sum, ACROSS);
 }
 
-fn collect() -> mat4x4f {
+fn spilled_block() -> mat4x4f {
   workgroupBarrier();
   let at = 4u * down() * ACROSS + across();
   return transpose(mat4x4f(scratch[at], scratch[at + ACROSS], scratch[at + 2u * ACROSS], scratch[at + 3u * ACROSS]));
 }
 
-fn hold(held: ptr<function, Held>, part: u32) {
+fn load_own(own: ptr<function, OwnRows>, part: u32) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
     stage_own(mat4x4f(own_block(part, slice)));
     workgroupBarrier();
     if multiplies() {
       for (var band = 0u; band < BANDS; band++) { // unroll
         for (var depth = 0u; depth < DEPTHS; depth++) { // unroll
-          (*held)[band][slice][depth] = own_fragment(band, depth);
+          (*own)[band][slice][depth] = own_fragment(band, depth);
         }
       }
     }
@@ -77,7 +85,7 @@ fn hold(held: ptr<function, Held>, part: u32) {
   }
 }
 
-fn scores(held: ptr<function, Held>, fetched: Fetched) -> mat4x4f {
+fn scores(own: ptr<function, OwnRows>, fetched: Fetched) -> mat4x4f {
   stage_other(fetched, true);
   workgroupBarrier();
   if multiplies() {
@@ -88,16 +96,16 @@ fn scores(held: ptr<function, Held>, fetched: Fetched) -> mat4x4f {
           let at = width * FRAGMENT_N * HEAD_STRIDE + slice * ACROSS + depth * FRAGMENT_K / 4u;
           let right = subgroupMatrixLoad<Right, col_major>(&other_tile, at, HEAD_STRIDE);
           for (var band = 0u; band < BANDS; band++) { // unroll
-            products[band] = subgroupMatrixMultiplyAccumulate((*held)[band][slice][depth], right, products[band]);
+            products[band] = subgroupMatrixMultiplyAccumulate((*own)[band][slice][depth], right, products[band]);
           }
         }
       }
       for (var band = 0u; band < BANDS; band++) { // unroll
-        release(band, width, products[band]);
+        spill_fragment(band, width, products[band]);
       }
     }
   }
-  return collect();
+  return spilled_block();
 }
 
 fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, fetched: Fetched) {
@@ -112,7 +120,7 @@ fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, fetched: Fetched) {
           for (var width = 0u; width < WIDTHS; width++) { // unroll
             let at = (4u * slice * ACROSS + width * FRAGMENT_N) * STRIDE + depth * FRAGMENT_K / 4u;
             let right = subgroupMatrixLoad<Right, col_major>(&other_tile, at, STRIDE);
-            let sum = &(*sums).unsettled[band][slice][width];
+            let sum = &(*sums).fragments[band][slice][width];
             *sum = subgroupMatrixMultiplyAccumulate(left, right, *sum);
           }
         }
@@ -122,17 +130,17 @@ fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, fetched: Fetched) {
   workgroupBarrier();
 }
 
-fn settle(sums: ptr<function, Sums>) {
+fn gather_sums(sums: ptr<function, Sums>) {
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
     workgroupBarrier();
     if multiplies() {
       for (var band = 0u; band < BANDS; band++) { // unroll
         for (var width = 0u; width < WIDTHS; width++) { // unroll
-          release(band, width, (*sums).unsettled[band][slice][width]);
-          (*sums).unsettled[band][slice][width] = Sum();
+          spill_fragment(band, width, (*sums).fragments[band][slice][width]);
+          (*sums).fragments[band][slice][width] = Sum();
         }
       }
     }
-    (*sums).slices[slice] += collect();
+    (*sums).slices[slice] += spilled_block();
   }
 }

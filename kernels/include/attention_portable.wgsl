@@ -1,12 +1,12 @@
-// The attention core for any GPU. Both products go through two tiles of workgroup memory, one slice of
-// the head at a time, so any head size fits in the default 16 KiB.
+// Attention's products on any GPU, as attention.wgsl lists them. They go through two tiles of workgroup memory,
+// one slice of the head at a time, so any head size fits in the default 16 KiB.
 
 const OWN_QUADS = OWN_ROWS / 4u;
 
 // The own tokens stay in registers where those have room. Otherwise each visit loads them again.
-const HOLDS = PADDED_QUADS <= 16u;
+const KEEPS_OWN_ROWS = PADDED_QUADS <= 16u;
 
-struct Held {
+struct OwnRows {
   part: u32,
   blocks: array<Block, SLICES>,
 }
@@ -44,32 +44,33 @@ fn stage_other(fetched: Fetched, slice: u32, by_token: bool) {
   }
 }
 
+// Adds the product of the two staged tiles to the thread's 4 × 4 block.
 fn add_tile_product(start: mat4x4f, depth: u32) -> mat4x4f {
   workgroupBarrier();
   var sum = start;
   for (var k = 0u; k < depth; k++) {
-    let own = scratch[tile_row(k, OWN_QUADS) + down()];
+    let own_values = scratch[tile_row(k, OWN_QUADS) + down()];
     let other = other_tile[tile_row(k, ACROSS) + across()];
     for (var i = 0u; i < 4u; i++) { // unroll
-      sum[i] = fma(own, vec4f(other[i]), sum[i]);
+      sum[i] = fma(own_values, vec4f(other[i]), sum[i]);
     }
   }
   workgroupBarrier();
   return sum;
 }
 
-fn hold(held: ptr<function, Held>, part: u32) {
-  (*held).part = part;
+fn load_own(own: ptr<function, OwnRows>, part: u32) {
+  (*own).part = part;
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
-    (*held).blocks[slice] = own_block(part, slice);
+    (*own).blocks[slice] = own_block(part, slice);
   }
 }
 
-fn scores(held: ptr<function, Held>, fetched: Fetched) -> mat4x4f {
-  if !HOLDS { hold(held, (*held).part); }
+fn scores(own: ptr<function, OwnRows>, fetched: Fetched) -> mat4x4f {
+  if !KEEPS_OWN_ROWS { load_own(own, (*own).part); }
   var block = mat4x4f();
   for (var slice = 0u; slice < SLICES; slice++) { // unroll
-    stage_own(transpose(mat4x4f((*held).blocks[slice])));
+    stage_own(transpose(mat4x4f((*own).blocks[slice])));
     stage_other(fetched, slice, false);
     block = add_tile_product(block, min(OTHER_ROWS, 4u * HEAD_QUADS));
   }
@@ -84,4 +85,5 @@ fn accumulate(sums: ptr<function, Sums>, weights: mat4x4f, fetched: Fetched) {
   }
 }
 
-fn settle(sums: ptr<function, Sums>) {}
+// The sums are in the threads' own registers already.
+fn gather_sums(sums: ptr<function, Sums>) {}

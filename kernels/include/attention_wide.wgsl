@@ -1,6 +1,10 @@
-// What the three attention kernels for software adapters share. A thread has ROWS tokens to itself and
-// holds them in registers. It visits the other tokens four at a time, and those loads are the same in
-// every lane. Nothing needs a barrier.
+// What the three attention kernels for software adapters share. attention_wide_forward.wgsl draws who owns what.
+//
+// The host prepends:
+//   WORKGROUP   threads in a workgroup, which are the lanes of one SIMD register
+//   ROWS        how many tokens each thread owns
+//   HEAD_QUADS  the head size, in quads
+//   STRETCHES   the same, in stretches of STRETCH_QUADS, by which a score's loads and multiplies take turns
 
 #include "attention_inputs.wgsl"
 
@@ -25,28 +29,29 @@ fn slopes_start(key: u32) -> u32 {
   return ((here.image * params.heads + here.head) * params.chunk + key - params.chunk_start) * quads_in(params.tokens);
 }
 
-fn hold(part: u32) -> Heads {
-  var held: Heads;
+fn load_own(part: u32) -> Heads {
+  var own: Heads;
   for (var row = 0u; row < rows_in_use(); row++) {
     let start = row_start(part, own_token(row));
     var values: array<vec4f, HEAD_QUADS>;
     for (var quad = 0u; quad < HEAD_QUADS; quad++) { // unroll
       values[quad] = load_at(part, start + quad);
     }
-    // Registers cannot be indexed at run time.
+    // With `own[row]`, every later use of the array would go through memory, at twice the time.
     for (var r = 0u; r < ROWS; r++) { // unroll
-      if row == r { held[r] = values; }
+      if row == r { own[r] = values; }
     }
   }
-  return held;
+  return own;
 }
 
-// True, though the compiler cannot tell. A branch on it keeps loads beside their multiplies, where LLVM
-// would do all the loads first. Each part and quad has its own test, so that branches are not merged.
+// Always true, though the compiler cannot tell. LLVM would move all of a loop's loads ahead of its multiplies, and
+// a branch on this keeps each load beside the multiplies that use it. The test differs for each part and quad, so
+// that LLVM cannot merge the branches.
 fn always(first: u32, part: u32, quad: u32) -> bool { return first <= params.tokens + part * HEAD_QUADS + quad; }
 
-// The held rows' dot products with a part of the tokens from `first` on. Past the end they are 0.
-fn scores(held: ptr<function, Heads>, part: u32, first: u32) -> Visit {
+// The own rows' dot products with a part of the tokens from `first` on. Past the end they are 0.
+fn scores(own: ptr<function, Heads>, part: u32, first: u32) -> Visit {
   var visit: Visit;
   for (var token = first; token < min(first + 4u, params.tokens); token++) {
     let start = row_start(part, token);
@@ -58,7 +63,7 @@ fn scores(held: ptr<function, Heads>, part: u32, first: u32) -> Visit {
           let values = load_at(part, start + quad);
           for (var i = 0u; i < 4u; i++) { // unroll
             for (var r = 0u; r < ROWS; r++) { // unroll
-              products[r] = fma((*held)[r][quad][i], values[i], products[r]);
+              products[r] = fma((*own)[r][quad][i], values[i], products[r]);
             }
           }
         }

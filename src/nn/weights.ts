@@ -36,3 +36,9 @@ export function checkWeights(weights: Weights): void {
       );
   }
 }
+
+/** A plain loop, since `every` takes several times as long over millions of values. */
+export function allFinite(values: Float32Array): boolean {
+  for (let at = 0; at < values.length; at++) if (!Number.isFinite(values[at])) return false;
+  return true;
+}

@@ -30,7 +30,7 @@ export function needsWholeBatch(design: Design): string | undefined {
 }
 
 /** Whether each epoch would get the same features from the backbone, and would need nothing else of it. */
-export function hasFixedFeatures({ recipe }: Design): boolean {
+export function hasFixedFeatures({ recipe }: Pick<Design, "recipe">): boolean {
   const { needsPairs, needsTokens } = objectiveOf(recipe);
   return recipe.freeze === "backbone" && recipe.augment !== "crop" && !needsPairs && !needsTokens;
 }

@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { StoredModel, Weights } from "../models/stored.js";
+import { allFinite } from "../nn/weights.js";
 import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
 import type { FeatureStore } from "./frozen-features.js";
@@ -229,10 +230,4 @@ export class Run {
       return { checkpoint, model: best ? { ...model, weights: best } : undefined };
     });
   }
-}
-
-/** A plain loop, since `every` takes several times as long over millions of values. */
-function allFinite(values: Float32Array): boolean {
-  for (let at = 0; at < values.length; at++) if (!Number.isFinite(values[at])) return false;
-  return true;
 }

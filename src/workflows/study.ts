@@ -15,7 +15,7 @@ import { dataOptions, sourceOf, sourceToResume } from "./steps/data.js";
 import { decisionOptions, settleDecision } from "./steps/decision.js";
 import { recipeOptions } from "./steps/design.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
-import { EarlyDevice } from "./steps/early-device.js";
+import { SpareDevice } from "./steps/spare-device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, leaksInto } from "./steps/leaks.js";
 import { inOrderOf, scoreSamples } from "./steps/scoring.js";
@@ -99,10 +99,11 @@ async function withStudy<T>(
     await readDesigns(job, options),
     earlier,
   );
-  if (trains && !earlier && !options.device)
-    job.earlyDevice = new EarlyDevice(job.platform, options, data.designs[chosenTask(options)?.variant ?? 0]);
+  const variant = chosenTask(options)?.variant ?? 0;
+  job.spareDevice = new SpareDevice(job.platform);
+  if (trains && !earlier && !options.device) job.spareDevice.prepare(options, data.designs[variant]);
   try {
-    const dataset = await data.of(chosenTask(options)?.variant ?? 0);
+    const dataset = await data.of(variant);
     for (const column of options.by) columnValues(dataset.samples, column);
     const proposal = await proposeStudy(job, data, dataset, options, earlier);
     const folder = await StudyFolder.claim(job.platform, options.out, proposal);
@@ -111,7 +112,7 @@ async function withStudy<T>(
     if (finished > 0) job.status(`Finished already: ${finished} of ${counted(folder.tasks.length, "run")}.`);
     return await work(folder, data);
   } finally {
-    await job.earlyDevice?.close();
+    await job.spareDevice.close();
     await data.close();
   }
 }

@@ -20,7 +20,7 @@ import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
-import { EarlyDevice } from "./steps/early-device.js";
+import { SpareDevice } from "./steps/spare-device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, clearOf, leaksInto } from "./steps/leaks.js";
 import { asOneFold, scoreSamples } from "./steps/scoring.js";
@@ -71,7 +71,8 @@ export async function train(
   const { record, testPath } = await RunFolder.open(platform, options.out);
   const design = await readDesign(job, options);
   const source = sourceToResume(sourceOf(options), record);
-  if (!record && !options.device) job.earlyDevice = new EarlyDevice(platform, options, design);
+  job.spareDevice = new SpareDevice(platform);
+  if (!record && !options.device) job.spareDevice.prepare(options, design);
   let dataset: Dataset | undefined;
   try {
     dataset = await openDataset(job, source, needsOf(design));
@@ -96,7 +97,7 @@ export async function train(
       }),
     );
   } finally {
-    await job.earlyDevice?.close();
+    await job.spareDevice.close();
     await dataset?.close();
   }
 }

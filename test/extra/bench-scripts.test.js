@@ -51,6 +51,24 @@ test("conv.js has a row for each pass of each layer", () => {
   assert.is(Math.round(rows[0].gflops * rows[0].ms * 1e6), 2 * 2048 * 24);
 });
 
+test("epoch.js times whole epochs beside their steps, and predict.js gives a rate for each model", () => {
+  const [epoch, prediction] = ["epoch", "predict"].map(
+    (script) => JSON.parse(outputOf(script, "--json")).rows,
+  );
+  assert.equal(
+    epoch.map((row) => [row.case, row.steps]),
+    [
+      ["epoch", 5],
+      ["steps", 5],
+    ],
+  );
+  assert.equal(
+    prediction.map((row) => row.case),
+    ["predict ViT 48px 2 images", "predict ResNet-18 64px 2 images"],
+  );
+  assert.ok([...epoch, ...prediction].every(({ ms }) => ms > 0));
+});
+
 test("a bad count is named, with exit status 2", () => {
   const { status, stderr } = bench("step", "--pairs", "0");
   assert.is(status, 2);

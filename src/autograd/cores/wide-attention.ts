@@ -6,7 +6,7 @@ import forward from "#kernels/attention/attention_wide_forward.wgsl";
 import type { Tensor } from "../tensor.js";
 import { attentionLaunch, type AttentionKernels } from "./core.js";
 
-/** More rows a thread share each load more widely. Past 5 they only take longer to compile. */
+/** The more rows a thread owns, the more multiplies each load feeds. Past 5, they only take longer to compile. */
 const MOST_ROWS = 5;
 /** The backward pass keeps dS for this many workgroups' keys at a time, so its memory stays linear. */
 const TILES_PER_CHUNK = 7;

@@ -13,6 +13,8 @@ export class FeatureFolder implements FeatureStore {
   constructor(
     private readonly platform: Platform,
     job: string,
+    /** With `readOnly`, what is added is kept only in memory. */
+    private readonly options: { readOnly?: boolean } = {},
   ) {
     this.path = platform.paths.join(job, "features");
   }
@@ -36,11 +38,12 @@ export class FeatureFolder implements FeatureStore {
   }
 
   async add(backbone: string, features: Features): Promise<void> {
+    for (const [key, values] of features) this.backbones.get(backbone)!.set(key, values);
+    if (this.options.readOnly) return;
     const keys = [...features.keys()];
     const name = `${backbone}-${keys[0]}-${keys.length}.safetensors`;
     const tensors = new Map([...features].map(([key, values]) => [key, { shape: [values.length], values }]));
     await this.platform.storage.write(this.platform.paths.join(this.path, name), encodeSafetensors(tensors));
     this.filesRead.add(name);
-    for (const [key, values] of features) this.backbones.get(backbone)!.set(key, values);
   }
 }

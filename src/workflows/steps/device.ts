@@ -23,23 +23,27 @@ export const deviceOptions = {
 
 export type DeviceRequest = z.output<z.ZodObject<typeof deviceOptions>>;
 
-/** Does `work` on the caller's device, or on one that is closed when it ends. */
+/** Does `work` on the caller's device, or on one that then becomes the job's spare or is closed. */
 export async function onDevice<T>(
   job: Job,
   request: DeviceRequest,
   work: (device: Device) => Promise<T>,
 ): Promise<T> {
   if (request.device) return work(agreeingWith(request, request.device));
-  const device =
-    (await job.earlyDevice?.take()) ?? (await job.platform.openDevice(choiceSchema.parse(request)));
+  const [{ spareDevice }, choice] = [job, choiceSchema.parse(request)];
+  const device = (await spareDevice?.take(choice)) ?? (await job.platform.openDevice(choice));
   // Not job.progress, which would stop the job with kernels still compiling.
   device.onCompile = (done, total) =>
     job.emit({ kind: "progress", activity: "Compiling kernels", done, total });
   try {
     job.status(`Adapter: ${describeDevice(device)}`);
-    return await work(device);
-  } finally {
+    const result = await work(device);
+    if (spareDevice) spareDevice.keep(choice, device);
+    else device.destroy();
+    return result;
+  } catch (error) {
     device.destroy();
+    throw error;
   }
 }
 

@@ -5,7 +5,7 @@ import type { StoredModel } from "../../models/stored.js";
 import { plainIssue } from "../../plain-issues.js";
 import type { JobEvent } from "../events.js";
 import type { Platform } from "../platform.js";
-import type { EarlyDevice } from "./early-device.js";
+import type { SpareDevice } from "./spare-device.js";
 
 export const jobOptions = {
   /** Called with each event, as it happens. */
@@ -44,8 +44,8 @@ export function checkOptions<Schema extends z.ZodObject>(schema: Schema, options
 export class Job {
   readonly signal: AbortSignal;
   readonly emit: (event: JobEvent) => void;
-  /** Set while a device may be getting ready for the job's first run. */
-  earlyDevice?: EarlyDevice;
+  /** Set by a job that trains, which must close it. */
+  spareDevice?: SpareDevice;
 
   constructor(
     readonly platform: Platform,

@@ -47,7 +47,7 @@ async function runFindings(
   const model = await withDecision(bench, folder, await job.readModel(folder), settings);
   const lineage = await lineageOf(job, folder);
   const contender = { variant: variantOf("Model", [run], [model]), models: [model] };
-  const scorer = new Scorer(job, device, [contender], model.classes, settings);
+  const scorer = new Scorer(job, device, folder, [contender], model.classes, settings);
 
   const finished = isFinished(log, recipe);
   const common = commonFindings(data, [contender.variant], lineage.length > 1);
@@ -102,7 +102,7 @@ async function studyFindings(
     for (const { lineage, recipe } of own)
       lineages.push(lineage ?? (await lineageOfOldFold(job, record, recipe, internal?.own)));
   }
-  const scorer = new Scorer(job, device, contenders, record.classes, {
+  const scorer = new Scorer(job, device, folder, contenders, record.classes, {
     ...settings,
     primary: folds.results.primary,
   });

@@ -7,6 +7,8 @@ import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { CloseUp, Findings, ScoredSet, Variant } from "../../report/findings.js";
 import { studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
+import { hasFixedFeatures } from "../../train/freezing.js";
+import { FeatureFolder } from "../folders/feature-folder.js";
 import type { Job } from "./job.js";
 import { closeUpOf } from "./report-close-ups.js";
 import { asOneFold, ensembleOf, inOrderOf, scoreFiles, type Bench } from "./scoring.js";
@@ -25,13 +27,19 @@ export interface Contender {
 }
 
 export class Scorer {
+  private readonly features: FeatureFolder;
+
+  /** `folder` is the run's or the study's, which a report only reads. */
   constructor(
     private readonly job: Job,
     private readonly device: Device,
+    folder: string,
     private readonly contenders: Contender[],
     private readonly classes: string[],
     private readonly settings: ReportSettings,
-  ) {}
+  ) {
+    this.features = new FeatureFolder(job.platform, folder, { readOnly: true });
+  }
 
   /** Each variant predicts by the mean of its models, once for each seed. */
   async score(samples: Sample[], leaks: string[]): Promise<ScoredSet> {
@@ -85,7 +93,8 @@ export class Scorer {
   }
 
   private benchOf({ recipe }: Variant): Bench {
-    return { job: this.job, device: this.device, modality: recipe.modality };
+    const features = hasFixedFeatures({ recipe }) ? this.features : undefined;
+    return { job: this.job, device: this.device, modality: recipe.modality, features };
   }
 }
 

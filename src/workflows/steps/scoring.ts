@@ -113,6 +113,7 @@ export interface Bench {
   device: Device;
   modality: Modality;
   views?: number;
+  features?: FeatureStore;
 }
 
 export function scoreFiles(bench: Bench, models: StoredModel[], samples: Sample[]): Promise<GroupedCase[]> {
@@ -120,7 +121,7 @@ export function scoreFiles(bench: Bench, models: StoredModel[], samples: Sample[
 }
 
 export async function predictFiles(
-  { job, device, modality, views }: Bench,
+  { job, device, modality, views, features }: Bench,
   models: StoredModel[],
   samples: Sample[],
 ): Promise<Prediction[]> {
@@ -143,6 +144,7 @@ export async function predictFiles(
           job.progress("Predicting"),
         ),
       views,
+      features,
     );
   } finally {
     images.close();
