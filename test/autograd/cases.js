@@ -192,6 +192,18 @@ export const cases = [
   unary("gelu", activation([197, 7], 8)),
   unary("silu", activation([197, 7], 8)),
   unary("silu", activation([5, 3], 200)),
+  unary("exp", activation([197, 7], 4)),
+  unary("log", float([197, 7], 2, 2.125)),
+  unary("sigmoid", activation([197, 7], 100)),
+  unary("tanh", activation([197, 7], 50)),
+  unary("tanh", float([5, 3], 1 / 8)),
+  unary("scale", activation([197, 7]), -2.5),
+  ...["subtract", "multiply", "divide"].map((name) => ({
+    name: `${name} 197×7`,
+    inputs: [activation([197, 7]), float([197, 7], 1, 2)],
+    run: (ops, a, b) => ops[name](a, b),
+  })),
+  { name: "multiply by itself", inputs: [float([5, 3])], run: (ops, x) => ops.multiply(x, x) },
   ...[
     [1, 1, 1, 1],
     [3, 13, 11, 7],

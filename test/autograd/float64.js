@@ -66,11 +66,19 @@ export const reshape = ({ values }, shape) => ({ shape, values });
 export const softmax = (x) => mapRows(x, softmaxOf);
 
 export const gelu = (x) => map(x, (value) => 0.5 * value * (1 + erf(value / Math.SQRT2)));
-const sigmoid = (value) => 1 / (1 + Math.exp(-value));
-export const silu = (x) => map(x, (value) => value * sigmoid(value));
+const logistic = (value) => 1 / (1 + Math.exp(-value));
+export const silu = (x) => map(x, (value) => value * logistic(value));
+export const sigmoid = (x) => map(x, logistic);
+export const exp = (x) => map(x, Math.exp);
+export const log = (x) => map(x, Math.log);
+export const tanh = (x) => map(x, Math.tanh);
+export const scale = (x, factor) => map(x, (value) => value * factor);
+export const subtract = (a, b) => map(a, (value, at) => value - b.values[at]);
+export const multiply = (a, b) => map(a, (value, at) => value * b.values[at]);
+export const divide = (a, b) => map(a, (value, at) => value / b.values[at]);
 export const gate = (x, logits) =>
   build(x.shape, (image, row, column, channel) => {
-    return get(x, image, row, column, channel) * sigmoid(get(logits, image, 0, 0, channel));
+    return get(x, image, row, column, channel) * logistic(get(logits, image, 0, 0, channel));
   });
 export const relu = (x, { scale = 1, residual } = {}) =>
   map(x, (value, at) => Math.max(0, scale * value + (residual?.values[at] ?? 0)));

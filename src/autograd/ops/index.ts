@@ -1,5 +1,6 @@
 export { gelu, relu, silu } from "./activation.js";
 export { add } from "./add.js";
+export { divide, multiply, scale, subtract } from "./arithmetic.js";
 export { attention } from "./attention.js";
 export { batchNorm } from "./batch-norm.js";
 export { cast } from "./cast.js";
@@ -19,3 +20,4 @@ export { scaleColumns } from "./scale-columns.js";
 export { slice } from "./slice.js";
 export { softmax } from "./softmax.js";
 export { mean, sum } from "./sum.js";
+export { exp, log, sigmoid, tanh } from "./unary.js";
