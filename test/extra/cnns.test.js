@@ -11,6 +11,12 @@ import { deviceSuite } from "../support/devices.js";
 
 const test = deviceSuite("CNNs", { precision: "f32", unchecked: true });
 
+/** These have no ReLU and no max pooling, so their gradients are off by rounding alone. */
+const SMOOTH = ["convnext_tiny", "efficientnet_b0"];
+const ROUNDING = { whole: 1e-4, worst: 1e-2 };
+/** Rounding puts a few ReLUs on the other side of zero. PyTorch in f32 is as far from float64 for that. */
+const FLIPPED_RELUS = { whole: 2e-2, worst: 1e-1 };
+
 for (const name of [
   "resnet18",
   "resnet50",
@@ -29,8 +35,8 @@ for (const name of [
     const report = JSON.stringify(errors);
     assert.ok(errors.evaluation < 1e-3 && errors.training < 1e-3, report);
     assert.ok(errors.statistics.worst < 1e-4, report);
-    // Rounding puts a few ReLUs on the other side of zero. PyTorch in f32 is as far from float64 for that.
-    assert.ok(errors.gradients.whole < 2e-2 && errors.gradients.worst < 1e-1, report);
+    const allowed = SMOOTH.includes(name) ? ROUNDING : FLIPPED_RELUS;
+    assert.ok(errors.gradients.whole < allowed.whole && errors.gradients.worst < allowed.worst, report);
   });
 }
 

@@ -29,10 +29,8 @@ export const wide: KernelCore = {
     const threadQuads = isSmall || lines > usualQuads + 1 ? usualQuads : lines;
     const isShallow = !isSmall && depth <= SHALLOW_DEPTH;
     const stretchDepth = isShallow ? roundUp(depth, 32) : STRETCH_DEPTH;
-    // A wider panel is less deep, so that it takes no more of the cache.
-    const stretches = isShallow
-      ? 1
-      : Math.ceil((most.depth * Math.min(1, usualQuads / threadQuads)) / stretchDepth);
+    // Whichever panel is chosen, each sum is added up in the same order, so no result depends on its batch's size.
+    const stretches = isShallow ? 1 : Math.ceil(most.depth / stretchDepth);
 
     // With only a few tall tiles, some of the processor's cores would be left idle.
     const tilesAcross = products * Math.ceil(lines / threadQuads);
