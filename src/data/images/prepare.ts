@@ -25,7 +25,7 @@ export interface Decoded {
   digest: string;
   /** Set only if the file has several. */
   frame?: number;
-  /** When that frame appears, in seconds from the first. The slices of a scan have no time. */
+  /** When that frame appears, in seconds from the first, to the millisecond. The slices of a scan have no time. */
   time?: number;
   /** The highest value in a 16-bit file. */
   brightest?: number;

@@ -58,7 +58,8 @@ async function* decodeContents(
   if (!parsed) frames = isFilm ? decodeVideo(file) : imageFrames(bytes, file);
   else if (isFilm) frames = decodeDicomVideo(file, parsed.tags, Math.max(size, bytes.length));
   else frames = dicomFrames(new Dicom(parsed.tags, parsed.syntaxId), file);
-  for await (const frame of frames) yield { digest, ...frame };
+  for await (const { time, ...frame } of frames)
+    yield { digest, ...frame, ...(time !== undefined && { time: Number(time.toFixed(3)) }) };
 }
 
 async function digestOfFile(path: string): Promise<string> {
