@@ -3,10 +3,11 @@ import { groupBy } from "../collections.js";
 import type { Assessment, Estimates } from "../evaluate/assessment.js";
 import { CALIBRATION_METRICS, type Calibration } from "../evaluate/calibration.js";
 import type { Interval } from "../evaluate/intervals.js";
-import type { Metrics } from "../evaluate/metrics.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
 import type { Decision } from "../models/stored.js";
 import { counted, quoted } from "../phrases.js";
+import { headline, type Headline, type Result } from "../report/headline.js";
+import { headlineTitle } from "../report/verdicts.js";
 import { countText } from "../report/wording.js";
 import { headlineOf } from "../study/results.js";
 import type { Evaluation } from "../workflows/evaluate.js";
@@ -15,13 +16,23 @@ import { say } from "./progress.js";
 
 const RATES = ["sensitivity", "specificity"] as const;
 
+interface Column {
+  title: string;
+  samples: number;
+  scoreOf(this: void, name: MetricName): Headline;
+}
+
 export function formatEstimate(value: number | null, interval?: Interval | null): string {
   if (value === null) return "n/a";
   const rounded = (number: number): string => number.toFixed(3).replace("-0.000", "0.000");
   return rounded(value) + (interval ? ` (${interval.map(rounded).join(" to ")})` : "");
 }
 
-export function formatMetrics(metrics: Metrics & Partial<Assessment>): string {
+/** `study` is for a cross-validation, whose pooled `metrics` these are. */
+export function formatMetrics(
+  metrics: Assessment,
+  { primary, ...study }: Omit<Result, "pooled"> & { primary?: MetricName } = {},
+): string {
   const { classes, confusion } = metrics;
   // A pretrained model may have a thousand classes that have no part in this data.
   const seen = [...classes.keys()].filter((index) =>
@@ -39,7 +50,8 @@ export function formatMetrics(metrics: Metrics & Partial<Assessment>): string {
       ]),
     ]);
   return [
-    formatOverall(metrics),
+    formatHeadline(headline({ ...study, pooled: metrics }, primary)),
+    formatOverall({ ...study, pooled: metrics }),
     classTable(CLASS_METRICS.slice(0, 3)),
     classTable(CLASS_METRICS.slice(3)),
     formatTable([
@@ -102,7 +114,7 @@ export function formatSubgroups({ subgroups = [], ...all }: Evaluation): string[
   ];
   return [...groupBy(subgroups, ({ column }) => column)].map(([column, members]) =>
     formatTable([
-      [column, "images", "groups", ...names.map((name) => METRIC_TITLES[name])],
+      [column, "images", "groups", ...names.map((name) => headlineTitle(name, all))],
       ...members.map((each) => [
         ...[each.value || "(blank)", each.samples, each.groups],
         ...names.map((name) =>
@@ -124,28 +136,44 @@ export function describeIntervals({ groups }: Pick<Estimates, "groups">): string
     : "There are no intervals, since the data is all one group.";
 }
 
-function formatOverall(metrics: Metrics | Assessment): string {
-  // Where each group is one image, the second column would repeat the first.
-  const grouped = "byGroup" in metrics && metrics.byGroup.samples < metrics.samples;
-  const levels: (Metrics | Estimates)[] = grouped ? [metrics, metrics.byGroup] : [metrics];
-  const cells = (name: MetricName): string[] =>
-    levels.map((level) => formatEstimate(level[name], "intervals" in level ? level.intervals[name] : null));
+function formatHeadline({ title, value, interval, withinFolds }: Headline): string {
+  return `Primary result: ${title} ${formatEstimate(value, interval)}${withinFolds ? ", as the mean within folds" : ""}.`;
+}
+
+function formatOverall(result: Result): string {
+  const { pooled } = result;
+  const { byGroup, samples } = pooled;
+  const byFold = headline(result).withinFolds;
+  const columnOf = (level: Estimates, title: string): Column => ({
+    title: byFold ? `pooled, ${title}` : title,
+    samples: level.samples,
+    scoreOf: (name) => headline({ pooled: { ...pooled, ...level } }, name),
+  });
+  const columns: Column[] = [
+    ...(byFold
+      ? [{ title: "within folds", samples, scoreOf: (name: MetricName) => headline(result, name) }]
+      : []),
+    columnOf(pooled, "by image"),
+    // Where each group is one image, this would repeat the last.
+    ...(byGroup.samples < samples ? [columnOf(byGroup, "by group")] : []),
+  ];
   const rows = [
-    ...(grouped ? [["", "by image", "by group"]] : []),
-    ["samples", ...levels.map(({ samples }) => String(samples))],
+    ...(columns.length > 1 ? [["", ...columns.map(({ title }) => title)]] : []),
+    ["samples", ...columns.map(({ samples }) => String(samples))],
     ...METRICS.map((name) => {
-      const reason = levels.map(({ undefinedBecause }) => undefinedBecause[name]).find(Boolean);
-      const [title, values] = [METRIC_TITLES[name], cells(name)];
-      if (!reason) return [title, ...values];
-      return metrics[name] === null && levels.at(-1)![name] === null
-        ? [title, `n/a: ${reason}`]
-        : [title, ...values, `n/a: ${reason}`];
+      const scores = columns.map(({ scoreOf }) => scoreOf(name));
+      const reason = pooled.undefinedBecause[name] ?? byGroup.undefinedBecause[name];
+      const lacking = scores.filter(({ value }) => value === null).length;
+      const cells = scores.map(({ value, interval }) => formatEstimate(value, interval));
+      if (lacking === 0 || !reason) return [scores[0].title, ...cells];
+      return [scores[0].title, ...(lacking < scores.length ? cells : []), `n/a: ${reason}`];
     }),
   ];
+  const titleWidth = Math.max(...rows.map(([title]) => title.length)) + 1;
   return rows
     .map((row) =>
       row
-        .map((cell, column) => cell.padEnd(column ? 23 : 18))
+        .map((cell, column) => cell.padEnd(column ? 23 : titleWidth))
         .join(" ")
         .trimEnd(),
     )

@@ -1,5 +1,5 @@
 // A study's results as plain text.
-import type { MetricName } from "../evaluate/scores.js";
+import { headline } from "../report/headline.js";
 import {
   comparedLevels,
   comparedMetrics,
@@ -18,7 +18,8 @@ export function formatStudy(results: Compared): string {
   const { variants, comparisons } = results;
   const [{ pooled: first }] = variants;
   const seeds = results.seeds ? [describeSeeds(results.seeds)] : [];
-  if (variants.length === 1) return [formatMetrics(first), ...seeds].join("\n");
+  if (variants.length === 1)
+    return [formatMetrics(first, { ...variants[0], primary: results.primary }), ...seeds].join("\n");
   const [[level], metrics] = [comparedLevels(results), comparedMetrics(results)];
   const header = (title: string): string[] => [title, ...metrics.map((name) => headlineTitle(name, first))];
   const cells = (scores: NonNullable<Compared["variants"][number]["withinFolds"]>): string[] =>
@@ -26,16 +27,14 @@ export function formatStudy(results: Compared): string {
       const { value, interval } = headlineOf(scores, name, first);
       return formatEstimate(value, interval);
     });
-  const pooledCell = ({ pooled }: Compared["variants"][number], name: MetricName): string =>
-    formatEstimate(headlineOf(pooled, name, first), headlineOf(pooled.intervals, name, first));
   return [
     formatTable([
       header(LEVEL_TITLES[level]),
       ...variants.map((variant) => [
         variant.name,
-        ...(variant.withinFolds
-          ? cells(variant.withinFolds)
-          : metrics.map((name) => pooledCell(variant, name))),
+        ...metrics
+          .map((name) => headline(variant, name))
+          .map(({ value, interval }) => formatEstimate(value, interval)),
       ]),
     ]),
     formatTable([

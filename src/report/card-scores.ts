@@ -9,10 +9,10 @@ function metrics<Value extends z.ZodType>(
   value: Value,
 ): z.ZodObject<
   Record<"accuracy" | "balancedAccuracy" | "auc", Value> & {
-    perClass: z.ZodArray<z.ZodObject<Record<"sensitivity" | "specificity", Value>>>;
+    perClass: z.ZodArray<z.ZodObject<Record<"sensitivity" | "specificity" | "auc", Value>>>;
   }
 > {
-  const perClass = z.array(z.object({ sensitivity: value, specificity: value }));
+  const perClass = z.array(z.object({ sensitivity: value, specificity: value, auc: value }));
   return z.object({ accuracy: value, balancedAccuracy: value, auc: value, perClass });
 }
 

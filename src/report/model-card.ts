@@ -6,7 +6,8 @@ import type { StoredModel } from "../models/stored.js";
 import { counted, listed, oneIn, quoted } from "../phrases.js";
 import type { TestScores } from "./card-scores.js";
 import { html, table, type Content, type Markup } from "./html.js";
-import { intervalText, percent, scoreText } from "./wording.js";
+import { headlineTitle } from "./verdicts.js";
+import { capitalised, intervalText, percent, scoreText } from "./wording.js";
 
 export interface CardFacts extends Omit<StoredModel, "weights"> {
   /** In the words of whoever exports it. */
@@ -86,7 +87,7 @@ function imagesInGroups(images: number, groups: number = images): string {
   );
 }
 
-function scores({ test, provenance }: CardFacts): Content {
+function scores({ test, provenance, decision }: CardFacts): Content {
   if (!test) return caution("No test scores came with this model, so how often it is right is not known.");
   const { samples, groups, scored, intervals, abstention } = test;
   const source = scored ? "that were scored separately" : "that were held out of its own data";
@@ -100,7 +101,7 @@ function scores({ test, provenance }: CardFacts): Content {
       ? caution("It was scored on one image of each pair, and learnt from the other.")
       : undefined,
     test.warnings.map(caution),
-    overallScores(test),
+    overallScores(test, decision?.positive),
     classScores(test),
     abstention &&
       paragraph([
@@ -111,13 +112,20 @@ function scores({ test, provenance }: CardFacts): Content {
   ];
 }
 
-function overallScores(test: TestScores): Markup {
-  const titles = { accuracy: "Accuracy", balancedAccuracy: "Balanced accuracy", auc: "AUC" };
-  const rows = (["accuracy", "balancedAccuracy", "auc"] as const).map((metric) => [
-    titles[metric],
-    estimate(metric, test[metric], test.intervals?.[metric]),
+/** It leads with the AUC that `evaluate` and the report do. */
+function overallScores(test: TestScores, positive?: string): Markup {
+  const subject = {
+    classes: test.classes,
+    operatingPoint: positive === undefined ? undefined : { positive },
+  };
+  const at = test.classes.findIndex((name) => name === positive);
+  const rows = (["auc", "accuracy", "balancedAccuracy"] as const).map((metric) => [
+    capitalised(headlineTitle(metric, subject)),
+    metric === "auc" && at >= 0
+      ? estimate(metric, test.perClass[at].auc, test.intervals?.perClass[at].auc)
+      : estimate(metric, test[metric], test.intervals?.[metric]),
   ]);
-  return table(["All classes", "Score"], rows);
+  return table(["Metric", "Score"], rows);
 }
 
 function classScores({ classes, confusion, perClass, intervals }: TestScores): Markup {

@@ -10,8 +10,6 @@ import { comparedMetrics, headlineTitle, type ComparedLevel } from "./verdicts.j
 import { capitalised, countText, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
 
 export const INTERVALS: string = "Small print gives 95% intervals, which allow for groups.";
-export const CLASS_MEANS: string =
-  "Sensitivity, specificity, precision, NPV, F1 and AUC are means over the classes.";
 export const BY_GROUP: string = "Each group is one case, with the mean of its images' probabilities.";
 
 export function titleOf(metric: MetricName): string {
@@ -27,10 +25,13 @@ export function sizeOf({ variants: [{ pooled }] }: StudyResults): string {
 }
 
 export function metricsTable({ variants }: StudyResults, level: Level): Markup {
+  const [{ pooled }] = variants;
   const columns = variants.map((variant) => estimatesOf(variant, level));
   const rows = METRICS.map((metric) => [
-    titleOf(metric),
-    ...columns.map((column) => estimate(metric, column[metric], column.intervals[metric])),
+    capitalised(headlineTitle(metric, pooled)),
+    ...columns.map((column) =>
+      estimate(metric, headlineOf(column, metric, pooled), headlineOf(column.intervals, metric, pooled)),
+    ),
   ]);
   const brier = variants.map(({ pooled: { calibration } }) =>
     estimate("loss", calibration.brier, calibration.intervals.brier),

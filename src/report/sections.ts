@@ -1,8 +1,8 @@
 // The body of the report, section by section.
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
-import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
+import { METRICS } from "../evaluate/scores.js";
 import { counted } from "../phrases.js";
-import type { StudyResults } from "../study/results.js";
+import { headlineOf, type StudyResults } from "../study/results.js";
 import { readsClassToken } from "../models/families.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { ClaimItem } from "./claim.js";
@@ -24,7 +24,6 @@ import {
 import {
   BY_GROUP,
   calibrationTable,
-  CLASS_MEANS,
   classTable,
   differencesTable,
   foldTable,
@@ -33,13 +32,15 @@ import {
   seedTable,
 } from "./score-tables.js";
 import type { NamedSet } from "./scored-sets.js";
-import { comparedLevels, groupsDiffer, hasFolds, LEVEL_TITLES } from "./verdicts.js";
+import { comparedLevels, groupsDiffer, hasFolds, headlineTitle, LEVEL_TITLES } from "./verdicts.js";
 
 export function scoresSection({ title, results }: NamedSet, show: Exhibits): Content {
   const headlines = [...new Set([results.primary, "accuracy", "auc"] as const)];
+  const pooling = hasFolds(results) ? ", with all folds pooled" : "";
   const undefinedOnes = results.variants.flatMap(({ name, pooled }) =>
-    Object.entries(pooled.undefinedBecause).map(
-      ([metric, reason]) => ` For ${name}, ${METRIC_TITLES[metric as MetricName]} is n/a: ${reason}.`,
+    METRICS.filter((metric) => headlineOf(pooled, metric, pooled) === null).map(
+      (metric) =>
+        ` For ${name}, ${headlineTitle(metric, pooled)} is n/a: ${pooled.undefinedBecause[metric]}.`,
     ),
   );
   return [
@@ -57,11 +58,11 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
       ),
     show.table(
       metricsTable(results, "byImage"),
-      [`${title}, by image. ${CLASS_MEANS} ${INTERVALS}`, undefinedOnes],
+      [`${title}, by image${pooling}. ${INTERVALS}`, undefinedOnes],
       "metrics",
     ),
     groupsDiffer(results) &&
-      show.table(metricsTable(results, "byGroup"), `${title}, by group. ${BY_GROUP}`, "metrics"),
+      show.table(metricsTable(results, "byGroup"), `${title}, by group${pooling}. ${BY_GROUP}`, "metrics"),
     show.table(classTable(results), "Each class against the rest, by image.", "metrics"),
     show.table(
       calibrationTable(results),
@@ -109,11 +110,7 @@ export function testSection(test: StudyResults, show: Exhibits): Content {
       does a little better than one model.
       ${test.seeds && "Each seed's models did so apart, and their scores were averaged."}
     </p>`,
-    show.table(
-      metricsTable(test, "byImage"),
-      `The test, by image. ${CLASS_MEANS} ${INTERVALS}`,
-      "test-metrics",
-    ),
+    show.table(metricsTable(test, "byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),
     groupsDiffer(test) &&
       show.table(metricsTable(test, "byGroup"), `The test, by group. ${BY_GROUP}`, "test-metrics"),
     show.table(classTable(test), "Each class against the rest in the test, by image.", "test-metrics"),

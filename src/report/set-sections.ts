@@ -12,7 +12,6 @@ import { classCalibrationFigure, confusionFigure, coverageFigure, rocFigure } fr
 import {
   BY_GROUP,
   calibrationTable,
-  CLASS_MEANS,
   classTable,
   estimate,
   INTERVALS,
@@ -71,7 +70,7 @@ export function externalSection(sets: NamedSet[], show: Exhibits): Content {
   return [
     show.table(
       metricsTable(both, "byImage"),
-      `The internal and the external result, by image. ${CLASS_MEANS} ${INTERVALS}`,
+      `The internal and the external result, by image. ${INTERVALS}`,
       csv,
     ),
     pair.some(({ results }) => groupsDiffer(results)) &&

@@ -135,11 +135,12 @@ function scoreLines({ pooled, withinFolds }: VariantResults, results: StudyResul
       ),
     );
   const { abstention } = pooled;
+  const pooling = hasFolds(results) ? "with all folds pooled, " : "";
   return [
     hasFolds(results) &&
       `Within folds, ${estimateText(primary, pooled, headlineOf(withinFolds, primary, pooled))}.`,
-    `By image, ${scoresOf(pooled)}.`,
-    groupsDiffer(results) && `By group, ${scoresOf(pooled.byGroup)}.`,
+    `By image, ${pooling}${scoresOf(pooled)}.`,
+    groupsDiffer(results) && `By group, ${pooling}${scoresOf(pooled.byGroup)}.`,
     abstention !== undefined &&
       `The model was sure of ${percent(abstention.coverage)} of the images, with an accuracy on those of ` +
         `${withInterval("accuracy", scoreText("accuracy", abstention.accuracy), abstention.intervals.accuracy)}.`,

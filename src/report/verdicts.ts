@@ -1,6 +1,5 @@
 // What a study's comparisons come to, in the same words for the report and the terminal.
 import { distinct } from "../collections.js";
-import type { Assessment } from "../evaluate/assessment.js";
 import { CLASS_METRICS, METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { headlineOf, type Comparison, type StudyResults, type VariantResults } from "../study/results.js";
 import { differenceText, listed, scoreText, withInterval } from "./wording.js";
@@ -11,6 +10,9 @@ export interface Compared extends Pick<StudyResults, "comparisons" | "primary" |
     Partial<Pick<VariantResults, "folds" | "withinFolds">>)[];
   ranking?: string[];
 }
+
+/** What decides whose sensitivity is "the sensitivity". */
+type Subject = { classes: string[]; operatingPoint?: { positive: string } };
 
 export type ComparedLevel = "withinFolds" | "byImage" | "byGroup";
 
@@ -44,7 +46,7 @@ export function groupsDiffer({ variants: [{ pooled }] }: Compared): boolean {
 }
 
 /** The name of what `headlineOf` picks. Two classes have the same AUC. */
-export function headlineTitle(metric: MetricName, { classes, operatingPoint }: Assessment): string {
+export function headlineTitle(metric: MetricName, { classes, operatingPoint }: Subject): string {
   const ofClass = CLASS_METRICS.some((name) => name === metric) && (metric !== "auc" || classes.length > 2);
   if (!ofClass) return METRIC_TITLES[metric];
   return operatingPoint

@@ -4,6 +4,7 @@ import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import type { Decision } from "../models/stored.js";
+import { headline, type Headline } from "../report/headline.js";
 import { jsonText } from "./folders/json-files.js";
 import { digestOfModel } from "./folders/run-record.js";
 import { predictionsFile } from "./folders/study-outcome.js";
@@ -49,6 +50,8 @@ export interface Evaluation extends Assessment {
     modality: "image" | "paired";
     views: number;
   };
+  /** The figure that the terminal and a report lead with. */
+  headline: Headline;
 }
 
 /** Scores a model on labelled data. */
@@ -97,6 +100,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
       warnings: [...leaks, ...assessment.warnings],
       ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
       scored: { weights, ...(decision && { decision }), modality, views },
+      headline: headline({ pooled: assessment }),
     };
     if (scores) await outputs.write(scores, jsonText(evaluation));
     return evaluation;

@@ -141,9 +141,9 @@ test("check, train, threshold, test, study and save give the command line's numb
     ["variant", "fold", "group", "label"],
   );
   const report = String(await save("#save-report"));
-  for (const { pooled } of variants) {
-    assert.match(report, pooled.auc.toFixed(3));
-    assert.match(await page.textContent("#scores tbody tr"), pooled.auc.toFixed(3));
+  for (const { withinFolds } of variants) {
+    assert.match(report, withinFolds.auc.value.toFixed(3));
+    assert.match(await page.textContent("#scores tbody tr"), withinFolds.auc.value.toFixed(3));
   }
   assert.is(readFileSync(join(unzipped(await save("#save-tables")), "report/report.html"), "utf8"), report);
 });
