@@ -30,6 +30,9 @@ export type PagePlatform = Platform & { trainerPage(): Promise<string> };
 /** What the page is told of the starting model in it. `name` is what its runs record as their `init`. */
 export type PageStart = PackedDescription & { name: string };
 
+/** No folder's name gets into the page. It ends as a folder's does, so that it is taken for no word such as "none". */
+const LOCAL_START = "a pretrained model/";
+
 /** Writes the page that checks, trains, scores and reports as one file, which needs no network. */
 export async function exportPage(platform: PagePlatform, given: PageOptions): Promise<ExportedPage> {
   const { out, force, ...options } = checkOptions(pageOptions, given);
@@ -55,11 +58,6 @@ export async function buildPage(
       `A page holds one model. Name it, as in ${option("init", "hf:facebook/dinov2-small")}.`,
     );
   const { description, bytes } = packModel(await job.readModel(init));
-  const start: PageStart = { ...description, name: nameOf(platform, init) };
+  const start: PageStart = { ...description, name: isLocalModel(init) ? LOCAL_START : init };
   return withModel(platform, page, { description: start, bytes });
-}
-
-/** No path of this computer gets into the page. With the slash, no folder is taken for a word such as "none". */
-function nameOf({ paths }: Platform, reference: string): string {
-  return isLocalModel(reference) ? `${paths.parse(paths.resolve(reference)).base}/` : reference;
 }

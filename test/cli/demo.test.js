@@ -47,7 +47,7 @@ test("--out writes the page with a starting model to 16 bits, and no path of thi
   assert.not.ok(page.includes(FIXTURES));
   const description = JSON.parse(page.match(/id="model">({.*?)<\/script>/)[1]);
   const bytes = new Uint8Array(Buffer.from(page.match(/class="weights">([\w+/=]+)</)[1], "base64"));
-  assert.is(description.name, "timm-layer-scale/");
+  assert.not.match(page, "timm-layer-scale");
 
   const [packed, { weights }] = [unpackModel(description, bytes.buffer), await readModel(MODEL)];
   assert.equal([...packed.weights.keys()], [...weights.keys()]);

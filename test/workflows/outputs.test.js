@@ -53,7 +53,6 @@ const WRITERS = [
   ["x.html", "<title>lumengrad</title>", (html, more) => node.exportModel({ model, html, ...more })],
   ["x.onnx", "\x08\x08\x12\x07pytorch", (onnx, more) => node.exportModel({ model, onnx, ...more })],
   ["x.html", "<p>My notes", (out, more) => node.exportPage({ out, ...more })],
-  ["report.html", "<p>My paper", (path, more) => report({ out: dirname(path), ...more })],
   ["synthetic-0-0011.grad-cam.png", read(image), (path, more) => explain({ out: dirname(path), ...more })],
 ];
 
@@ -160,6 +159,10 @@ test("a report deletes only what is left of an earlier one, and keeps a table th
   const [folds, seeds, claim] = ["folds", "seeds", "claim"].map((name) => join(out, "tables", `${name}.csv`));
   fileAt(folds, "fold,site\n1,Leeds\n");
   fileAt(seeds, '\ufeffvariant,seed,class,metric,value\n"full",1,,"auc",0.5\n');
+  for (const name of ["report.html", "figures/roc.svg", "tables/metrics.csv"]) {
+    await assertKept(fileAt(join(out, name), "mine\n"), FOREIGN, (more) => report({ out, ...more }));
+    fs.rmSync(join(out, name));
+  }
   await report({ out });
   assert.not.ok(fs.existsSync(seeds));
   const written = read(claim);
