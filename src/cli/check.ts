@@ -44,6 +44,7 @@ function formatFindings(findings: CheckResult): string {
   const { found, skipped, samples, pairs, groups, classes, groupsByClass, splits, sheet, estimate } =
     findings;
   const lines = [
+    ...findings.readings,
     `Found ${counted(found, "sample")}: ${samples} usable, ${skipped} skipped. ${counted(pairs, "pair")}, ${counted(groups, "group")}.`,
     formatTable([
       ["class", "samples", "groups"],

@@ -39,7 +39,7 @@ export type CheckOptions = z.input<typeof optionsSchema>;
 
 export interface CheckResult extends Pick<
   Inspection,
-  "found" | "skipped" | "problems" | "duplicates" | "nearDuplicates"
+  "readings" | "found" | "skipped" | "problems" | "duplicates" | "nearDuplicates"
 > {
   samples: number;
   pairs: number;
@@ -97,16 +97,16 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
     job.emit({ kind: "checked", findings });
     const estimate = options.estimate && findings.problems.length === 0;
     // Keys that a later release added come after the older ones.
-    const { nearDuplicates, manifest, ...older } = findings;
+    const { nearDuplicates, readings, manifest, ...older } = findings;
     const rehearsal = await rehearse(job, outputs, plan, { ...options, estimate });
-    return { ...older, ...rehearsal, nearDuplicates, ...(manifest && { manifest }) };
+    return { ...older, ...rehearsal, nearDuplicates, readings, ...(manifest && { manifest }) };
   } finally {
     await inspection.dataset.close();
   }
 }
 
 function summarise(
-  { dataset, found, skipped, problems, duplicates, nearDuplicates }: Inspection,
+  { dataset, readings, found, skipped, problems, duplicates, nearDuplicates }: Inspection,
   warnings: string[],
 ): CheckResult {
   const { samples, classes } = dataset;
@@ -126,6 +126,7 @@ function summarise(
     duplicates,
     warnings: [...warnings, ...dataset.warnings],
     nearDuplicates,
+    readings,
   };
 }
 

@@ -14,13 +14,14 @@ export function showFindings(findings: CheckResult | undefined): void {
   setText("check-summary", findings ? summaryOf(findings) : INVITATION);
   setText("check-problems", findings?.problems.map(inPageTerms).join("\n") ?? "");
   if (!findings) return;
-  const { classes, groupsByClass, warnings, duplicates, nearDuplicates } = findings;
+  const { classes, groupsByClass, readings, warnings, duplicates, nearDuplicates } = findings;
   const rows = Object.entries(classes).map(([name, count]) => [name, count, groupsByClass[name]]);
   byId("check-classes").replaceChildren(
     rows.length > 0 ? tableOf([["Class", "Images", "Groups"], ...rows]) : "",
   );
   byId("check-notes").replaceChildren(
     ...noteItems([
+      ...readings,
       ...warnings,
       ...duplicates.map((places) => `The same image: ${places.join("; ")}`),
       ...nearDuplicates.map((pair) => `Nearly the same: ${describeNearDuplicates(pair)}`),

@@ -91,6 +91,7 @@ test("a zip file in the folder is read, and its levels can be named", async (con
   await fill(page, "data-form", { layout: "any/class" });
   await check(page);
   assert.equal(await classRows(page), ["a 4 4", "b 4 4"]);
+  assert.match(await page.textContent("#check-notes"), 'the classes are "a", "b"');
 });
 
 test.run();
