@@ -18,7 +18,10 @@ export function demoCommand(program: Command): void {
     .description("serve the page that checks, trains, reports and predicts in a browser, or write it")
     .option("--port <port>", "on loopback; 0 takes any that is free", portNumber, USUAL_PORT)
     .addOption(new Option("--out <file.html>", "write the page as one file, to hand out").conflicts("port"))
-    .option("--init <model>", "put a starting model in the page: a folder or hf:OWNER/NAME")
+    .option(
+      "--init <model>",
+      "put a starting model in the page: a folder, a file of weights or hf:OWNER/NAME",
+    )
     .action(run);
 }
 

@@ -10,7 +10,7 @@ export function evaluateCommand(program: Command): void {
   const command = program
     .command("evaluate")
     .description("score a model on labelled data")
-    .argument("<model>", "a model's, a run's or a study's folder, or hf:OWNER/NAME")
+    .argument("<model>", "a model's, a run's or a study's folder, a file of weights, or hf:OWNER/NAME")
     .argument("<data...>", "manifests or folders");
   withDeviceFlags(withSubgroupFlag(withDecisionFlags(withDataFlags(command))))
     .option(...VIEWS)

@@ -13,7 +13,7 @@ export function exportCommand(program: Command): void {
   program
     .command("export")
     .description("write a model as one web page that predicts with no network, or as ONNX")
-    .argument("<model>", "a model's or a run's folder, or hf:OWNER/NAME")
+    .argument("<model>", "a model's or a run's folder, a file of weights, or hf:OWNER/NAME")
     .option("--html <file>", "the page to write")
     .option("--onnx <file>", "the ONNX file to write")
     .option("--image-kind <text>", "for the page's card: which images the model takes")

@@ -22,7 +22,7 @@ export function predictCommand(program: Command): void {
   const command = program
     .command("predict")
     .description("classify images, as CSV")
-    .argument("<model>", "a model's, a run's or a study's folder, or hf:OWNER/NAME")
+    .argument("<model>", "a model's, a run's or a study's folder, a file of weights, or hf:OWNER/NAME")
     .argument("<image...>", "files, folders or manifests")
     .option("--out <file>", "write the rows there, in UTF-8, instead of printing them")
     .option(

@@ -1,6 +1,7 @@
 // What is read from the folders of runs and studies once they are made.
 import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
+import { CONFIG_FILE, WEIGHTS_FILES } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { Run, Variant } from "../../report/findings.js";
 import { bestEpoch } from "../../train/run.js";
@@ -11,13 +12,20 @@ import { RECIPE_FILE, RunFolder } from "./run-folder.js";
 import { decodeRecord, type RunRecord } from "./run-record.js";
 import { isStudy, readStudyRecord, StudyFolder } from "./study-folder.js";
 
-/** The run that a model belongs to, whether the reference is the run's folder or its model's. */
+/** A file of a model's folder stands for the folder. */
+export function modelPathOf(paths: Platform["paths"], reference: string): string {
+  const isModelFile = [CONFIG_FILE, ...WEIGHTS_FILES].includes(paths.parse(reference).base);
+  return isModelFile ? paths.dirname(reference) : reference;
+}
+
+/** The run that a model belongs to, whether the reference is the run's folder, its model's or a file in that. */
 export async function findRun(
   { storage, paths }: Platform,
   reference: string,
 ): Promise<{ path: string; record: RunRecord } | undefined> {
-  const { dir, base } = paths.parse(paths.resolve(reference));
-  for (const path of base === "model" ? [reference, dir] : [reference]) {
+  const folder = modelPathOf(paths, reference);
+  const { dir, base } = paths.parse(paths.resolve(folder));
+  for (const path of base === "model" ? [folder, dir] : [folder]) {
     const file = paths.join(path, RECIPE_FILE);
     const json = (await storage.exists(file)) && (await readJson(storage, file));
     if (json instanceof Object && "run" in json) return { path, record: decodeRecord(json, file) };

@@ -1,5 +1,5 @@
 // Which files make up a model, a run or a study. What a user has put beside them, such as predictions, does not.
-import { findRun } from "../folders/report-records.js";
+import { findRun, modelPathOf } from "../folders/report-records.js";
 import { readStudyRecord, StudyFolder } from "../folders/study-folder.js";
 import type { Platform } from "../platform.js";
 
@@ -12,9 +12,10 @@ const OF_A_STUDY = ["study.json", "metrics.json", "predictions.csv", "test-predi
 /** A model that is part of a run or a study brings all of that. Some of the paths may not exist. */
 export async function filesOfModel(platform: Platform, reference: string): Promise<string[]> {
   const { storage, paths } = platform;
-  const found = storage.describe?.(paths.resolve(reference));
+  const path = paths.resolve(modelPathOf(paths, reference));
+  const found = storage.describe?.(path);
   if (found?.type !== "folder") return [reference];
-  const folder = found.linksTo ?? paths.resolve(reference);
+  const folder = found.linksTo ?? path;
   const run = (await findRun(platform, folder).catch(() => undefined))?.path;
   const study = await studyAround(platform, run ?? folder);
   const files = await filesBelow(platform, run ?? folder);
