@@ -1,6 +1,7 @@
 // A job replaces only its own earlier output, and never what it reads.
 import fs from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { zipSync } from "fflate";
 import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -99,6 +100,13 @@ test("force replaces no input, by any path to it", async () => {
   await assertKept(recipe, INPUT, () => check({ writeManifest: pathsTo(recipe, ".csv")[0], force: true }));
   const scores = join(model, "test.json");
   await assertKept(scores, INPUT, () => evaluate({ scores, force: true }));
+});
+
+test("a zip file that is read from is an input, and a file of weights brings its run", async () => {
+  const zip = fileAt(join(newFolder(), "images.zip"), zipSync({ "new/a.png": fs.readFileSync(image) }));
+  refuse(["predict", model, join(zip, "new"), "--out", zip, "--force"], INPUT);
+  const [weights, scores] = ["model/model.safetensors", "recipe.json"].map((name) => join(model, name));
+  await assertKept(scores, INPUT, () => evaluate({ model: weights, scores, force: true }));
 });
 
 test("a study's files are its models'", async () => {

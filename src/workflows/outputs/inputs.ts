@@ -29,11 +29,18 @@ export class Inputs {
       for (const path of await filesOfModel(this.platform, reference)) this.unseenFiles.add(path);
     this.unseenModels.clear();
     for (const path of this.unseenFiles) {
-      const found = this.platform.storage.describe?.(path);
+      const found = this.fileOf(path);
       if (found) this.identities.add(found.identity);
     }
     this.unseenFiles.clear();
     return this.identities.has(identity);
+  }
+
+  /** A path that leads into a zip file stands for that file. */
+  private fileOf(path: string): FileFacts | undefined {
+    const { storage, paths } = this.platform;
+    const above = paths.dirname(path);
+    return storage.describe?.(path) ?? (above === path ? undefined : this.fileOf(above));
   }
 
   /** For a file that was opened, and turned out to be no input. Call it before any output is claimed. */

@@ -1,9 +1,11 @@
 // Which files make up a model, a run or a study. What a user has put beside them, such as predictions, does not.
-import { findRun, modelPathOf } from "../folders/report-records.js";
+import { splitSettings } from "../../models/io/bare/settings.js";
+import { WEIGHTS_ENDING } from "../../models/io/listing.js";
+import { findRun } from "../folders/report-records.js";
 import { readStudyRecord, StudyFolder } from "../folders/study-folder.js";
 import type { Platform } from "../platform.js";
 
-const OF_A_MODEL = /^(preprocessor_)?config\.json$|\.(safetensors|bin|pth?)(\.index\.json)?$/;
+const OF_A_MODEL = /^(preprocessor_)?config\.json$|\.index\.json$/;
 const OF_A_RUN = /^(recipe\.json|log\.jsonl)$/;
 const FOLDERS_OF_A_RUN = /^(model|teachers|epochs-\d+)$/;
 const OF_A_TEST = ["test.json", "test-predictions.csv"];
@@ -12,13 +14,13 @@ const OF_A_STUDY = ["study.json", "metrics.json", "predictions.csv", "test-predi
 /** A model that is part of a run or a study brings all of that. Some of the paths may not exist. */
 export async function filesOfModel(platform: Platform, reference: string): Promise<string[]> {
   const { storage, paths } = platform;
-  const path = paths.resolve(modelPathOf(paths, reference));
-  const found = storage.describe?.(path);
-  if (found?.type !== "folder") return [reference];
-  const folder = found.linksTo ?? path;
+  const named = paths.resolve((await storage.exists(reference)) ? reference : splitSettings(reference).path);
+  const found = storage.describe?.(named);
+  if (!found) return [];
+  const folder = found.type === "folder" ? (found.linksTo ?? named) : paths.dirname(named);
   const run = (await findRun(platform, folder).catch(() => undefined))?.path;
   const study = await studyAround(platform, run ?? folder);
-  const files = await filesBelow(platform, run ?? folder);
+  const files = [named, ...(await filesBelow(platform, run ?? folder))];
   if (run && (await hasOwnTest(platform, run))) files.push(...OF_A_TEST.map((name) => paths.join(run, name)));
   if (!study) return files;
   for (const fold of study.tasks.map((task) => study.runPath(task)))
@@ -41,7 +43,7 @@ async function filesBelow(platform: Platform, folder: string): Promise<string[]>
   const files: string[] = [];
   for (const name of await storage.list(folder).catch(() => [])) {
     const path = paths.join(folder, name);
-    if (OF_A_MODEL.test(name) || OF_A_RUN.test(name)) files.push(path);
+    if (WEIGHTS_ENDING.test(name) || OF_A_MODEL.test(name) || OF_A_RUN.test(name)) files.push(path);
     else if (FOLDERS_OF_A_RUN.test(name) || paths.parse(folder).base === "teachers")
       files.push(...(await filesBelow(platform, path)));
   }
