@@ -19,24 +19,30 @@ const NUMBERS = ["epochs", "batch", "lr", "imageSize", "validation", "test", "se
 /** The starts that are a recipe of their own. Every other trains by the robust one. */
 const OWN_RECIPES: Record<string, Settings["recipe"]> = { small: "small", tiny: TINY };
 
+const PICKED_STARTS = ["folder", "file"];
+
 const ABOUT_STARTS: Record<string, string> = {
   page: "It trains by the robust recipe, which is made to hold up on another clinic's images.",
   folder: "Choose a model's folder, from lumengrad, timm or Transformers. It trains by the robust recipe.",
+  file: "Choose a .pth, .pt, .bin, .ckpt or .safetensors file. It trains by the robust recipe, and the run's notes say how the file was read.",
   random: "This learns from nothing. A pretrained start does far better on a few hundred images.",
 };
 
 /** The starting model, and what the user changes of its recipe. */
 export class ModelFields {
   private held?: HeldStart;
-  private folder?: Folder;
+  /** By the kind of start that it was picked for. A file is a folder of one. */
+  private readonly picked: Record<string, Folder | undefined> = {};
 
   constructor(private readonly form: Form) {
     form.offer("alignment", [["", "the recipe's own"], ...asChoices(Object.keys(OBJECTIVES))]);
     form.onChange(() => this.describe(), ["init", "freeze"]);
-    onPick("start-folder", (files) => {
-      this.folder = folderOf(files);
-      form.select("init").dispatchEvent(new Event("input", { bubbles: true }));
-    });
+    for (const kind of PICKED_STARTS) {
+      onPick(`start-${kind}`, (files) => {
+        this.picked[kind] = folderOf(files);
+        form.select("init").dispatchEvent(new Event("input", { bubbles: true }));
+      });
+    }
   }
 
   offerStarts(held: HeldStart | undefined, software: boolean): void {
@@ -45,6 +51,7 @@ export class ModelFields {
     select.replaceChildren(
       ...(held ? [new Option(`${lastNameOf(held.description.name)} (built in)`, "page")] : []),
       new Option("a model in a folder…", "folder"),
+      new Option("a file of weights…", "file"),
       element(
         "optgroup",
         { label: "Random weights" },
@@ -81,9 +88,10 @@ export class ModelFields {
 
   start(): StartChoice | undefined {
     const start = this.form.select("init").value;
-    if (start !== "folder") return start === "page" ? this.held : undefined;
-    if (this.folder) return { files: this.folder.files };
-    throw new InputError("Choose the folder of the model to start from first.");
+    if (!PICKED_STARTS.includes(start)) return start === "page" ? this.held : undefined;
+    const files = this.picked[start]?.files;
+    if (files) return { files: files.map(({ path, blob }) => ({ path: path + this.fileSettings(), blob })) };
+    throw new InputError(`Choose the ${start} of the model to start from first.`);
   }
 
   epochs(): number {
@@ -94,7 +102,12 @@ export class ModelFields {
     const start = this.form.select("init").value;
     if (start === "page") return this.held!.description.name;
     // With the slash, no folder is taken for a word such as "none".
-    return start === "folder" ? `${this.folder?.name}/` : "none";
+    return PICKED_STARTS.includes(start) ? `${this.picked[start]?.name}${this.fileSettings()}/` : "none";
+  }
+
+  /** They follow the file's name, as on the command line. */
+  private fileSettings(): string {
+    return this.form.text("fileSettings") ?? "";
   }
 
   private recipe(): Recipe {
@@ -105,13 +118,13 @@ export class ModelFields {
   private describe(): void {
     const { form } = this;
     const [start, recipe] = [form.select("init").value, this.recipe()];
-    const isPretrained = start === "page" || start === "folder";
-    byId("start-field").hidden = start !== "folder";
+    const isPretrained = start === "page" || PICKED_STARTS.includes(start);
+    for (const kind of PICKED_STARTS) byId(`start-${kind}`).closest("label")!.hidden = start !== kind;
+    form.applies("fileSettings", start === "file");
     byId("image-kind").hidden = recipe.jitter.length === 0;
     form.applies("freeze", isPretrained);
     form.applies("blocks", isPretrained && form.select("freeze").value === "blocks");
-    const chosen =
-      start === "folder" && this.folder && `It starts from ${this.folder.name}, by the robust recipe.`;
+    const chosen = this.picked[start] && `It starts from ${this.picked[start].name}, by the robust recipe.`;
     setText("start-facts", chosen || ABOUT_STARTS[isPretrained ? start : "random"]);
     for (const name of NUMBERS) {
       const followsStart = isPretrained && (name === "lr" || name === "imageSize");

@@ -2,6 +2,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
+import { bytesOf as bytesOfCheckpoint } from "../../models/files/checkpoints.js";
 import { FIXTURES, newFolder, readJson, succeed } from "../../support/command.js";
 import { expectClose } from "../../support/expect.js";
 import {
@@ -238,6 +239,18 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
   await page.click("#resume");
   await endsAs(page, /^Trained for 4 epochs/);
   assert.is(await page.locator("#responses canvas").count(), 6);
+});
+
+test("a PyTorch file is read as a start, with the settings that are typed for it", async ({ visit }) => {
+  const weights = join(newFolder(), "dino.pth");
+  writeFileSync(weights, bytesOfCheckpoint("dino.pth"));
+  const page = await visit(file);
+  await chooseData(page, data);
+  await check(page);
+  await fill(page, "setup", { init: "file" });
+  await page.setInputFiles("#start-file", weights);
+  await start(page, { fileSettings: "#heads=3" });
+  await textOf(page, "#setup-error", /dino.pth: a width of 8 does not divide into 3 heads/);
 });
 
 test("with no WebGPU, Start says what to do and saves nothing", async () => {
