@@ -9,6 +9,9 @@ import type { Entry } from "./listing.js";
 /** A number, perhaps with a short unit: `7,46`, `12.5 mm`, `40%`. */
 const QUANTITY = /^[<>]?[+-]?\d[\d.,]*(e[+-]?\d+)? ?[\p{L}%/²³]{0,6}$/iu;
 
+const NAME = /^[\p{L}\p{M}\p{N} _.,()/+-]+$/u;
+const PYTHON_LIST = /^\[['"].+['"], *['"].+['"]\]$/;
+
 /** Gives each row that has such a label the same problem. The `chosen` labels are classes on the user's word. */
 export function refuseNonClasses(entries: Entry[], chosen: string[]): void {
   const exempt = new Set(["", ...chosen].map(nameKey));
@@ -33,10 +36,12 @@ export function refuseNonClasses(entries: Entry[], chosen: string[]): void {
   for (const { problems } of affected) problems.push(problem);
 }
 
-/** A bar or a semicolon always parts findings. A comma and the like may be within one, as in "adenoma, tubular". */
+/** A bar or a semicolon between names parts findings. A comma and the like may be within one, as in "adenoma, tubular". */
 function namesSeveral(label: string, known: Set<string>): boolean {
   const partsBy = (separator: RegExp): string[] => label.split(separator).map(nameKey).filter(Boolean);
-  if (partsBy(/[|;]/).length > 1 || /^\[.+,.+\]$/.test(label.replace(/^\[[\d\s.,]+\]$/, ""))) return true;
+  const findings = partsBy(/[|;]/);
+  if (findings.length > 1 && findings.every((part) => known.has(part) || NAME.test(part))) return true;
+  if (PYTHON_LIST.test(label)) return true;
   return [/[,+/&]|\band\b/i, / /]
     .map(partsBy)
     .some((parts) => distinct(parts).length > 1 && parts.every((part) => known.has(part)));
