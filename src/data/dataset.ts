@@ -32,6 +32,8 @@ export interface ImageSource {
   box?: Box;
   /** Of a video or a DICOM file with several, from 1. */
   frame?: number;
+  /** When that frame appears, in seconds from the first, once it has been read. */
+  time?: number;
   bitDepth?: BitDepth;
   /** The SHA-256 of the file's bytes, once it has been read. */
   digest?: string;
@@ -40,6 +42,11 @@ export interface ImageSource {
 /** How manifests and results name an image: its path, or `clip.mp4#frame=31`. */
 export function imageName({ path, frame }: ImageSource): string {
   return frame === undefined ? path : `${path}#frame=${frame}`;
+}
+
+/** What a row of results says of its image. */
+export function imageColumns(source: ImageSource): { image: string; time?: number } {
+  return { image: imageName(source), ...(source.time !== undefined && { time: source.time }) };
 }
 
 export function parseImageName(name: string): ImageSource {

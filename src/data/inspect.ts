@@ -132,6 +132,7 @@ function checkImages(entry: Entry, modalities: Modality[], images: ImageCache): 
     if (problem) problems.push(inItsRow(sample, problem));
     if (!facts) continue;
     source.digest = facts.digest;
+    if (facts.time !== undefined) source.time = facts.time;
     sample.group ||= loneGroup(facts.digest);
   }
 }

@@ -4,6 +4,7 @@ import { DarkImages } from "../data/images/bit-depth.js";
 import { boxText } from "../data/images/boxes.js";
 import { readInOrder } from "../data/images/in-order.js";
 import { refuseIfAny } from "../data/inspect.js";
+import { mayBeFilm } from "../data/sources/files.js";
 import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
@@ -55,6 +56,7 @@ const BATCH = 32;
 interface Outcome {
   entry: Entry;
   image: string;
+  time?: number;
   /** How many entries have no more outcomes to come. */
   finished: number;
   picture?: Picture;
@@ -82,6 +84,7 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
     byGroup: options.byGroup,
     groups: entries.some(({ sample }) => sample.group),
     boxes: entries.some(({ sample }) => sample[options.modality]?.box),
+    times: entries.some(({ sample }) => mayBeFilm((sample[options.modality] ?? sample.image).path)),
     features: options.features ? featureWidthOf(model.architecture) : 0,
     likeness: likeness !== undefined,
   });
@@ -158,7 +161,9 @@ async function* read(
       const misfit = modality === "image" && maskMisfit(entry, answer.size);
       if (!bitDepth) dark.add(source.path, answer.brightest);
       const image = imageName({ ...source, frame: answer.frame ?? source.frame });
-      yield misfit ? failed(misfit) : { entry, finished, image, picture: answer.pictures[0] };
+      yield misfit
+        ? failed(misfit)
+        : { entry, finished, image, time: answer.time, picture: answer.pictures[0] };
     }
   }
   job.note(...dark.warnings());
@@ -195,7 +200,7 @@ type RowMaker = (outcomes: Outcome[], finished: number) => PredictionRow[];
 
 function imageRows(model: StoredModel, modality: Modality): RowMaker {
   return (outcomes) =>
-    outcomes.map(({ entry: { sample }, image, prediction, unlikeness, error }) => {
+    outcomes.map(({ entry: { sample }, image, time, prediction, unlikeness, error }) => {
       const { group, box } = { ...sample, ...sample[modality] };
       return {
         image,
@@ -204,6 +209,7 @@ function imageRows(model: StoredModel, modality: Modality): RowMaker {
         ...(box && { box: boxText(box) }),
         ...(error && { error }),
         ...likenessFor(unlikeness),
+        ...(time !== undefined && { time }),
       };
     });
 }

@@ -6,6 +6,7 @@ import * as assert from "uvu/assert";
 import { decodeFile, decodeImage } from "#dist/node/images/decode.js";
 import { assertMessages, assertSamePicture, folderWith, options, readPng, refusal } from "../data/support.js";
 import { FIXTURES } from "../support/command.js";
+import { dicom } from "../support/dicom.js";
 import { inspectData } from "../support/jobs.js";
 
 const folder = join(FIXTURES, "dicom");
@@ -104,6 +105,11 @@ test("in a folder it needs no extension, a film gives frames at a rate, and slic
   assert.is(new Set(dataset.samples.map(({ group }) => group)).size, 3);
   assert.not.match(JSON.stringify(dataset), "Secret");
   assert.is((await inspectData([root], { ...options, frameRate: 2 })).found, 8);
+});
+
+test("in a folder it needs no mark either", async () => {
+  const root = folderWith({ "a/IM1": dicom({ values: [0, 9], opening: "bare" }), "a/notes": "text" });
+  assert.is((await inspectData([root], options)).dataset.samples.length, 1);
 });
 
 test.run();

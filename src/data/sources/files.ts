@@ -1,4 +1,5 @@
 import { InputError } from "../../errors.js";
+import { isDicom, OPENING_BYTES } from "../images/formats.js";
 import { byCodePoint } from "../labels.js";
 import type { FoundImage } from "./listing.js";
 
@@ -28,7 +29,6 @@ const SHEET_EXTENSION = /\.(csv|tsv|txt|xls[xm]?)$/i;
 const ARCHIVE_EXTENSION = /\.(zip|7z|rar|tar|tgz|tar\.\w+)$/i;
 /** DICOM files often have no extension, or are named by an id that ends in a dot and a number. */
 const NO_EXTENSION = /(^|[\\/])[^.\\/]*$|\.\d+$/;
-const DICOM_MARK = { at: 128, text: "DICM" };
 
 export function isVideo(name: string): boolean {
   return VIDEO_EXTENSION.test(name);
@@ -63,15 +63,15 @@ export function mayBeImage(name: string): boolean {
   return hasImageExtension(name) || NO_EXTENSION.test(name);
 }
 
-export function isDicom(bytes: Uint8Array): boolean {
-  const { at, text } = DICOM_MARK;
-  return String.fromCharCode(...bytes.subarray(at, at + text.length)) === text;
+/** Whether its kind of file may hold several frames. */
+export function mayBeFilm(name: string): boolean {
+  return isStill(name) ? /\.(gif|webp)$/i.test(name) : mayBeImage(name);
 }
 
-/** By its extension, or else by the mark that a DICOM file has. */
+/** By its extension, or else by how a DICOM file opens. */
 export async function isImageFile(files: Files, path: string): Promise<boolean> {
   if (hasImageExtension(path)) return true;
-  return files.read(path, DICOM_MARK.at + DICOM_MARK.text.length).then(isDicom, () => false);
+  return files.read(path, OPENING_BYTES).then(isDicom, () => false);
 }
 
 /** The name without an image's extension. */

@@ -23,6 +23,8 @@ interface Answer {
 export interface PredictedImage extends Answer {
   /** Its path. A frame of a video is `clip.mp4#frame=31`. */
   image: string;
+  /** When that frame appears, in seconds from the first. */
+  time?: number;
   group?: string;
   /** As `x,y,w,h`. */
   box?: string;
@@ -110,6 +112,8 @@ export interface RowShape {
   byGroup?: boolean;
   groups?: boolean;
   boxes?: boolean;
+  /** Whether some may be frames of a film. */
+  times?: boolean;
   /** How many each row has. */
   features?: number;
   /** Whether they say which images are unlike those that the model learnt from. */
@@ -123,7 +127,7 @@ export class PredictionsCsv {
     cellOf: (row: Partial<PredictedImage & PredictedGroup>) => unknown,
   ][];
 
-  constructor({ model, byGroup, groups, boxes, features = 0, likeness }: RowShape) {
+  constructor({ model, byGroup, groups, boxes, times, features = 0, likeness }: RowShape) {
     type Columns = PredictionsCsv["columns"];
     const plain = (name: keyof PredictedImage | "images", wanted: unknown = true): Columns =>
       wanted ? [[name, (row) => row[name]]] : [];
@@ -148,6 +152,7 @@ export class PredictionsCsv {
         (row) => row.features && Number(row.features[at].toPrecision(7)),
       ]),
       ...(likeness ? unlike : []),
+      ...plain("time", Boolean(times) && !byGroup),
     ];
   }
 
