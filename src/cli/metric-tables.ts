@@ -142,7 +142,8 @@ function formatHeadline({ title, value, interval, withinFolds }: Headline): stri
 
 function formatOverall(result: Result): string {
   const { pooled } = result;
-  const { byGroup, samples } = pooled;
+  // An earlier release's test.json has no scores by group.
+  const { byGroup = pooled, samples } = pooled;
   const byFold = headline(result).withinFolds;
   const columnOf = (level: Estimates, title: string): Column => ({
     title: byFold ? `pooled, ${title}` : title,

@@ -26,6 +26,7 @@ export function headline({ pooled, folds = [], withinFolds }: Result, metric: Me
 function pooledScore(pooled: Assessment, metric: MetricName): Bounded {
   return {
     value: headlineOf(pooled, metric, pooled),
-    interval: headlineOf(pooled.intervals, metric, pooled),
+    // An earlier release's test.json has none.
+    interval: pooled.intervals ? headlineOf(pooled.intervals, metric, pooled) : null,
   };
 }

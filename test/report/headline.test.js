@@ -4,6 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { formatMetrics } from "#dist/cli/metric-tables.js";
 import { formatStudy } from "#dist/cli/study-tables.js";
+import { computeMetrics } from "#dist/evaluate/metrics.js";
 import { headline } from "#dist/report/headline.js";
 import { metricsTable } from "#dist/report/score-tables.js";
 import { summary } from "#dist/report/summary.js";
@@ -57,6 +58,11 @@ test("sensitivity is the positive class's, and a mean over classes is called one
 
   assert.match(formatMetrics(resultsBy().variants[0].pooled), /^mean sensitivity +0\.833 /m);
   assert.match(textOf(metricsTable(resultsBy(), "byImage")), /Mean sensitivity ?83\.3%/);
+});
+
+test("a test that an earlier release scored, with no intervals or groups, is still printed", () => {
+  const cases = [0, 1].map((label) => ({ label, probabilities: [1 - label, label] }));
+  assert.match(formatMetrics(computeMetrics(cases, ["a", "b"])), /^Primary result: AUC 1\.000\.\n/);
 });
 
 test.run();
