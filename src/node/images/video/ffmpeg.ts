@@ -22,17 +22,14 @@ export function run(program: Program, args: string[]): Promise<{ stdout: string;
   return promisify(execFile)(program, args, { ...processOptions(), maxBuffer: Infinity });
 }
 
-/** Refuses if the program cannot even give its help, which is no fault of any file. */
-export async function helpOf(program: Program): Promise<string> {
-  const { stdout } = await run(program, ["-hide_banner", "-h", "long"]).catch(
-    ({ code, stderr }: { code?: string | number; stderr?: string }) => {
-      if (code !== "ENOENT") throw faulty(program, stderr?.trim().split("\n").at(-1) || String(code));
-      throw new InputError(
-        `is a video, and ${program} is not on the PATH to read it. Install FFmpeg, or save the frames as images.`,
-      );
-    },
-  );
-  return stdout;
+/** Refuses if the program cannot even give its version, which is no fault of any file. */
+export async function checkItRuns(program: Program): Promise<void> {
+  await run(program, ["-version"]).catch(({ code, stderr }: { code?: string | number; stderr?: string }) => {
+    if (code !== "ENOENT") throw faulty(program, stderr?.trim().split("\n").at(-1) || String(code));
+    throw new InputError(
+      `is a video, and ${program} is not on the PATH to read it. Install FFmpeg, or save the frames as images.`,
+    );
+  });
 }
 
 export function faulty(program: Program, cause: string): InputError {
@@ -41,14 +38,25 @@ export function faulty(program: Program, cause: string): InputError {
   );
 }
 
-const helpByPath = new Map<string | undefined, string>();
+const optionsByPath = new Map<string | undefined, string[]>();
 
 /** The options that read a filter from stdin, and that pass on each frame once. FFmpeg has renamed both. */
 export async function renamedOptions(): Promise<string[]> {
-  const help = helpByPath.get(process.env.PATH) ?? (await helpOf("ffmpeg"));
-  helpByPath.set(process.env.PATH, help);
-  return [
-    ...[help.includes("\n-filter_script") ? "-filter_script:v" : "-/filter:v", "pipe:0"],
-    ...[help.includes("\n-fps_mode") ? "-fps_mode" : "-vsync", "passthrough"],
+  const options = optionsByPath.get(process.env.PATH) ?? [
+    ...(await spelling("-filter_script:v", "-/filter:v", "pipe:0")),
+    ...(await spelling("-fps_mode", "-vsync", "passthrough")),
   ];
+  optionsByPath.set(process.env.PATH, options);
+  return options;
+}
+
+/** ffmpeg checks the names of its options before it prints its version. */
+async function spelling(name: string, otherName: string, value: string): Promise<string[]> {
+  try {
+    await run("ffmpeg", [name, value, "-version"]);
+    return [name, value];
+  } catch {
+    await checkItRuns("ffmpeg");
+    return [otherName, value];
+  }
 }

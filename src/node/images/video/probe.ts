@@ -1,7 +1,7 @@
 // What a video's container says of it, with no need to decode it.
 import { damaged } from "../../../data/images/refusals.js";
 import type { Size } from "../../../data/images/resample.js";
-import { helpOf, inputOf, run } from "./ffmpeg.js";
+import { checkItRuns, inputOf, run } from "./ffmpeg.js";
 import type { Turn } from "./upright.js";
 
 export interface Video {
@@ -54,7 +54,7 @@ export async function probe(path: string): Promise<Video> {
     ...["-v", "error", ...inputOf(path), "-select_streams", "V:0", "-show_streams", "-show_format"],
     ...["-show_entries", "packet=pts_time,dts_time,duration_time,flags", "-of", "json=c=1"],
   ]).catch(async () => {
-    await helpOf("ffprobe");
+    await checkItRuns("ffprobe");
     throw damaged("ffmpeg cannot open it as a video");
   });
   const answer = JSON.parse(stdout) as { streams?: Stream[]; packets?: Packet[]; format: Format };
