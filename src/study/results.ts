@@ -38,6 +38,8 @@ export interface OutOfFold extends SeededCase {
   /** Its place in the data set's samples. */
   sample: number;
   image: string;
+  /** When a film's frame appears, in seconds from the first. */
+  time?: number;
 }
 
 /** With several seeds, each score is the mean of theirs. */

@@ -18,7 +18,7 @@ export interface FinishedStudy extends Outcome {
   test?: Outcome;
 }
 
-/** `first` are the columns before the image's. A model that may abstain adds its `answer`, and several seeds theirs. */
+/** `first` are the columns before the image's. A model that may abstain adds its `answer`, several seeds theirs, and films `time`. */
 export function predictionsFile(
   predictions: OutOfFold[],
   classes: string[],
@@ -26,6 +26,7 @@ export function predictionsFile(
 ): string {
   const abstains = predictions.some(({ rule }) => rule?.abstainBelow !== undefined);
   const seeded = predictions.some(({ seed }) => seed !== undefined);
+  const timed = predictions.some(({ time }) => time !== undefined);
   const header = [...first, "image", "group", "label", "predicted", ...classes.map((name) => `p_${name}`)];
   const rows = predictions.map((each) => {
     const predicted = classes[predictedClass(each)];
@@ -34,10 +35,12 @@ export function predictionsFile(
       ...[each.image, each.group, classes[each.label], predicted, ...each.probabilities],
       ...(abstains ? [isSure(each) ? predicted : NOT_SURE] : []),
       ...(seeded ? [each.seed] : []),
+      ...(timed ? [each.time] : []),
     ];
   });
   if (abstains) header.push("answer");
   if (seeded) header.push("seed");
+  if (timed) header.push("time");
   return stringify([header, ...rows], { escape_formulas: true });
 }
 

@@ -49,6 +49,7 @@ const recordSchema = z.object({
   samples: z.array(
     z.object({
       image: z.string(),
+      time: z.number().optional(),
       group: z.string(),
       label: z.string(),
       fold: z.int(),

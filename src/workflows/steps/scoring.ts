@@ -1,6 +1,6 @@
 // Running stored models on images: one model, or a study's folds together.
 import { z } from "zod";
-import { imageName, type Dataset, type Modality, type Sample } from "../../data/dataset.js";
+import { imageColumns, type Dataset, type Modality, type Sample } from "../../data/dataset.js";
 import { ImageCache } from "../../data/images/image-cache.js";
 import { classIndices } from "../../data/labels.js";
 import { InputError } from "../../errors.js";
@@ -159,7 +159,7 @@ export function asOneFold(
 ): OutOfFold[] {
   return cases.map((each, sample) => ({
     ...each,
-    ...{ variant, fold: 1, sample, image: imageName(samples[sample][modality]!) },
+    ...{ variant, fold: 1, sample, ...imageColumns(samples[sample][modality]!) },
   }));
 }
 

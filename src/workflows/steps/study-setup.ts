@@ -1,6 +1,6 @@
 // All that a study settles and checks before any training.
 import { distinct } from "../../collections.js";
-import { imageName, type Dataset, type Modality, type Sample } from "../../data/dataset.js";
+import { imageColumns, type Dataset, type Modality, type Sample } from "../../data/dataset.js";
 import { foldsBesideTest, HELD_OUT } from "../../data/splits/folds.js";
 import { counted, countedInGroups, listed } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
@@ -106,7 +106,7 @@ export async function proposeStudy(
     seeds: request.seeds,
     variants,
     samples: samples.map((sample, at) => ({
-      image: imageName(sample[modalities[0]]!),
+      ...imageColumns(sample[modalities[0]]!),
       group: sample.group,
       label: sample.label,
       fold: folds[at],
