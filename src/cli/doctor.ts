@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Command } from "commander";
 import { selfTestFailure } from "../autograd/self-test.js";
 import type { Device } from "../gpu/device.js";
@@ -51,7 +52,12 @@ async function examine(device: Device, adapters: ListedAdapter[], json?: boolean
     precision: tuning.precision,
     "self-test": `${selfTest.passed ? "passed" : "FAILED"}: it differs from the known answers by ${selfTest.error.toExponential(1)}`,
   };
-  const listed = adapters.map(({ source, ...facts }) => ({ ...facts, ...source }));
+  // This is pasted into bug reports, and a driver's folder may be named after its user.
+  const listed = adapters.map(({ source: { backend, driver }, ...facts }) => ({
+    ...facts,
+    backend,
+    driver: driver && basename(driver),
+  }));
   if (json) printJson({ adapter, ...tuning, selfTest, adapters: listed });
   else for (const [name, value] of Object.entries(lines)) print(name, value);
   if (!selfTest.passed) throw selfTestFailure(device, selfTest);

@@ -15,7 +15,8 @@ const model = json("train", manifestOf(labelled), TINY, "--out", newFolder()).mo
 const images = rows.map(([image]) => join(dataFolder, image));
 
 test("doctor names the adapter and passes its self-test", () => {
-  const { adapter, selfTest } = json("doctor");
+  const { adapter, selfTest, adapters } = json("doctor");
+  for (const { driver = "" } of adapters) assert.not.match(driver, /[\\/]/);
   assert.ok(selfTest.passed);
   const { stdout, stderr } = succeed("doctor");
   assert.match(stdout, adapter.name);
