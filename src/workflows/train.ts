@@ -7,6 +7,7 @@ import type { Lineage } from "../evaluate/lineage.js";
 import { computeMetrics } from "../evaluate/metrics.js";
 import { asksForDecision } from "../evaluate/operating-point.js";
 import type { Decision, StoredModel } from "../models/stored.js";
+import { headline, type Headline } from "../report/headline.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch } from "../train/run.js";
@@ -54,6 +55,8 @@ export interface TrainResult {
   decision?: Decision;
   /** Leaks and failures in the test, or in the validation groups if there is no test. */
   warnings: string[];
+  /** The test's figure that the terminal and a report lead with. */
+  headline?: Headline;
 }
 
 /** For a front that shows more of a run than its events. */
@@ -124,6 +127,7 @@ async function resultOf(run: FinishedRun): Promise<TrainResult> {
     chosenBy: validation && plan.recipe.validation > 0 ? loss : "last epoch",
     ...(model.decision && { decision: model.decision }),
     warnings: test?.warnings ?? (validation ? await validationFailures(run) : []),
+    ...(test && { headline: headline({ pooled: test }) }),
   };
 }
 

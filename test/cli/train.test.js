@@ -139,6 +139,7 @@ test("validation keeps the epoch of the lowest loss, and the test groups are sco
     readTensors(join(run, "checkpoint.safetensors")).get("head.weight"),
   );
   assert.equal([result.test.samples, result.test], [6, readJson(join(run, "test.json"))]);
+  assert.is(result.headline.value, result.test.auc);
 });
 
 test("data with no pairs trains a plain classifier, and says so", () => {

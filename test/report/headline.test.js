@@ -5,11 +5,11 @@ import * as assert from "uvu/assert";
 import { formatMetrics } from "#dist/cli/metric-tables.js";
 import { formatStudy } from "#dist/cli/study-tables.js";
 import { computeMetrics } from "#dist/evaluate/metrics.js";
-import { headline } from "#dist/report/headline.js";
 import { metricsTable } from "#dist/report/score-tables.js";
 import { summary } from "#dist/report/summary.js";
 import { html } from "#dist/report/html.js";
 import { studyResults } from "#dist/study/results.js";
+import { metricsFile } from "#dist/workflows/folders/study-outcome.js";
 import { studyOf } from "./findings.js";
 
 const textOf = (content) =>
@@ -29,7 +29,7 @@ test("a study leads with the mean within folds, and calls the other AUC pooled",
   const scores = [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9];
   const rows = scores.map((score, at) => [1 + (at >> 2), (at >> 1) % 2, [1 - score, score]]);
   const results = studyResults(predictionsOf(rows), ["benign", "malignant"]);
-  const { title, value, withinFolds } = headline(results.variants[0]);
+  const { title, value, withinFolds } = metricsFile({ results }).variants[0].headline;
   assert.equal([title, value, withinFolds], ["AUC", 1, true]);
 
   const printed = formatStudy(results);

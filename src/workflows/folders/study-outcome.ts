@@ -1,6 +1,7 @@
 // A finished study, and the files that give its results.
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
+import { headline, type Headline } from "../../report/headline.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../../study/results.js";
 import { STUDY_FORMAT, type StudyRecord } from "./study-record.js";
 
@@ -47,8 +48,11 @@ export function predictionsFile(
 /** What a study's metrics.json holds. */
 export interface StudyMetrics extends Omit<StudyResults, "variants"> {
   format: number;
-  variants: Omit<VariantResults, "curves">[];
-  test?: { variants: Pick<VariantResults, "name" | "pooled">[]; comparisons: StudyResults["comparisons"] };
+  variants: (Omit<VariantResults, "curves"> & { headline: Headline })[];
+  test?: {
+    variants: (Pick<VariantResults, "name" | "pooled"> & { headline: Headline })[];
+    comparisons: StudyResults["comparisons"];
+  };
 }
 
 /** The curves are left to the report, since they follow from the predictions. */
@@ -57,11 +61,18 @@ export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
   return {
     format: STUDY_FORMAT,
     classes,
-    variants: variants.map(({ curves, ...variant }) => variant),
+    variants: variants.map(({ curves, ...variant }) => ({
+      ...variant,
+      headline: headline(variant, primary),
+    })),
     comparisons,
     ...(test && {
       test: {
-        variants: test.results.variants.map(({ name, pooled }) => ({ name, pooled })),
+        variants: test.results.variants.map(({ name, pooled }) => ({
+          name,
+          pooled,
+          headline: headline({ pooled }, primary),
+        })),
         comparisons: test.results.comparisons,
       },
     }),
