@@ -24,13 +24,15 @@ async function run(
   flags: Flags<ExplainOptions, "model" | "images">,
 ): Promise<void> {
   const written = await explain(platform, { ...flags, model, images, onEvent: narrator() });
-  const header = ["image", "label", "probability", "explained", "heat_map"];
+  const timed = written.some(({ time }) => time !== undefined);
+  const header = ["image", "label", "probability", "explained", "heat_map", ...(timed ? ["time"] : [])];
   const rows = written.map((map) => [
     map.image,
     map.label,
     map.probability.toFixed(6),
     map.explained,
     map.heatMap,
+    ...(timed ? [map.time] : []),
   ]);
   process.stdout.write(stringify([header, ...rows], { escape_formulas: true }));
   say(RESEARCH_NOTICE);

@@ -37,6 +37,8 @@ type Request = z.output<typeof explainOptions>;
 
 export interface WrittenHeatMap {
   image: string;
+  /** When a film's frame appears, in seconds from the first. */
+  time?: number;
   /** The class predicted, and its probability. */
   label: string;
   probability: number;
@@ -137,7 +139,7 @@ async function writeMaps(
   for await (const { index, answer } of readInOrder(platform, wholes)) {
     if ("problem" in answer!) throw new InputError(answer.problem);
     const [original] = answer!.pictures;
-    const [image, box] = [imageName(sources[index]), sources[index].box];
+    const [image, { box, time }] = [imageName(sources[index]), sources[index]];
     const view = await dataset.picture(dataset.samples[index], modality, "evaluation");
     const [{ probabilities, maps }] = await explainer.explain([view], classIndex);
     const predicted = predictedClass({ probabilities, rule: explainer.rule });
@@ -153,6 +155,7 @@ async function writeMaps(
         probability: probabilities[predicted],
         explained,
         heatMap,
+        ...(time !== undefined && { time }),
       });
     }
     onProgress(index + 1, sources.length);
