@@ -6,7 +6,11 @@ import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import * as node from "#dist/node/index.js";
+import { nodePlatform } from "#dist/node/platform.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
+import { PREDICTIONS } from "#dist/workflows/outputs/kinds.js";
+import { Outputs } from "#dist/workflows/outputs/outputs.js";
+import { PredictionsCsv } from "#dist/workflows/steps/prediction-rows.js";
 import { TINY } from "../cli/tiny.js";
 import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
 import { errorOf } from "../support/expect.js";
@@ -132,9 +136,29 @@ test("predictions that have gained a column are the user's", async () => {
   const predictions = join(newFolder(), "scored.csv");
   await evaluate({ predictions });
   const written = read(predictions);
-  for (const column of [withColumn("note", ""), withColumn("p_value", "0.01"), withColumn("answer", "yes")]) {
+  for (const column of [
+    withColumn("note", ""),
+    withColumn("p_value", "0.01"),
+    withColumn("answer", "yes"),
+    withColumn("time", "12"),
+  ]) {
     edit(predictions, () => column(written));
     await assertKept(predictions, FOREIGN, (more) => evaluate({ predictions, ...more }));
+  }
+});
+
+test("every column and key that predict can write is known as its own", async () => {
+  const model = { classes: ["a", "b"], decision: { abstainBelow: 0.6 } };
+  const answer = { label: "a", probabilities: { a: 0.75, b: 0.25 }, answer: "a", features: [-1] };
+  const row = { image: "clip.mp4#frame=2", time: 0.04, group: "p", box: "0,0,1,1", ...answer, unlike: false };
+  const shape = { model, groups: true, boxes: true, times: true, features: 1, likeness: true };
+  const sheets = [false, true].map((byGroup) => new PredictionsCsv({ ...shape, byGroup }));
+  for (const text of [
+    ...sheets.map((csv) => csv.header() + csv.lines([row])),
+    JSON.stringify([row], null, 2),
+  ]) {
+    const path = fileAt(join(newFolder(), "rows"), text);
+    assert.ok(await new Outputs(nodePlatform).isEarlier({ path, kind: PREDICTIONS }), text);
   }
 });
 

@@ -1,6 +1,7 @@
 // How each kind of output is known again, by its content alone.
-import type { Picture } from "../../data/dataset.js";
+import { parseImageName, type Picture } from "../../data/dataset.js";
 import { isContactSheet } from "../../data/images/contact-sheet.js";
+import { mayBeFilm } from "../../data/sources/files.js";
 import { sum } from "../../evaluate/cases.js";
 import { NOT_SURE } from "../../evaluate/decision.js";
 import { couldBeHeatMap } from "../../evaluate/heat-map-overlay.js";
@@ -13,9 +14,9 @@ const UNEDITED_PNG = /^89504e470d0a1a0a.{32}0802000000.{16}494441547801/;
 const OUR_ONNX = /^08..12096c756d656e67726164/;
 
 const PREDICTED_COLUMNS =
-  /^(image|group),label(,p_)+(,answer)?(,images|(,group)?(,box)?),error(,feature_\d+)*(,unlike,unlikeness|,unlike_images)?$/;
+  /^(image|group),label(,p_)+(,answer)?(,images|(,group)?(,box)?),error(,feature_\d+)*(,unlike,unlikeness|,unlike_images)?(,time)?$/;
 const PREDICTED_KEYS =
-  /^(image|group|label|probabilities|answer|images|box|error|features|unlike|unlikeness|unlikeImages)$/;
+  /^(image|time|group|label|probabilities|answer|images|box|error|features|unlike|unlikeness|unlikeImages)$/;
 /** The most that a written probability is off by. */
 const ROUNDING = 1e-5;
 
@@ -26,13 +27,13 @@ export const PREDICTIONS: OutputKind = {
 
 export const SCORED_PREDICTIONS: OutputKind = {
   title: "a sheet of one model's scored predictions",
-  recognises: (file) => isPredictionSheet(file, /^image,group,label,predicted(,p_)+(,answer)?$/),
+  recognises: (file) => isPredictionSheet(file, /^image,group,label,predicted(,p_)+(,answer)?(,time)?$/),
 };
 
 export const STUDY_PREDICTIONS: OutputKind = {
   title: "a sheet of a study's predictions",
   recognises: (file) =>
-    isPredictionSheet(file, /^variant,fold,image,group,label,predicted(,p_)+(,answer)?(,seed)?$/),
+    isPredictionSheet(file, /^variant,fold,image,group,label,predicted(,p_)+(,answer)?(,seed)?(,time)?$/),
 };
 
 export const SCORES: OutputKind = {
@@ -84,6 +85,7 @@ function isPredictionSheet(file: ExistingFile, columns: RegExp): boolean {
     const excess = Math.abs(sum(probabilities.map(parseFloat)) - 1);
     return (
       (isUnread || excess < probabilities.length * ROUNDING) &&
+      under("time").every((time) => time === "" || mayBeFilm(parseImageName(under("image")[0] ?? "").path)) &&
       under("answer").every((answer) => answer === NOT_SURE || answer === under(predicted)[0])
     );
   });
