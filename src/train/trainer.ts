@@ -1,8 +1,7 @@
-import { wholePicture } from "../data/augment/crops.js";
-import { ResidentPictures } from "../data/augment/resident-pictures.js";
+import type { ResidentPictures } from "../data/augment/resident-pictures.js";
 import { option } from "../errors.js";
 import { computeMetrics } from "../evaluate/metrics.js";
-import { PREDICTION_BATCH, Predictor } from "../evaluate/predictor.js";
+import { Predictor } from "../evaluate/predictor.js";
 import { weightedLoss } from "../evaluate/scores.js";
 import type { Device } from "../gpu/device.js";
 import { createNetwork, type Network } from "../models/network.js";
@@ -13,12 +12,14 @@ import type { EpochLog } from "./checkpoint.js";
 import { batchesOf, exampleCount, exampleOf, feedOptionsOf, keyOf } from "./examples.js";
 import { frozenTest, hasFixedFeatures, needsWholeBatch } from "./freezing.js";
 import { FrozenFeatures, type FeatureStore } from "./frozen-features.js";
+import { featuresFor, roomForPictures, type PlanFeatures } from "./inputs.js";
 import { KeptWeights } from "./kept-weights.js";
 import { MapEntropy } from "./map-entropy.js";
 import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
 import { classWeightsOf, labelIndices, type Plan } from "./plan.js";
 import { learningRateAt } from "./recipe.js";
+import { StepQueue } from "./step-queue.js";
 import { TrainingStep, type Example } from "./step.js";
 
 export interface StepReport {
@@ -39,10 +40,6 @@ export interface EpochProgress {
 }
 
 export const EPOCH_START: EpochProgress = { steps: 0, losses: sumLosses([]) };
-
-/** A read-back takes some browsers about this long, so the losses are read no more often. */
-const SECONDS_BETWEEN_READS = 0.1;
-const MOST_STEPS_BETWEEN_READS = 32;
 
 /** Epochs count from 0. */
 export function diverged(what: string, epoch: number): Error {
@@ -66,9 +63,8 @@ export class Trainer {
   private predictor: Predictor;
   private resident?: ResidentPictures;
   private readonly frozen?: FrozenFeatures;
-  /** With a frozen backbone, its features of each example and of the validation split. */
-  private features?: { train: Float32Array[]; validation: Float32Array[] };
-  private stepsBetweenReads = 1;
+  private features?: PlanFeatures;
+  private readonly queue: StepQueue;
 
   constructor(
     private readonly device: Device,
@@ -95,6 +91,7 @@ export class Trainer {
       teachers: Object.fromEntries(Object.keys(teachers).map((name, at) => [name, this.teachers[at]])),
       adversary: this.adversary,
     });
+    this.queue = new StepQueue(this.step);
     this.predictor = new Predictor(network, this.frozen?.feed ?? model.preprocessing, true);
     this.entropy = MapEntropy.of(this.network, plan);
     this.labels = labelIndices(splits.train, model.classes);
@@ -103,7 +100,7 @@ export class Trainer {
   /** Gets ready to train. With a frozen backbone, that computes the features that are not yet known. */
   async fit(onProgress?: (done: number, total: number) => void): Promise<void> {
     await this.fitBatch();
-    if (this.frozen) await this.findFeatures(this.frozen, onProgress);
+    if (this.frozen) this.features = await featuresFor(this.plan, this.frozen, onProgress);
     // A batch that had to be split needs all the memory that there is.
     else if (this.step.microBatch >= this.largestBatch()) await this.keepPicturesOnDevice();
   }
@@ -151,43 +148,15 @@ export class Trainer {
     const batches = batchesOf(this.plan, epoch);
     const rateAt = (step: number): number => learningRateAt(this.plan.recipe, epoch, step, batches.length);
     let { steps, losses } = from;
-    let [unread, submitted, lastReadAt]: [Example[][], number, number] = [[], from.steps, performance.now()];
-
-    /** Starts to read the losses of the steps submitted so far, and gives the way to wait for them. */
-    const read = (): (() => Promise<void>) => {
-      const [pending, stepExamples] = [this.step.collect(), unread];
-      unread = [];
-      // Its failure surfaces when it is awaited, unless an earlier step's comes first.
-      pending.catch(() => {});
-      return async () => {
-        for (const [at, terms] of (await pending).entries()) {
-          const examples = stepExamples[at];
-          const loss = Object.values(terms).reduce((sum, term) => sum + term);
-          if (!Number.isFinite(loss)) throw diverged("The loss", epoch);
-          losses = sumLosses([losses, terms], [1, examples.length / exampleCount(this.plan)]);
-          const images = examples.length + examples.filter(({ paired }) => paired).length;
-          onStep({ epoch: epoch + 1, step: ++steps, steps: batches.length, images, loss });
-        }
-      };
+    const onLosses = (terms: Losses, examples: Example[]): void => {
+      const loss = Object.values(terms).reduce((sum, term) => sum + term);
+      if (!Number.isFinite(loss)) throw diverged("The loss", epoch);
+      losses = sumLosses([losses, terms], [1, examples.length / exampleCount(this.plan)]);
+      const images = examples.length + examples.filter(({ paired }) => paired).length;
+      onStep({ epoch: epoch + 1, step: ++steps, steps: batches.length, images, loss });
     };
-
-    // While the GPU runs a few steps, the next few are queued behind them.
-    let finishPrevious: (() => Promise<void>) | undefined;
-    while (submitted < batches.length) {
-      const examples = await this.examples(batches[submitted], epoch);
-      this.step.submit(examples, rateAt(submitted++));
-      if (unread.push(examples) < this.stepsBetweenReads) continue;
-      const finish = read();
-      if (finishPrevious) {
-        await finishPrevious();
-        this.paceReads((performance.now() - lastReadAt) / 1000);
-      }
-      [finishPrevious, lastReadAt] = [finish, performance.now()];
-      if (pause()) break;
-    }
-    const finishLast = unread.length > 0 ? read() : undefined;
-    await finishPrevious?.();
-    await finishLast?.();
+    const examplesOf = (step: number): Promise<Example[]> => this.examples(batches[step], epoch);
+    await this.queue.run({ first: steps, end: batches.length, examplesOf, rateAt, onLosses, pause });
     return { steps, losses, lr: rateAt(steps - 1), whole: steps >= batches.length };
   }
 
@@ -233,41 +202,12 @@ export class Trainer {
     return batchesOf(this.plan, 0).reduce((most, { length }) => Math.max(most, length), 0);
   }
 
-  private async findFeatures(
-    frozen: FrozenFeatures,
-    onProgress?: (done: number, total: number) => void,
-  ): Promise<void> {
-    const { dataset, recipe, splits } = this.plan;
-    const count = exampleCount(this.plan);
-    const all = await frozen.of(
-      [...Array(count).keys(), ...splits.validation],
-      async (item) =>
-        typeof item === "number"
-          ? (await exampleOf(this.plan, item, 0)).image
-          : wholePicture(await dataset.picture(item, recipe.modality, "evaluation")),
-      onProgress,
-    );
-    this.features = { train: all.slice(0, count), validation: all.slice(count) };
-  }
-
   private async keepPicturesOnDevice(): Promise<void> {
-    const { dataset, recipe, splits } = this.plan;
-    const [views, evaluationPixels] = [objectiveOf(recipe).needsPairs ? 2 : 1, recipe.imageSize ** 2];
-    const samplePixels = views * (recipe.augment === "crop" ? dataset.largestPicture : evaluationPixels);
-    const streamed = Math.max(this.largestBatch() * samplePixels, PREDICTION_BATCH * evaluationPixels);
-    const wanted = splits.train.length * samplePixels + splits.validation.length * evaluationPixels;
-    const resident = await ResidentPictures.reserve(this.device, streamed, wanted);
+    const resident = await roomForPictures(this.device, this.plan, this.largestBatch());
     if (!resident) return;
     this.resident = resident;
-    this.plan = { ...this.plan, dataset: resident.serving(dataset) };
+    this.plan = { ...this.plan, dataset: resident.serving(this.plan.dataset) };
     this.step.feedFrom(resident);
     this.predictor = new Predictor(this.network, { ...this.model.preprocessing, resident }, true);
-  }
-
-  /** Told how long the steps between two reads took. When to read changes no result. */
-  private paceReads(seconds: number): void {
-    const steps = this.stepsBetweenReads;
-    const fitting = Math.round((steps * SECONDS_BETWEEN_READS) / seconds);
-    this.stepsBetweenReads = Math.max(1, Math.min(fitting, 2 * steps, MOST_STEPS_BETWEEN_READS));
   }
 }

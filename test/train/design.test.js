@@ -159,7 +159,7 @@ test("an epoch has each original and six fixed copies, at a constant rate, and n
   const picture = { width: 1, height: 1, pixels: new Uint8Array(4) };
   const plan = {
     ...(await design({})),
-    splits: { train: Array(7).fill({}) },
+    splits: { train: Array.from({ length: 7 }, (_, at) => ({ image: { digest: `image ${at}` } })) },
     dataset: { picture: async () => picture },
   };
   const batches = batchesOf(plan, 0);

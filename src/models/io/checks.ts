@@ -1,6 +1,6 @@
 // What a model must satisfy, whichever layout it was read from.
 import { InputError } from "../../errors.js";
-import { checkShape, checkWeights } from "../../nn/weights.js";
+import { allFinite, checkShape, checkWeights } from "../../nn/weights.js";
 import { definitionOf } from "../families.js";
 import { modelShapes, outlinesOf } from "../layout.js";
 import type { Architecture, HostTensor, StoredModel, Weights } from "../stored.js";
@@ -111,9 +111,4 @@ export function checkFinite(values: Float32Array, name: string, source: string):
   throw new InputError(
     `${source}: ${name} holds NaN or infinite values. Use weights that have not diverged.`,
   );
-}
-
-function allFinite(values: Float32Array): boolean {
-  for (let index = 0; index < values.length; index++) if (!Number.isFinite(values[index])) return false;
-  return true;
 }
