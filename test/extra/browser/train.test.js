@@ -139,7 +139,7 @@ test("the check lists every problem in a folder, and Start refuses it", async ({
   await chooseData(page, broken);
   await check(page);
   const message = await page.textContent("#check-problems");
-  assert.match(message, /synthetic.csv, row 3: copy\/image\/synthetic-0-0001.png does not exist/);
+  assert.match(message, /synthetic.csv, row 3: copy\/image\/synthetic-0-0001.png is not in the chosen/);
   assert.match(message, /synthetic.csv, row 4: copy\/paired\/synthetic-0-0002.png is empty/);
   await page.click("#start");
   assert.match(await page.textContent("#setup-error:not(:empty)"), "The data has 2 problems");
