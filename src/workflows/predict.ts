@@ -10,7 +10,7 @@ import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { traitsOf, unlikenessOf } from "../evaluate/likeness.js";
-import type { Prediction } from "../evaluate/predictor.js";
+import type { Predicting, Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { Likeness, StoredModel } from "../models/stored.js";
 import { counted, oneIn } from "../phrases.js";
@@ -20,7 +20,7 @@ import { announceData, modalityOption, readingOptions, sourceOf } from "./steps/
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { answerFor, GroupMean, likenessFor, type PredictionRow } from "./steps/prediction-rows.js";
-import { ensembleOf, withPredictor, type Predicting, viewsOption } from "./steps/scoring.js";
+import { ensembleOf, withPredictor, viewsOption } from "./steps/scoring.js";
 
 const predictOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds predict together. */

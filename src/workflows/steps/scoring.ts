@@ -31,8 +31,6 @@ export interface Ensemble extends Pick<StoredModel, "classes" | "decision"> {
   models: StoredModel[];
 }
 
-export type { Predicting };
-
 /** Labelled samples, and which of their images to look at. */
 interface Subset {
   dataset: Dataset;
