@@ -66,7 +66,7 @@ export function describeAdapter({ info }: GPUAdapter, { features }: GPUDevice): 
   const { subgroupMatrixConfigs = [] } = info as { subgroupMatrixConfigs?: Iterable<MatrixConfig> };
   const software = isSoftware(info);
   // With registers of 512 bits, lavapipe still offers its matrices, and crashes on them.
-  const hasMatrices = features.has(MATRIX_FEATURE) && !(software && info.subgroupMaxSize! > 8);
+  const hasMatrices = features.has(MATRIX_FEATURE) && !(software && info.subgroupMaxSize > 8);
   const fragments = [...(hasMatrices ? subgroupMatrixConfigs : [])].flatMap(
     ({ componentType: operand, resultComponentType, M, N, K }): Fragment[] => {
       // f16 accumulators overflow without a word.

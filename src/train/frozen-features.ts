@@ -56,7 +56,7 @@ export class FrozenFeatures {
     const backbone = await (this.key ??= this.digestOfBackbone());
     const known = await this.store.open(backbone);
     const found: Float32Array[] = [];
-    let [unsaved, savedAt]: [Features, number] = [new Map(), performance.now()];
+    let [unsaved, savedAt]: [Features, number] = [new Map<string, Float32Array>(), performance.now()];
     const save = async (): Promise<void> => {
       const features = unsaved;
       [unsaved, savedAt] = [new Map<string, Float32Array>(), performance.now()];

@@ -100,6 +100,7 @@ export class Run {
   readonly trainer: Trainer;
   readonly saver: Saver;
   private log: EpochLog[] = [];
+  private epochsAtStart = 0;
   private partial = { ...EPOCH_START, seconds: 0 };
   /** Whether the run has moved on since its last checkpoint, and whether its best epoch has. */
   private unsaved = { steps: false, model: false };
@@ -170,7 +171,7 @@ export class Run {
         `The checkpoint is not this run's: ${(cause as Error).message} Put back the one that the run wrote.`,
       );
     }
-    [this.log, this.partial] = [[...log], partial];
+    [this.log, this.partial, this.epochsAtStart] = [[...log], partial, log.length];
   }
 
   /** Undefined if a stop cut it short. The epoch then resumes with no steps left, and is scored anew. */
@@ -200,8 +201,9 @@ export class Run {
       trainer.best.keep();
       this.unsaved.model = true;
     }
-    // The first epoch is saved at once, so that a full disk shows early and the folder soon has a model.
-    const waitsForDisk = epoch.epoch === 1 || isFinished(this.log, plan.recipe);
+    // The first epoch after each start is saved at once. A full disk then shows early, and a run that keeps
+    // being cut short still moves on.
+    const waitsForDisk = epoch.epoch === this.epochsAtStart + 1 || isFinished(this.log, plan.recipe);
     if (waitsForDisk || saver.isDue({ atEpochEnd: true })) await this.save();
     if (waitsForDisk) await saver.written();
     await observer.onWeights?.(epoch.epoch, await trainer.parameters.read());
