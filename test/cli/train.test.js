@@ -39,6 +39,7 @@ test("a run holds its recipe, kernels, log, checkpoint and a model with nothing 
     "busyGroups",
     "convolutionTiles",
     "attention",
+    "winograd",
   ]);
   assert.equal(
     readLog(first.run).map(({ epoch, losses }) => [
