@@ -112,23 +112,20 @@ class Search {
 
   /** In milliseconds. It is infinite for kernels that fail, and when there is no time left to try them. */
   private async time(name: WorkloadName, tuning: Tuning): Promise<number> {
-    const started = performance.now();
-    // The last self-tests compile about as many kernels as three trials do.
-    this.ranOutOfTime ||= started + 4 * this.longestTrial > this.deadline;
-    if (this.ranOutOfTime) return Infinity;
     const workload = this.workloads[name];
-    if (!this.expected.has(workload)) {
+    if (!this.expected.has(workload) && this.hasTime()) {
       const yardstick = chooseTuning(this.device.adapter, { core: "portable", precision: "f32" });
-      this.expected.set(workload, (await this.measure(workload, yardstick, 0)).results);
+      this.expected.set(workload, (await this.clocked(() => this.measure(workload, yardstick, 0))).results);
     }
+    if (!this.hasTime()) return Infinity;
     const expected = this.expected.get(workload)!;
-    const trialStarted = performance.now();
-    const measured = await this.device.attempt(() => this.measure(workload, tuning, TIMED_ROUNDS));
+    const measured = await this.clocked(() =>
+      this.device.attempt(() => this.measure(workload, tuning, TIMED_ROUNDS)),
+    );
     const right = measured?.results.every(
       (values, index) => relativeError(values, expected[index]) < AGREEMENT[tuning.precision],
     );
     const ms = right ? measured?.ms : undefined;
-    this.longestTrial = Math.max(this.longestTrial, performance.now() - trialStarted);
     this.options.onTrial?.({
       tuning,
       ms,
@@ -136,6 +133,19 @@ class Search {
       workload: name,
     });
     return ms ?? Infinity;
+  }
+
+  /** Whether another trial would end in time. The last self-tests compile about as many kernels as three trials do. */
+  private hasTime(): boolean {
+    this.ranOutOfTime ||= performance.now() + 4 * this.longestTrial > this.deadline;
+    return !this.ranOutOfTime;
+  }
+
+  private async clocked<T>(trial: () => Promise<T>): Promise<T> {
+    const started = performance.now();
+    const result = await trial();
+    this.longestTrial = Math.max(this.longestTrial, performance.now() - started);
+    return result;
   }
 
   private async measure(
