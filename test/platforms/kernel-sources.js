@@ -65,9 +65,9 @@ export async function kernelSources(device, settings) {
   return Array.from(sources, ([code, name]) => ({ name, code }));
 }
 
-/** The files of kernels/ that none of these sources came from. */
+/** The files of kernels/ that none of these sources came from. The matrix core's is not looked for, since many compilers lack its types. */
 export function kernelsMissingFrom(sources) {
   return readdirSync(new URL("../../kernels", import.meta.url), { recursive: true })
-    .filter((path) => path.endsWith(".wgsl") && !path.startsWith("include"))
+    .filter((path) => path.endsWith(".wgsl") && !path.startsWith("include") && !path.endsWith("_matrix.wgsl"))
     .filter((path) => !sources.some(({ name }) => name === basename(path, ".wgsl")));
 }
