@@ -5,8 +5,8 @@ import type { Weights } from "../nn/weights.js";
 export class KeptWeights {
   private readonly banks: { live: Bank; kept: Bank }[];
 
-  constructor({ trainable, statistics }: Parameters) {
-    this.banks = [statistics, trainable].map((live) => ({ live, kept: live.mirror() }));
+  constructor(parameters: Parameters) {
+    this.banks = [parameters.statistics, parameters.trainable].map((live) => ({ live, kept: live.mirror() }));
   }
 
   /** Takes the weights as they are after the work so far. */
