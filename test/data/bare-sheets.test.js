@@ -95,7 +95,8 @@ test("several findings in one cell are no class, unless the user names one", asy
     "b",
   ]);
   assert.equal(
-    (await labelled(["adenoma", "adenoma, tubular", "CIN2+", "3+4", "N/A", "no adenoma", "&lt;5 mm"])).problems,
+    (await labelled(["adenoma", "adenoma, tubular", "CIN2+", "3+4", "N/A", "no adenoma", "&lt;5 mm"]))
+      .problems,
     [],
   );
 });
