@@ -115,7 +115,8 @@ class RowWriter {
       );
     if (!this.file) await this.outputs.checkClaims();
     try {
-      this.file ??= await mkdir(dirname(out), { recursive: true }).then(() => open(out, "w"));
+      if (!this.file) await mkdir(dirname(out), { recursive: true });
+      this.file ??= await open(out, "w");
       await this.file.appendFile(text);
     } catch (error) {
       throw writeFailure(out, error as Error);
