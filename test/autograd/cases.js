@@ -296,6 +296,22 @@ export const cases = [
     ],
     run: (ops, target, logits) => ops.divergence(target, logits, temperature),
   })),
+  // One bag has one item, one has none, and the last rows are in no bag.
+  ...["mean", "max"].map((kind) => ({
+    name: `poolBags by the ${kind}`,
+    inputs: [distinct([330, 6]), constant([0, 1, 1, 4, 321], "u32")],
+    run: (ops, features, offsets) => ops.poolBags(features, offsets, { kind }),
+  })),
+  {
+    name: "poolBags by attention",
+    inputs: [activation([330, 6]), constant([0, 1, 1, 4, 321], "u32"), float([330, 1], 4)],
+    run: (ops, features, offsets, scores) => ops.poolBags(features, offsets, { scores }),
+  },
+  {
+    name: "bagSoftmax of scores far from 0",
+    inputs: [float([330, 1], 5, -300), constant([2, 9, 330], "u32")],
+    run: (ops, scores, offsets) => ops.bagSoftmax(scores, offsets),
+  },
   unary("softmax", float([1, 1])),
   unary("softmax", float([13, 3, 197], 5)),
   unary("softmax", float([2, 521], 5, -300)),

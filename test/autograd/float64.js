@@ -291,6 +291,24 @@ export const averagePool = (x, { countPadding = true, ...pooling }) =>
 
 export const globalAveragePool = (x) => mean(mean(x, 1), 1);
 
+const bagsOf = ({ values }) => Array.from(values.slice(1), (end, bag) => [values[bag], end]);
+
+export function bagSoftmax(scores, offsets) {
+  const values = new Float64Array(scores.values.length);
+  for (const [start, end] of bagsOf(offsets)) values.set(softmaxOf(scores.values.slice(start, end)), start);
+  return { shape: scores.shape, values };
+}
+
+export function poolBags(features, offsets, { kind, scores }) {
+  const [bags, weights] = [bagsOf(offsets), scores && bagSoftmax(scores, offsets).values];
+  return build([bags.length, features.shape[1]], (bag, column) => {
+    const [start, end] = bags[bag];
+    const values = Array.from({ length: end - start }, (_, at) => get(features, start + at, column));
+    if (kind === "max") return values.length > 0 ? Math.max(...values) : 0;
+    return total(values.length, (at) => values[at] * (weights?.[start + at] ?? 1 / values.length));
+  });
+}
+
 export function concatenate(parts) {
   const rows = parts.map(rowsOf);
   return mapRows(parts[0], (_, row) => rows.flatMap((part) => [...part[row]]));

@@ -15,6 +15,7 @@ export { linear } from "./linear.js";
 export { mlp } from "./mlp.js";
 export { patchEmbedding } from "./patch-embedding.js";
 export { averagePool, globalAveragePool, maxPool } from "./pool.js";
+export { bagSoftmax, poolBags } from "./pool-bags.js";
 export { reshape } from "./reshape.js";
 export { scaleColumns } from "./scale-columns.js";
 export { slice } from "./slice.js";
