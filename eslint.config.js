@@ -37,7 +37,7 @@ export default ts.config(
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, GPUBufferUsage: "readonly", GPUMapMode: "readonly" } } },
   {
-    files: ["{src,demo}/**/*.ts"],
+    files: ["{src,demo}/**/*.{ts,tsx}"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -53,8 +53,17 @@ export interface CheckResult extends Pick<
   estimate?: Estimate;
 }
 
+/** For a front that shows the samples themselves, as the page's thumbnails do. */
+export interface CheckHooks {
+  onSamples?(samples: Sample[]): void;
+}
+
 /** Finds what would be trained on. Problems with the data are listed in the result, and not thrown. */
-export async function check(platform: Platform, given: CheckOptions): Promise<CheckResult> {
+export async function check(
+  platform: Platform,
+  given: CheckOptions,
+  hooks: CheckHooks = {},
+): Promise<CheckResult> {
   const options = checkOptions(optionsSchema, given);
   const outputs = new Outputs(platform, options);
   const job = new Job(outputs.platform, options);
@@ -69,6 +78,7 @@ export async function check(platform: Platform, given: CheckOptions): Promise<Ch
   );
   const inspection = await inspectData(job, sourceOf(options), needsOf(design));
   try {
+    hooks.onSamples?.(inspection.dataset.samples);
     const findings = summarise(inspection, warnings);
     if (options.writeManifest !== undefined && findings.samples > 0)
       findings.manifest = await writeManifest(

@@ -3,6 +3,7 @@ import type { EpochLog } from "../../../src/train/checkpoint.js";
 import type { Recipe } from "../../../src/train/recipe.js";
 import { RunFolder } from "../../../src/workflows/folders/run-folder.js";
 import { readStudyRecord, StudyFolder } from "../../../src/workflows/folders/study-folder.js";
+import { isTraining } from "../../training-lock.js";
 import { browserPlatform } from "../platform.js";
 import { isLasting } from "../storage.js";
 import { folderOf, readRun, type RunEntry, runIds } from "./runs.js";
@@ -13,6 +14,8 @@ export interface RunState extends RunEntry {
   log: EpochLog[];
   /** How many of a study's models are trained and scored. */
   models?: { done: number; total: number };
+  /** Whether any tab is training it now. */
+  running: boolean;
   /** Whether it will outlast a reload. */
   lasting: boolean;
 }
@@ -33,10 +36,13 @@ export async function stateOf(entry: RunEntry): Promise<RunState> {
   const paths = study ? study.tasks.map((task) => study.runPath(task)) : [folderOf(entry)];
   const folders = await Promise.all(paths.map((path) => RunFolder.open(browserPlatform(), path)));
   const latest = folders.findLast(({ record }) => record);
+  const [stored, running] = [(await latest?.readLog()) ?? [], await isTraining(entry.id)];
+  const unstored = running ? entry.recentEpochs?.filter(({ epoch }) => epoch > stored.length) : [];
   return {
     ...entry,
+    running,
     recipe: latest?.record!.recipe,
-    log: (await latest?.readLog()) ?? [],
+    log: [...stored, ...(unstored ?? [])],
     models: study && { done: paths.length - (await study.outstanding()).length, total: paths.length },
     lasting: isLasting(),
   };

@@ -2,6 +2,7 @@
 import { InputError } from "../../../src/errors.js";
 import type { Assessment } from "../../../src/evaluate/assessment.js";
 import type { Decision, StoredModel } from "../../../src/models/stored.js";
+import type { EpochLog } from "../../../src/train/checkpoint.js";
 import type { Evaluation } from "../../../src/workflows/evaluate.js";
 import type { RunOutline } from "../../../src/workflows/events.js";
 import type { StudyMetrics } from "../../../src/workflows/folders/study-outcome.js";
@@ -18,6 +19,8 @@ export interface RunEntry extends RunRequest {
   outline?: Omit<RunOutline, "recipe">;
   /** What the user should know about its data and settings. */
   notes: string[];
+  /** The epochs of the job that is under way. The folder's log is only as new as the last checkpoint. */
+  recentEpochs?: EpochLog[];
   /** Absent until it has finished. */
   results?: Results;
 }

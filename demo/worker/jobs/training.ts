@@ -2,16 +2,17 @@
 import { distinct } from "../../../src/collections.js";
 import { InputError } from "../../../src/errors.js";
 import type { DecisionOptions } from "../../../src/evaluate/operating-point.js";
-import type { EpochLog } from "../../../src/train/checkpoint.js";
 import type { StudyMetrics } from "../../../src/workflows/folders/study-outcome.js";
 import { Job } from "../../../src/workflows/steps/job.js";
 import { gatherData } from "../../../src/workflows/steps/report-data.js";
 import { study } from "../../../src/workflows/study.js";
 import { train, type TrainHooks } from "../../../src/workflows/train.js";
+import { whileTraining } from "../../training-lock.js";
 import type { PickedFile } from "../picked-files.js";
 import { browserStorage } from "../storage.js";
 import type { DataChoice, Materials, RunRequest } from "./requests.js";
 import { watchResponses } from "./responses.js";
+import { withFreeName } from "./run-names.js";
 import { stateOf } from "./run-state.js";
 import {
   deleteRun,
@@ -28,13 +29,15 @@ import { scoreOn } from "./scoring.js";
 import { type Listener, openSession, type PageEvent, type Session } from "./session.js";
 
 /** The run is kept only once its data, its model and the GPU have proved usable. */
-export async function startRun(request: RunRequest, materials: Materials, tell: Listener): Promise<void> {
-  const entry = newEntry(request);
-  try {
-    await browserStorage.withLock(entry.id, () => advance(entry, materials, tell));
-  } finally {
-    if (!(await runIds()).includes(entry.id)) await deleteRun(entry.id);
-  }
+export function startRun(request: RunRequest, materials: Materials, tell: Listener): Promise<void> {
+  return withFreeName(request.name, async (name) => {
+    const entry = newEntry({ ...request, name });
+    try {
+      await browserStorage.withLock(entry.id, () => advance(entry, materials, tell));
+    } finally {
+      if (!(await runIds()).includes(entry.id)) await deleteRun(entry.id);
+    }
+  });
 }
 
 /** Does what is left of a run. With another `decision`, what is left of a finished one is to fit that. */
@@ -44,7 +47,11 @@ export function continueRun(
   tell: Listener,
 ): Promise<void> {
   return withRun(id, (entry) =>
-    advance({ ...entry, decision: decision ?? entry.decision }, { files, start: { ofRun: id } }, tell),
+    (decision ? refit : advance)(
+      { ...entry, decision: decision ?? entry.decision },
+      { files, start: { ofRun: id } },
+      tell,
+    ),
   );
 }
 
@@ -68,12 +75,20 @@ export async function confirmFolder(id: string, files: PickedFile[], tell: Liste
   });
 }
 
-async function advance(given: RunEntry, materials: Materials, tell: Listener): Promise<void> {
-  const entry: RunEntry = { ...given, results: undefined };
+/** A decision that is refused leaves the run with its results and its earlier decision. */
+async function refit(entry: RunEntry, materials: Materials, tell: Listener): Promise<void> {
+  const session = await openSession(materials, entry.settings, tell);
+  entry.results = await (entry.study ? runStudy(entry, session) : trainModel(entry, session, tell));
+  await scoreTestSet(entry, session, tell);
+}
+
+function advance(entry: RunEntry, materials: Materials, tell: Listener): Promise<void> {
+  return whileTraining(entry.id, () => trainAndScore({ ...entry, results: undefined }, materials, tell));
+}
+
+async function trainAndScore(entry: RunEntry, materials: Materials, tell: Listener): Promise<void> {
   // Until a model has begun, nothing is saved, so that a refusal leaves the run as it was.
   let saving: Promise<void> | undefined;
-  // The folder's log is only as new as the last checkpoint.
-  let epochs: EpochLog[] = [];
   const follow = (event: PageEvent): void => {
     tell(event);
     if (event.kind === "note") entry.notes = distinct([...entry.notes, event.text]);
@@ -81,29 +96,33 @@ async function advance(given: RunEntry, materials: Materials, tell: Listener): P
       const { model, classes, samples } = event;
       entry.outline = { model, classes, samples };
       saving ??= saveRun(entry, session.start);
-      epochs = [];
+      entry.recentEpochs = [];
     }
-    if (event.kind === "epoch") epochs.push(event);
-    if (event.kind === "run" || event.kind === "epoch")
-      saving = saving!.then(() => publish(entry, tell, epochs));
+    if (event.kind === "epoch") entry.recentEpochs?.push(event);
+    if (event.kind === "run" || event.kind === "epoch") saving = saving!.then(() => publish(entry, tell));
   };
   const session = await openSession(materials, entry.settings, follow);
   try {
     entry.results = await (entry.study ? runStudy(entry, session) : trainModel(entry, session, tell));
   } finally {
     await saving;
+    entry.recentEpochs = undefined;
     if (saving || entry.results) await publish(entry, tell);
   }
-  if (!entry.test) return;
-  entry.results.tested = await scoreOn(entry.test, entry, session);
-  await publish(entry, tell);
+  await scoreTestSet(entry, session, tell);
 }
 
-async function publish(entry: RunEntry, tell: Listener, epochs: EpochLog[] = []): Promise<void> {
+async function scoreTestSet(entry: RunEntry, session: Session, tell: Listener): Promise<void> {
+  try {
+    if (entry.test) entry.results!.tested = await scoreOn(entry.test, entry, session);
+  } finally {
+    await publish(entry, tell);
+  }
+}
+
+async function publish(entry: RunEntry, tell: Listener): Promise<void> {
   await saveRun(entry);
-  const run = await stateOf(entry);
-  const log = [...run.log, ...epochs.filter(({ epoch }) => epoch > run.log.length)];
-  await tell({ kind: "saved", run: { ...run, log } });
+  await tell({ kind: "saved", run: await stateOf(entry) });
 }
 
 async function trainModel(entry: RunEntry, { platform, options }: Session, tell: Listener): Promise<Results> {
