@@ -10,12 +10,20 @@ import { certaintyOf, logOf, mostLikely, ruleOf, tempered } from "./decision.js"
 import { computeMetrics } from "./metrics.js";
 
 export const decisionSchema = z.object({
-  /** The class to be found, such as the disease. */
-  positive: z.string().optional(),
-  /** `sensitivity=0.95`, `specificity=0.9`, `youden`, or a probability. A rule is met on the validation groups. */
-  threshold: z.union([z.string(), z.number()], "must be a rule or a probability").optional(),
-  /** The share of the validation images, the least certain, on which the model answers "not sure". */
-  abstain: z.number().optional(),
+  positive: z
+    .string()
+    .optional()
+    .meta({ value: "class", help: "the class to be found, such as the disease" }),
+  threshold: z.union([z.string(), z.number()], "must be a rule or a probability").optional().meta({
+    section: "Decisions",
+    value: "rule",
+    help: "sensitivity=0.95, specificity=0.9 or youden on validation, or a probability",
+  }),
+  abstain: z.number().optional().meta({
+    section: "Decisions",
+    value: "fraction",
+    help: 'answer "not sure" on that share of the validation images',
+  }),
 });
 
 export type DecisionOptions = z.infer<typeof decisionSchema>;

@@ -19,19 +19,25 @@ import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { leaksInto, lineageOf } from "./steps/leaks.js";
 import { asOneFold, byOption, ensembleOf, scoreSamples, viewsOption } from "./steps/scoring.js";
 
-const evaluateOptions = z.strictObject({
+export const evaluateOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds score together. */
   model: pathOption,
   ...dataOptions,
   modality: modalityOption,
-  /** How many flips and turns of each image to average over, up to 8. */
   views: viewsOption,
   ...decisionOptions,
   by: byOption,
-  /** A CSV file to write, with each sample's prediction. */
-  predictions: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
-  /** A JSON file to write, with the result. A model's card can take its scores from there. */
-  scores: pathOption.regex(/\.json$/i, "must end in .json").optional(),
+  predictions: pathOption
+    .regex(/\.csv$/i, "must end in .csv")
+    .optional()
+    .meta({ value: "file", help: "write each sample's prediction to a CSV file" }),
+  scores: pathOption
+    .regex(/\.json$/i, "must end in .json")
+    .optional()
+    .meta({
+      value: "file",
+      help: "write the metrics to a JSON file, which export can put on the model's card",
+    }),
   ...outputOptions,
   ...deviceOptions,
   ...jobOptions,

@@ -17,26 +17,27 @@ import { checkedScores, ownScores } from "./steps/test-scores.js";
 
 const statement = z.string().trim().min(1, "must not be empty").optional();
 
-const exportOptions = z.strictObject({
+export const exportOptions = z.strictObject({
   /** A model's or a run's folder, or `hf:OWNER/NAME`. */
   model: pathOption,
-  /** A web page to write, which holds the model and predicts with no network. */
-  html: pathOption.optional(),
-  /** An ONNX file to write. */
-  onnx: pathOption.optional(),
-  /** For the page's card: which images the model takes, such as "close-up photographs of one skin lesion". */
-  imageKind: statement,
-  /** For the page's card: where the model's data came from. */
-  trainedOn: statement,
-  /** For the page's card: what `evaluate` gave for this model, or a JSON file of it. By default, the run's own test. */
+  html: pathOption.optional().meta({ value: "file", help: "the page to write, which holds the model" }),
+  onnx: pathOption.optional().meta({ value: "file", help: "the ONNX file to write" }),
+  imageKind: statement.meta({ value: "text", help: "for the page's card: which images the model takes" }),
+  trainedOn: statement.meta({ value: "text", help: "for the page's card: where its data came from" }),
   scores: z
     .custom<string | Evaluation>(
       (value) => value instanceof Object || (typeof value === "string" && value !== ""),
       "must be what evaluate gave, or a path",
     )
-    .optional(),
-  /** No export holds an image, an id, a file's name or a path. This also leaves out the training and validation counts. */
-  anonymous: z.boolean().optional(),
+    .optional()
+    .meta({
+      value: "file",
+      help: "for the page's card: the scores that evaluate wrote; else the run's own test",
+    }),
+  anonymous: z
+    .boolean()
+    .optional()
+    .meta({ help: "leave out the training and validation counts too; no export holds ids, names or paths" }),
   ...outputOptions,
   ...jobOptions,
 });

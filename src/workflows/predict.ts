@@ -22,18 +22,18 @@ import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/
 import { answerFor, GroupMean, likenessFor, type PredictionRow } from "./steps/prediction-rows.js";
 import { ensembleOf, withPredictor, viewsOption } from "./steps/scoring.js";
 
-const predictOptions = z.strictObject({
+export const predictOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds predict together. */
   model: pathOption,
   /** Files, folders or manifests. A manifest needs no labels. */
   images: pathsOption,
   modality: modalityOption,
-  /** How many flips and turns of each image to average over, up to 8. */
   views: viewsOption,
-  /** Whether to give what the model's head reads, too. */
-  features: z.boolean().default(false),
-  /** Whether to give one answer for each group, from the mean of its probabilities. A file with no group is its own. */
-  byGroup: z.boolean().default(false),
+  features: z.boolean().default(false).meta({ section: "Results", help: "add what the model's head reads" }),
+  byGroup: z
+    .boolean()
+    .default(false)
+    .meta({ help: "one answer for each group, or else for each file, from the mean of its probabilities" }),
   /** Takes the rows as they are done, and is waited for. They are then not kept, and the result is empty. */
   onRows: z
     .custom<(rows: PredictionRow[]) => void | Promise<void>>(
