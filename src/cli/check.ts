@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import { describeNearDuplicates } from "../data/inspect.js";
 import { InputError } from "../errors.js";
 import { counted, formatDuration } from "../phrases.js";
-import { check, type CheckOptions, type CheckResult } from "../workflows/check.js";
+import { check, checkJobOptions, type CheckOptions, type CheckResult } from "../workflows/check.js";
 import { formatTable, platform, printJson, type Flags } from "./common.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
 import { formatBytes } from "./progress.js";
-import { withRecipeFlags } from "./recipe-flags.js";
 import { inFlags } from "./wording.js";
 
 export function checkCommand(program: Command): void {
@@ -14,12 +14,7 @@ export function checkCommand(program: Command): void {
     .command("check")
     .description("show what would be trained on, and every problem with it")
     .argument("<data...>", "manifests or folders");
-  withRecipeFlags(command)
-    .option("--sheet <file.png>", "where to write the contact sheet; a temporary folder by default")
-    .option("--write-manifest <file.csv>", "write the samples, as they were understood, as a plain manifest")
-    .option("--no-estimate", "do not time a training step")
-    .option("--json", "print the findings as JSON")
-    .action(run);
+  withFlags(command, checkJobOptions.shape).option("--json", "print the findings as JSON").action(run);
 }
 
 async function run(data: string[], { json, ...flags }: Flags<CheckOptions, "data">): Promise<void> {

@@ -1,10 +1,8 @@
-// The flags and output that several commands share.
-import { Option, type Command } from "commander";
+// What several commands share.
 import type { Device } from "../gpu/device.js";
-import { CORES, PRECISIONS } from "../gpu/tuning.js";
 import { nodePlatform } from "../node/platform.js";
 import * as steps from "../workflows/steps/device.js";
-import { Job } from "../workflows/steps/job.js";
+import { checkOptions, Job } from "../workflows/steps/job.js";
 import { narrator } from "./narrator.js";
 import { asFlag, inFlags } from "./wording.js";
 
@@ -13,18 +11,13 @@ export const platform: typeof nodePlatform = { ...nodePlatform, wordOption: asFl
 /** A command's flags are its workflow's options, which checks them. `Given` are those that come as arguments. */
 export type Flags<Options, Given extends keyof Options> = Omit<Options, Given> & { json?: boolean };
 
-export function withDeviceFlags(command: Command): Command {
-  return command
-    .addOption(new Option("--core <core>", "the multiply core").choices(["auto", ...CORES]))
-    .addOption(
-      new Option("--precision <precision>", "f32, or f16 with f32 sums").choices(["auto", ...PRECISIONS]),
-    )
-    .option("--adapter <words>", "an adapter's name or backend, as doctor lists them, or software");
-}
-
 /** For the commands that are about the device itself, and so have no workflow. */
 export function onDevice<T>(choice: steps.DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
-  return steps.onDevice(new Job(platform, { onEvent: narrator() }), choice, work);
+  return steps.onDevice(
+    new Job(platform, { onEvent: narrator() }),
+    checkOptions(steps.choiceSchema, choice),
+    work,
+  );
 }
 
 export function printJson(value: unknown): void {

@@ -3,8 +3,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { InputError } from "../errors.js";
+import { outputOptions } from "../workflows/outputs/outputs.js";
 import { buildPage, exportPage, type PageOptions } from "../workflows/page.js";
 import { platform } from "./common.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
 import { formatBytes, say } from "./progress.js";
 
@@ -13,7 +15,7 @@ const LOOPBACK = "127.0.0.1";
 const USUAL_PORT = 7355;
 
 export function demoCommand(program: Command): void {
-  program
+  const command = program
     .command("demo")
     .description("serve the page that checks, trains, reports and predicts in a browser, or write it")
     .option("--port <port>", "on loopback; 0 takes any that is free", portNumber, USUAL_PORT)
@@ -21,8 +23,8 @@ export function demoCommand(program: Command): void {
     .option(
       "--init <model>",
       "put a starting model in the page: a folder, a file of weights or hf:OWNER/NAME",
-    )
-    .action(run);
+    );
+  withFlags(command, outputOptions).action(run);
 }
 
 async function run({ port, out, init, force }: Partial<PageOptions> & { port: number }): Promise<void> {

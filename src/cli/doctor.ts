@@ -7,7 +7,9 @@ import { labelOf, type ListedAdapter } from "../node/drivers/choice.js";
 import { listAdapters } from "../node/drivers/dawn.js";
 import { setUpDriver } from "../node/drivers/setup.js";
 import { trainingSelfTest } from "../train/self-test.js";
-import { onDevice, printJson, withDeviceFlags } from "./common.js";
+import { choiceSchema } from "../workflows/steps/device.js";
+import { onDevice, printJson } from "./common.js";
+import { withFlags } from "./flags.js";
 import { formatBytes, say } from "./progress.js";
 
 const NAME_WIDTH = 16;
@@ -17,7 +19,7 @@ export function doctorCommand(program: Command): void {
     .command("doctor")
     .description("list the adapters, show the one in use and its kernels, and test them")
     .option("--setup", "install a software driver if there is no usable GPU, or what an old Linux lacks");
-  withDeviceFlags(command)
+  withFlags(command, choiceSchema.shape)
     .option("--json", "print the findings as JSON")
     .action(async (flags: NodeDeviceOptions & { setup?: boolean; json?: boolean }) => {
       if (flags.setup) await setUpDriver(say);

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { evaluate, type EvaluateOptions } from "../workflows/evaluate.js";
-import { platform, printJson, withDeviceFlags, type Flags } from "./common.js";
-import { withDataFlags } from "./data-flags.js";
+import { evaluate, evaluateOptions, type EvaluateOptions } from "../workflows/evaluate.js";
+import { platform, printJson, type Flags } from "./common.js";
 import { formatMetrics, formatSubgroups, warn } from "./metric-tables.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
-import { VIEWS, withDecisionFlags, withSubgroupFlag } from "./result-flags.js";
 
 export function evaluateCommand(program: Command): void {
   const command = program
@@ -12,12 +11,7 @@ export function evaluateCommand(program: Command): void {
     .description("score a model on labelled data")
     .argument("<model>", "a model's, a run's or a study's folder, a file of weights, or hf:OWNER/NAME")
     .argument("<data...>", "manifests or folders");
-  withDeviceFlags(withSubgroupFlag(withDecisionFlags(withDataFlags(command))))
-    .option(...VIEWS)
-    .option("--predictions <file>", "write each sample's prediction to a CSV file")
-    .option("--scores <file>", "write the metrics to a JSON file, which export can put on the model's card")
-    .option("--json", "print the metrics as JSON")
-    .action(run);
+  withFlags(command, evaluateOptions.shape).option("--json", "print the metrics as JSON").action(run);
 }
 
 async function run(

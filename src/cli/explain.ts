@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { stringify } from "csv-stringify/sync";
 import { RESEARCH_NOTICE } from "../report/notices.js";
-import { explain, type ExplainOptions } from "../workflows/explain.js";
-import { platform, withDeviceFlags, type Flags } from "./common.js";
-import { withDataFlags } from "./data-flags.js";
+import { explain, explainOptions, type ExplainOptions } from "../workflows/explain.js";
+import { platform, type Flags } from "./common.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
 import { say } from "./progress.js";
 
@@ -12,10 +12,8 @@ export function explainCommand(program: Command): void {
     .command("explain")
     .description("draw attention maps and Grad-CAM over images, as PNG")
     .argument("<model>", "a model's or a run's folder, a file of weights, or hf:OWNER/NAME")
-    .argument("<image...>", "files or folders, or manifests")
-    .requiredOption("--out <folder>", "where the heat maps go")
-    .option("--class <name>", "the class that Grad-CAM explains; by default, the one predicted");
-  withDeviceFlags(withDataFlags(command)).action(run);
+    .argument("<image...>", "files or folders, or manifests");
+  withFlags(command, explainOptions.shape).action(run);
 }
 
 async function run(

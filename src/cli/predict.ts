@@ -5,15 +5,14 @@ import { InputError } from "../errors.js";
 import { writeFailure } from "../node/storage/files.js";
 import { counted } from "../phrases.js";
 import { PREDICTIONS } from "../workflows/outputs/kinds.js";
-import { Outputs } from "../workflows/outputs/outputs.js";
-import { predict, type PredictOptions } from "../workflows/predict.js";
+import { outputOptions, Outputs } from "../workflows/outputs/outputs.js";
+import { predict, predictOptions, type PredictOptions } from "../workflows/predict.js";
 import { type PredictionRow, PredictionsCsv, type RowShape } from "../workflows/steps/prediction-rows.js";
-import { platform, withDeviceFlags, type Flags } from "./common.js";
-import { withDataFlags } from "./data-flags.js";
+import { platform, type Flags } from "./common.js";
 import { Interrupted, interruptibly } from "./interrupts.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
 import { say } from "./progress.js";
-import { VIEWS } from "./result-flags.js";
 import { inFlags } from "./wording.js";
 
 type OutFlags = { out?: string; force?: boolean };
@@ -24,14 +23,10 @@ export function predictCommand(program: Command): void {
     .description("classify images, as CSV")
     .argument("<model>", "a model's, a run's or a study's folder, a file of weights, or hf:OWNER/NAME")
     .argument("<image...>", "files, folders or manifests")
-    .option("--out <file>", "write the rows there, in UTF-8, instead of printing them")
-    .option(
-      "--by-group",
-      "one answer for each group, or else for each file, from the mean of its probabilities",
-    )
-    .option(...VIEWS)
-    .option("--features", "add what the model's head reads");
-  withDeviceFlags(withDataFlags(command)).option("--json", "give JSON instead").action(run);
+    .option("--out <file>", "write the rows there, in UTF-8, instead of printing them");
+  withFlags(command, { ...predictOptions.shape, ...outputOptions })
+    .option("--json", "give JSON instead")
+    .action(run);
 }
 
 async function run(

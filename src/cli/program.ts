@@ -34,17 +34,16 @@ const COMMANDS = [
   tuneCommand,
 ];
 
-/** These write no results. */
-const WITHOUT_FILES = ["doctor", "tune"];
+export function newProgram(): Command {
+  const program = new Command("lumengrad").description(description).version(version).exitOverride();
+  for (const add of COMMANDS) add(program);
+  return program;
+}
 
 /** Runs a command line, and gives its exit code: 0, 2 for bad input, or 1 for any other failure. */
 export async function runCommand(args: string[]): Promise<number> {
-  const program = new Command("lumengrad").description(description).version(version).exitOverride();
-  for (const add of COMMANDS) add(program);
-  for (const command of program.commands.filter((each) => !WITHOUT_FILES.includes(each.name())))
-    command.option("--force", "replace files that this command did not write, but never one that it reads");
   try {
-    await program.parseAsync(args, { from: "user" });
+    await newProgram().parseAsync(args, { from: "user" });
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

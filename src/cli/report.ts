@@ -1,18 +1,16 @@
 import type { Command } from "commander";
-import { report, type ReportOptions } from "../workflows/report.js";
-import { platform, withDeviceFlags, type Flags } from "./common.js";
-import { withReadingFlags } from "./data-flags.js";
+import { report, reportOptions, type ReportOptions } from "../workflows/report.js";
+import { platform, type Flags } from "./common.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
-import { withContentFlags, withDecisionFlags } from "./result-flags.js";
 
 export function reportCommand(program: Command): void {
   const command = program
     .command("report")
     .description("write report.html, with its figures and tables, for a study or a run")
     .argument("<folder>", "a study's or a run's folder")
-    .argument("[data...]", "its data, if that has moved, or other labelled data to score beside it")
-    .option("--out <dir>", "the folder for the report, in place of the study's or the run's own");
-  withDeviceFlags(withReadingFlags(withDecisionFlags(withContentFlags(command)))).action(run);
+    .argument("[data...]", "its data, if that has moved, or other labelled data to score beside it");
+  withFlags(command, reportOptions.shape).action(run);
 }
 
 async function run(

@@ -7,12 +7,11 @@ import { namesSoftware } from "../node/drivers/choice.js";
 import { submitStudy } from "../node/slurm.js";
 import { counted } from "../phrases.js";
 import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
-import { prepareStudy, study, type StudyOptions, type TaskResult } from "../workflows/study.js";
+import { prepareStudy, study, studyOptions, type StudyOptions, type TaskResult } from "../workflows/study.js";
 import { platform, printJson, type Flags } from "./common.js";
 import { warn } from "./metric-tables.js";
+import { headingOf, withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
-import { number, NO_TUNE, withRecipeFlags } from "./recipe-flags.js";
-import { withContentFlags, withDecisionFlags } from "./result-flags.js";
 import { resumably } from "./resumably.js";
 import { formatStudy, studyWarnings } from "./study-tables.js";
 
@@ -26,23 +25,18 @@ export function studyCommand(program: Command): void {
     .description(
       "cross-validate and compare models, and write a report; the same command again does what is left or new",
     )
-    .argument("<data...>", "manifests or folders")
-    .requiredOption("--out <dir>", "the folder for the study")
-    .option("--folds <n>", "how many folds", number, 5)
-    .option(
-      "--compare <list>",
-      "alignments, architectures, recipes or starting models, alone or joined by +, such as none,full,resnet50+teacher",
-      addVariants,
-    )
-    .option("--seeds <n>", "train each variant this many times, with other seeds", number);
-  withContentFlags(withDecisionFlags(withRecipeFlags(command)))
-    .option(...NO_TUNE)
-    .option("--slurm", "submit the runs that are left as a Slurm job array")
-    .option("--sbatch <option>", "an option for sbatch, such as --sbatch=--gpus=1; repeatable", addOption)
+    .argument("<data...>", "manifests or folders");
+  const cluster = headingOf("Cluster");
+  withFlags(command, studyOptions.shape, { compare: addVariants })
     .addOption(
-      new Option("--task <n>", "do only this run, counting from 1, for any scheduler")
-        .argParser(number)
-        .conflicts("slurm"),
+      new Option("--slurm", "submit the runs that are left as a Slurm job array")
+        .conflicts("task")
+        .helpGroup(cluster),
+    )
+    .addOption(
+      new Option("--sbatch <option>", "an option for sbatch, such as --sbatch=--gpus=1 (repeatable)")
+        .argParser(addOption)
+        .helpGroup(cluster),
     )
     .option("--json", "print the result as JSON")
     .action((data: string[], flags: StudyFlags) => run(data, flags, program.args.slice(1)));

@@ -1,23 +1,18 @@
 import type { Command } from "commander";
 import { counted } from "../phrases.js";
-import { train, type TrainOptions, type TrainResult } from "../workflows/train.js";
+import { train, trainOptions, type TrainOptions, type TrainResult } from "../workflows/train.js";
 import { platform, printJson, type Flags } from "./common.js";
 import { describeDecision, formatMetrics, warn } from "./metric-tables.js";
+import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
-import { NO_TUNE, withRecipeFlags } from "./recipe-flags.js";
-import { withDecisionFlags } from "./result-flags.js";
 import { resumably } from "./resumably.js";
 
 export function trainCommand(program: Command): void {
   const command = program
     .command("train")
     .description("train a model; the same command again resumes")
-    .argument("<data...>", "manifests or folders")
-    .requiredOption("--out <run>", "the folder for the run");
-  withDecisionFlags(withRecipeFlags(command))
-    .option(...NO_TUNE)
-    .option("--json", "print the result as JSON")
-    .action(run);
+    .argument("<data...>", "manifests or folders");
+  withFlags(command, trainOptions.shape).option("--json", "print the result as JSON").action(run);
 }
 
 async function run(data: string[], { json, ...flags }: Flags<TrainOptions, "data">): Promise<void> {

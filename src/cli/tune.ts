@@ -3,7 +3,9 @@ import { searchTuning, type Trial } from "../autograd/tuner/search.js";
 import type { Device } from "../gpu/device.js";
 import type { Choice, Tuning } from "../gpu/tuning.js";
 import { cacheTuning } from "../node/storage/tuning-cache.js";
-import { onDevice, printJson, withDeviceFlags } from "./common.js";
+import { choiceSchema } from "../workflows/steps/device.js";
+import { onDevice, printJson } from "./common.js";
+import { withFlags } from "./flags.js";
 import { say } from "./progress.js";
 
 type Flags = Choice & { json?: boolean };
@@ -12,7 +14,7 @@ export function tuneCommand(program: Command): void {
   const command = program
     .command("tune")
     .description("find this adapter's fastest kernels, and use them from now on");
-  withDeviceFlags(command)
+  withFlags(command, choiceSchema.shape)
     .option("--json", "print every trial as JSON")
     .action((flags: Flags) => onDevice(flags, (device) => tune(device, flags)));
 }

@@ -11,6 +11,7 @@ const fraction = z.number().min(0).lt(1);
 const range = (bound: z.ZodNumber): z.ZodType<[number, number]> =>
   z.tuple([bound, bound]).refine(([low, high]) => low <= high, "must be [low, high]");
 
+/** Each field that has help is also an option of `check`, `train` and `study`. */
 export const recipeSchema = z.strictObject({
   format: z.literal(FORMAT, `must be ${FORMAT}; a higher one needs a newer lumengrad`),
   /** timm's name and whatever differs from it, or `ensemble` or `hybrid` and their backbones. */
@@ -23,108 +24,237 @@ export const recipeSchema = z.strictObject({
     heads: count.optional(),
     mlpWidth: count.optional(),
   }),
-  imageSize: count.max(4096),
-  wholeImage: z.boolean(),
-  clahe: z.number().min(0).max(256),
-  init: z.union(
-    [z.string().min(1), z.array(z.string().min(1)).min(1)],
-    "must be a model, a list of models, pretrained or none",
-  ),
-  freeze: z.union(
-    [z.enum(["none", "backbone"]), z.int().min(0)],
-    "must be none, backbone or a number of blocks",
-  ),
-  freezeByArchitecture: z.record(z.string(), z.int().min(0)),
+  imageSize: count
+    .max(4096)
+    .default(224)
+    .meta({ section: "Model", value: "pixels", help: "the side of the network's input" }),
+  wholeImage: z
+    .boolean()
+    .default(false)
+    .meta({
+      section: "Model",
+      help: "predict from the whole image, resized to a square",
+      helpOff: "predict from the image's centre",
+    }),
+  clahe: z
+    .number()
+    .min(0)
+    .max(256)
+    .default(0)
+    .meta({
+      section: "Model",
+      value: "limit",
+      help: "equalise every image with CLAHE, at this clip limit; 0 does not",
+    }),
+  init: z
+    .union(
+      [z.string().min(1), z.array(z.string().min(1)).min(1)],
+      "must be a model, a list of models, pretrained or none",
+    )
+    .default("none")
+    .meta({
+      value: "model",
+      help: "the starting model: a folder, a file of weights, hf:OWNER/NAME, pretrained or none; one for each backbone",
+    }),
+  freeze: z
+    .union([z.enum(["none", "backbone"]), z.int().min(0)], "must be none, backbone or a number of blocks")
+    .default("none")
+    .meta({
+      section: "Model",
+      value: "part",
+      help: "what stays as it started: backbone, a number of leading blocks, or none",
+    }),
+  freezeByArchitecture: z
+    .record(z.string(), z.int().min(0))
+    .default({})
+    .meta({
+      section: "Model",
+      value: "name=n",
+      help: "the blocks to freeze in a pretrained model of that name, unless a part to freeze is given",
+    }),
 
-  optimizer: z.enum(["sgd", "adamw"]),
-  lr: z.number().min(0),
-  schedule: z.enum(["cosine", "constant", "one-cycle"]),
-  momentum: fraction,
-  weightDecay: z.number().min(0),
-  clip: z.number().min(0),
-  epochs: count,
-  patience: z.int().min(0),
-  warmupEpochs: z.number().min(0),
-  batch: count,
-  classWeights: z.union(
-    [z.enum(["none", "balanced"]), z.record(z.string(), z.number().min(0))],
-    'must be "none", "balanced" or a weight for each class name',
-  ),
-  seed: z.int().min(0).max(0xffffffff),
-  precision: z.enum(["auto", "f32", "mixed"]),
+  optimizer: z
+    .enum(["sgd", "adamw"])
+    .default("sgd")
+    .meta({ section: "Training", value: "kind", help: "as in PyTorch" }),
+  lr: z
+    .number()
+    .min(0)
+    .default(1e-3)
+    .meta({ section: "Training", value: "rate", help: "the highest learning rate" }),
+  schedule: z
+    .enum(["cosine", "constant", "one-cycle"])
+    .default("cosine")
+    .meta({ section: "Training", value: "kind", help: "how the learning rate falls" }),
+  momentum: fraction
+    .default(0.9)
+    .meta({ section: "Training", value: "share", help: "SGD's momentum, or AdamW's β₁" }),
+  weightDecay: z
+    .number()
+    .min(0)
+    .default(5e-5)
+    .meta({ section: "Training", value: "rate", help: "on every trained parameter" }),
+  clip: z
+    .number()
+    .min(0)
+    .default(0)
+    .meta({
+      section: "Training",
+      value: "limit",
+      help: "clip each element of the gradient to ± this; 0 does not",
+    }),
+  epochs: count.default(500).meta({ value: "n", help: "passes over the data" }),
+  patience: z
+    .int()
+    .min(0)
+    .default(0)
+    .meta({
+      section: "Training",
+      value: "n",
+      help: "stop after this many epochs with no better validation loss; 0 never does",
+    }),
+  warmupEpochs: z
+    .number()
+    .min(0)
+    .default(0)
+    .meta({ section: "Training", value: "n", help: "epochs over which the learning rate rises" }),
+  batch: count.default(16).meta({ section: "Training", value: "n", help: "samples in a step" }),
+  classWeights: z
+    .union(
+      [z.enum(["none", "balanced"]), z.record(z.string(), z.number().min(0))],
+      'must be "none", "balanced" or a weight for each class name',
+    )
+    .default("none")
+    .meta({
+      section: "Training",
+      value: "kind",
+      help: "none or balanced; a recipe file may give a weight for each class",
+    }),
+  seed: z
+    .int()
+    .min(0)
+    .max(0xffffffff)
+    .default(0)
+    .meta({ section: "Training", value: "n", help: "for new weights, splits, order, crops and dropout" }),
+  precision: z
+    .enum(["auto", "f32", "mixed"])
+    .default("auto")
+    .meta({ section: "Device", value: "kind", help: "f32, or f16 with f32 sums" }),
 
-  augment: z.enum(["crop", "copies", "none"]),
-  cropArea: range(z.number().positive().max(1)),
-  cropRatio: range(z.number().positive()),
-  flip: z.boolean(),
-  sharedCrop: z.boolean(),
-  validation: fraction,
-  test: fraction,
+  augment: z
+    .enum(["crop", "copies", "none"])
+    .default("crop")
+    .meta({
+      section: "Augmentation",
+      value: "kind",
+      help: "train on random crops, on six fixed copies of each image, or on the image as prediction sees it",
+    }),
+  cropArea: range(z.number().positive().max(1))
+    .default([0.08, 1])
+    .meta({ section: "Augmentation", value: "low,high", help: "a random crop's share of the image" }),
+  cropRatio: range(z.number().positive())
+    .default([3 / 4, 4 / 3])
+    .meta({ section: "Augmentation", value: "low,high", help: "a random crop's width over its height" }),
+  flip: z
+    .boolean()
+    .default(true)
+    .meta({
+      section: "Augmentation",
+      help: "mirror half of the random crops",
+      helpOff: "do not mirror them",
+    }),
+  sharedCrop: z
+    .boolean()
+    .default(true)
+    .meta({
+      section: "Paired images",
+      helpOff: "crop and flip the two images of a pair apart, as the paper's code does",
+    }),
+  validation: fraction
+    .default(0.15)
+    .meta({
+      section: "Training",
+      value: "fraction",
+      help: "groups held out to choose the epoch; 0 keeps the last",
+    }),
+  test: fraction.default(0).meta({ value: "fraction", help: "groups held out and scored once, at the end" }),
 
-  modality: z.enum(["image", "paired"]),
-  alignment: z.enum(Object.keys(OBJECTIVES)),
-  alignedBlocks: z.array(z.int()).min(1),
-  localWeight: z.number().min(0),
-  samAsPrinted: z.boolean(),
-  samDropout: fraction,
-  encoderDropout: fraction,
-  headDropout: fraction,
+  modality: z
+    .enum(["image", "paired"])
+    .default("image")
+    .meta({ section: "Paired images", value: "column", help: "which image of each sample to use" }),
+  alignment: z
+    .enum(Object.keys(OBJECTIVES))
+    .default("full")
+    .meta({ section: "Paired images", value: "kind", help: "the objective" }),
+  alignedBlocks: z
+    .array(z.int())
+    .min(1)
+    .default([-1])
+    .meta({
+      section: "Paired images",
+      value: "a,b",
+      help: "the blocks whose tokens are aligned; -1 is the last",
+    }),
+  localWeight: z
+    .number()
+    .min(0)
+    .default(0.3)
+    .meta({ section: "Paired images", value: "weight", help: "the weight of the local loss" }),
+  samAsPrinted: z
+    .boolean()
+    .default(false)
+    .meta({
+      section: "Paired images",
+      help: "response maps as the paper's Eq. 4 has them: one head, no scale, no dropout",
+    }),
+  samDropout: fraction
+    .default(0.1)
+    .meta({ section: "Paired images", value: "rate", help: "dropout in the response maps" }),
+  encoderDropout: fraction
+    .default(0.01)
+    .meta({ section: "Training", value: "rate", help: "dropout in the hybrid's encoder" }),
+  headDropout: fraction
+    .default(0.5)
+    .meta({ section: "Training", value: "rate", help: "dropout in the hybrid's head" }),
 
-  standardise: z.boolean(),
-  jitter: z.array(z.enum(JITTER_KINDS)),
-  labelSmoothing: fraction,
-  /** Whether a starting model is brought to `imageSize`, or near it, and does not keep its own. */
-  resizeStart: z.boolean(),
-  /** Whether a starting model trains at the rate that suits its kind. Setting `lr` turns this off. */
-  autoLr: z.boolean(),
+  standardise: z
+    .boolean()
+    .default(false)
+    .meta({
+      section: "Model",
+      help: "bring each image's colours to one mean and spread, in prediction too",
+      helpOff: "leave each image's colours as they are",
+    }),
+  jitter: z
+    .array(z.enum(JITTER_KINDS))
+    .default([])
+    .meta({ section: "Augmentation", value: "a,b", help: "what changes afresh in each crop, or none" }),
+  labelSmoothing: fraction
+    .default(0)
+    .meta({ section: "Training", value: "share", help: "of each target, spread over all classes" }),
+  resizeStart: z
+    .boolean()
+    .default(false)
+    .meta({ section: "Model", help: "bring a starting model to the recipe's image size, or near it" }),
+  autoLr: z
+    .boolean()
+    .default(false)
+    .meta({
+      section: "Training",
+      help: "train a starting model at the rate that suits its kind, unless a rate is given",
+    }),
 });
 
-/** Everything that defines a run, apart from its data. docs/training.md explains each field. */
+/** Everything that defines a run, apart from its data. */
 export type Recipe = z.infer<typeof recipeSchema>;
 
-const CPC_TRANS: Recipe = {
+/** The fields' defaults are this recipe's. */
+const CPC_TRANS: Recipe = recipeSchema.parse({
   format: FORMAT,
   architecture: { name: "vit_small_patch16_224" },
-  imageSize: 224,
-  wholeImage: false,
-  clahe: 0,
   init: "hf:timm/vit_small_patch16_224.augreg_in21k",
-  freeze: "none",
-  freezeByArchitecture: {},
-  optimizer: "sgd",
-  lr: 1e-3,
-  schedule: "cosine",
-  momentum: 0.9,
-  weightDecay: 5e-5,
-  clip: 0,
-  epochs: 500,
-  patience: 0,
-  warmupEpochs: 0,
-  batch: 16,
-  classWeights: "none",
-  seed: 0,
-  precision: "auto",
-  augment: "crop",
-  cropArea: [0.08, 1],
-  cropRatio: [3 / 4, 4 / 3],
-  flip: true,
-  sharedCrop: true,
-  validation: 0.15,
-  test: 0,
-  modality: "image",
-  alignment: "full",
-  alignedBlocks: [-1],
-  localWeight: 0.3,
-  samAsPrinted: false,
-  samDropout: 0.1,
-  encoderDropout: 0.01,
-  headDropout: 0.5,
-  standardise: false,
-  jitter: [],
-  labelSmoothing: 0,
-  resizeStart: false,
-  autoLr: false,
-};
+});
 
 const SMALL: Recipe = {
   ...CPC_TRANS,

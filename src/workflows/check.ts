@@ -20,22 +20,25 @@ import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { ancestryOf, clearOf } from "./steps/leaks.js";
 import { runOptions, withMicroBatch } from "./steps/train-run.js";
 
-const optionsSchema = z.strictObject({
+export const checkJobOptions = z.strictObject({
   ...dataOptions,
   ...recipeOptions,
-  /** Where to write the contact sheet. By default, a temporary folder. */
-  sheet: pathOption.regex(/\.png$/i, "must end in .png").optional(),
-  /** Where to write the usable samples as a plain manifest. */
-  writeManifest: pathOption.regex(/\.csv$/i, "must end in .csv").optional(),
+  sheet: pathOption
+    .regex(/\.png$/i, "must end in .png")
+    .optional()
+    .meta({ value: "file.png", help: "where to write the contact sheet; a temporary folder by default" }),
+  writeManifest: pathOption
+    .regex(/\.csv$/i, "must end in .csv")
+    .optional()
+    .meta({ value: "file.csv", help: "write the samples, as they were understood, as a plain manifest" }),
   ...outputOptions,
-  /** Whether to time a training step. */
-  estimate: z.boolean().default(true),
+  estimate: z.boolean().default(true).meta({ helpOff: "do not time a training step" }),
   microBatch: runOptions.microBatch,
   ...deviceOptions,
   ...jobOptions,
 });
 
-export type CheckOptions = z.input<typeof optionsSchema>;
+export type CheckOptions = z.input<typeof checkJobOptions>;
 
 export interface CheckResult extends Pick<
   Inspection,
@@ -64,7 +67,7 @@ export async function check(
   given: CheckOptions,
   hooks: CheckHooks = {},
 ): Promise<CheckResult> {
-  const options = checkOptions(optionsSchema, given);
+  const options = checkOptions(checkJobOptions, given);
   const outputs = new Outputs(platform, options);
   const job = new Job(outputs.platform, options);
   await outputs.claim([
@@ -153,7 +156,7 @@ async function writeManifest(
   outputs: Outputs,
   path: string,
   samples: Sample[],
-  { bitDepth }: z.output<typeof optionsSchema>,
+  { bitDepth }: z.output<typeof checkJobOptions>,
 ): Promise<string> {
   const { resolve, relative, dirname, sep } = job.platform.paths;
   const fromManifest = (image: string): string =>
@@ -174,7 +177,7 @@ function rehearse(
   job: Job,
   outputs: Outputs,
   plan: Plan,
-  options: z.output<typeof optionsSchema>,
+  options: z.output<typeof checkJobOptions>,
 ): Promise<Pick<CheckResult, "sheet" | "estimate">> {
   const { platform } = job;
   const { storage, paths } = platform;

@@ -16,16 +16,17 @@ import { modalityOption, openDataset, readingOptions, sourceOf } from "./steps/d
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 
-const explainOptions = z.strictObject({
+export const explainOptions = z.strictObject({
   /** A model's or a run's folder, or `hf:OWNER/NAME`. */
   model: pathOption,
   /** Files or folders, or manifests. */
   images: pathsOption,
-  /** The folder for the heat maps. */
-  out: pathOption,
+  out: pathOption.meta({ value: "folder", help: "where the heat maps go" }),
   ...outputOptions,
-  /** The class that Grad-CAM explains. By default, the one predicted. */
-  class: z.string().optional(),
+  class: z
+    .string()
+    .optional()
+    .meta({ value: "name", help: "the class that Grad-CAM explains; by default, the one predicted" }),
   modality: modalityOption,
   ...readingOptions,
   ...deviceOptions,

@@ -17,23 +17,34 @@ import { byOption } from "./steps/scoring.js";
 
 /** What a report holds, whether `report` or `study` writes it. */
 export const contentOptions = {
-  /** Whether the page may hold images of the data. */
-  images: z.boolean().default(true),
-  /** Leaves every image, group id, file name and path out of the report's files. */
-  anonymous: z.boolean().default(false),
-  /** The metric that leads the summary and ranks variants. AUC, unless the study named another. */
-  primary: z.enum(PRIMARY_METRICS).optional(),
+  images: z
+    .boolean()
+    .default(true)
+    .meta({ section: "Results", helpOff: "leave the data's images out of the report" }),
+  anonymous: z
+    .boolean()
+    .default(false)
+    .meta({ section: "Results", help: "leave every image, group id, file name and path out of the report" }),
+  primary: z
+    .enum(PRIMARY_METRICS)
+    .optional()
+    .meta({
+      section: "Results",
+      value: "metric",
+      help: "the metric that leads and ranks; auc, unless the study named another",
+    }),
   by: byOption,
 };
 
-const reportOptions = z.strictObject({
+export const reportOptions = z.strictObject({
   /** A study's or a run's folder. */
   folder: pathOption,
   /** Its data, if that has moved, or other labelled data to score beside it. */
   data: pathsOption.optional(),
   ...readingOptions,
-  /** The folder for the report. By default, the study's or the run's own. */
-  out: pathOption.optional(),
+  out: pathOption
+    .optional()
+    .meta({ value: "dir", help: "the folder for the report, in place of the study's or the run's own" }),
   ...outputOptions,
   ...contentOptions,
   ...decisionOptions,

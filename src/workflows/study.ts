@@ -25,21 +25,33 @@ import { runOptions, trainRun, type TrainedRun } from "./steps/train-run.js";
 
 const MOST_SEEDS = 100;
 
-const studyOptions = z.strictObject({
+export const studyOptions = z.strictObject({
   ...dataOptions,
-  /** The folder for the study. */
-  out: pathOption,
+  out: pathOption.meta({ value: "dir", help: "the folder for the study" }),
   ...outputOptions,
-  folds: z.int().min(2).default(5),
-  /**
-   * The variants. Each is an alignment, an architecture, a recipe or a starting model, or several joined by `+`,
-   * and may have a name in front: `["full", "robust", "Wang=resnet50+teacher"]`.
-   */
-  compare: z.array(z.string()).min(1).optional(),
-  /** How many times each variant is trained on each fold. The seeds count up from the recipe's. */
-  seeds: z.int().min(1).max(MOST_SEEDS).default(1),
-  /** Does only this run, counting from 1, for a scheduler. */
-  task: z.int().min(1).optional(),
+  folds: z.int().min(2).default(5).meta({ value: "n", help: "how many folds" }),
+  compare: z
+    .array(z.string())
+    .min(1)
+    .optional()
+    .meta({
+      value: "a,b",
+      help: "objectives, architectures, recipes or starting models, alone or joined by +, such as none,full,Wang=resnet50+teacher",
+    }),
+  seeds: z
+    .int()
+    .min(1)
+    .max(MOST_SEEDS)
+    .default(1)
+    .meta({
+      value: "n",
+      help: "train each variant this many times, with seeds that count up from the recipe's",
+    }),
+  task: z
+    .int()
+    .min(1)
+    .optional()
+    .meta({ section: "Cluster", value: "n", help: "do only this run, counting from 1, for any scheduler" }),
   ...recipeOptions,
   ...decisionOptions,
   ...contentOptions,

@@ -27,10 +27,9 @@ import { ancestryOf, clearOf, leaksInto } from "./steps/leaks.js";
 import { asOneFold, scoreSamples } from "./steps/scoring.js";
 import { runOptions, trainRun, type RunRequest, type TrainedRun } from "./steps/train-run.js";
 
-const trainOptions = z.strictObject({
+export const trainOptions = z.strictObject({
   ...dataOptions,
-  /** The folder for the run. */
-  out: pathOption,
+  out: pathOption.meta({ value: "run", help: "the folder for the run" }),
   ...outputOptions,
   ...recipeOptions,
   ...decisionOptions,

@@ -28,7 +28,7 @@ async function read(compare, options) {
 }
 const pick = (variants, ...fields) => variants.map((variant) => fields.map((field) => variant[field]));
 
-test("an entry joins alignments, architectures, recipes and starting models, over the other options", async () => {
+test("an entry joins objectives, architectures, recipes and starting models, over the other options", async () => {
   const entries = [
     "None",
     "robust+scratch",
@@ -71,14 +71,14 @@ test("a file of weights is a start, with its settings", async () => {
 
 test("an entry that cannot be meant is refused with its reading", async () => {
   for (const [compare, message, options] of [
-    [["none+full"], /joins two alignments, none and full/],
+    [["none+full"], /joins two objectives, none and full/],
     [["full+"], /lacks a part/],
     [["a=none", "A=full"], /names a twice/],
     [["resnet18+ful"], /"ful" is not supported/],
     [["robus"], /"robus" is not supported.*\nA variant may also be .*robust/],
     [["none", "missing.json"], /read as ‹recipe: missing.json›.*nor a file that can be read/],
     [["runs/missing"], /The model runs\/missing does not exist/],
-    [["none", "full"], /lists alignments, so leave ‹alignment› out/, { alignment: "none" }],
+    [["none", "full"], /lists objectives, so leave ‹alignment› out/, { alignment: "none" }],
   ])
     assert.match(await refusal(() => read(compare, { recipe: "small", ...options })), message);
 });

@@ -7,8 +7,13 @@ import { ExistingFile } from "./existing-file.js";
 import { Inputs, type NamedInputs } from "./inputs.js";
 
 export const outputOptions = {
-  /** Also replaces files that are not this job's earlier outputs, but never one that it reads. */
-  force: z.boolean().default(false),
+  force: z
+    .boolean()
+    .default(false)
+    .meta({
+      section: "Results",
+      help: "replace files that this command did not write, but never one that it reads",
+    }),
 };
 
 export interface OutputKind {

@@ -22,7 +22,10 @@ export const dataOptions = {
   ...readingOptions,
 };
 
-export const modalityOption = z.enum(["image", "paired"]).default("image");
+export const modalityOption = z
+  .enum(["image", "paired"])
+  .default("image")
+  .meta({ section: "Reading data", value: "column", help: "which image of each sample to use" });
 
 /** Where data is and how to read it, as runs and studies record it. */
 export const sourceSchema = z.object({

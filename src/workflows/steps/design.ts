@@ -5,21 +5,28 @@ import { preprocessingOf } from "../../evaluate/classifier.js";
 import { parseArchitecture } from "../../models/families.js";
 import { decodeJson } from "../../models/io/json.js";
 import { fitToArchitecture, gatherStart, type Start } from "../../models/start.js";
+import { asChanges } from "../../options.js";
 import { dataNeeds, designModel, type Design } from "../../train/design.js";
 import { amendRecipe, parseRecipe, RECIPES, recipeSchema, type Recipe } from "../../train/recipe.js";
 import type { DataNeeds } from "./data.js";
 import type { Job } from "./job.js";
 
-const overridesSchema = z.object(recipeSchema.omit({ format: true, architecture: true }).partial().shape);
+const overridesSchema = z.object(asChanges(recipeSchema.omit({ format: true, architecture: true }).shape));
 
 /** A recipe, and any of its fields to override. */
 export const recipeOptions = {
-  /** A recipe's name, a JSON file, or what such a file would hold. */
   recipe: z
     .union([z.string(), z.record(z.string(), z.unknown())], "must be a name, a file or an object")
-    .default("cpc-trans"),
-  /** A ViT or a CNN by timm's name, `ensemble`, `hybrid`, or `hybrid:CNN+CNN`. */
-  arch: z.string().optional(),
+    .default("cpc-trans")
+    .meta({ value: "name|file", help: `${[...RECIPES.keys()].join(", ")}, or a JSON file` }),
+  arch: z
+    .string()
+    .optional()
+    .meta({
+      section: "Model",
+      value: "name",
+      help: "a ViT or a CNN by timm's name, ensemble, hybrid, or hybrid:CNN+CNN",
+    }),
   ...overridesSchema.shape,
 };
 

@@ -5,11 +5,23 @@ import { Device } from "../../gpu/device.js";
 import { CORES, PRECISIONS } from "../../gpu/tuning.js";
 import type { Job } from "./job.js";
 
-const choiceSchema = z.object({
-  core: z.enum(["auto", ...CORES]).optional(),
-  precision: z.enum(["auto", ...PRECISIONS]).optional(),
-  /** Words from an adapter's name, vendor or backend, such as "4090" or "vulkan", or "software". */
-  adapter: z.string().optional(),
+export const choiceSchema = z.object({
+  core: z
+    .enum(["auto", ...CORES])
+    .optional()
+    .meta({ section: "Device", value: "core", help: "the multiply core" }),
+  precision: z
+    .enum(["auto", ...PRECISIONS])
+    .optional()
+    .meta({ section: "Device", value: "kind", help: "f32, or f16 with f32 sums" }),
+  adapter: z
+    .string()
+    .optional()
+    .meta({
+      section: "Device",
+      value: "words",
+      help: "words from an adapter's name or backend, as doctor lists them, or software",
+    }),
 });
 
 /** What a platform is asked to open. */

@@ -16,15 +16,28 @@ import { overFrozenFeatures, type FeatureStore } from "../../train/frozen-featur
 import { newLoader } from "./data.js";
 import type { Job } from "./job.js";
 
-export const viewsOption: z.ZodDefault<z.ZodInt> = z.int().min(1).max(MOST_VIEWS).default(1);
+export const viewsOption: z.ZodDefault<z.ZodInt> = z
+  .int()
+  .min(1)
+  .max(MOST_VIEWS)
+  .default(1)
+  .meta({
+    section: "Decisions",
+    value: "n",
+    help: `average over this many flips and turns of each image, up to ${MOST_VIEWS}`,
+  });
 
-/** Columns of the sheet, such as the site, for whose values results are also given apart. */
 export const byOption = z
   .union(
     [z.string().transform((name) => [name]), z.array(z.string())],
     "must be a column or a list of columns",
   )
-  .default([]);
+  .default([])
+  .meta({
+    section: "Results",
+    value: "column",
+    help: "also give results for each value of a sheet's column, such as the site",
+  });
 
 /** Models of the same classes and preprocessing, whose probabilities are averaged. Often there is only one. */
 export interface Ensemble extends Pick<StoredModel, "classes" | "decision"> {

@@ -34,12 +34,12 @@ interface Part {
 }
 
 const KINDS = {
-  alignment: "alignments",
+  alignment: "objectives",
   arch: "architectures",
   recipe: "recipes",
   init: "starting models",
 };
-/** As a variant, `none` is an alignment, so random weights need another word. */
+/** As a variant, `none` is an objective, so random weights need another word. */
 const STARTS = new Map(Object.entries({ pretrained: "pretrained", scratch: "none" }));
 const MODEL_FILE = /^(model\.safetensors|config\.json)$/;
 
@@ -171,7 +171,7 @@ function isArchitecture(text: string): boolean {
 function unsupported(word: string): InputError {
   return new InputError(
     `The architecture "${word}" is not supported. Use one of ${ARCHITECTURE_NAMES.join(", ")}.\n` +
-      `A variant may also be an alignment (${Object.keys(OBJECTIVES).join(", ")}), ` +
+      `A variant may also be an objective (${Object.keys(OBJECTIVES).join(", ")}), ` +
       `a recipe (${[...RECIPES.keys()].join(", ")} or a JSON file), ` +
       `a starting model (${[...STARTS.keys()].join(", ")}, hf:OWNER/NAME, a folder or a file of weights), or several joined by +.`,
   );

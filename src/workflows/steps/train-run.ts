@@ -22,10 +22,15 @@ import { tuneIfItRepays } from "./tuning.js";
 
 /** How a run uses its device. These are no part of its recipe, so they may change when it resumes. */
 export const runOptions = {
-  /** How many samples of a batch run at once. By default, as many as fit the memory budget. */
-  microBatch: z.int().positive().optional(),
-  /** A long run first tunes the kernels, if this GPU has no measured tuning. False skips that. */
-  tune: z.boolean().optional(),
+  microBatch: z
+    .int()
+    .positive()
+    .optional()
+    .meta({ section: "Device", value: "n", help: "samples that run at once; by default, as many as fit" }),
+  tune: z
+    .boolean()
+    .optional()
+    .meta({ section: "Device", helpOff: "do not first tune the kernels for this GPU, as a long run would" }),
 };
 
 export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof runOptions>> {
