@@ -28,6 +28,7 @@ export type {
   Gaussian,
   HostTensor,
   Likeness,
+  ModelReading,
   Preprocessing,
   Provenance,
   Spread,

@@ -1,4 +1,5 @@
 // The page's side of reading images: single pictures, a few files at a time.
+import type { BitDepth } from "../../src/data/dataset.js";
 import {
   type Decoded,
   digestOf,
@@ -11,22 +12,22 @@ import {
 } from "../../src/data/images/prepare.js";
 import { type Files, isVideo } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
-import { decodeImage } from "./decode.js";
+import { decodeStill } from "./decode.js";
 
 const FILES_AT_ONCE = 4;
 
 export async function prepare(files: Files, request: ImageRequest): Promise<Prepared[]> {
-  async function* decodeFile({ path }: ImageFile): AsyncGenerator<Decoded> {
+  async function* decodeFile({ path, bitDepth }: ImageFile): AsyncGenerator<Decoded> {
     if (isVideo(path)) throw new InputError(`${path} is a video, which only the command line reads.`);
-    yield* naming(path, decodeContents(await files.read(path)));
+    yield* naming(path, decodeContents(await files.read(path), bitDepth));
   }
   const answers: Prepared[] = [];
   for await (const answer of prepareImage(request, decodeFile)) answers.push(answer);
   return answers;
 }
 
-async function* decodeContents(bytes: Uint8Array<ArrayBuffer>): AsyncGenerator<Decoded> {
-  yield { digest: await digestOf(bytes), picture: await decodeImage(bytes) };
+async function* decodeContents(bytes: Uint8Array<ArrayBuffer>, bitDepth?: BitDepth): AsyncGenerator<Decoded> {
+  yield { digest: await digestOf(bytes), ...(await decodeStill(bytes, bitDepth)) };
 }
 
 export function prepareAllOf(files: Files): PrepareAll {

@@ -1,6 +1,7 @@
 import UTIF, { type IFD } from "utif2";
-import type { Picture } from "../../src/data/dataset.js";
+import type { BitDepth } from "../../src/data/dataset.js";
 import { damaged, refuseIfHuge, unsupported } from "../../src/data/images/refusals.js";
+import { eightBit, type Still } from "./levels.js";
 import { commandLineOnly } from "./native.js";
 import { upright } from "./orientation.js";
 
@@ -29,7 +30,7 @@ function tagOf(page: IFD, name: keyof typeof TAGS): number[] {
   return Array.from((page[`t${TAGS[name]}`] ?? []) as number[]);
 }
 
-export function decodeTiff(bytes: Buffer): Picture {
+export function decodeTiff(bytes: Buffer, bitDepth?: BitDepth): Still {
   const file = new Uint8Array(bytes).buffer;
   const pages = UTIF.decode(file);
   checkPages(pages, bytes);
@@ -51,15 +52,9 @@ export function decodeTiff(bytes: Buffer): Picture {
   UTIF.decodeImage(file, page);
   const { width, height, data } = page;
   if (data.length < (width * height * channels * bits) / 8) throw damaged("its pixels are cut short");
-  const [levels, scale] = bits === 16 ? [new Uint16Array(data.buffer), 257] : [data, 1];
-  const pixels = new Uint8Array(width * height * 4).fill(255);
-  for (let pixel = 0; pixel < width * height; pixel++) {
-    for (let channel = 0; channel < 3; channel++) {
-      const level = levels[pixel * channels + (colours === RGB ? channel : 0)];
-      pixels[pixel * 4 + channel] = Math.round(level / scale);
-    }
-  }
-  return upright({ width, height, pixels }, tagOf(page, "orientation")[0]);
+  const levels = (bits === 16 ? new Uint16Array(data.buffer) : data).subarray(0, width * height * channels);
+  const { pixels, brightest } = eightBit(levels, { channels, grey: colours !== RGB, bitDepth });
+  return { picture: upright({ width, height, pixels }, tagOf(page, "orientation")[0]), brightest };
 }
 
 /** UTIF reads zeros past a file's end, where the tags, their values or the pixels should have been. */

@@ -22,7 +22,7 @@ import { readModel } from "./model-files.js";
 import { type PickedFile, readPicked } from "./picked-files.js";
 import { browserPlatform } from "./platform.js";
 
-export interface ModelFacts extends Pick<StoredModel, "classes" | "decision"> {
+export interface ModelFacts extends Pick<StoredModel, "classes" | "decision" | "reading"> {
   architecture: string;
   parameters: number;
   preprocessing: ViewPreprocessing;
@@ -86,15 +86,20 @@ function adopt(next: StoredModel): ModelFacts {
     parameters,
     classes,
     decision,
+    reading: next.reading,
     preprocessing: preprocessingOf(next),
     falseAlarms: next.likeness?.falseAlarms,
   };
 }
 
-/** Hands over each file's row as it is done. One that cannot be read does not hold up the others. */
+/**
+ * Hands over each file's row as it is done. One that cannot be read does not hold up the others. A model that
+ * learnt from crops refuses them all, unless the user has said that they are `cropped`.
+ */
 export async function predict(
   files: PickedFile[],
   onDone: (outcomes: Outcome[]) => Promise<void>,
+  { cropped = true }: { cropped?: boolean } = {},
 ): Promise<void> {
   const { signal } = (stopper = new AbortController());
   const sheets = files.flatMap(({ path }, at) => (isSheet(path) ? refusal(at, path) : []));
@@ -112,7 +117,7 @@ export async function predict(
   const onRows = (rows: PredictionRow[]): Promise<void> => onDone((rows as PredictedImage[]).map(outcomeOf));
   const images = picked.map(({ path }) => path);
   await onSession(({ device }) =>
-    predictOn(platformOf(picked), { model: "model", images, device, signal, onRows }).catch(
+    predictOn(platformOf(picked), { model: "model", images, cropped, device, signal, onRows }).catch(
       (error: unknown) => {
         if (error !== signal.reason) throw error;
       },
@@ -132,7 +137,7 @@ export function predictionsFile(rows: PredictedImage[]): Blob {
 
 /** The whole upright picture at a size to be shown, and its heat maps. */
 export async function illustrate(file: PickedFile): Promise<Illustration> {
-  const whole = await decodeImage(await readPicked(file));
+  const whole = await decodeImage(await readPicked(file), model.reading?.bitDepth);
   const [{ maps }] = await onSession(async (session) => {
     session.explainer ??= await Explainer.load(session.device, model);
     return session.explainer.explain([viewOf(whole, "evaluation", preprocessingOf(model))]);

@@ -1,6 +1,5 @@
 // A study's results as plain text.
 import { headline } from "../report/headline.js";
-import { titledResults, variantTitle } from "../report/titles.js";
 import {
   comparedLevels,
   comparedMetrics,
@@ -15,8 +14,7 @@ import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { formatTable } from "./common.js";
 import { describeIntervals, formatEstimate, formatMetrics } from "./metric-tables.js";
 
-export function formatStudy(given: Compared): string {
-  const results = titledResults(given);
+export function formatStudy(results: Compared): string {
   const { variants, comparisons } = results;
   const [{ pooled: first }] = variants;
   const seeds = results.seeds ? [describeSeeds(results.seeds)] : [];
@@ -53,8 +51,6 @@ export function formatStudy(given: Compared): string {
 
 export function studyWarnings({ variants, test }: StudyMetrics): string[] {
   const of = (some: Compared["variants"], where: string): string[] =>
-    some.flatMap(({ name, pooled }) =>
-      pooled.warnings.map((warning) => `${variantTitle(name)}, ${where}: ${warning}`),
-    );
+    some.flatMap(({ name, pooled }) => pooled.warnings.map((warning) => `${name}, ${where}: ${warning}`));
   return [...of(variants, "in the folds"), ...of(test?.variants ?? [], "in the test")];
 }

@@ -12,6 +12,8 @@ export interface StoredModel {
   weights: Weights;
   /** How to resample `pos_embed` to another grid: timm antialiases (the default), Transformers does not. */
   antialiasPositions?: boolean;
+  /** Absent for a model that lumengrad did not train. */
+  reading?: ModelReading;
   decision?: Decision;
   provenance?: Provenance;
   /** Absent if its run had too few images, or is a study's and not the first. */
@@ -20,14 +22,27 @@ export interface StoredModel {
   notes?: string[];
 }
 
+/** How its training images were read. Later jobs read theirs alike, unless they are told otherwise. */
+export interface ModelReading {
+  /** Which image of each pair. */
+  modality: "image" | "paired";
+  /** Set if they were cut to boxes: `all` of them, or most of those of `some` class. */
+  boxes?: "all" | "some";
+  /** How many bits of a 16-bit file were in use. Absent if no file had 16. */
+  bitDepth?: number | "auto";
+  /** How many frames were taken from each second of a video, if the user said. */
+  frameRate?: number;
+  /** How the data's labels were renamed, merged or left out to give the model's classes. */
+  mapLabel?: Record<string, string>;
+}
+
 /** What a model learnt from, as its run recorded it. A model is handed out, so this holds no name, path or id. */
 export interface Provenance {
   /** How many training images each class had, in the head's order. */
   images: number[];
   groups: number;
-  modality: "image" | "paired";
-  /** Whether any image was cut to a box. */
-  boxes: boolean;
+  /** How its groups were got. Where that is `unknown`, they are files or runs of files, and not patients. */
+  grouping?: "named" | "inferred" | "unknown";
   /** The models that it started from: each one's name on the Hub, or null for a folder. */
   start: (string | null)[];
 }

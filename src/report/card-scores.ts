@@ -22,6 +22,7 @@ export const testScoresSchema = metrics(score)
     classes: z.array(z.string()),
     confusion: z.array(z.array(z.number())),
     abstention: z.object({ coverage: z.number(), accuracy: score }).optional(),
+    grouping: z.string().optional(),
     // An earlier release's test.json lacks these three.
     groups: z.int().positive().optional(),
     intervals: metrics(interval).optional(),

@@ -3,12 +3,10 @@ import { distinct } from "../collections.js";
 import { countedInGroups } from "../phrases.js";
 import { dataCounts } from "./data-table.js";
 import type { Findings } from "./findings.js";
-import { limitations } from "./limitations.js";
 import { labelMethods, statisticsMethods } from "./methods.js";
 import { decisionSummary } from "./methods-decision.js";
-import { leadOf, resultSentence } from "./result-sentence.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
-import { primaryMetric, whatWasScored } from "./summary.js";
+import { cautions, primaryMetric, whatWasScored } from "./summary.js";
 import { listed } from "./wording.js";
 
 export interface ClaimItem {
@@ -37,10 +35,7 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
 
   const items: [topic: string, answer?: string | false][] = [
     ["The title or abstract names the kind of AI", "Deep learning: supervised classification of images."],
-    [
-      "Summary of the design, methods, results and conclusions",
-      scored && `${resultSentence(sets)} The authors must add the conclusions.`,
-    ],
+    ["Structured abstract"],
     ["Background, intended use and role"],
     ["Aims and hypotheses"],
     ["Prospective or retrospective"],
@@ -99,7 +94,7 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
     ["Trial registration"],
     [
       "Numbers included and excluded",
-      `Included: ${listed([countedInGroups(samples, "image"), findings.external && `for the external test, ${countedInGroups(findings.external.samples, "image")}`])}. The authors must add the exclusions.`,
+      `Included: ${countedInGroups(samples, "image")}. The authors must add the exclusions.`,
     ],
     ["Demographic and clinical characteristics of each partition"],
     ["Performance, with its uncertainty", scored && "See Summary, and Scores."],
@@ -107,17 +102,7 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
     ["Analysis of failures", scored && "See Mistakes, and the confusion under Curves."],
     [
       "Limitations",
-      [
-        ...limitations(findings),
-        // The limitations are of the leading variant alone.
-        ...sets.flatMap(({ title, results }) =>
-          results.variants
-            .filter((_, at) => at !== leadOf(sets[0].results).at)
-            .flatMap(({ name, pooled }) =>
-              pooled.warnings.map((warning) => `${title}, “${name}”: ${warning}`),
-            ),
-        ),
-      ].join(" "),
+      sets.flatMap((set) => cautions(set).map((caution) => `${set.title}: ${caution}`)).join(" "),
     ],
     ["Implications for practice"],
     ["Protocol and technical details", "Methods ends with every setting of the recipe."],

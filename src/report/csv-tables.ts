@@ -12,7 +12,6 @@ import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
 import { LATER_TERMS, TABLE_COLUMNS, type TableName } from "./files.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
-import { titledFindings } from "./titles.js";
 
 type Row = (string | number | null | undefined)[];
 
@@ -31,11 +30,7 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
     images,
     groups,
   ]);
-  const claim = claimChecklist(titledFindings(findings)).map(({ number, topic, answer }) => [
-    number,
-    topic,
-    answer,
-  ]);
+  const claim = claimChecklist(findings).map(({ number, topic, answer }) => [number, topic, answer]);
   return {
     metrics: results && metrics(results),
     folds: scored && basis.kind === "folds" ? folds(scored) : undefined,
@@ -55,7 +50,6 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
       curves.coverage.map(({ coverage, accuracy }) => [coverage, accuracy]),
     ),
     subgroups: subgroups(sets),
-    "subgroup-differences": subgroupDifferences(sets),
     data: csv(TABLE_COLUMNS.data, counts),
     claim: csv(TABLE_COLUMNS.claim, claim),
   };
@@ -203,19 +197,6 @@ function subgroups(sets: NamedSet[]): string | undefined {
   return overSets(sets, TABLE_COLUMNS.subgroups, (_, subgroups) =>
     subgroups.flatMap((each) =>
       withIntervals(each).map((row) => [each.column, each.value, each.samples, each.groups, ...row]),
-    ),
-  );
-}
-
-function subgroupDifferences(sets: NamedSet[]): string | undefined {
-  return overSets(sets, TABLE_COLUMNS["subgroup-differences"], (_, subgroups) =>
-    subgroups.flatMap(({ column, value: subgroup, classes, difference }) =>
-      (difference ? flatten(difference.scores, classes) : []).map(
-        ([name, metric, { value, interval, separated }]) => [
-          ...[column, subgroup, difference!.from, name, metric],
-          ...[value, ...ends(interval), String(separated)],
-        ],
-      ),
     ),
   );
 }

@@ -56,12 +56,15 @@ function statement(text: string | undefined, subject: string): Markup {
   return paragraph([text ?? `The ${subject} was not stated. Ask whoever gave you this file.`]);
 }
 
-function input({ architecture, preprocessing, provenance }: CardFacts): Sentences {
+function input({ architecture, preprocessing, reading }: CardFacts): Sentences {
   const { cropMode, cropFraction } = preprocessing;
   const seen = cropMode === "squash" && cropFraction === 1 ? "the whole of an image" : "an image's centre";
   return [
-    provenance?.boxes && "It learnt from images cut to a box round their subject, so crop yours alike.",
-    provenance?.modality === "paired" && "It learnt from the second image of each pair.",
+    reading?.boxes && "It learnt from images cut to a box round their subject, so crop yours alike.",
+    reading?.modality === "paired" && "It learnt from the second image of each pair.",
+    typeof reading?.bitDepth === "number" &&
+      reading.bitDepth < 16 &&
+      `It reads a 16-bit file as holding ${reading.bitDepth} bits.`,
     `It sees ${seen}, at ${architecture.imageSize} × ${architecture.imageSize} pixels.`,
   ];
 }
@@ -69,35 +72,41 @@ function input({ architecture, preprocessing, provenance }: CardFacts): Sentence
 function training({ classes, provenance, anonymous }: CardFacts): Sentences {
   if (!provenance)
     return ["The model holds no record of its training: not how many images, nor from what start."];
-  const { images, groups, start } = provenance;
+  const { images, grouping, start } = provenance;
   const perClass =
     classes.length <= MOST_CLASSES_COUNTED
       ? listed(classes.map((name, at) => `${images[at]} of ${quoted(name)}`))
       : `from ${Math.min(...images)} to ${Math.max(...images)} of each class`;
   const starts = start.map((name) => name?.replace(/^hf:/, "") ?? "another model");
   return [
-    !anonymous && `It trained on ${imagesInGroups(sum(images), groups)}: ${perClass}.`,
+    !anonymous && `It trained on ${imagesInGroups(sum(images), provenance)}: ${perClass}.`,
+    grouping === "unknown" && "Which patient each image came from was not known.",
     `It started from ${listed(starts) || "random weights"}.`,
   ];
 }
 
-function imagesInGroups(images: number, groups: number = images): string {
-  return (
-    counted(images, "image") + (groups < images ? ` from ${counted(groups, "patient")} or other groups` : "")
-  );
+/** Where patients are unknown, the groups are only files or runs of files, and are not counted. */
+function imagesInGroups(
+  images: number,
+  { groups = images, grouping }: { groups?: number; grouping?: string },
+): string {
+  const areCounted = groups < images && grouping !== "unknown";
+  return counted(images, "image") + (areCounted ? ` from ${counted(groups, "patient")} or other groups` : "");
 }
 
-function scores({ test, provenance, decision }: CardFacts): Content {
+function scores({ test, reading, decision }: CardFacts): Content {
   if (!test) return caution("No test scores came with this model, so how often it is right is not known.");
-  const { samples, groups, scored, intervals, abstention } = test;
+  const { samples, scored, intervals, abstention } = test;
   const source = scored ? "that were scored separately" : "that were held out of its own data";
   return [
     paragraph([
-      `On ${imagesInGroups(samples, groups)} ${source}.`,
+      `On ${imagesInGroups(samples, test)} ${source}.`,
       intervals ? "95% confidence intervals are in brackets." : "No intervals were stored with these scores.",
+      test.grouping === "unknown" &&
+        "Patients were unknown, so if one had several images, the scores may be too high and the intervals too narrow.",
       "Images from another clinic or camera may score lower.",
     ]),
-    scored && provenance && scored.modality !== provenance.modality
+    scored && reading && scored.modality !== reading.modality
       ? caution("It was scored on one image of each pair, and learnt from the other.")
       : undefined,
     test.warnings.map(caution),

@@ -24,7 +24,6 @@ import {
 import {
   BY_GROUP,
   calibrationTable,
-  classDifferencesTable,
   classTable,
   differencesTable,
   foldTable,
@@ -33,14 +32,7 @@ import {
   seedTable,
 } from "./score-tables.js";
 import type { NamedSet } from "./scored-sets.js";
-import {
-  comparedLevels,
-  groupsDiffer,
-  hasFolds,
-  headlineTitle,
-  LEVEL_TITLES,
-  type ComparedLevel,
-} from "./verdicts.js";
+import { comparedLevels, groupsDiffer, hasFolds, headlineTitle, LEVEL_TITLES } from "./verdicts.js";
 
 export function scoresSection({ title, results }: NamedSet, show: Exhibits): Content {
   const headlines = [...new Set([results.primary, "accuracy", "auc"] as const)];
@@ -102,21 +94,13 @@ export function comparisonSection({ results }: Scored, show: Exhibits): Content 
 
 function differenceTables(results: StudyResults, show: Exhibits, csv: string): Content {
   if (results.comparisons.length === 0) return false;
-  const levels = comparedLevels(results);
-  const exhibit = (content: Content, subject: string, level: ComparedLevel): Content =>
+  return comparedLevels(results).map((level) =>
     show.table(
-      content,
-      `${subject}, ${LEVEL_TITLES[level]}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
+      differencesTable(results, level),
+      `Paired differences, ${LEVEL_TITLES[level]}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
       level === "withinFolds" ? "within-folds" : csv,
-    );
-  return [
-    levels.map((level) => exhibit(differencesTable(results, level), "Paired differences", level)),
-    exhibit(
-      classDifferencesTable(results, "byImage"),
-      "Paired differences in each class's sensitivity and specificity",
-      "byImage",
     ),
-  ];
+  );
 }
 
 export function testSection(test: StudyResults, show: Exhibits): Content {
@@ -239,7 +223,7 @@ function ofFirstSeed({ results: { seeds } }: Scored): string {
 
 export function claimSection(items: ClaimItem[], show: Exhibits): Content {
   const rows = items.map(({ number, topic, answer }) => [
-    String(number),
+    number,
     topic,
     answer ?? html`<span class="quiet">For the authors.</span>`,
   ]);

@@ -6,6 +6,7 @@ import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
 import type { FeatureStore } from "./frozen-features.js";
 import type { Plan } from "./plan.js";
+import { readingOf } from "./reading.js";
 import type { Recipe } from "./recipe.js";
 import { Saver, type SavePlace } from "./saver.js";
 import { verifyTraining } from "./self-test.js";
@@ -74,7 +75,7 @@ export async function runTraining(
     await runTraining(device, teacherPlan, place, observer.onTeacher?.(name, teacherPlan), stop);
     teachers[name] = await place.loadModel();
   }
-  const model = await startingModel(device, plan, plan.dataset.classes);
+  const model = { ...(await startingModel(device, plan, plan.dataset.classes)), reading: readingOf(plan) };
   const run = new Run(device, { plan, model, teachers, store, observer, stop });
   try {
     await run.start(checkpoint);

@@ -12,18 +12,19 @@ import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import { SCORED_PREDICTIONS, SCORES } from "./outputs/kinds.js";
 import { type Output, type OutputKind, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
-import { dataOptions, modalityOption, openDataset, sourceOf } from "./steps/data.js";
+import { dataOptions, openDataset, sourceOf } from "./steps/data.js";
 import { decisionOptions, withDecision } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { leaksInto, lineageOf } from "./steps/leaks.js";
+import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
 import { asOneFold, byOption, ensembleOf, scoreSamples, viewsOption } from "./steps/scoring.js";
 
 export const evaluateOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds score together. */
   model: pathOption,
   ...dataOptions,
-  modality: modalityOption,
+  ...modelReadingOptions,
   views: viewsOption,
   ...decisionOptions,
   by: byOption,
@@ -65,21 +66,25 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const options = checkOptions(evaluateOptions, given);
   const outputs = new Outputs(platform, options);
   const job = new Job(outputs.platform, options);
-  const { modality, by, views } = options;
+  const { by, views } = options;
   const outputOf = (name: "predictions" | "scores", kind: OutputKind): Output | false =>
     options[name] !== undefined && { path: options[name], kind, option: name };
   const [predictions, scores] = [outputOf("predictions", SCORED_PREDICTIONS), outputOf("scores", SCORES)];
   await outputs.claim([predictions, scores]);
   const references = await modelsIn(platform, options.model);
   const models = await readClassifiers(job, references);
+  const [{ reading }] = models;
+  const request = await readingFor(job, models[0], options, options.data);
+  const { modality, mapLabel = reading?.mapLabel } = request;
   const needs = {
     preprocessing: preprocessingOf(models[0]),
     views: ["evaluation" as const],
     modalities: [modality],
   };
-  const dataset = await openDataset(job, sourceOf(options), needs);
+  const dataset = await openDataset(job, sourceOf({ ...request, mapLabel }), needs);
   try {
     const { samples } = dataset;
+    refuseWholeFrames(reading, samples, request);
     job.note(...dataset.warnings);
     if (new Set(samples.map(({ split }) => split)).size > 1)
       job.note(

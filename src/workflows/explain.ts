@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { type Dataset, type Sample, type ViewPreprocessing, imageName } from "../data/dataset.js";
+import {
+  type Dataset,
+  type Modality,
+  type Sample,
+  type ViewPreprocessing,
+  imageName,
+} from "../data/dataset.js";
 import { nameKey } from "../data/labels.js";
 import { readInOrder } from "../data/images/in-order.js";
 import { InputError, option } from "../errors.js";
@@ -12,9 +18,10 @@ import { isMapIn, mapPath, mapsAt, mapStems } from "./folders/heat-map-files.js"
 import { HEAT_MAP } from "./outputs/kinds.js";
 import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
-import { modalityOption, openDataset, readingOptions, sourceOf } from "./steps/data.js";
+import { openDataset, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
+import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
 
 export const explainOptions = z.strictObject({
   /** A model's or a run's folder, or `hf:OWNER/NAME`. */
@@ -27,14 +34,14 @@ export const explainOptions = z.strictObject({
     .string()
     .optional()
     .meta({ value: "name", help: "the class that Grad-CAM explains; by default, the one predicted" }),
-  modality: modalityOption,
+  ...modelReadingOptions,
   ...readingOptions,
   ...deviceOptions,
   ...jobOptions,
 });
 
 export type ExplainOptions = z.input<typeof explainOptions>;
-type Request = z.output<typeof explainOptions>;
+type Request = z.output<typeof explainOptions> & { modality: Modality };
 
 export interface WrittenHeatMap {
   image: string;
@@ -50,10 +57,11 @@ export interface WrittenHeatMap {
 
 /** Draws attention maps and Grad-CAM over images, as PNG files. */
 export async function explain(platform: Platform, given: ExplainOptions): Promise<WrittenHeatMap[]> {
-  const options = checkOptions(explainOptions, given);
-  const outputs = new Outputs(platform, options);
-  const job = new Job(outputs.platform, options);
-  const model = await job.readClassifier(options.model);
+  const checked = checkOptions(explainOptions, given);
+  const outputs = new Outputs(platform, checked);
+  const job = new Job(outputs.platform, checked);
+  const model = await job.readClassifier(checked.model);
+  const options = await readingFor(job, model, checked, checked.images);
   const preprocessing = preprocessingOf(model);
   const classIndex = options.class === undefined ? undefined : indexOfClass(options.class, model.classes);
   await platform.storage.list(options.out).catch((cause: Error) => {
@@ -61,6 +69,7 @@ export async function explain(platform: Platform, given: ExplainOptions): Promis
   });
   const dataset = await openInputs(job, outputs, preprocessing, options);
   try {
+    refuseWholeFrames(model.reading, dataset.samples, options);
     const images = dataset.samples.map((sample) => sample[options.modality]!);
     const stems = mapStems(platform.paths, images, options.out);
     await outputs.claim((await mapsAt(platform, stems)).map(mapAt));

@@ -91,6 +91,8 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
     classes,
     weights,
     antialiasPositions,
+    // The data's own labels are of no use without the data.
+    reading: stored.reading && { ...stored.reading, mapLabel: undefined },
     decision,
     likeness,
   };

@@ -16,9 +16,10 @@ import type { Likeness, StoredModel } from "../models/stored.js";
 import { counted, oneIn } from "../phrases.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
-import { announceData, modalityOption, readingOptions, sourceOf } from "./steps/data.js";
+import { announceData, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
+import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
 import { answerFor, GroupMean, likenessFor, type PredictionRow } from "./steps/prediction-rows.js";
 import { ensembleOf, withPredictor, viewsOption } from "./steps/scoring.js";
 
@@ -27,7 +28,7 @@ export const predictOptions = z.strictObject({
   model: pathOption,
   /** Files, folders or manifests. A manifest needs no labels. */
   images: pathsOption,
-  modality: modalityOption,
+  ...modelReadingOptions,
   views: viewsOption,
   features: z.boolean().default(false).meta({ section: "Results", help: "add what the model's head reads" }),
   byGroup: z
@@ -47,7 +48,7 @@ export const predictOptions = z.strictObject({
 });
 
 export type PredictOptions = z.input<typeof predictOptions>;
-type Request = z.output<typeof predictOptions>;
+type Request = z.output<typeof predictOptions> & { modality: Modality };
 
 /** As many as the predictor runs at once. */
 const BATCH = 32;
@@ -67,9 +68,10 @@ interface Outcome {
 
 /** Classifies images, in the order given. One that cannot be read gets a row that says why. */
 export async function predict(platform: Platform, given: PredictOptions): Promise<PredictionRow[]> {
-  const options = checkOptions(predictOptions, given);
-  const job = new Job(platform, options);
-  const models = await readClassifiers(job, await modelsIn(platform, options.model));
+  const checked = checkOptions(predictOptions, given);
+  const job = new Job(platform, checked);
+  const models = await readClassifiers(job, await modelsIn(platform, checked.model));
+  const options = await readingFor(job, models[0], checked, checked.images);
   if (options.features && models.length > 1)
     throw new InputError(
       `Each fold has features of its own. For ${option("features")}, give one fold's folder.`,
@@ -78,6 +80,8 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
   // Like the features that it reads, it is a study's first fold's.
   const { likeness } = model;
   const entries = await listEntries(job, options);
+  const usable = entries.flatMap(({ sample, problems }) => (problems.length === 0 ? sample : []));
+  refuseWholeFrames(model.reading, usable, options);
   job.emit({
     kind: "predicting",
     model: { classes: model.classes, decision: model.decision },
@@ -125,6 +129,8 @@ async function listEntries(job: Job, options: Request): Promise<Entry[]> {
   const { paths, ...reading } = sourceOf({ ...options, data: options.images });
   const listing = await listSamples(job.platform, paths, {
     ...reading,
+    // A stream cannot look ahead for the depth that all of its files share.
+    bitDepth: options.bitDepth ?? "auto",
     modalities: [options.modality],
     unlabelled: true,
   });
@@ -133,6 +139,11 @@ async function listEntries(job: Job, options: Request): Promise<Entry[]> {
   refuseIfAny(listing.problems);
   job.note(...listing.warnings);
   if (options.modality === "paired") {
+    if (entries.length > 0 && !entries.some(({ sample }) => sample.paired)) {
+      throw new InputError(
+        `The data has no paired images. Give a sheet with a "paired" column. If these images are of that kind, read them with ${option("modality", "image")}.`,
+      );
+    }
     for (const { sample, problems } of listing.entries)
       if (!sample.paired) problems.push(`${sample.origin}: it has no paired image.`);
   }
@@ -159,7 +170,7 @@ async function* read(
     else if ("problem" in answer) yield failed(inItsRow(entry.sample, answer.problem));
     else {
       const misfit = modality === "image" && maskMisfit(entry, answer.size);
-      if (!bitDepth) dark.add(source.path, answer.brightest);
+      if (bitDepth === 16) dark.add(source.path, answer.brightest);
       const image = imageName({ ...source, frame: answer.frame ?? source.frame });
       yield misfit
         ? failed(misfit)

@@ -19,7 +19,7 @@ test("a saved model replaces the last, and is read from its folder or its run's"
   await writeModel(saved, await readModel(fixturePath("transformers-vit")));
   await writeModel(saved, model);
   assert.equal(readdirSync(saved).sort(), ["config.json", "model.safetensors"]);
-  assert.equal(JSON.parse(readFileSync(join(saved, "config.json"), "utf8")).lumengrad, { format: 1 });
+  assert.equal(JSON.parse(readFileSync(join(saved, "config.json"), "utf8")).lumengrad, { format: 3 });
   assert.equal(await readModel(saved), model);
   assert.equal(await readModel(folder), model);
 });

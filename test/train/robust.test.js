@@ -51,11 +51,10 @@ test("a model that was standardised stays so in further training, unless the use
   assert.is(standardOf({ ...ROBUST, standardise: false }, { standardise: false }, start), undefined);
 });
 
-test("only a standardised model is saved in format 2, which earlier releases refuse", async () => {
+test("a saved model keeps whether it standardises", async () => {
   const model = await readModel(TINY_VIT);
-  for (const [format, standardise] of [[1], [2, STANDARD]]) {
+  for (const standardise of [undefined, STANDARD]) {
     const files = encodeModel({ ...model, preprocessing: { ...model.preprocessing, standardise } });
-    assert.is(JSON.parse(new TextDecoder().decode(files.get("config.json"))).lumengrad.format, format);
     const { preprocessing } = await decodeModel(async (name) => files.get(name), "saved");
     assert.equal(preprocessing.standardise, standardise);
   }

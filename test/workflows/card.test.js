@@ -50,7 +50,7 @@ test("a run stores what it learnt from, and the same call again leaves that as i
   const { images, ...rest } = provenance;
   assert.is(images[0] + images[1], samples.train);
   expectClose([likeness.falseAlarms], [1 / (samples.validation + 1)], 1e-9);
-  assert.equal({ ...rest, groups: 0 }, { groups: 0, modality: "image", boxes: false, start: [] });
+  assert.equal({ ...rest, groups: 0 }, { groups: 0, grouping: "named", start: [] });
   const activities = [];
   await train({ ...trainOptions, onEvent: ({ activity }) => activities.push(activity) });
   const describing = "Describing the training images";

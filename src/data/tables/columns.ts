@@ -80,6 +80,8 @@ function explainMissing(name: string, headings: string[], wanted: Wanted[]): str
   let fix = fixes.length > 0 ? `Say which to use with ${fixes.join(" ")}.` : "Name one of those.";
   if (missing.some(({ role, heading }) => role === "label" && heading === role))
     fix += ` Labels can also come from another sheet (${option("join")}) or from a column for each class (${option("oneHot")}).`;
+  if (missing.some(({ role, heading }) => role === "paired" && heading === role))
+    fix += ` If the sheet's one image is of the paired kind, read it with ${option("modality", "image")}.`;
   if (headings.some((heading) => heading.includes(UNDECODABLE)))
     fix = `The file is not UTF-8: save it as "CSV UTF-8".`;
   return (

@@ -4,6 +4,7 @@ import { definitionOf } from "../families.js";
 import { featureWidthOf, modelShapes } from "../layout.js";
 import type { StoredModel, Weights } from "../stored.js";
 import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
+import { foldHead, foldingOf, unfoldHead } from "./folded-head.js";
 import { decodeJson } from "./json.js";
 import { listTensors } from "./listing.js";
 import { refuseMissingLayers, refuseMissingLayersIn } from "./missing-layers.js";
@@ -59,8 +60,9 @@ export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
   const { architecture, classes } = model;
   const weights = withoutTrainingModules(model.weights);
   checkTensors(weights, modelShapes(architecture, classes.length), "The model to save");
+  const saved = foldHead({ architecture, weights }, foldingOf(model));
   return new Map([
-    [WEIGHTS_FILE, encodeSafetensors(weights, { format: "pt" })],
+    [WEIGHTS_FILE, encodeSafetensors(saved.weights, { format: "pt", ...saved.metadata })],
     [CONFIG_FILE, new TextEncoder().encode(`${JSON.stringify(timmConfigOf(model), null, 2)}\n`)],
   ]);
 }
@@ -76,22 +78,26 @@ function parseConfig(bytes: Uint8Array, source: string): TimmConfig | Transforme
   );
 }
 
-async function readWeights({ read, source, weightsName }: Folder): Promise<Weights> {
+async function readWeights({
+  read,
+  source,
+  weightsName,
+}: Folder): Promise<{ weights: Weights; metadata: Record<string, string> }> {
   const [bytes, path] = [await read(weightsName), `${source}/${weightsName}`];
-  const weights =
+  const contents =
     weightsName === WEIGHTS_FILE
-      ? decodeSafetensors(bytes, path).weights
-      : await loadTensors(await listTensors(openBytes(path, bytes)), path);
-  refuseMissingLayers(weights, path);
-  return weights;
+      ? decodeSafetensors(bytes, path)
+      : { weights: await loadTensors(await listTensors(openBytes(path, bytes)), path), metadata: {} };
+  refuseMissingLayers(contents.weights, path);
+  return contents;
 }
 
 async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredModel> {
   const { source, weightsName } = folder;
-  const { architecture, preprocessing, decision, provenance, likeness } = config;
+  const { architecture, preprocessing, reading, decision, folding, provenance, likeness } = config;
   const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${weightsName}`];
   checkArchitecture(architecture, configFile);
-  const weights = await readWeights(folder);
+  const { weights, metadata } = await readWeights(folder);
   // PyTorch counts each batch norm's steps, and does without the count when it loads.
   for (const name of weights.keys()) if (name.endsWith(".num_batches_tracked")) weights.delete(name);
   const head = weights.get(`${definitionOf(architecture).head}.weight`);
@@ -103,6 +109,10 @@ async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredMod
     throw new InputError(
       `${configFile}: the positive class "${decision.positive}" is not one of the model's.`,
     );
+  if (folding && folding.offsets.length !== classes.length)
+    throw new InputError(
+      `${configFile}: lumengrad.folded is another model's. Put back the file that the run wrote.`,
+    );
   if (provenance && provenance.images.length !== classes.length)
     throw new InputError(`${configFile}: lumengrad.provenance is another model's. Delete that key.`);
   if (likeness && likeness.features.mean.length !== featureWidthOf(architecture))
@@ -111,8 +121,9 @@ async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredMod
     architecture,
     preprocessing,
     classes,
-    weights,
+    weights: unfoldHead({ architecture, weights }, { metadata, folding, source: weightsFile }),
     antialiasPositions: true,
+    ...(reading && { reading }),
     ...(decision && { decision }),
     ...(provenance && { provenance }),
     ...(likeness && { likeness }),
@@ -127,7 +138,7 @@ async function decodeTransformers(config: TransformersConfig, folder: Folder): P
   const { imageSize, preprocessing } = parseProcessorConfig(processor, config, processorFile);
   const architecture = transformersArchitecture(config, imageSize);
   checkArchitecture(architecture, configFile);
-  const stored = await readWeights(folder);
+  const { weights: stored } = await readWeights(folder);
   const weights = convertTransformersWeights(stored, config, architecture, weightsFile);
   const classes = classNames(
     config.id2label ?? undefined,

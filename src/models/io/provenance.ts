@@ -28,8 +28,7 @@ const spread = z
 export const provenanceSchema = z.object({
   images: z.array(z.int().nonnegative()),
   groups: z.int().positive(),
-  modality: z.enum(["image", "paired"]),
-  boxes: z.boolean(),
+  grouping: z.enum(["named", "inferred", "unknown"]).optional(),
   start: z.array(z.string().nullable()),
 });
 

@@ -1,5 +1,6 @@
 // config.json in timm's Hub layout, which is also the layout of the models that lumengrad saves.
 import { z } from "zod";
+import { migrateModelConfig } from "../../records/migrations/model.js";
 import { BACKBONES } from "../cnn/backbones.js";
 import { ARCHITECTURE_NAMES as NAMES, definitionOf } from "../families.js";
 import {
@@ -7,17 +8,19 @@ import {
   type Architecture,
   type Decision,
   type Likeness,
+  type ModelReading,
   type Preprocessing,
   type Provenance,
   type StoredModel,
 } from "../stored.js";
 import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/architectures.js";
+import { foldingOf, type Folding } from "./folded-head.js";
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
+import { timmInterpolation, withoutInstructions } from "./outside-steps.js";
 import { likenessSchema, provenanceSchema } from "./provenance.js";
 import { parseViT, vitArguments } from "./timm-vit.js";
 
-/** Format 2 adds `standardise`. Only a model that has it says 2, so that a reader that would ignore it refuses. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 /** The defaults are timm's. */
 const pretrainedConfig = z.object({
@@ -25,7 +28,7 @@ const pretrainedConfig = z.object({
     .tuple([oneOf(3), dimension, dimension])
     .refine(([, height, width]) => height === width, NOT_SQUARE)
     .optional(),
-  interpolation: oneOf("bilinear", "bicubic").default("bicubic"),
+  interpolation: z.preprocess(withoutInstructions, oneOf("bilinear", "bicubic")).default("bicubic"),
   crop_pct: z.number().positive().max(1).default(0.875),
   crop_mode: oneOf("center", "squash").default("center"),
   mean: perChannel(z.number()).default([0.485, 0.456, 0.406]),
@@ -51,6 +54,14 @@ export const storedDecisionSchema = z.object({
     .optional(),
 });
 
+const readingSchema = z.object({
+  modality: z.enum(["image", "paired"]),
+  boxes: z.enum(["all", "some"]).optional(),
+  bitDepth: z.union([z.int().min(8).max(16), z.literal("auto")]).optional(),
+  frameRate: z.number().positive().optional(),
+  mapLabel: z.record(z.string(), z.string()).optional(),
+});
+
 const configSchema = z.object({
   // First, because nothing else can be trusted to mean the same in a newer format.
   lumengrad: z
@@ -59,7 +70,9 @@ const configSchema = z.object({
       norm_epsilon: z.number().positive().optional(),
       clahe: z.number().positive().optional(),
       standardise: z.object({ mean: share, std: z.number().positive() }).optional(),
+      reading: readingSchema.optional(),
       decision: storedDecisionSchema.optional(),
+      folded: z.object({ temperature: z.number().positive(), offsets: z.array(z.number()) }).optional(),
       provenance: provenanceSchema.optional(),
       likeness: likenessSchema.optional(),
     })
@@ -110,12 +123,16 @@ export interface TimmConfig {
   preprocessing: Preprocessing;
   classCount?: number;
   labels?: string[];
+  reading?: ModelReading;
   decision?: Decision;
+  /** What has been folded into the saved head. */
+  folding?: Folding;
   provenance?: Provenance;
   likeness?: Likeness;
 }
 
-export function parseTimmConfig(json: unknown, source: string): TimmConfig {
+export function parseTimmConfig(stored: unknown, source: string): TimmConfig {
+  const json = migrateModelConfig(stored);
   const config = validated(configSchema, json, source);
   const { pretrained_cfg: pretrained, lumengrad: own } = config;
   return {
@@ -131,7 +148,9 @@ export function parseTimmConfig(json: unknown, source: string): TimmConfig {
     },
     classCount: config.model_args?.num_classes ?? config.num_classes,
     labels: config.label_names ?? pretrained.label_names ?? undefined,
+    reading: own?.reading,
     decision: own?.decision,
+    folding: own?.folded,
     provenance: own?.provenance,
     likeness: own?.likeness,
   };
@@ -156,7 +175,7 @@ function parseArchitecture(
 }
 
 export function timmConfigOf(model: StoredModel): object {
-  const { architecture, preprocessing, classes, decision, provenance, likeness } = model;
+  const { architecture, preprocessing, classes, reading, decision, provenance, likeness } = model;
   const { name, imageSize } = architecture;
   const vit = architecture.family === "vit" ? architecture : undefined;
   return {
@@ -167,7 +186,7 @@ export function timmConfigOf(model: StoredModel): object {
     pretrained_cfg: {
       input_size: [3, imageSize, imageSize],
       fixed_input_size: !!vit,
-      interpolation: preprocessing.interpolation,
+      interpolation: timmInterpolation(model),
       crop_pct: preprocessing.cropFraction,
       crop_mode: preprocessing.cropMode,
       mean: preprocessing.mean,
@@ -177,12 +196,14 @@ export function timmConfigOf(model: StoredModel): object {
       classifier: definitionOf(architecture).head,
     },
     lumengrad: {
-      format: preprocessing.standardise ? 2 : 1,
+      format: FORMAT,
       ...(vit && vit.normEpsilon !== TIMM_NORM_EPSILON && { norm_epsilon: vit.normEpsilon }),
       ...(preprocessing.clahe && { clahe: preprocessing.clahe }),
       ...(preprocessing.standardise && { standardise: preprocessing.standardise }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
+      reading,
       decision,
+      folded: foldingOf(model),
       provenance,
       likeness: likeness && likenessSchema.encode(likeness),
     },

@@ -1,11 +1,14 @@
 // The step that ends a run by storing, with its model, what that learnt from.
 import type { Picture, Sample } from "../../data/dataset.js";
+import { groupingOf } from "../../data/groups/grouping.js";
 import { groupCount } from "../../evaluate/cases.js";
 import { FEWEST_IMAGES, fitLikeness, traitsOf, type Traits } from "../../evaluate/likeness.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Likeness, Provenance, StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import type { Plan } from "../../train/plan.js";
+import { readingOf } from "../../train/reading.js";
+import type { DataSource } from "./data.js";
 import type { Job } from "./job.js";
 import { withPredictor } from "./scoring.js";
 import type { TrainedRun } from "./train-run.js";
@@ -17,21 +20,22 @@ const MOST_IMAGES = 512;
 export async function recordProvenance(
   job: Job,
   plan: Plan,
-  { folder, warns = true, ...run }: Omit<TrainedRun, "log"> & { warns?: boolean },
+  { folder, source, warns = true, ...run }: Omit<TrainedRun, "log"> & { source: DataSource; warns?: boolean },
 ): Promise<void> {
   const model = await job.readModel(folder.modelPath);
   if (model.provenance) return;
   const { train } = plan.splits;
-  const { modality, init } = plan.recipe;
+  const { init } = plan.recipe;
   const provenance: Provenance = {
     images: model.classes.map((name) => train.filter(({ label }) => label === name).length),
     groups: groupCount(train),
-    modality,
-    boxes: train.some((sample) => sample[modality]?.box),
+    grouping: groupingOf(plan.dataset.samples),
     start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
   };
   const likeness = warns ? await likenessOf(job, plan, run, model) : undefined;
-  await folder.saveModel({ ...model, provenance, likeness });
+  const { frameRate, mapLabel } = source;
+  const reading = { ...readingOf(plan), frameRate, mapLabel };
+  await folder.saveModel({ ...model, reading, provenance, likeness });
 }
 
 async function likenessOf(

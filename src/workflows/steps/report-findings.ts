@@ -1,10 +1,10 @@
 // From a study's or a run's folder to what its report shows.
 import type { Sample } from "../../data/dataset.js";
+import { columnValues } from "../../data/labels.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { hashSplits, type Lineage } from "../../evaluate/lineage.js";
 import { asksForDecision } from "../../evaluate/operating-point.js";
-import { checkSubgroups } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Findings, ScoredSet, Variant } from "../../report/findings.js";
@@ -28,7 +28,7 @@ export function findingsOf(
   settings: ReportSettings,
 ): Promise<Found> {
   const samples = [...(data.internal?.data.samples ?? []), ...(data.external?.samples ?? [])];
-  checkSubgroups(samples, settings.by);
+  for (const column of settings.by) columnValues(samples, column);
   return data.kind === "study"
     ? studyFindings(job, device, data, settings)
     : runFindings(job, device, data, settings);
@@ -47,10 +47,7 @@ async function runFindings(
   const model = await withDecision(bench, folder, await job.readModel(folder), settings);
   const lineage = await lineageOf(job, folder);
   const contender = { variant: variantOf("Model", [run], [model]), models: [model] };
-  const scorer = new Scorer(job, device, folder, [contender], model.classes, {
-    ...settings,
-    rangesFrom: internal?.data.samples,
-  });
+  const scorer = new Scorer(job, device, folder, [contender], model.classes, settings);
 
   const finished = isFinished(log, recipe);
   const common = commonFindings(data, [contender.variant], lineage.length > 1);
@@ -108,7 +105,6 @@ async function studyFindings(
   const scorer = new Scorer(job, device, folder, contenders, record.classes, {
     ...settings,
     primary: folds.results.primary,
-    rangesFrom: internal?.data.samples,
   });
   const ancestry = lineages.flatMap((lineage) => lineage.slice(1));
   const common = commonFindings(

@@ -151,7 +151,7 @@ test("saves under a name that timm has, and only weights that fit the architectu
 
 const key = "vit.encoder.layer.1.attention.attention.key.weight";
 const refusals = [
-  [TIMM, { config: { lumengrad: { format: 3 }, architecture: "new" } }, "format 3", "Update lumengrad"],
+  [TIMM, { config: { lumengrad: { format: 4 }, architecture: "new" } }, "format 4", "Update lumengrad"],
   [TIMM, { config: { architecture: "regnety_002" } }, "config.json", '"regnety_002" is not supported'],
   [TIMM, { config: { architecture: undefined } }, 'neither "architecture" nor "model_type"'],
   [TIMM, { config: { label_names: ["a"] } }, "names 1 classes, but the head has 3"],

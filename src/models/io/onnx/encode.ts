@@ -4,6 +4,8 @@ import { definitionOf } from "../../families.js";
 import { describeArchitecture } from "../../layout.js";
 import type { StoredModel } from "../../stored.js";
 import { positionResampling } from "../../vit/resize.js";
+import { readingSteps } from "../outside-steps.js";
+import { answer } from "./answer.js";
 import { clahe } from "./clahe.js";
 import { ElementType, Graph } from "./graph.js";
 import { channelsFirst, nameOf, onnxOps, type Named } from "./ops.js";
@@ -33,8 +35,17 @@ export function encodeOnnx(model: StoredModel): Uint8Array {
   const tempered = graph.node("Div", [nameOf(logits), graph.scalar(decision?.temperature ?? 1)]);
   graph.node("Softmax", [tempered], {}, output.name);
 
-  const description = `${describeArchitecture(architecture)}. It takes RGB bytes, resized and cropped as the metadata says.`;
-  return graph.encode({ input, output, description, metadata: metadataOf(model) });
+  const answers = answer(graph, output.name, model);
+
+  const description = [
+    `${describeArchitecture(architecture)}. It takes RGB bytes, resized and cropped as the metadata says.`,
+    ...readingSteps(model),
+    ...(answers
+      ? [`Its class is the output "${answers.name}", or -1 for "not sure", and not always the likeliest.`]
+      : []),
+  ].join(" ");
+  const outputs = answers ? [output, answers] : [output];
+  return graph.encode({ input, outputs, description, metadata: metadataOf(model) });
 }
 
 /** Adds each weight once. Positions stored for another image size are resampled in the graph. */
@@ -50,11 +61,18 @@ function weightsOf(graph: Graph, model: StoredModel): (name: string) => string {
 }
 
 /** Each value is JSON. */
-function metadataOf({ architecture, preprocessing, classes, decision }: StoredModel): Record<string, string> {
+function metadataOf({
+  architecture,
+  preprocessing,
+  classes,
+  reading,
+  decision,
+}: StoredModel): Record<string, string> {
   const { positive, threshold, abstainBelow, temperature } = decision ?? {};
   const entries = Object.entries({
     classes,
     preprocessing: { imageSize: architecture.imageSize, ...preprocessing },
+    reading,
     ...{ temperature, positive, threshold, abstainBelow },
   });
   return Object.fromEntries(

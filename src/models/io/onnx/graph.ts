@@ -24,7 +24,7 @@ export interface Port {
 
 interface Interface {
   input: Port;
-  output: Port;
+  outputs: Port[];
   description: string;
   metadata: Record<string, string>;
 }
@@ -54,8 +54,8 @@ export class Graph {
     return this.constant(ElementType.int64, BigInt64Array.from(values, BigInt), [values.length]);
   }
 
-  encode({ input, output, description, metadata }: Interface): Uint8Array {
-    const ports = { input: portOf(input), output: portOf(output) };
+  encode({ input, outputs, description, metadata }: Interface): Uint8Array {
+    const ports = { input: portOf(input), output: outputs.map(portOf) };
     const model = {
       ir_version: IR_VERSION,
       producer_name: "lumengrad",

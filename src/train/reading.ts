@@ -1,0 +1,17 @@
+// How a run reads its training images, for its model to remember.
+import { groupBy } from "../collections.js";
+import type { Sample } from "../data/dataset.js";
+import type { ModelReading } from "../models/stored.js";
+import type { Plan } from "./plan.js";
+
+export function readingOf({ recipe: { modality }, splits: { train } }: Plan): ModelReading {
+  const boxedShare = (samples: Sample[]): number =>
+    samples.filter((sample) => sample[modality]?.box).length / samples.length;
+  const shares = [...groupBy(train, ({ label }) => label).values()].map(boxedShare);
+  const bitDepth = train.map((sample) => sample[modality]?.bitDepth).find(Boolean);
+  return {
+    modality,
+    ...(Math.max(...shares) > 0.5 && { boxes: Math.min(...shares) === 1 ? "all" : "some" }),
+    ...(bitDepth && { bitDepth }),
+  };
+}
