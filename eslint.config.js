@@ -12,6 +12,7 @@ const layers = [
   "evaluate",
   "train",
   "study",
+  "records",
   "report",
   "workflows",
   "node",
@@ -46,6 +47,8 @@ export default ts.config(
     },
   },
   ...layerRules,
+  // A model's config.json is migrated as it is read, by a file that imports nothing.
+  { files: ["src/models/io/timm-config.ts"], rules: { "no-restricted-imports": "off" } },
   // These hand functions to a browser.
   { files: ["test/extra/browser/**"], languageOptions: { globals: globals.browser } },
 );

@@ -13,7 +13,6 @@ const CONTROLS: Record<string, string> = {
   masks: "Masks",
   maskLabel: "The masks' colours",
   bitDepth: "Bits used of 16-bit images",
-  stillsOnly: "Pass over videos and DICOM files",
   init: "Start from",
   arch: "Start from",
   epochs: "Epochs",

@@ -21,7 +21,6 @@ export function syntheticDataset(
     samples,
     classes: classesOf(samples),
     warnings: ["These pairs are synthetic. They show that training works, and nothing about medicine."],
-    fingerprint: `synthetic ${count}`,
     largestPicture: Math.max(SYNTHETIC_SIDE, preprocessing.imageSize) ** 2,
     picture: (sample, modality, view) =>
       Promise.resolve(viewOf(pairs.get(sample)![modality], view, preprocessing)),

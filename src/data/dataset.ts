@@ -62,6 +62,8 @@ export interface Sample {
   group: string;
   /** Set when the data brings its own split. */
   split?: "train" | "validation" | "test";
+  /** In a study, the fold that tests it. */
+  fold?: number;
   /** Where the user finds it, such as `train.csv, row 12`. */
   origin: string;
   /** Its sheet's other columns, such as the site or the scope, by their headings. */
@@ -75,8 +77,6 @@ export interface Dataset {
   classes: string[];
   /** What the user should know but need not fix. */
   warnings: string[];
-  /** Changes with the images' bytes, boxes, labels, groups or order, and not with where they are kept. */
-  fingerprint: string;
   /** The most pixels in any picture of either view. */
   largestPicture: number;
   /** Its pixels may be the cache's own: copy them before changing them. */

@@ -12,12 +12,10 @@ import {
   whereUsed,
 } from "./duplicates.js";
 import { DarkImages } from "./images/bit-depth.js";
-import { boxText } from "./images/boxes.js";
 import { ImageCache, type ImageCacheOptions, type Platform } from "./images/image-cache.js";
-import { digestOf } from "./images/prepare.js";
 import { classesOf } from "./labels.js";
 import { findNearDuplicates } from "./near-duplicates.js";
-import type { Reading } from "./reading.js";
+import { infers, type Reading } from "./reading.js";
 import { type Entry, inItsRow, loneGroup, maskMisfit, placeOf } from "./sources/listing.js";
 import { listSamples } from "./sources/sources.js";
 
@@ -26,8 +24,6 @@ export interface InspectOptions extends ImageCacheOptions, Reading {
   modalities?: Modality[];
   /** Also takes image files, and samples with no label. */
   unlabelled?: boolean;
-  /** Those of a record. By default, the newest. */
-  rules?: number;
 }
 
 export interface Inspection {
@@ -53,7 +49,7 @@ export async function inspect(
 ): Promise<Inspection> {
   const { modalities = ["image", "paired"] } = options;
   const listing = await listSamples(platform, paths, { ...options, modalities });
-  const images = new ImageCache(platform, options);
+  const images = new ImageCache(platform, { ...options, assumesSteadyRate: !infers(options) });
   await images.load(listing.entries.flatMap((entry) => sourcesOf(entry, modalities)));
   const entries = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
   for (const entry of entries) checkImages(entry, modalities, images);
@@ -81,7 +77,7 @@ export async function inspect(
   ];
   const found = entries.length + listing.passedOver;
   return {
-    dataset: await assemble(samples, warnings, images),
+    dataset: assemble(samples, warnings, images),
     problems: distinct([...listing.problems, ...entries.flatMap((entry) => entry.problems)]),
     readings: listing.readings,
     duplicates: places,
@@ -210,27 +206,11 @@ function straddleWarnings(samples: Sample[]): string[] {
   ];
 }
 
-/** Stored runs hold the fingerprint, so what a source may lack is added only where it has it. */
-function contentOf(source: ImageSource | undefined, images: ImageCache): unknown {
-  if (!source) return undefined;
-  const { digest, box, frame } = source;
-  const bitDepth = images.factsOf(source)?.brightest === undefined ? undefined : source.bitDepth;
-  return [digest, boxText(box), ...(frame || bitDepth ? [frame, bitDepth] : [])];
-}
-
-async function assemble(samples: Sample[], warnings: string[], images: ImageCache): Promise<Dataset> {
-  const essence = samples.map(({ image, paired, label, group, split }) => [
-    contentOf(image, images),
-    contentOf(paired, images),
-    label,
-    group,
-    split,
-  ]);
+function assemble(samples: Sample[], warnings: string[], images: ImageCache): Dataset {
   return {
     samples,
     classes: classesOf(samples).filter((label) => label !== ""),
     warnings,
-    fingerprint: await digestOf(new TextEncoder().encode(JSON.stringify(essence))),
     largestPicture: images.largestPicture,
     async picture(sample, modality, view) {
       const source = sample[modality];

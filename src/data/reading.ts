@@ -109,10 +109,6 @@ export const readingSchema = z.object({
       value: "n",
       help: "frames to take from each second of a video; 1 by default",
     }),
-  stillsOnly: z
-    .boolean()
-    .optional()
-    .meta({ section: "Reading data", help: "pass over the videos and DICOM files in folders" }),
   bitDepth: z
     .literal([8, 9, 10, 11, 12, 13, 14, 15, 16, "auto"], "must be from 8 to 16, or auto")
     .optional()
@@ -123,28 +119,27 @@ export const readingSchema = z.object({
     }),
 });
 
-export type Reading = z.infer<typeof readingSchema>;
-
-/**
- * The rules by which data is read unasked. A run records their number and keeps to them, so that it goes on with the
- * samples that it began with. The first took a folder's outermost level for its classes, and inferred nothing.
- */
-export const NEWEST_RULES = 2;
+export interface Reading extends z.infer<typeof readingSchema> {
+  /**
+   * Infers nothing: a folder's outermost level is its classes, only named groups count, and every video has a steady
+   * rate. With `stills`, videos and DICOM files are passed over too. It is no option: a migration sets it, so that a
+   * run goes on with the samples that it began with.
+   */
+  verbatim?: "all" | "stills";
+}
 
 /** As a class in `maskLabel`, the image's own. */
 export const OWN_CLASS = "*";
 
 /** What a job needs of the samples, beside how the user says to read them. */
 export interface ListOptions extends Reading {
-  /** The newest by default. */
-  rules?: number;
   modalities: Modality[];
   /** For predicting: labels and groups may be missing, and DATA may name image files. */
   unlabelled?: boolean;
 }
 
-export function infers({ rules = NEWEST_RULES }: ListOptions): boolean {
-  return rules > 1;
+export function infers({ verbatim }: Reading): boolean {
+  return !verbatim;
 }
 
 /** Whether a sheet or a folder has to give each sample its class. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CORES, DEFAULT_ATTENTION, DEFAULT_TILES, PRECISIONS, type Tuning } from "./tuning.js";
+import { CORES, PRECISIONS, type Tuning } from "./tuning.js";
 
 const size = z.int().positive().max(4096);
 const pair = z.tuple([size, size]);
@@ -11,19 +11,12 @@ const tiles = z.object({
 });
 
 /** A tuning as a run records it and as `tune` caches it. */
-export const tuningSchema: z.ZodType<Tuning> = z
-  .object({
-    core: z.enum(CORES),
-    precision: z.enum(PRECISIONS),
-    tiles,
-    convolutionTiles: tiles.optional(),
-    attention: z.object({ own: size, other: size }).optional(),
-    winograd: z.boolean().default(false),
-    busyGroups: size,
-  })
-  .transform(({ convolutionTiles, attention, ...recorded }) => {
-    if (convolutionTiles && attention) return { ...recorded, convolutionTiles, attention };
-    // A record without those is of earlier kernels, whose GPU tiles may not fit today's.
-    const fitting = { ...DEFAULT_TILES, wide: recorded.tiles.wide };
-    return { ...recorded, tiles: fitting, convolutionTiles: fitting, attention: DEFAULT_ATTENTION };
-  });
+export const tuningSchema: z.ZodType<Tuning> = z.object({
+  core: z.enum(CORES),
+  precision: z.enum(PRECISIONS),
+  tiles,
+  busyGroups: size,
+  convolutionTiles: tiles,
+  attention: z.object({ own: size, other: size }),
+  winograd: z.boolean(),
+});

@@ -54,8 +54,6 @@ export interface Run {
   adapter: string;
   kernels: Tuning;
   decision?: Decision;
-  /** The epochs that it was planned for before it was given more. */
-  extendedFrom?: number[];
 }
 
 export interface ScoredSet {

@@ -160,7 +160,8 @@ function duration({ recipe, runs, seeds }: Variant): string {
   return `training ran for ${whole ? planned : `${span(lengths)} of a planned ${planned}`}, with ${seeds ? `seeds ${listed(seeds.map(String))}` : `seed ${recipe.seed}`}${stopping}`;
 }
 
-function extension({ recipe, runs: [{ extendedFrom }] }: Variant): string | undefined {
+function extension({ recipe }: Variant): string | undefined {
+  const { extendedFrom } = recipe;
   if (!extendedFrom) return undefined;
   const [first, ...later] = [...extendedFrom, recipe.epochs];
   const history = `the runs were first planned for ${counted(first, "epoch")}, and later extended to ${later.join(" and then ")}`;

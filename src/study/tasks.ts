@@ -5,6 +5,7 @@ import { InputError } from "../errors.js";
 import { dataNeeds, type Design } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
 import type { Recipe } from "../train/recipe.js";
+import type { Study } from "./study.js";
 
 /** One of a study's runs. Tasks and folds count from 1. */
 export interface Task {
@@ -27,6 +28,10 @@ export function taskOf(number: number, { folds, seeds }: { folds: number; seeds:
   };
 }
 
+export function tasksOf(study: Study): Task[] {
+  return Array.from({ length: study.variants.length * study.seeds * study.folds }, (_, at) => taskOf(at + 1, study));
+}
+
 /** The seeds count up from the recipe's, and wrap at 32 bits. */
 export function seedOf({ seed }: Recipe, repeat: number): number {
   return (seed + repeat) >>> 0;
@@ -43,11 +48,11 @@ export function isTestedIn(fold: number, own: number): boolean {
   return own === fold || own === HELD_OUT;
 }
 
-/** Tests on one fold, and draws the validation groups from the others. `folds` has each sample's. */
-export function planFold(design: Design, dataset: Dataset, folds: number[], fold: number): Plan {
-  const samples = dataset.samples.map((sample, at) => ({
+/** Tests on one fold, and draws the validation groups from the others. Every sample must have its fold. */
+export function planFold(design: Design, dataset: Dataset, fold: number): Plan {
+  const samples = dataset.samples.map((sample) => ({
     ...sample,
-    split: isTestedIn(fold, folds[at]) ? ("test" as const) : undefined,
+    split: isTestedIn(fold, sample.fold!) ? ("test" as const) : undefined,
   }));
   try {
     return planRun(

@@ -4,7 +4,8 @@ import { InputError } from "../errors.js";
 import { plainIssue } from "../plain-issues.js";
 import { OBJECTIVES } from "./objectives/index.js";
 
-const FORMAT = 1;
+/** Each format has only added fields, so one schema reads them all. */
+export const RECIPE_FORMAT: number = 2;
 
 const count = z.int().positive();
 const fraction = z.number().min(0).lt(1);
@@ -13,7 +14,7 @@ const range = (bound: z.ZodNumber): z.ZodType<[number, number]> =>
 
 /** Each field that has help is also an option of `check`, `train` and `study`. */
 export const recipeSchema = z.strictObject({
-  format: z.literal(FORMAT, `must be ${FORMAT}; a higher one needs a newer lumengrad`),
+  format: z.int().min(1).max(RECIPE_FORMAT, `must be at most ${RECIPE_FORMAT}; a higher one needs a newer lumengrad`),
   /** timm's name and whatever differs from it, or `ensemble` or `hybrid` and their backbones. */
   architecture: z.strictObject({
     name: z.string(),
@@ -104,6 +105,8 @@ export const recipeSchema = z.strictObject({
       help: "clip each element of the gradient to ± this; 0 does not",
     }),
   epochs: count.default(500).meta({ value: "n", help: "passes over the data" }),
+  /** Shorter lengths whose schedules the learning rate follows first, each up to its end. */
+  extendedFrom: z.array(count).optional(),
   patience: z
     .int()
     .min(0)
@@ -251,7 +254,7 @@ export type Recipe = z.infer<typeof recipeSchema>;
 
 /** The fields' defaults are this recipe's. */
 const CPC_TRANS: Recipe = recipeSchema.parse({
-  format: FORMAT,
+  format: RECIPE_FORMAT,
   architecture: { name: "vit_small_patch16_224" },
   init: "hf:timm/vit_small_patch16_224.augreg_in21k",
 });
@@ -342,6 +345,16 @@ export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: str
   );
 }
 
+/** A line for each setting that differs. A starting model may move, so it is known by its weights and not by `init`. */
+export function settingChanges(before: object, now: object): string[] {
+  const [was, is] = [before, now].map((settings) => ({ ...settings }) as Record<string, unknown>);
+  return Object.keys({ ...was, ...is })
+    .filter((name) => name !== "init" && name !== "format")
+    .map((name) => [name, ...[was, is].map((settings) => JSON.stringify(settings[name]) ?? "not set")])
+    .filter(([, old, current]) => old !== current)
+    .map(([name, old, current]) => `${name} was ${old}, and is now ${current}`);
+}
+
 /** How much of the full rate is left. `epoch` is whole, and `elapsed` counts the epoch's steps so far too. */
 const DECAYS: Record<Recipe["schedule"], (recipe: Recipe, epoch: number, elapsed: number) => number> = {
   constant: () => 1,
@@ -354,7 +367,8 @@ const DECAYS: Record<Recipe["schedule"], (recipe: Recipe, epoch: number, elapsed
 
 /** The schedule's rate, under a linear warm-up. */
 export function learningRateAt(recipe: Recipe, epoch: number, step: number, stepsPerEpoch: number): number {
-  const decay = DECAYS[recipe.schedule](recipe, epoch, epoch + step / stepsPerEpoch);
+  const epochs = recipe.extendedFrom?.find((length) => epoch < length) ?? recipe.epochs;
+  const decay = DECAYS[recipe.schedule]({ ...recipe, epochs }, epoch, epoch + step / stepsPerEpoch);
   const warmth = (epoch * stepsPerEpoch + step + 1) / (recipe.warmupEpochs * stepsPerEpoch);
   return recipe.lr * decay * Math.min(1, warmth);
 }

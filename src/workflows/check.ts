@@ -3,12 +3,13 @@ import { countsOf } from "../collections.js";
 import type { Sample } from "../data/dataset.js";
 import { contactSheet } from "../data/images/contact-sheet.js";
 import type { Inspection } from "../data/inspect.js";
+import { withSplits } from "../data/sample-table.js";
 import { smallClassWarnings } from "../data/splits/small-classes.js";
-import { cleanManifest } from "../data/tables/clean-manifest.js";
 import { InputError, option } from "../errors.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { previewRows } from "../train/preview.js";
+import { Place } from "./folders/place.js";
 import { CONTACT_SHEET } from "./outputs/kinds.js";
 import { manifestKind } from "./outputs/manifest-kind.js";
 import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
@@ -17,7 +18,7 @@ import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
-import { ancestryOf, clearOf } from "./steps/leaks.js";
+import { clearOf, exposureOfStart } from "./steps/leaks.js";
 import { runOptions, withMicroBatch } from "./steps/train-run.js";
 
 export const checkJobOptions = z.strictObject({
@@ -83,18 +84,10 @@ export async function check(
   try {
     hooks.onSamples?.(inspection.dataset.samples);
     const findings = summarise(inspection, warnings);
-    if (options.writeManifest !== undefined && findings.samples > 0)
-      findings.manifest = await writeManifest(
-        job,
-        outputs,
-        options.writeManifest,
-        inspection.dataset.samples,
-        options,
-      );
-    let plan: Plan;
+    let plan: Plan | undefined;
     try {
       const planned = await clearOf(
-        await ancestryOf(job, design.recipe),
+        await exposureOfStart(job, design.recipe),
         planRun(design, inspection.dataset),
       );
       plan = withMicroBatch(planned, options.microBatch);
@@ -102,17 +95,20 @@ export async function check(
       if (!(error instanceof InputError)) throw error;
       // With samples skipped, what is left may be too little for that reason alone.
       if (findings.problems.length === 0) findings.problems.push(error.message);
-      return findings;
     }
+    const { samples } = inspection.dataset;
+    if (options.writeManifest !== undefined && samples.length > 0) {
+      const table = plan ? withSplits(samples, plan.splits) : samples;
+      findings.manifest = await writeManifest(job, outputs, options.writeManifest, table, options);
+    }
+    if (!plan) return findings;
     const { train, validation, test } = plan.splits;
     findings.splits = { train: train.length, validation: validation.length, test: test.length };
     findings.warnings.push(...smallClassWarnings(plan.splits, plan.dataset.classes), ...plan.notes);
     job.emit({ kind: "checked", findings });
     const estimate = options.estimate && findings.problems.length === 0;
-    // Keys that a later release added come after the older ones.
-    const { nearDuplicates, readings, manifest, ...older } = findings;
     const rehearsal = await rehearse(job, outputs, plan, { ...options, estimate });
-    return { ...older, ...rehearsal, nearDuplicates, readings, ...(manifest && { manifest }) };
+    return { ...findings, ...rehearsal };
   } finally {
     await inspection.dataset.close();
   }
@@ -158,17 +154,10 @@ async function writeManifest(
   samples: Sample[],
   { bitDepth }: z.output<typeof checkJobOptions>,
 ): Promise<string> {
-  const { resolve, relative, dirname, sep } = job.platform.paths;
-  const fromManifest = (image: string): string =>
-    relative(dirname(resolve(path)), resolve(image)).replaceAll(sep, "/");
-  const text = cleanManifest(samples, fromManifest);
+  const text = new Place(job.platform, job.platform.paths.dirname(path)).sampleTable(samples);
   await outputs.write(manifestAt(job.platform, path, text), text);
   await job.platform.storage.receipts?.add(path);
-  const needed = [
-    samples.some(({ split }) => split) && option("column", "split=split"),
-    bitDepth && option("bitDepth", bitDepth),
-  ].filter(Boolean);
-  if (needed.length > 0) job.note(`Read ${path} with ${needed.join(" ")} to have the same data.`);
+  if (bitDepth) job.note(`Read ${path} with ${option("bitDepth", bitDepth)} to have the same data.`);
   return path;
 }
 

@@ -6,7 +6,7 @@ import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import type { Decision } from "../models/stored.js";
 import { headline, type Headline } from "../report/headline.js";
 import { jsonText } from "./folders/json-files.js";
-import { digestOfModel } from "./folders/run-record.js";
+import { digestOfModel } from "../records/run-record.js";
 import { predictionsFile } from "./folders/study-outcome.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import { SCORED_PREDICTIONS, SCORES } from "./outputs/kinds.js";
@@ -16,8 +16,8 @@ import { dataOptions, openDataset, sourceOf } from "./steps/data.js";
 import { decisionOptions, withDecision } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
-import { leaksInto, lineageOf } from "./steps/leaks.js";
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
+import { exposureOfModels, leaksInto } from "./steps/leaks.js";
 import { asOneFold, byOption, ensembleOf, scoreSamples, viewsOption } from "./steps/scoring.js";
 
 export const evaluateOptions = z.strictObject({
@@ -103,7 +103,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
       await outputs.write(predictions, predictionsFile(rows, classes, []));
     }
     const assessment = assess(cases, classes, decision);
-    const leaks = await leaksInto(samples, await lineageOf(job, ...references));
+    const leaks = await leaksInto(samples, await exposureOfModels(job, ...references));
     const weights: string[] = [];
     for (const model of models) weights.push(await digestOfModel(model));
     const evaluation = {

@@ -17,7 +17,7 @@ import { recipeOptions } from "./steps/design.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { SpareDevice } from "./steps/spare-device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
-import { ancestryOf, leaksInto } from "./steps/leaks.js";
+import { exposureOfStart, leaksInto } from "./steps/leaks.js";
 import { inOrderOf, scoreSamples } from "./steps/scoring.js";
 import { announceStudy, proposeStudy, StudyData } from "./steps/study-setup.js";
 import { readDesigns } from "./steps/study-variants.js";
@@ -107,8 +107,8 @@ async function withStudy<T>(
   }
   const data = new StudyData(
     job,
-    sourceToResume(sourceOf(options), earlier),
-    await readDesigns(job, options),
+    sourceToResume(job.platform, sourceOf(options), earlier),
+    await readDesigns(job, options, earlier),
     earlier,
   );
   const variant = chosenTask(options)?.variant ?? 0;
@@ -119,6 +119,7 @@ async function withStudy<T>(
     for (const column of options.by) columnValues(dataset.samples, column);
     const proposal = await proposeStudy(job, data, dataset, options, earlier);
     const folder = await StudyFolder.claim(job.platform, options.out, proposal);
+    data.follow(folder.record);
     announceStudy(job, folder.record, dataset);
     const finished = folder.tasks.length - (await folder.outstanding()).length;
     if (finished > 0) job.status(`Finished already: ${finished} of ${counted(folder.tasks.length, "run")}.`);
@@ -147,15 +148,15 @@ async function trainAndTest(
   data: StudyData,
   options: StudyRequest,
 ): Promise<void> {
-  const { variants, samples, classes, source, seeds, decision = {} } = study.record;
-  const design = data.designs[task.variant];
-  const seed = seedOf(design.recipe, task.repeat);
-  const title = `${variants[task.variant].name}, fold ${task.fold}${seeds > 1 ? `, seed ${seed}` : ""}`;
+  const { classes, source, seeds, decision = {} } = study.record;
+  const { name, recipe } = study.variantOf(task);
+  const seed = seedOf(recipe, task.repeat);
+  const title = `${name}, fold ${task.fold}${seeds > 1 ? `, seed ${seed}` : ""}`;
   job.status(`Run ${task.number} of ${study.tasks.length}: ${title}`);
-  const [dataset, folds] = [await data.of(task.variant), samples.map(({ fold }) => fold)];
-  const plan = planFold({ ...design, recipe: { ...design.recipe, seed } }, dataset, folds, task.fold);
-  const ancestry = await ancestryOf(job, plan.recipe);
-  job.note(...(await leaksInto(plan.splits.test, ancestry, "test image")));
+  const design = { ...data.designs[task.variant], recipe: { ...recipe, seed } };
+  const plan = planFold(design, await data.of(task.variant), task.fold);
+  const inherited = await exposureOfStart(job, plan.recipe);
+  job.note(...(await leaksInto(plan.splits.test, inherited, "test image")));
   const runsLeft = (await study.outstanding()).length;
   // When the folds predict together, the first alone judges which images are unlike.
   const warns = task.fold === 1 && task.repeat === 0;
@@ -163,9 +164,8 @@ async function trainAndTest(
     ...options,
     out: study.runPath(task),
     source,
-    ancestry,
+    inherited,
     runsLeft,
-    grows: true,
     warns,
     features: study.features,
   };
@@ -182,13 +182,7 @@ async function trainAndTest(
     const probabilities = inOrderOf(classes, model, cases).map((each) => each.probabilities);
     await study.saveFold(task, probabilities, model.decision);
   };
-  // Every run of a study that was given more epochs goes through the same lengths, and so has the same schedule.
-  const lengths = await study.lengthsLeft(task);
-  await study.keepShorterRun(task, lengths[0]);
-  for (const epochs of lengths) {
-    const finish = epochs === plan.recipe.epochs ? test : async () => {};
-    await trainRun(job, { ...plan, recipe: { ...plan.recipe, epochs } }, request, finish);
-  }
+  await trainRun(job, plan, request, test);
 }
 
 async function conclude(
@@ -197,7 +191,7 @@ async function conclude(
   dataset: Dataset,
   options: StudyRequest,
 ): Promise<StudyMetrics> {
-  const finished = await folder.read();
+  const finished = await folder.readResults(dataset.samples);
   const outputs = new Outputs(job.platform, options);
   await folder.saveResults(finished, outputs);
   job.status("Writing the report");

@@ -3,12 +3,14 @@ import type { Dataset } from "../data/dataset.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import type { GroupedCase } from "../evaluate/cases.js";
 import { failuresOf } from "../evaluate/failures.js";
-import type { Lineage } from "../evaluate/lineage.js";
+import type { Exposure } from "../evaluate/leaks.js";
 import { computeMetrics } from "../evaluate/metrics.js";
 import { asksForDecision } from "../evaluate/operating-point.js";
 import type { Decision, StoredModel } from "../models/stored.js";
+import { differencesBetween, digestOfModel } from "../records/run-record.js";
 import { headline, type Headline } from "../report/headline.js";
 import type { EpochLog } from "../train/checkpoint.js";
+import type { Design } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { bestEpoch } from "../train/run.js";
 import { readJson, writeJson } from "./folders/json-files.js";
@@ -19,11 +21,11 @@ import { testPredictionsOfRun } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
 import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data.js";
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
-import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
+import { needsOf, onRecipeOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
 import { SpareDevice } from "./steps/spare-device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
-import { ancestryOf, clearOf, leaksInto } from "./steps/leaks.js";
+import { clearOf, exposureOfStart, inheritedBy, leaksInto } from "./steps/leaks.js";
 import { asOneFold, scoreSamples } from "./steps/scoring.js";
 import { runOptions, trainRun, type RunRequest, type TrainedRun } from "./steps/train-run.js";
 
@@ -70,16 +72,17 @@ export async function train(
   const options = checkOptions(trainOptions, given);
   const job = new Job(platform, options);
   // Refuses a folder of other files before the slow work of reading a model and the images.
-  const { record, testPath } = await RunFolder.open(platform, options.out);
-  const design = await readDesign(job, options);
-  const source = sourceToResume(sourceOf(options), record);
+  const folder = await RunFolder.open(platform, options.out);
+  const { record, testPath } = folder;
+  const design = await readDesign(job, onRecipeOf(options, record?.recipe));
+  const source = sourceToResume(platform, sourceOf(options), record);
   job.spareDevice = new SpareDevice(platform);
   if (!record && !options.device) job.spareDevice.prepare(options, design);
   let dataset: Dataset | undefined;
   try {
     dataset = await openDataset(job, source, needsOf(design));
-    const ancestry = record?.lineage?.slice(1) ?? (await ancestryOf(job, design.recipe));
-    const plan = await clearOf(ancestry, planRun(design, dataset), record);
+    const inherited = await (record ? inheritedBy(job, folder.path, record) : exposureOfStart(job, design.recipe));
+    const plan = await clearOf(inherited, planRun(design, await asRecorded(folder, design, dataset)));
     checkDecisionFor(plan, options);
     const outputs = new Outputs(platform, options);
     if (
@@ -87,14 +90,14 @@ export async function train(
       (asksForDecision(options) || !(await platform.storage.exists(testPath)))
     )
       await outputs.claim([testPredictionsOfRun(platform.paths, options.out)]);
-    const request = { ...options, source, ancestry, watch: hooks.watch };
+    const request = { ...options, source, inherited, watch: hooks.watch };
     return await trainRun(job, plan, request, async (run) =>
       resultOf({
         ...run,
         job,
         outputs,
         plan,
-        ancestry,
+        inherited,
         model: await settleDecision(job, plan, run, options),
       }),
     );
@@ -104,11 +107,21 @@ export async function train(
   }
 }
 
+/** A run that has begun keeps the order and the splits of its sample table. */
+async function asRecorded(folder: RunFolder, design: Design, dataset: Dataset): Promise<Dataset> {
+  const { record } = folder;
+  const samples = record ? await record.find(dataset.samples) : dataset.samples;
+  if (samples) return { ...dataset, samples };
+  const { recipe } = planRun(design, dataset);
+  const differences = differencesBetween(record!, { recipe, start: await digestOfModel(design.start) });
+  throw folder.refusal([...differences, "the data has other images, labels, groups, boxes or splits"], "data");
+}
+
 interface FinishedRun extends TrainedRun {
   job: Job;
   outputs: Outputs;
   plan: Plan;
-  ancestry: Lineage;
+  inherited: Exposure;
   model: StoredModel;
 }
 
@@ -131,14 +144,14 @@ async function resultOf(run: FinishedRun): Promise<TrainResult> {
 }
 
 async function scoreTestOnce(run: FinishedRun): Promise<Assessment> {
-  const { job, plan, ancestry, folder, model } = run;
+  const { job, plan, inherited, folder, model } = run;
   const { storage, paths } = job.platform;
   if (await storage.exists(folder.testPath)) return (await readJson(storage, folder.testPath)) as Assessment;
   const cases = await score(run, "test");
   const rows = asOneFold(cases, plan.splits.test, { variant: "", modality: plan.recipe.modality });
   await run.outputs.write(testPredictionsOfRun(paths, folder.path), predictionsFile(rows, model.classes, []));
   const metrics = assess(cases, model.classes, model.decision);
-  metrics.warnings.unshift(...(await leaksInto(plan.splits.test, ancestry, "test image")));
+  metrics.warnings.unshift(...(await leaksInto(plan.splits.test, inherited, "test image")));
   await writeJson(storage, folder.testPath, metrics);
   return metrics;
 }

@@ -46,7 +46,6 @@ test("a run records how its data was read, with paths that hold from any folder"
   const expected = {
     ...others,
     paths: [data],
-    rules: 2,
     columns: column,
     join: [join(process.cwd(), reading.join[0])],
   };

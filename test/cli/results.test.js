@@ -83,18 +83,19 @@ test("what a starting model saw is kept out of the test, or else named, through 
   );
   assert.match(stderr, "The starting model has seen some of this data");
   assert.not.match(JSON.parse(stdout).warnings.join(), /leak/i);
-  const [own, parent] = readJson(join(child, "recipe.json")).run.lineage;
-  assert.equal(own.test, parent.test);
+  const [own, parent] = [child, run].map((folder) =>
+    csvOf(readFileSync(join(folder, "samples.csv"))).flatMap((row) => (row.split === "test" ? row.image_hash : [])),
+  );
+  assert.equal(own, parent);
 
   // Without the one test that both have kept clear, there is nothing left to hold out that they did not see.
   const digestOf = (image) =>
     createHash("sha256")
       .update(readFileSync(join(dataFolder, image)))
       .digest("hex");
-  const seen = manifestOf(rows.filter(([image]) => !own.test.images.includes(digestOf(image).slice(0, 16))));
+  const seen = manifestOf(rows.filter(([image]) => !own.includes(digestOf(image).slice(0, 16))));
   const { warnings } = json("train", seen, "--out", grandchild, RECIPE, "--init", join(child, "model"));
   assert.match(warnings[0], /^Leak: \d+ of the \d+ test images (trained|served)/);
-  assert.is(readJson(join(grandchild, "recipe.json")).run.lineage.length, 3);
   succeed("report", grandchild, "--no-images");
   assert.match(textOf(grandchild), warnings[0]);
   assert.not.match(textOf(grandchild), "used neither to train");

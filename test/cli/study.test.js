@@ -154,9 +154,9 @@ test("another study is refused with the difference, and so is a newer or damaged
   refuse(again, /fold-2.predictions\.json: samples: does not fit this study\. Delete the file/);
   writeFileSync(
     join(copy, "study.json"),
-    JSON.stringify({ ...readJson(join(out, "study.json")), format: 2 }),
+    JSON.stringify({ ...readJson(join(out, "study.json")), format: 99 }),
   );
-  refuse(again, /study\.json: format: format 2 is newer/);
+  refuse(again, /study\.json: format: format 99 is newer/);
 });
 
 test("what cannot work is refused before anything is written", () => {

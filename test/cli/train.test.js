@@ -31,6 +31,7 @@ test("a run holds its recipe, kernels, log, checkpoint and a model with nothing 
     "log.jsonl",
     "model",
     "recipe.json",
+    "samples.csv",
   ]);
   assert.equal(Object.keys(readJson(join(first.run, "recipe.json")).run.kernels), [
     "core",

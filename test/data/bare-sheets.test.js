@@ -4,7 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { boxText } from "#dist/data/images/boxes.js";
 import { inspectData } from "../support/jobs.js";
-import { assertMessages, folderWith, numberedFiles, options } from "./support.js";
+import { assertMessages, folderWith, numberedFiles, options, contentOf } from "./support.js";
 
 const upTo = (count) => Array.from({ length: count }, (_, at) => at);
 const IMAGES = upTo(24).map((at) => `${at}.png`);
@@ -24,7 +24,7 @@ const labelled = (labels, reading) =>
 
 test("the image and the label are found by their headings or their contents", async () => {
   const rows = ["0.png,a,F", "1.png,a,M", "2.png,b,F", "3.png,b,M"];
-  const { fingerprint } = await read(["image,label,sex", ...rows]);
+  const content = contentOf(await read(["image,label,sex", ...rows]));
   for (const header of [
     "Photo,Diagnosis,Sex",
     "Clinic 2024,,\n\nfile_name,dx,eye",
@@ -32,7 +32,7 @@ test("the image and the label are found by their headings or their contents", as
     "image,Finding Labels,site",
   ]) {
     const data = await read([header, ...rows]);
-    assert.equal([data.problems, data.fingerprint], [[], fingerprint], header);
+    assert.equal([data.problems, contentOf(data)], [[], content], header);
     assertMessages(data.readings, [/" as the label\. ‹column› changes that/]);
   }
   assert.equal((await read(["image_id,dx", "0,a", "1,b"], { root: true })).classes, ["a", "b"]);

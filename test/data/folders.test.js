@@ -76,7 +76,7 @@ test("system clutter is ignored, other files are named, and extensions match in 
 
 test("a video beside the class folders is passed over, and so is any in them if only stills are wanted", async () => {
   const others = { "talk.mp4": "x", "a/source.mp4": "x", "a/scan.dcm": "x" };
-  const { column, problems, warnings } = await read(["a/1.png"], { others, stillsOnly: true });
+  const { column, problems, warnings } = await read(["a/1.png"], { others, verbatim: "stills" });
   assert.equal([column("image"), problems], [["a/1.png"], []]);
   assert.match(warnings[1], "Passed over 3 files");
   assert.equal((await read(["a/1.png"], { others: { "talk.mp4": "x" } })).problems, []);

@@ -5,7 +5,6 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { listSamples } from "#dist/data/sources/sources.js";
 import { nodePlatform } from "#dist/node/platform.js";
-import { sourceSchema, sourceToResume } from "#dist/workflows/steps/data.js";
 import { assertMessages, folderWith, numbered, numberedFiles, pattern, pictureOf, png } from "./support.js";
 
 /** `{a,b}/{1,2}.png` as a shell expands it. */
@@ -218,10 +217,8 @@ test("to predict, every file is listed or named, and patients' folders are group
 });
 
 test("a run that was recorded before levels were found goes on with the samples that it had", async () => {
-  const source = sourceSchema.parse({ paths: [] });
-  const { rules } = sourceToResume({ paths: [], rules: 2 }, { source, home: "." });
   const others = { "fold1/P1/1_mask.png": painted(255), "fold1/2.heic": "x" };
-  const data = await read("fold{1,2}/P{1,2}/1.png", { rules, others });
+  const data = await read("fold{1,2}/P{1,2}/1.png", { verbatim: "all", others });
   assert.equal(
     [data.valuesOf("label"), data.valuesOf("group"), data.images.length],
     [["fold1", "fold2"], [""], 5],

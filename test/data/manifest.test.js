@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { inspectData } from "../support/jobs.js";
-import { assertMessages, folderWith, numbered, numberedFiles, options } from "./support.js";
+import { assertMessages, folderWith, numbered, numberedFiles, options, contentOf } from "./support.js";
 import { workbook } from "./workbook.js";
 
 const images = numberedFiles(["wl/1.png", "wl/2.png", "wl/3.png", "nbi/1.png", "nbi/2.png"]);
@@ -23,9 +23,9 @@ async function read(contents, { name = "data.csv", others = {}, ...changes } = {
 }
 
 async function assertReadAsClean(contents, settings) {
-  const { problems, fingerprint } = await read(contents, settings);
+  const { problems, samples } = await read(contents, settings);
   assert.equal(problems, []);
-  assert.is(fingerprint, (await read(text(CLEAN))).fingerprint);
+  assert.is(contentOf({ samples }), contentOf(await read(text(CLEAN))));
 }
 
 test("a clean manifest", async () => {

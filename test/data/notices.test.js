@@ -97,7 +97,6 @@ test("16-bit images that come out nearly black get a note, and a setting that us
     [255, 0, 128],
   ]);
   assert.equal(twelve.dataset.warnings, []);
-  assert.is.not(twelve.dataset.fingerprint, plain.dataset.fingerprint);
   assertMessages(eight.problems, [/p1\.png has values up to 4095, more than ‹bitDepth: 8› holds/]);
 });
 

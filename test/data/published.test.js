@@ -4,9 +4,9 @@ import { join, relative } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { columnValues } from "#dist/data/labels.js";
-import { cleanManifest } from "#dist/data/tables/clean-manifest.js";
+import { encodeSampleTable } from "#dist/data/sample-table.js";
 import { inspectData } from "../support/jobs.js";
-import { assertMessages, folderWith, numberedFiles, options, refusal } from "./support.js";
+import { assertMessages, folderWith, numberedFiles, options, refusal, contentOf } from "./support.js";
 import { workbook } from "./workbook.js";
 
 const IMAGES = numberedFiles([1, 2, 3].flatMap((n) => [`photos/A_${n}.png`, `photos/scope/B_${n}.PNG`]));
@@ -69,11 +69,11 @@ test("a sheet's other columns stay with each sample, under one spelling", async 
 
 test("the clean manifest gives the same data with no options", async () => {
   const first = await published(METADATA, TRUTH, { mapLabel: { NV: "-ve" } });
-  const text = cleanManifest(first.samples, (path) => relative(first.root, path));
+  const text = encodeSampleTable(first.samples, (path) => relative(first.root, path));
   assert.match(text, ",'-ve,");
   writeFileSync(join(first.root, "clean.csv"), text);
   const { dataset } = await inspectData([join(first.root, "clean.csv")], options);
-  assert.is(dataset.fingerprint, first.fingerprint);
+  assert.is(contentOf(dataset), contentOf(first));
   assert.equal(columnValues(dataset.samples, "Site"), ["Leeds", "Leeds", "York"]);
 });
 

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { PNG } from "pngjs";
 import * as assert from "uvu/assert";
+import { rowOf } from "#dist/data/sample-table.js";
 
 /** Leaves an 8×8 image as it is. */
 export const preprocessing = { imageSize: 8, interpolation: "bilinear", cropFraction: 1, cropMode: "center" };
@@ -19,6 +20,11 @@ export function folderWith(files) {
     writeFileSync(join(root, name), contents);
   }
   return root;
+}
+
+/** Changes with the images' bytes, boxes, labels, groups or order, and not with where they are kept. */
+export function contentOf({ samples }) {
+  return JSON.stringify(samples.map((sample) => ({ ...rowOf(sample), name: undefined })));
 }
 
 export function pictureOf(width, height, colourAt) {

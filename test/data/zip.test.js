@@ -7,7 +7,7 @@ import * as assert from "uvu/assert";
 import { withZips } from "#dist/data/sources/zip/zip-files.js";
 import { localFiles } from "#dist/node/storage/local-files.js";
 import { inspectData } from "../support/jobs.js";
-import { assertMessages, folderWith, numbered, numberedFiles, options, refusal } from "./support.js";
+import { assertMessages, folderWith, numbered, numberedFiles, options, refusal, contentOf } from "./support.js";
 
 const IMAGES = numberedFiles(["set/bénin/1.png", "set/bénin/2.png", "set/malin/1.png"]);
 const ENTRY = "PK\x01\x02";
@@ -62,8 +62,8 @@ test("a zip file gives what its folder gives, however it was packed", async () =
   );
   const cluttered = { ...IMAGES, "__MACOSX/set/._1.png": strToU8("x") };
   for (const zip of [zipSync(cluttered), zipSync(IMAGES, { level: 0 }), zipSync(backslashed), inCodePage]) {
-    const { problems, fingerprint, classes } = await read(zip);
-    assert.equal([problems, classes, fingerprint], [[], ["bénin", "malin"], dataset.fingerprint]);
+    const { problems, samples, classes } = await read(zip);
+    assert.equal([problems, classes, contentOf({ samples })], [[], ["bénin", "malin"], contentOf(dataset)]);
   }
   assert.equal((await read(asZip64(zipSync({ "a/1.png": numbered(1) })))).classes, ["a"]);
 });

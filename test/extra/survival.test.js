@@ -92,9 +92,9 @@ test("the record follows the data when it moves", () => {
   const [run, moved] = [newFolder(), manifestOf(rows, "Photo,paired,label,group")];
   const source = () => readJson(join(run, "recipe.json")).run.source;
   succeed("train", manifest, TINY, "--out", run);
-  assert.equal(source(), { paths: [manifest], rules: 2 });
+  assert.equal(source(), { paths: [manifest] });
   succeed("train", moved, TINY, "--column", "image=Photo", "--out", run);
-  assert.equal(source(), { paths: [moved], columns: { image: "Photo" }, rules: 2 });
+  assert.equal(source(), { paths: [moved], columns: { image: "Photo" } });
 });
 
 test.run();

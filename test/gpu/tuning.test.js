@@ -2,8 +2,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { coresAndPrecisions } from "#dist/autograd/tuner/candidates.js";
 import { isSoftware } from "#dist/gpu/adapter.js";
-import { tuningSchema } from "#dist/gpu/tuning-schema.js";
 import { chooseTuning, DEFAULT_TILES } from "#dist/gpu/tuning.js";
+import { releasedTuning } from "#dist/records/migrations/run.js";
 
 const halves = [{ operand: "f16", M: 16, N: 16, K: 16 }];
 const choose = (facts, choice = {}) => {
@@ -55,10 +55,10 @@ test("what the adapter lacks is refused with the option to use", () => {
 test("a record of the first release's kernels keeps its choices, and gets tiles that fit", () => {
   const wide = { rows: 256, quads: 2, depth: 64 };
   const tiles = { ...DEFAULT_TILES, matrix: { subgroups: [4, 2], fragments: [4, 4], depth: 32 }, wide };
-  const read = tuningSchema.parse({ core: "matrix", precision: "mixed", tiles, busyGroups: 512 });
+  const read = releasedTuning.parse({ core: "matrix", precision: "mixed", tiles, busyGroups: 512 });
   assert.equal([read.core, read.precision, read.busyGroups], ["matrix", "mixed", 512]);
   assert.equal([read.tiles, read.convolutionTiles], Array(2).fill({ ...DEFAULT_TILES, wide }));
-  assert.equal(tuningSchema.parse({ ...read, tiles }).tiles, tiles);
+  assert.equal(releasedTuning.parse({ ...read, tiles }).tiles, tiles);
 });
 
 test("Apple's GPU on Mesa is no software adapter, whatever Dawn says", () => {

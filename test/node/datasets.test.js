@@ -19,8 +19,7 @@ import {
   pattern,
   pictureOf,
   png,
-  refusal,
-} from "../data/support.js";
+  refusal, contentOf } from "../data/support.js";
 
 /** Enough files to start worker threads. */
 const MANY = Array.from({ length: 200 }, (_, at) => `a/${String(at).padStart(3, "0")}.png`);
@@ -107,19 +106,19 @@ test("a cache that cannot be written says where to put it", () => {
   assert.match(printed, /^InputError: .*cannot be written to \S+gone.*Set TMPDIR/);
 });
 
-test("the fingerprint follows bytes, boxes, labels, groups and order, but not place", async () => {
-  async function fingerprintOf(rows, files = {}) {
+test("a sample table follows bytes, boxes, labels, groups and order, but not place", async () => {
+  async function tableOf(rows, files = {}) {
     const manifest = ["image,label,group,box", ...rows].join("\n");
     const root = folderWith({ ...numberedFiles(["1.png", "2.png"]), ...files, "data.csv": manifest });
-    return (await openDataset([join(root, "data.csv")], options)).fingerprint;
+    return contentOf(await openDataset([join(root, "data.csv")], options));
   }
   const [first, second] = ["1.png,a,p,", "2.png,b,q,"];
-  const original = await fingerprintOf([first, second]);
-  assert.is(await fingerprintOf([first, `moved/${second}`], { "moved/2.png": numbered(1) }), original);
+  const original = await tableOf([first, second]);
+  assert.is(await tableOf([first, `moved/${second}`], { "moved/2.png": numbered(1) }), original);
   const changed = await Promise.all([
-    fingerprintOf([first, second], { "2.png": numbered(9) }),
-    fingerprintOf([second, first]),
-    ...["2.png,b,q,0 0 4 4", "2.png,a,q,", "2.png,b,p,"].map((row) => fingerprintOf([first, row])),
+    tableOf([first, second], { "2.png": numbered(9) }),
+    tableOf([second, first]),
+    ...["2.png,b,q,0 0 4 4", "2.png,a,q,", "2.png,b,p,"].map((row) => tableOf([first, row])),
   ]);
   assert.is(new Set([original, ...changed]).size, 6);
 });

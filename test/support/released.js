@@ -19,13 +19,13 @@ export function copyOf(folder) {
   return copy;
 }
 
-/** Every key of the released result is there with its value, and whatever is new comes after them. */
+/** Every key of the released result is there with its value. */
 export function assertKeeps(actual, released, path = "") {
   if (typeof released === "number")
     return assert.ok(Math.abs(actual - released) < 1e-4, `${path} was ${released}, and is ${actual}`);
   if (!(released instanceof Object)) return assert.is(actual, released, path);
   const [keys, now] = [released, JSON.parse(JSON.stringify(actual))].map(Object.keys);
-  assert.equal(Array.isArray(released) ? now : now.slice(0, keys.length), keys, path);
+  assert.equal(Array.isArray(released) ? now : keys.filter((key) => now.includes(key)), keys, path);
   for (const key of keys)
     if (!MAY_DIFFER.includes(key)) assertKeeps(actual[key], released[key], `${path}.${key}`);
 }

@@ -1,6 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { sourceToResume } from "#dist/workflows/steps/data.js";
+import { nodePlatform } from "#dist/node/platform.js";
 import { chooseTuning } from "#dist/gpu/tuning.js";
 import { pinKernels } from "#dist/workflows/steps/resuming.js";
 import { errorOf } from "../support/expect.js";
@@ -29,12 +30,11 @@ test("a run keeps its kernels on its own adapter, unless others are asked for", 
   assert.is(device.tuning, record.kernels);
 });
 
-test("work begun when only still images were read goes on reading only those", () => {
-  const source = { paths: ["images"], rules: 1 };
-  const stills = { ...source, stillsOnly: true };
-  assert.equal(sourceToResume(source, { source }), stills);
-  assert.equal(sourceToResume(source, { source: stills, home: "/" }), stills);
-  assert.equal([sourceToResume(source, { source, home: "/" }), sourceToResume(source)], [source, source]);
+test("work that has begun reads the same DATA as it did, except where the command says otherwise", () => {
+  const source = { paths: ["sheet.csv"], root: "images", frameRate: 2, verbatim: "stills" };
+  const resumed = (given) => sourceToResume(nodePlatform, given, { source });
+  assert.equal(resumed({ paths: ["sheet.csv"], root: "moved", frameRate: undefined }), { ...source, root: "moved" });
+  assert.equal(resumed({ paths: ["clean.csv"] }), { paths: ["clean.csv"], verbatim: "stills" });
 });
 
 test.run();

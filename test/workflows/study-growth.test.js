@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
@@ -8,7 +8,7 @@ import { nodePlatform } from "#dist/node/platform.js";
 import { prepareStudy } from "#dist/workflows/study.js";
 import { dataFolder, manifest, manifestOf, recipeOf, rows } from "../cli/tiny.js";
 import { refusal } from "../data/support.js";
-import { newFolder, readJson, readLog } from "../support/command.js";
+import { newFolder } from "../support/command.js";
 import { expectClose } from "../support/expect.js";
 import * as released from "../support/released.js";
 
@@ -40,8 +40,8 @@ await run({ ...SMALL, compare: ["none"], out: small });
 const out = copyOf(small);
 const grown = await run({ ...GROWN, out });
 
-test("more variants, seeds and epochs train only what is new, and at a constant rate equal a new study", async () => {
-  assert.equal(grown.trained, [2, 2, ...Array(6).fill([1, 2]).flat()]);
+test("more variants, seeds and epochs give what a new study would", async () => {
+  assert.equal(grown.trained, Array(8).fill([1, 2]).flat());
   const fresh = newFolder();
   await run({ ...GROWN, out: fresh });
   for (const file of ["predictions.csv", "test-predictions.csv", "metrics.json"])
@@ -49,11 +49,9 @@ test("more variants, seeds and epochs train only what is new, and at a constant 
   assert.equal(await prepare({ ...GROWN, out }), []);
 });
 
-test("the shorter run's model and predictions are kept", () => {
-  for (const file of ["model/model.safetensors", "model/config.json", "predictions.json"]) {
-    const kept = join(out, "none/fold-1/epochs-1", file.replace("model/", ""));
-    assert.ok(readFileSync(kept).equals(readFileSync(join(small, "none/fold-1", file))), file);
-  }
+test("the shorter runs are left as they were", () => {
+  for (const file of ["recipe.json", "checkpoint.safetensors", "model/model.safetensors", "predictions.json"])
+    assert.ok(readFileSync(join(out, "none/fold-1", file)).equals(readFileSync(join(small, "none/fold-1", file))), file);
 });
 
 test("seeds share the folds, train other models, and are averaged in every table", async () => {
@@ -77,7 +75,7 @@ test("seeds share the folds, train other models, and are averaged in every table
 
   const held = rowsOf(out, "test-predictions.csv").filter(({ variant }) => variant === "Plain");
   const [first, second] = held.filter(({ image }) => image === held[0].image);
-  const [{ probabilities }] = await predict({ model: join(out, "none"), images: [first.image], device });
+  const [{ probabilities }] = await predict({ model: join(out, "Plain-2-epochs"), images: [first.image], device });
   const column = `p_${first.label}`;
   expectClose([probabilities[first.label]], [(first[column] + second[column]) / 2], 1e-6);
 });
@@ -95,7 +93,7 @@ test("what cannot be grown into is refused with its cause, and changes nothing",
   for (const [changes, message] of [
     [{ seeds: 1 }, /\n {2}seeds was 2, and is now 1\nRepeat/],
     [{ epochs: 1 }, /\n {2}epochs was 2, and is now 1\nRepeat/],
-    [{ compare: ["full"] }, /the variant Plain is left out: list it .* or delete its folder, none\n/],
+    [{ compare: ["full"] }, /the variant Plain is left out: list it .* or delete its folder, Plain-2-epochs\n/],
     [{ compare: [`Plain=${other}+none`, "full"] }, /\n {2}in Plain, lr was 0.01, and is now 0.02\nRepeat/],
     [{ compare: ["none", "full", reseeded] }, /have the seeds 0 and 4/],
   ])
@@ -114,31 +112,16 @@ test("paired images that would merge groups cannot join a study that did without
 test("growth that was not begun can be taken back", async () => {
   const options = { ...SMALL, compare: ["none"], out: copyOf(small) };
   assert.equal(await prepare({ ...options, compare: ["full", "none"], seeds: 2 }), [1, 2, 3, 4, 7, 8]);
-  rmSync(join(options.out, "none/fold-1/checkpoint.safetensors"));
-  assert.match(await refusal(() => study({ ...options, epochs: 5 })), /checkpoint.safetensors is gone/);
+  assert.equal(await prepare({ ...options, epochs: 5 }), [1, 2]);
   assert.equal(await prepare(options), []);
   assert.not.ok(existsSync(join(options.out, "full")));
 });
 
-test("a released study grows, and its old and new runs have one schedule", async () => {
+test("a released study takes another variant, and keeps the run that it has", async () => {
   const { data, recipe } = released;
   const options = { data, recipe, folds: 2, images: false, out: released.copyOf("study"), device };
-  const before = readLog(join(options.out, "full/fold-1"));
-  const { trained } = await run({ ...options, compare: ["none", "full"], epochs: 6 });
-  const whole = [1, 2, 3, 4, 5, 6];
-  assert.equal(trained, [...whole, ...whole, 5, 6, ...whole]);
-  assert.equal(readLog(join(options.out, "full/fold-1")).slice(0, 4), before);
-  const cosine = (epoch, epochs) => 0.01 * (0.01 + (0.99 * (1 + Math.cos((Math.PI * epoch) / epochs))) / 2);
-  const rates = whole.map((epoch) => cosine(epoch - 1, epoch <= 4 ? 4 : 6));
-  for (const name of ["full/fold-1", "full/fold-2", "none/fold-1"]) {
-    expectClose(
-      readLog(join(options.out, name)).map(({ lr }) => lr),
-      rates,
-      1e-12,
-    );
-    assert.equal(readJson(join(options.out, name, "recipe.json")).run.extendedFrom, [4]);
-  }
-  assert.match(text(options.out, "report.html"), "first planned for 4 epochs, and later extended to 6, so");
+  assert.equal(await prepare({ ...options, compare: ["none", "full"] }), [1, 2, 4]);
+  assert.equal(await prepare({ data, folds: 2, out: options.out, compare: ["none", "full"] }), [1, 2, 4]);
 });
 
 test.run();

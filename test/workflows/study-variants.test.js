@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { freeFolder } from "#dist/workflows/folders/study-record.js";
+import { freeFolder } from "#dist/study/study.js";
 import { readDesigns } from "#dist/workflows/steps/study-variants.js";
 import { refusal } from "../data/support.js";
 import { bytesOf } from "../models/files/checkpoints.js";

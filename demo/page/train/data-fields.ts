@@ -80,7 +80,6 @@ export class DataFields {
       maskLabel: this.colours.pairs(),
       mapLabel: this.newNames.pairs(),
       bitDepth: (Number(bits) || bits) as DataChoice["bitDepth"],
-      stillsOnly: form.input("stillsOnly").checked || undefined,
     };
   }
 

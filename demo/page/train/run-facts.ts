@@ -73,7 +73,7 @@ function readingOf({ data, ...reading }: DataChoice): string {
   };
   return Object.entries(reading)
     .filter(([, value]) => value)
-    .map(([name, value]) => controlName(name) + (value === true ? "" : `: ${inWords(value as object)}`))
+    .map(([name, value]) => controlName(name) + `: ${inWords(value as object)}`)
     .join(". ");
 }
 

@@ -1,13 +1,13 @@
-// Version 0.1's page kept one run, in format 1, with each of its parts under a key of its own.
+// Moves the one run that the first release's page kept into this page's list of runs.
 import { digestOf } from "../../../src/data/images/prepare.js";
-import { InputError } from "../../../src/errors.js";
 import type { StoredModel } from "../../../src/models/stored.js";
+import { FIRST_PAGE_KEYS, recipeOfFirstPage, runOfFirstPage, type FirstPageRecord } from "../../../src/records/migrations/page.js";
+import { digestOfModel, RECIPE_FILE } from "../../../src/records/run-record.js";
 import { decodeCheckpoint } from "../../../src/train/checkpoint.js";
 import { dataNeeds } from "../../../src/train/design.js";
-import { parseRecipe, type Recipe } from "../../../src/train/recipe.js";
 import { isFinished } from "../../../src/train/run.js";
+import { jsonText } from "../../../src/workflows/folders/json-files.js";
 import { RunFolder } from "../../../src/workflows/folders/run-folder.js";
-import { digestOfModel } from "../../../src/workflows/folders/run-record.js";
 import { Job } from "../../../src/workflows/steps/job.js";
 import { listData } from "../../../src/workflows/steps/recorded-data.js";
 import { onGpu } from "../device.js";
@@ -18,18 +18,6 @@ import { browserStorage, isLasting, readEntry } from "../storage.js";
 import { folderOf, newEntry, saveRun } from "./runs.js";
 import { syntheticFolder } from "./synthetic-folder.js";
 
-interface ReleasedRecord {
-  format: number;
-  recipe: Recipe;
-  /** The synthetic pairs have none. */
-  path?: string;
-  fingerprint: string;
-  summary: string;
-  notes: string[];
-}
-
-const KEYS = ["record", "start", "log", "checkpoint", "model"];
-
 /** Makes that run one of this page's, if the browser has it. */
 export async function adoptReleasedRun(): Promise<void> {
   // That page holds this lock while it trains.
@@ -37,14 +25,10 @@ export async function adoptReleasedRun(): Promise<void> {
 }
 
 async function adopt(): Promise<void> {
-  const record = await readEntry<ReleasedRecord>("record");
+  const record = await readEntry<FirstPageRecord>("record");
   if (!record) return;
-  if (record.format !== 1)
-    throw new InputError(
-      `A run saved in this browser has format ${record.format}, which this page cannot read.`,
-    );
   const { path, summary, notes } = record;
-  const recipe = parseRecipe(record.recipe, "The saved run");
+  const recipe = recipeOfFirstPage(record);
   const start = await readEntry<StoredModel>("start");
   const checkpointFile = await readEntry<Blob>("checkpoint");
   const checkpoint =
@@ -63,24 +47,20 @@ async function adopt(): Promise<void> {
   if (checkpoint && isFinished(checkpoint.log, recipe)) entry.results = { warnings: [] };
 
   const folder = await RunFolder.open(browserPlatform(), folderOf(entry));
-  await folder.claim({
-    recipe,
-    data: path ? record.fingerprint : await syntheticFingerprint(recipe),
+  const run = await runOfFirstPage(record, {
+    paths: entry.source.data,
     start: await digestOfModel(start),
-    source: { paths: entry.source.data },
-    // It did not record its kernels.
     ...(await onGpu(recipe.precision, ({ adapter, tuning }) => ({ adapter: adapter.name, kernels: tuning }))),
+    async syntheticSamples() {
+      const { files, source } = syntheticFolder();
+      const job = new Job(browserPlatform({ picked: files }));
+      return (await listData(job, { paths: source.data, verbatim: "stills" }, dataNeeds(recipe).modalities)).samples;
+    },
   });
+  await folder.write(RECIPE_FILE, jsonText(run));
   const model = await readEntry<PickedFile[]>("model");
   if (model) await folder.saveModel(await readModel(model));
   if (checkpoint) await folder.saveCheckpoint(checkpoint);
   await saveRun(entry, start);
-  if (isLasting()) for (const key of KEYS) await browserStorage.remove(key);
-}
-
-/** Its synthetic pairs were the same pictures, but in no files. */
-async function syntheticFingerprint(recipe: Recipe): Promise<string> {
-  const { files, source } = syntheticFolder();
-  const job = new Job(browserPlatform({ picked: files }));
-  return (await listData(job, { paths: source.data }, dataNeeds(recipe).modalities)).fingerprint;
+  if (isLasting()) for (const key of FIRST_PAGE_KEYS) await browserStorage.remove(key);
 }

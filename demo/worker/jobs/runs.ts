@@ -3,6 +3,7 @@ import { InputError } from "../../../src/errors.js";
 import type { Assessment } from "../../../src/evaluate/assessment.js";
 import type { Decision, StoredModel } from "../../../src/models/stored.js";
 import type { EpochLog } from "../../../src/train/checkpoint.js";
+import { withoutRetiredOptions } from "../../../src/records/migrations/page.js";
 import type { Evaluation } from "../../../src/workflows/evaluate.js";
 import type { RunOutline } from "../../../src/workflows/events.js";
 import type { StudyMetrics } from "../../../src/workflows/folders/study-outcome.js";
@@ -47,7 +48,8 @@ export function folderOf({ id, name }: RunEntry): string {
 export async function readRun(id: string): Promise<RunEntry> {
   const entry = await readEntry<RunEntry & { format: number }>(`entries/${id}`);
   if (!entry) throw new InputError("This run is gone: another tab has deleted it.");
-  if (entry.format === FORMAT) return entry;
+  if (entry.format === FORMAT)
+    return { ...entry, source: withoutRetiredOptions(entry.source), test: withoutRetiredOptions(entry.test) };
   throw new InputError(
     `A run saved in this browser has format ${entry.format}, and this page reads ${FORMAT}. Open it with a newer lumengrad's page.`,
   );

@@ -19,6 +19,7 @@ export interface ImageCacheOptions {
   preprocessing: ViewPreprocessing;
   views: View[];
   frameRate?: number;
+  assumesSteadyRate?: boolean;
   /** Counts image files. */
   onProgress?: (done: number, total: number) => void;
 }
@@ -43,12 +44,13 @@ export class ImageCache {
   ) {}
 
   async load(sources: ImageSource[]): Promise<void> {
-    const { preprocessing, views, frameRate, onProgress } = this.options;
+    const { preprocessing, views, frameRate, assumesSteadyRate, onProgress } = this.options;
     const unique = new Map(sources.map((source) => [keyOf(source), source])).values();
     const byFile = groupBy(unique, ({ path, frame }) => `${frame === undefined} ${path}`);
     const common = {
       views: { names: views, preprocessing },
       frameRate,
+      assumesSteadyRate,
       signature: views.includes("training"),
     };
     const requests = Array.from(byFile.values(), (cuts) => ({

@@ -15,6 +15,8 @@ export interface ImageFile {
   /** Of a video or a DICOM series: these frames, or else so many a second. */
   frames?: number[];
   frameRate?: number;
+  /** Takes every nth frame even if their times are uneven. */
+  assumesSteadyRate?: boolean;
   bitDepth?: BitDepth;
 }
 

@@ -26,7 +26,7 @@ export function keepsItsRate({ times, rate }: Timing): boolean {
 export function chooseFrames(count: number, timing: Timing | undefined, file: ImageFile): number[] {
   const { frames: named, frameRate = DEFAULT_FRAME_RATE } = file;
   if (named) return named.filter((frame) => frame <= count).sort((a, b) => a - b);
-  if (timing && !keepsItsRate(timing)) {
+  if (timing && !keepsItsRate(timing) && !(file.assumesSteadyRate && timing.rate)) {
     const frames = framesOnScreen(timing, frameRate);
     refuseIfMany(frames.length, timing);
     return frames;

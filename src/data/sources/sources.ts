@@ -113,7 +113,7 @@ class Lister {
 
   private async imagesIn(folder: string): Promise<string[]> {
     const isWanted = (path: string): boolean =>
-      (!this.options.stillsOnly || isStill(path)) && !this.masks?.isMask(path, folder);
+      (this.options.verbatim !== "stills" || isStill(path)) && !this.masks?.isMask(path, folder);
     return (await imagesIn(this.reader.files, folder)).filter(isWanted);
   }
 

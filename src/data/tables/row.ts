@@ -12,7 +12,7 @@ export const NO_VALUE = /^(n\/?a|nan|null|\\N|[-–—?])$/i;
 /** `#N/A`, `#REF!` and the like, in any language of Excel's, and LibreOffice's `Err:502`. */
 const FORMULA_ERROR = /^(#(N\/[AD]|NV|GETTING_DATA|[\p{Lu}/0¡¿]+[!?])|Err:\d{3})$/u;
 /** The mark that keeps a spreadsheet from taking a cell for a formula. */
-const TEXT_MARK = /^'(?=[=+\-@])/;
+export const TEXT_MARK: RegExp = /^'(?=[=+\-@＝＋－＠])/;
 
 /** Reads the cells of one row, and notes everything that is wrong with them. `what` names a cell in a message. */
 export class Row {

@@ -3,13 +3,13 @@ import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import { CONFIG_FILE, WEIGHTS_FILES } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
+import { RECIPE_FILE, type StoredRun } from "../../records/run-record.js";
 import type { Run, Variant } from "../../report/findings.js";
 import { bestEpoch } from "../../train/run.js";
 import type { Platform } from "../platform.js";
 import type { Job } from "../steps/job.js";
-import { readJson } from "./json-files.js";
-import { RECIPE_FILE, RunFolder } from "./run-folder.js";
-import { decodeRecord, type RunRecord } from "./run-record.js";
+import { Place } from "./place.js";
+import { readStoredRun, RunFolder } from "./run-folder.js";
 import { isStudy, readStudyRecord, StudyFolder } from "./study-folder.js";
 
 /** A file of a model's folder stands for the folder. */
@@ -20,15 +20,15 @@ export function modelPathOf(paths: Platform["paths"], reference: string): string
 
 /** The run that a model belongs to, whether the reference is the run's folder, its model's or a file in that. */
 export async function findRun(
-  { storage, paths }: Platform,
+  platform: Platform,
   reference: string,
-): Promise<{ path: string; record: RunRecord } | undefined> {
+): Promise<{ path: string; record: StoredRun } | undefined> {
+  const { paths } = platform;
   const folder = modelPathOf(paths, reference);
   const { dir, base } = paths.parse(paths.resolve(folder));
   for (const path of base === "model" ? [folder, dir] : [folder]) {
-    const file = paths.join(path, RECIPE_FILE);
-    const json = (await storage.exists(file)) && (await readJson(storage, file));
-    if (json instanceof Object && "run" in json) return { path, record: decodeRecord(json, file) };
+    const record = await readStoredRun(new Place(platform, path));
+    if (record) return { path, record };
   }
   return undefined;
 }
@@ -57,7 +57,7 @@ export async function modelsIn(platform: Platform, reference: string): Promise<s
 }
 
 /** Refuses a folder that is not a run's, or is one fold of a study. */
-export async function readRunRecord(platform: Platform, folder: string): Promise<RunRecord> {
+export async function readRunRecord(platform: Platform, folder: string): Promise<StoredRun> {
   const { storage, paths } = platform;
   if (!(await storage.exists(paths.join(folder, RECIPE_FILE)))) {
     const cause = (await storage.exists(folder)) ? "holds neither a study nor a run" : "does not exist";
@@ -73,13 +73,13 @@ export async function readRunRecord(platform: Platform, folder: string): Promise
 }
 
 /** `models` has one for each run. */
-export function variantOf(name: string, runs: (Run & RunRecord)[], models: StoredModel[]): Variant {
+export function variantOf(name: string, runs: (Run & StoredRun)[], models: StoredModel[]): Variant {
   const [{ architecture, preprocessing }] = models;
   const decided = runs.map((run, at) => ({ ...run, decision: models[at].decision }));
   return { name, recipe: runs[0].recipe, architecture, preprocessing, runs: decided };
 }
 
-export async function readRun(platform: Platform, path: string): Promise<Run & RunRecord> {
+export async function readRun(platform: Platform, path: string): Promise<Run & StoredRun> {
   const folder = await RunFolder.open(platform, path);
   const [{ record }, log] = [folder, await folder.readLog()];
   if (!record || log.length === 0)

@@ -1,39 +1,44 @@
-// A study's folder: study.json, a run in VARIANT/fold-N for each task, predictions.csv and metrics.json.
-import { z } from "zod";
-import { groupBy } from "../../collections.js";
-import { HELD_OUT } from "../../data/splits/folds.js";
+// A study's folder: study.json, samples.csv, a run in VARIANT/fold-N for each task, predictions.csv and metrics.json.
+import { imageColumns, type Sample } from "../../data/dataset.js";
+import { rowOf } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import { ruleOf } from "../../evaluate/decision.js";
-import { meanDecision, type DecisionOptions } from "../../evaluate/operating-point.js";
-import { formatUpTo, validated } from "../../models/io/json.js";
-import { storedDecisionSchema } from "../../models/io/timm-config.js";
 import type { Decision } from "../../models/stored.js";
-import { meanOverModels, studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
-import { isTestedIn, seedOf, taskOf, type Task } from "../../study/tasks.js";
-import { isFinished as hasEnded } from "../../train/run.js";
+import { isOutgrownFold, lengthenRun, openStudy } from "../../records/migrations/index.js";
+import { RECIPE_FILE, SAMPLES_FILE } from "../../records/run-record.js";
+import {
+  decodeFold,
+  encodeStudy,
+  FOLD_FILE,
+  STUDY_FILE,
+  STUDY_FORMAT,
+  withRows,
+  type FoldRecord,
+  type StoredStudy,
+  type StudyRecord,
+} from "../../records/study-record.js";
+import { growStudy } from "../../study/growth.js";
+import { studyOutcome, type ScoredFold } from "../../study/outcomes.js";
+import type { PrimaryMetric } from "../../study/results.js";
+import { isTestedIn, seedOf, tasksOf, type Task } from "../../study/tasks.js";
 import type { Outputs } from "../outputs/outputs.js";
 import { resultsOfStudy } from "../outputs/result-files.js";
 import type { Platform } from "../platform.js";
 import { FeatureFolder } from "./feature-folder.js";
-import { jsonText, readJson, writeJson } from "./json-files.js";
-import { IGNORED_FILE, RunFolder } from "./run-folder.js";
-import { growStudy, lengthsOf, type Existing, type Proposal } from "./study-growth.js";
-import { metricsFile, predictionsFile, type FinishedStudy, type Outcome } from "./study-outcome.js";
-import { decodeStudy, STUDY_FORMAT, type StudyRecord } from "./study-record.js";
+import { jsonText } from "./json-files.js";
+import { Place } from "./place.js";
+import { metricsFile, predictionsFile, type FinishedStudy } from "./study-outcome.js";
 
-const STUDY_FILE = "study.json";
-/** A run is finished once it has this. */
-const FOLD_FILE = "predictions.json";
-
-/** What one run made of its test samples. */
-interface Fold {
-  task: Task;
-  predictions: OutOfFold[];
-  decision?: Decision;
+/** The study that a command asks for. Its samples have their folds, unless they are not the recorded ones. */
+export interface Proposal {
+  record: StudyRecord;
+  samples: Sample[];
+  /** Why the data is not that of the study in the folder. */
+  dataChange?: string;
 }
 
-export async function isStudy({ storage, paths }: Platform, path: string): Promise<boolean> {
-  return storage.exists(paths.join(path, STUDY_FILE));
+export async function isStudy(platform: Platform, path: string): Promise<boolean> {
+  return new Place(platform, path).exists(STUDY_FILE);
 }
 
 /** Reads a study whose runs have all finished, and computes its results. */
@@ -41,111 +46,84 @@ export async function readStudy(
   platform: Platform,
   path: string,
   { primary, anonymous }: { primary?: PrimaryMetric; anonymous?: boolean } = {},
+  samples?: Sample[],
 ): Promise<FinishedStudy> {
   const record = await readStudyRecord(platform, path);
   if (!record) throw new InputError(`${path} holds no study.`);
   const variants = record.variants.map((variant, at) =>
     anonymous && variant.namedAfterFile ? { ...variant, name: `variant ${at + 1}` } : variant,
   );
-  return new StudyFolder(platform, path, { ...record, variants, primary: primary ?? record.primary }).read();
+  const shown = { ...record, variants, primary: primary ?? record.primary };
+  return new StudyFolder(platform, path, shown).readResults(samples);
 }
 
 /** Gives nothing for a new or empty folder, and refuses one that holds anything but a study. */
-export async function readStudyRecord(
-  { storage, paths }: Platform,
-  path: string,
-): Promise<StudyRecord | undefined> {
-  const names = await storage.list(path);
-  if (names.every((name) => IGNORED_FILE.test(name))) return undefined;
-  if (!names.includes(STUDY_FILE))
-    throw new InputError(`${path} holds files that are not a study's. Choose a new or empty folder.`, {
-      option: "out",
-    });
-  const file = paths.join(path, STUDY_FILE);
-  return decodeStudy(await readJson(storage, file), file);
+export async function readStudyRecord(platform: Platform, path: string): Promise<StoredStudy | undefined> {
+  const place = new Place(platform, path);
+  if (await place.holdsNoRecord()) return undefined;
+  const json = await place.readJson(STUDY_FILE);
+  if (json !== undefined) return openStudy(json, place);
+  throw new InputError(`${path} holds files that are not a study's. Choose a new or empty folder.`, { option: "out" });
 }
 
 /** Several processes may share one, since each run has a lock of its own. */
-export class StudyFolder {
+export class StudyFolder extends Place {
   readonly tasks: Task[];
   /** Shared by all its runs. */
   readonly features: FeatureFolder;
 
   constructor(
-    private readonly platform: Platform,
-    readonly path: string,
-    readonly record: StudyRecord,
+    platform: Platform,
+    path: string,
+    readonly record: StoredStudy,
   ) {
+    super(platform, path);
     this.features = new FeatureFolder(platform, path);
-    this.tasks = Array.from({ length: record.variants.length * record.seeds * record.folds }, (_, at) =>
-      taskOf(at + 1, record),
-    );
+    this.tasks = tasksOf(record);
   }
 
-  /** Records a new study, or what the one here has grown into. */
+  /** Records a new study, or what the one here has grown into. The folder is locked only if there is a change. */
   static async claim(platform: Platform, path: string, proposal: Proposal): Promise<StudyFolder> {
-    const { storage, paths } = platform;
-    const settle = async (): Promise<{ record: StudyRecord; isRecorded: boolean }> => {
+    const grow = async (): Promise<{ folder: StudyFolder; files: [string, string][] }> => {
       const there = await readStudyRecord(platform, path);
-      if (!there) return { record: proposal.record, isRecorded: false };
-      const existing = await new StudyFolder(platform, path, there).asExisting();
-      const { record, obstacles } = await growStudy(existing, proposal);
-      if (obstacles.length === 0) return { record, isRecorded: looseEnds(there) === looseEnds(record) };
-      throw new InputError(
-        `${path} holds a different study:\n${obstacles.map((line) => `  ${line}\n`).join("")}` +
-          `Repeat that study's command to go on with it, or choose another ${option("out")}. A study can only gain variants, seeds and epochs.`,
-      );
+      const record = there ? await new StudyFolder(platform, path, there).grownInto(proposal) : proposal.record;
+      const folder = new StudyFolder(platform, path, withRows(record, proposal.samples.map(rowOf)));
+      const files = await folder.outdated([
+        [SAMPLES_FILE, folder.sampleTable(proposal.samples)],
+        [STUDY_FILE, jsonText(encodeStudy(record))],
+      ]);
+      return { folder, files };
     };
-    const found = await settle();
-    if (found.isRecorded) return new StudyFolder(platform, path, found.record);
-    return storage.withLock(path, async () => {
-      const { record, isRecorded } = await settle();
-      if (!isRecorded) await writeJson(storage, paths.join(path, STUDY_FILE), record);
-      return new StudyFolder(platform, path, record);
+    const found = await grow();
+    if (found.files.length === 0) return found.folder;
+    return platform.storage.withLock(path, async () => {
+      const { folder, files } = await grow();
+      for (const task of folder.tasks) await lengthenRun(folder.runOf(task), folder.variantOf(task).recipe);
+      for (const [name, text] of files) await folder.write(name, text);
+      return folder;
     });
   }
 
+  variantOf(task: Task): StoredStudy["variants"][number] {
+    return this.record.variants[task.variant];
+  }
+
   /** Absent if the study has only one. */
-  seedOf({ variant, repeat }: Task): number | undefined {
-    return this.record.seeds > 1 ? seedOf(this.record.variants[variant].recipe, repeat) : undefined;
+  seedOf(task: Task): number | undefined {
+    return this.record.seeds > 1 ? seedOf(this.variantOf(task).recipe, task.repeat) : undefined;
   }
 
   /** The first seed's runs are those of a study that has no other. */
   runPath(task: Task): string {
     const name = `fold-${task.fold}${task.repeat > 0 ? `-seed-${this.seedOf(task)}` : ""}`;
-    return this.platform.paths.join(this.path, this.record.variants[task.variant].folder, name);
+    return this.pathOf(this.variantOf(task).folder, name);
   }
 
-  /** A fold that was scored after fewer epochs, or with another operating point, has still to be scored again. */
+  /** A fold that was scored with another operating point has still to be scored again. */
   async isFinished(task: Task): Promise<boolean> {
-    const [{ storage }, file] = [this.platform, this.foldFile(task)];
-    if (!(await storage.exists(file))) return false;
-    const [{ decision }, lengths] = [this.record, lengthsOf(this.record.variants[task.variant])];
-    if (!decision && lengths.length === 1) return true;
-    const scored = (await readJson(storage, file)) as { options?: DecisionOptions; epochs?: number } | null;
-    const isWhole = (scored?.epochs ?? lengths[0]) === lengths.at(-1);
-    return isWhole && JSON.stringify(scored?.options) === JSON.stringify(decision);
-  }
-
-  /** The lengths that a run has still to be trained to, in turn. The last is always the recipe's. */
-  async lengthsLeft(task: Task): Promise<number[]> {
-    const lengths = lengthsOf(this.record.variants[task.variant]);
-    const run = await RunFolder.open(this.platform, this.runPath(task));
-    if (!run.record) return lengths;
-    const { recipe } = run.record;
-    const next = recipe.epochs + Number(hasEnded(await run.readLog(), recipe));
-    return lengths.filter((epochs) => epochs >= next || epochs === lengths.at(-1));
-  }
-
-  /** More epochs replace a run's model and its predictions, so those that it has are first copied aside. */
-  async keepShorterRun(task: Task, epochs: number): Promise<void> {
-    const [{ storage, paths }, scores] = [this.platform, this.foldFile(task)];
-    const { record, path, modelPath } = await RunFolder.open(this.platform, this.runPath(task));
-    if (!record || record.recipe.epochs >= epochs || !(await storage.exists(scores))) return;
-    const model = (await storage.list(modelPath)).filter((name) => !IGNORED_FILE.test(name));
-    const copy = paths.join(path, `epochs-${record.recipe.epochs}`);
-    for (const file of [...model.map((name) => paths.join(modelPath, name)), scores])
-      await storage.write(paths.join(copy, paths.parse(file).base), await storage.read(file));
+    const fold = (await this.runOf(task).readJson(FOLD_FILE)) as Partial<FoldRecord> | null | undefined;
+    if (fold === undefined || isOutgrownFold(fold, this.variantOf(task).recipe)) return false;
+    return JSON.stringify(fold?.options) === JSON.stringify(this.record.decision);
   }
 
   /** The numbers of the tasks that are still to do. */
@@ -154,132 +132,77 @@ export class StudyFolder {
     return this.tasks.filter((_, at) => !finished[at]).map(({ number }) => number);
   }
 
-  /** A row for each sample of the fold or held out, in the order of the record's samples and classes. */
+  /** A row for each sample of the fold or held out, in the order of the sample table and the classes. */
   saveFold(task: Task, probabilities: number[][], decision?: Decision): Promise<void> {
-    const samples = this.samplesOf(task);
-    const text = JSON.stringify({
-      format: STUDY_FORMAT,
-      samples,
-      probabilities,
-      options: this.record.decision,
-      decision,
-      epochs: this.record.variants[task.variant].recipe.epochs,
-    });
-    return this.platform.storage.write(this.foldFile(task), `${text}\n`);
+    const [samples, options] = [this.testedBy(task), this.record.decision];
+    const fold: FoldRecord = { format: STUDY_FORMAT, samples, probabilities, options, decision };
+    return this.runOf(task).write(FOLD_FILE, `${JSON.stringify(fold)}\n`);
   }
 
   async checkFinished(): Promise<void> {
-    const { tasks } = this;
-    const left = (await this.outstanding()).length;
-    if (left > 0) {
-      throw new InputError(
-        `${this.path} has finished ${tasks.length - left} of its ${tasks.length} runs. Repeat its study command to finish it.`,
-      );
-    }
+    const [{ length }, left] = [this.tasks, await this.outstanding()];
+    if (left.length === 0) return;
+    throw new InputError(
+      `${this.path} has finished ${length - left.length} of its ${length} runs. Repeat its study command to finish it.`,
+    );
   }
 
-  async read(): Promise<FinishedStudy> {
+  /** `samples` are the study's own, in its order. They say where each image is now. */
+  async readResults(samples?: Sample[]): Promise<FinishedStudy> {
     await this.checkFinished();
     const { record, tasks } = this;
-    const { classes, primary } = record;
-    const folds = await Promise.all(tasks.map((task) => this.readFold(task)));
-    // A variant's folds with one seed are a cross-validation of their own, and one model for the samples held out.
-    const rounds = [...groupBy(folds, ({ task }) => `${task.variant} ${task.repeat}`).values()];
-    const predictions = rounds.flatMap((own) =>
-      own.flatMap((fold) => fold.predictions).sort((a, b) => a.sample - b.sample),
-    );
-    const decisionOf = (some: Fold[]): Decision | undefined =>
-      meanDecision(some.map(({ decision }) => decision));
-    const decisions = new Map(
-      record.variants.map(({ name }, at) => [
-        name,
-        decisionOf(folds.filter(({ task }) => task.variant === at)),
-      ]),
-    );
-    const outcomeOf = (predictions: OutOfFold[]): Outcome => ({
-      predictions,
-      results: studyResults(predictions, classes, { primary, decisions }),
-    });
-    const heldOut = rounds.flatMap((own) => {
-      const rule = ruleOf({ classes, decision: decisionOf(own) });
-      const kept = own.flatMap((fold) => fold.predictions).filter(({ fold }) => fold === HELD_OUT);
-      return meanOverModels(kept).map((each) => ({ ...each, rule }));
-    });
-    return {
-      ...outcomeOf(predictions.filter(({ fold }) => fold !== HELD_OUT)),
-      test: heldOut.length > 0 ? outcomeOf(heldOut) : undefined,
-      record,
-      runs: tasks.map((task) => ({
-        variant: record.variants[task.variant].name,
-        fold: task.fold,
-        seed: this.seedOf(task),
-        path: this.runPath(task),
-      })),
-    };
+    const runs = tasks.map((task) => ({
+      variant: this.variantOf(task).name,
+      fold: task.fold,
+      seed: this.seedOf(task),
+      path: this.runPath(task),
+    }));
+    const folds = await Promise.all(tasks.map((task) => this.readFold(task, samples)));
+    return { ...studyOutcome(record, folds), record, runs };
   }
 
   async saveResults(study: FinishedStudy, outputs: Outputs): Promise<void> {
     const [files, { classes }] = [resultsOfStudy(this.platform.paths, this.path), this.record];
     await outputs.write(files.predictions, predictionsFile(study.predictions, classes));
-    if (study.test)
-      await outputs.write(files.testPredictions, predictionsFile(study.test.predictions, classes));
+    if (study.test) await outputs.write(files.testPredictions, predictionsFile(study.test.predictions, classes));
     await outputs.write(files.metrics, jsonText(metricsFile(study)));
   }
 
-  private async asExisting(): Promise<Existing> {
-    const begunRuns: Existing["begunRuns"] = async () => {
-      const runs = await Promise.all(
-        this.tasks.map((task) => RunFolder.open(this.platform, this.runPath(task))),
-      );
-      return runs.flatMap(({ record }, at) =>
-        record ? { ...this.tasks[at], epochs: record.recipe.epochs } : [],
-      );
+  private async grownInto({ record, samples, dataChange }: Proposal): Promise<StudyRecord> {
+    const hasBegun = await Promise.all(this.tasks.map(async (task) => this.runOf(task).exists(RECIPE_FILE)));
+    const existing = {
+      study: this.record,
+      contents: await this.list(),
+      begun: this.tasks.filter((_, at) => hasBegun[at]),
+      hasPairs: samples.some(({ paired }) => paired),
     };
-    return { record: this.record, contents: await this.platform.storage.list(this.path), begunRuns };
+    const { grown, obstacles } = growStudy(existing, record);
+    if (dataChange) obstacles.push(dataChange);
+    if (obstacles.length === 0) return grown;
+    throw new InputError(
+      `${this.path} holds a different study:\n${obstacles.map((line) => `  ${line}\n`).join("")}` +
+        `Repeat that study's command to go on with it, or choose another ${option("out")}. A study can only gain variants, seeds and epochs.`,
+    );
   }
 
-  private foldFile(task: Task): string {
-    return this.platform.paths.join(this.runPath(task), FOLD_FILE);
+  private runOf(task: Task): Place {
+    return new Place(this.platform, this.runPath(task));
   }
 
-  private samplesOf({ fold }: Task): number[] {
-    return this.record.samples.flatMap((sample, at) => (isTestedIn(fold, sample.fold) ? at : []));
+  private testedBy({ fold }: Task): number[] {
+    return this.record.rows.flatMap((row, at) => (isTestedIn(fold, row.fold!) ? at : []));
   }
 
-  private async readFold(task: Task): Promise<Fold> {
-    const { classes, variants } = this.record;
-    const file = this.foldFile(task);
-    const samples = this.samplesOf(task);
-    const damaged =
-      "does not fit this study. Delete the file, and repeat the study command to score that fold again.";
-    const schema = z.object({
-      format: formatUpTo(STUDY_FORMAT),
-      samples: z.array(z.int(damaged), damaged).refine((found) => found.join() === samples.join(), damaged),
-      probabilities: z
-        .array(z.array(z.number(damaged), damaged).length(classes.length, damaged), damaged)
-        .length(samples.length, damaged),
-      decision: storedDecisionSchema.optional(),
-    });
-    const { probabilities, decision } = validated(schema, await readJson(this.platform.storage, file), file);
-    const [variant, rule] = [variants[task.variant].name, ruleOf({ classes, decision })];
+  private async readFold(task: Task, own?: Sample[]): Promise<ScoredFold> {
+    const [{ classes, rows, modalities }, run] = [this.record, this.runOf(task)];
+    const json = await run.readJson(FOLD_FILE);
+    const { samples, probabilities, decision } = decodeFold(json, run.pathOf(FOLD_FILE), this.testedBy(task), classes.length);
+    const common = { variant: this.variantOf(task).name, seed: this.seedOf(task), rule: ruleOf({ classes, decision }) };
     const predictions = samples.map((sample, at) => {
-      const { label, ...facts } = this.record.samples[sample];
-      return {
-        ...facts,
-        variant,
-        seed: this.seedOf(task),
-        sample,
-        label: classes.indexOf(label),
-        probabilities: probabilities[at],
-        rule,
-      };
+      const { name, group, label, fold } = rows[sample];
+      const image = own ? imageColumns(own[sample][modalities[0]]!) : { image: name };
+      return { ...common, ...image, sample, group, fold: fold!, label: classes.indexOf(label), probabilities: probabilities[at] };
     });
     return { task, predictions, decision };
   }
-}
-
-/** What a record follows: data that has moved, choices that need no training, and growth. */
-function looseEnds({ source, samples, decision, primary, seeds, modalities, variants }: StudyRecord): string {
-  const lengths = variants.map((variant) => [variant.name, variant.folder, lengthsOf(variant)]);
-  return JSON.stringify([source, samples, decision, primary, seeds, modalities, lengths]);
 }

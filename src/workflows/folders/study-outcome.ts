@@ -1,22 +1,18 @@
 // A finished study, and the files that give its results.
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
+import type { StoredStudy } from "../../records/study-record.js";
 import { headline, type Headline } from "../../report/headline.js";
+import type { StudyOutcome } from "../../study/outcomes.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../../study/results.js";
-import { STUDY_FORMAT, type StudyRecord } from "./study-record.js";
 
-export interface Outcome {
-  /** Variant by variant, seed by seed, and then in the data set's order. */
-  predictions: OutOfFold[];
-  results: StudyResults;
-}
+/** Of metrics.json, whose keys have only ever been added to. */
+const METRICS_FORMAT = 1;
 
-export interface FinishedStudy extends Outcome {
-  record: StudyRecord;
+export interface FinishedStudy extends StudyOutcome {
+  record: StoredStudy;
   /** In the order of the tasks. Each `path` is a run's folder, with its recipe.json, log.jsonl and model. */
   runs: { variant: string; fold: number; seed?: number; path: string }[];
-  /** Of the samples held out, by each variant's models together. */
-  test?: Outcome;
 }
 
 /** `first` are the columns before the image's. A model that may abstain adds its `answer`, several seeds theirs, and films `time`. */
@@ -59,7 +55,7 @@ export interface StudyMetrics extends Omit<StudyResults, "variants"> {
 export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
   const { classes, variants, comparisons, primary, ranking, seeds } = results;
   return {
-    format: STUDY_FORMAT,
+    format: METRICS_FORMAT,
     classes,
     variants: variants.map(({ curves, ...variant }) => ({
       ...variant,

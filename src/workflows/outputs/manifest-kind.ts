@@ -5,7 +5,7 @@ import type { Platform } from "../platform.js";
 import type { OutputKind } from "./outputs.js";
 
 /** What `check` finds out for itself, and so may add to a manifest of the same data. */
-const INFERRED_COLUMNS = ["group", "split"];
+const INFERRED_COLUMNS = ["group", "split", "image_hash", "paired_hash"];
 
 /**
  * A file with no receipt, as from another computer, counts if it says just what its `replacement` says. Until the

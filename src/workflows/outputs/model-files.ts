@@ -6,10 +6,10 @@ import { readStudyRecord, StudyFolder } from "../folders/study-folder.js";
 import type { Platform } from "../platform.js";
 
 const OF_A_MODEL = /^(preprocessor_)?config\.json$|\.index\.json$/;
-const OF_A_RUN = /^(recipe\.json|log\.jsonl)$/;
+const OF_A_RUN = /^(recipe\.json|samples\.csv|log\.jsonl)$/;
 const FOLDERS_OF_A_RUN = /^(model|teachers|epochs-\d+)$/;
 const OF_A_TEST = ["test.json", "test-predictions.csv"];
-const OF_A_STUDY = ["study.json", "metrics.json", "predictions.csv", "test-predictions.csv"];
+const OF_A_STUDY = ["study.json", "samples.csv", "metrics.json", "predictions.csv", "test-predictions.csv"];
 
 /** A model that is part of a run or a study brings all of that. Some of the paths may not exist. */
 export async function filesOfModel(platform: Platform, reference: string): Promise<string[]> {

@@ -2,8 +2,9 @@
 import { z } from "zod";
 import type { Dataset } from "../../data/dataset.js";
 import { inspect, type Inspection, type InspectOptions, refuseIfAny } from "../../data/inspect.js";
-import { NEWEST_RULES, readingSchema } from "../../data/reading.js";
+import { readingSchema } from "../../data/reading.js";
 import { counted } from "../../phrases.js";
+import { mapPaths, type DataSource } from "../../records/source.js";
 import type { Platform } from "../platform.js";
 import { type Job, pathsOption } from "./job.js";
 
@@ -27,43 +28,26 @@ export const modalityOption = z
   .default("image")
   .meta({ section: "Reading data", value: "column", help: "which image of each sample to use" });
 
-/** Where data is and how to read it, as runs and studies record it. */
-export const sourceSchema = z.object({
-  paths: z.array(z.string()),
-  rules: z.int().min(1).max(NEWEST_RULES).default(1).optional(),
-  ...readingSchema.shape,
-});
-
-export type DataSource = z.infer<typeof sourceSchema>;
-
 export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeof dataOptions>>): DataSource {
-  return { paths: data, rules: NEWEST_RULES, ...readingSchema.parse({ ...others, columns: column }) };
+  return { paths: data, ...readingSchema.parse({ ...others, columns: column }) };
 }
 
-/** The source for work that may have begun. It keeps its rules, and with no `home` it is of a release that read only still images. */
-export function sourceToResume(
-  source: DataSource,
-  begun?: { source?: DataSource; home?: string },
-): DataSource {
-  if (!begun) return source;
-  const stillsOnly = begun.home === undefined || begun.source?.stillsOnly;
-  return { ...source, rules: begun.source?.rules ?? 1, ...(stillsOnly && { stillsOnly }) };
+/** A recorded way of reading, for these paths, with the options that were given in place of its own. */
+export function overRecorded(given: DataSource, recorded: DataSource): DataSource {
+  const said = Object.entries(given).filter(([, value]) => value !== undefined);
+  return { ...recorded, ...Object.fromEntries(said) };
+}
+
+/** Work that has begun needs no option repeated for the same DATA. Another sheet may need other options. */
+export function sourceToResume(platform: Platform, given: DataSource, begun?: { source: DataSource }): DataSource {
+  if (!begun) return given;
+  const [now, before] = [given, begun.source].map((source) => resolveSource(platform, source).paths.join());
+  return now === before ? overRecorded(given, begun.source) : { ...given, verbatim: begun.source.verbatim };
 }
 
 /** The same source, from any working folder. */
 export function resolveSource({ paths }: Platform, source: DataSource): DataSource {
   return mapPaths(source, (path) => paths.resolve(path));
-}
-
-export function mapPaths(source: DataSource, change: (path: string) => string): DataSource {
-  const { join, root, masks } = source;
-  return {
-    ...source,
-    paths: source.paths.map(change),
-    join: join?.map(change),
-    root: root && change(root),
-    masks: masks && change(masks),
-  };
 }
 
 /** Which images of each sample are wanted, and which views of them. */

@@ -1,4 +1,5 @@
 // The options of an operating point, and the steps that fit one to a run's validation groups.
+import { bySplit } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import {
   asksForDecision,
@@ -74,7 +75,7 @@ export async function withDecision(
     );
   }
   const { own } = await findOwnData(bench.job, runData(run.path, run.record));
-  const cases = await scoreFiles({ ...bench, modality: run.record.recipe.modality }, [plain], own.validation);
+  const cases = await scoreFiles({ ...bench, modality: run.record.recipe.modality }, [plain], bySplit(own).validation);
   return { ...plain, decision: fitDecision(cases, plain.classes, options) };
 }
 

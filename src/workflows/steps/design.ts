@@ -11,13 +11,15 @@ import { amendRecipe, parseRecipe, RECIPES, recipeSchema, type Recipe } from "..
 import type { DataNeeds } from "./data.js";
 import type { Job } from "./job.js";
 
-const overridesSchema = z.object(asChanges(recipeSchema.omit({ format: true, architecture: true }).shape));
+export const DEFAULT_RECIPE: string = "cpc-trans";
+
+const overridesSchema = z.object(asChanges(recipeSchema.omit({ format: true, architecture: true, extendedFrom: true }).shape));
 
 /** A recipe, and any of its fields to override. */
 export const recipeOptions = {
   recipe: z
     .union([z.string(), z.record(z.string(), z.unknown())], "must be a name, a file or an object")
-    .default("cpc-trans")
+    .default(DEFAULT_RECIPE)
     .meta({ value: "name|file", help: `${[...RECIPES.keys()].join(", ")}, or a JSON file` }),
   arch: z
     .string()
@@ -31,6 +33,12 @@ export const recipeOptions = {
 };
 
 export type RecipeRequest = z.output<z.ZodObject<typeof recipeOptions>>;
+
+/** Work that has begun goes on with its own recipe, unless the request names another. Its other options still apply. */
+export function onRecipeOf<Request extends RecipeRequest>(request: Request, begun?: Recipe | string): Request {
+  if (!begun || request.recipe !== DEFAULT_RECIPE) return request;
+  return { ...request, recipe: typeof begun === "string" ? begun : { ...begun, extendedFrom: undefined, run: {} } };
+}
 
 /** With `onMissingStart`, the recipe's own starting model is optional. */
 export async function readDesign(

@@ -1,83 +1,79 @@
 // What a model and its ancestors have seen, and keeping a new run's held-out groups clear of it.
 import type { Sample } from "../../data/dataset.js";
+import { rowOf } from "../../data/sample-table.js";
 import { splitSamples, type Barred, type Splits } from "../../data/splits/splits.js";
 import { InputError } from "../../errors.js";
-import {
-  contactsWith,
-  findLeaks,
-  hashSplits,
-  leakWarnings,
-  splitsByHash,
-  type Contact,
-  type Lineage,
-} from "../../evaluate/lineage.js";
+import { contactsWith, findLeaks, hasSeenAny, joinExposures, leakWarnings, type Contact, type Exposure } from "../../evaluate/leaks.js";
 import { isLocalModel } from "../../models/start.js";
 import { counted } from "../../phrases.js";
+import type { Search, StoredRun } from "../../records/run-record.js";
 import type { Plan } from "../../train/plan.js";
 import type { Recipe } from "../../train/recipe.js";
 import { findRun } from "../folders/report-records.js";
-import type { RunRecord } from "../folders/run-record.js";
 import type { Job } from "./job.js";
 import { findOwnData, runData, unlessRefused } from "./recorded-data.js";
 
-/** What these models have seen. One that is no run's adds nothing. */
-export async function lineageOf(job: Job, ...references: string[]): Promise<Lineage> {
-  const lineages: Lineage[] = [];
-  for (const reference of references.filter(isLocalModel)) lineages.push(await readLineage(job, reference));
-  return lineages.flat();
+/** What these models have seen, and those that they started from. One that is no run's adds nothing. */
+export async function exposureOfModels(job: Job, ...references: string[]): Promise<Exposure> {
+  const exposures: Exposure[] = [];
+  for (const reference of references.filter(isLocalModel)) {
+    const run = await findRun(job.platform, reference);
+    if (!run) continue;
+    const search = searchFor(job, run.path, run.record);
+    const own = await run.record.exposure(search);
+    if (!own) job.note(`${reference} does not record which images it learnt from, so a leak from it would go unseen.`);
+    exposures.push(...(own ? [own] : []), await run.record.inherited(search));
+  }
+  return joinExposures(exposures);
 }
 
-export function ancestryOf(job: Job, { init }: Recipe): Promise<Lineage> {
-  return lineageOf(job, ...[init].flat());
+export function exposureOfStart(job: Job, { init }: Recipe): Promise<Exposure> {
+  return exposureOfModels(job, ...[init].flat());
 }
 
-/** A run from before splits were stored has them drawn again from its data. */
-async function readLineage(job: Job, reference: string): Promise<Lineage> {
-  const run = await findRun(job.platform, reference);
-  if (!run) return [];
-  const { path, record } = run;
-  if (record.lineage) return record.lineage;
-  const found = await unlessRefused(findOwnData(job, runData(path, record)));
-  if (found) return [await hashSplits(found.own), ...(await ancestryOf(job, record.recipe))];
-  job.note(`${reference} does not record which images it learnt from, so a leak from it would go unseen.`);
-  return [];
+/** What a run's starting model had seen when the run began. */
+export function inheritedBy(job: Job, folder: string, run: StoredRun): Promise<Exposure> {
+  return run.inherited(searchFor(job, folder, run));
 }
 
-export async function leaksInto(samples: Sample[], lineage: Lineage, noun?: string): Promise<string[]> {
-  return leakWarnings(await findLeaks(lineage, samples), samples.length, noun);
+function searchFor(job: Job, folder: string, run: StoredRun): Search {
+  return {
+    ownSamples: async () => (await unlessRefused(findOwnData(job, runData(folder, run))))?.own,
+    exposureOfStart: () => exposureOfStart(job, run.recipe),
+  };
+}
+
+export async function leaksInto(samples: Sample[], seen: Exposure, noun?: string): Promise<string[]> {
+  return leakWarnings(await findLeaks(seen, samples.map(rowOf)), samples.length, noun);
 }
 
 /** The validation groups are meant to choose the epoch, so only training on them is a leak. */
-export async function leaksIntoValidation(samples: Sample[], lineage: Lineage): Promise<string[]> {
-  const { train } = await findLeaks(lineage, samples);
+export async function leaksIntoValidation(samples: Sample[], seen: Exposure): Promise<string[]> {
+  const { train } = await findLeaks(seen, samples.map(rowOf));
   return leakWarnings({ train, validation: { images: 0, byGroup: 0 } }, samples.length, "validation image");
 }
 
-/**
- * Draws the held-out groups from those that the starting model has not seen, as far as the data allows, and notes
- * what leaks remain. A run that has begun keeps its splits.
- */
-export async function clearOf(ancestry: Lineage, plan: Plan, begun?: RunRecord): Promise<Plan> {
-  const { samples } = plan.dataset;
-  const stored = begun?.lineage && (await splitsByHash(samples, begun.lineage[0]));
-  const splits = stored ?? (begun || ancestry.length === 0 ? plan.splits : await drawClear(plan, ancestry));
+/** Draws the held-out groups from those that the starting model has not seen, where the data allows, and notes what leaks remain. */
+export async function clearOf(inherited: Exposure, plan: Plan): Promise<Plan> {
+  if (!hasSeenAny(inherited)) return plan;
+  const splits = await drawClear(plan, inherited);
   const planned = new Set([...plan.splits.validation, ...plan.splits.test]);
   const moved = splits.train.filter((sample) => planned.has(sample)).length;
   const notes = [
-    ...(moved > 0 && ancestry.length > 0
+    ...(moved > 0
       ? [
           `The starting model has seen some of this data, so other groups are held out in place of ${counted(moved, "image")}.`,
         ]
       : []),
-    ...(await leaksIntoValidation(splits.validation, ancestry)),
-    ...(await leaksInto(splits.test, ancestry, "test image")),
+    ...(await leaksIntoValidation(splits.validation, inherited)),
+    ...(await leaksInto(splits.test, inherited, "test image")),
   ];
   return { ...plan, splits, notes: [...plan.notes, ...notes] };
 }
 
-async function drawClear({ dataset: { samples }, recipe, splits }: Plan, ancestry: Lineage): Promise<Splits> {
-  const trained = await contactsWith(ancestry, "train", samples);
-  const validated = await contactsWith(ancestry, "validation", samples);
+async function drawClear({ dataset: { samples }, recipe, splits }: Plan, inherited: Exposure): Promise<Splits> {
+  const trained = await contactsWith(inherited.train, samples.map(rowOf));
+  const validated = await contactsWith(inherited.validation, samples.map(rowOf));
   // From the strictest. Two hospitals may both number their patients from 1, so names are the first to give way.
   const bars = (...contacts: Contact[][]): Set<string>[] =>
     [["image", "group"], ["image"], []].map((kinds: (string | undefined)[]) => {

@@ -1,21 +1,19 @@
 // From a study's or a run's folder to what its report shows.
-import type { Sample } from "../../data/dataset.js";
 import { columnValues } from "../../data/labels.js";
+import { bySplit, rowOf } from "../../data/sample-table.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
-import { hashSplits, type Lineage } from "../../evaluate/lineage.js";
+import { exposureOf, hasSeenAny, joinExposures, type Exposure } from "../../evaluate/leaks.js";
 import { asksForDecision } from "../../evaluate/operating-point.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Findings, ScoredSet, Variant } from "../../report/findings.js";
-import type { Recipe } from "../../train/recipe.js";
 import { isFinished } from "../../train/run.js";
 import { readClassifiers, readRun, variantOf } from "../folders/report-records.js";
 import { readStudy } from "../folders/study-folder.js";
-import type { StudyRecord } from "../folders/study-record.js";
 import { withDecision } from "./decision.js";
 import type { Job } from "./job.js";
-import { ancestryOf, leaksInto, leaksIntoValidation, lineageOf } from "./leaks.js";
+import { exposureOfModels, inheritedBy, leaksInto, leaksIntoValidation } from "./leaks.js";
 import type { ReportData } from "./report-data.js";
 import { Scorer, type Contender, type ReportSettings } from "./report-scorer.js";
 
@@ -37,7 +35,7 @@ export function findingsOf(
 async function runFindings(
   job: Job,
   device: Device,
-  data: ReportData & { kind: "run" },
+  data: ReportData,
   settings: ReportSettings,
 ): Promise<Found> {
   const { folder, internal, external } = data;
@@ -45,35 +43,36 @@ async function runFindings(
   const { recipe, log } = run;
   const bench = { job, device, modality: recipe.modality };
   const model = await withDecision(bench, folder, await job.readModel(folder), settings);
-  const lineage = await lineageOf(job, folder);
+  const seen = await exposureOfModels(job, folder);
   const contender = { variant: variantOf("Model", [run], [model]), models: [model] };
   const scorer = new Scorer(job, device, folder, [contender], model.classes, settings);
 
   const finished = isFinished(log, recipe);
-  const common = commonFindings(data, [contender.variant], lineage.length > 1);
+  const common = commonFindings(data, [contender.variant], hasSeenAny(await inheritedBy(job, folder, run)));
   if (!finished)
     common.cautions.push(`This run is unfinished: it has done ${log.length} of its ${recipe.epochs} epochs.`);
   const outside = external && {
     ...external,
-    ...(await scorer.score(external.samples, await leaksInto(external.samples, lineage))),
+    ...(await scorer.score(external.samples, await leaksInto(external.samples, seen))),
   };
   // The test groups stay unseen until training is over.
   const parts = finished ? (["test", "validation"] as const) : (["validation"] as const);
-  const kind = parts.find((part) => internal?.own[part].length);
+  const splits = bySplit(internal?.own ?? []);
+  const kind = parts.find((part) => splits[part].length > 0);
   if (!internal || !kind) {
     if (outside) return { ...common, ...(await scorer.alone(outside)) };
-    return { ...common, samples: internal!.data.samples, basis: { kind: "nothing", splits: internal!.own } };
+    return { ...common, samples: internal!.data.samples, basis: { kind: "nothing", splits } };
   }
 
-  const samples = internal.own[kind];
+  const samples = splits[kind];
   const leaks = await (kind === "test"
-    ? leaksInto(samples, lineage, "test image")
-    : leaksIntoValidation(samples, lineage));
+    ? leaksInto(samples, seen, "test image")
+    : leaksIntoValidation(samples, seen));
   const set = await scorer.score(samples, leaks);
   return {
     ...common,
     samples: internal.data.samples,
-    basis: { kind, splits: internal.own },
+    basis: { kind, splits },
     scored: { ...set, closeUps: await scorer.closeUps(set.predictions, samples) },
     external: outside,
   };
@@ -82,7 +81,7 @@ async function runFindings(
 async function studyFindings(
   job: Job,
   device: Device,
-  data: ReportData & { kind: "study" },
+  data: ReportData,
   settings: ReportSettings,
 ): Promise<Found> {
   const { folder, internal, external } = data;
@@ -91,39 +90,41 @@ async function studyFindings(
       `Each fold of a study has an operating point of its own. Repeat the study with ${option("positive")} and ${option("threshold")}: nothing is trained again.`,
     );
   }
-  const { record, runs, test, ...folds } = await readStudy(job.platform, folder, settings);
+  const { record, runs, test, ...folds } = await readStudy(job.platform, folder, settings, internal?.own);
   const contenders: Contender[] = [];
-  const lineages: Lineage[] = [];
+  const starts: Exposure[] = [];
   for (const { name } of record.variants) {
     const paths = runs.filter(({ variant }) => variant === name).map(({ path }) => path);
     const own = await Promise.all(paths.map((path) => readRun(job.platform, path)));
     const models = await readClassifiers(job, paths);
     contenders.push({ variant: { ...variantOf(name, own, models), seeds: folds.results.seeds }, models });
-    for (const { lineage, recipe } of own)
-      lineages.push(lineage ?? (await lineageOfOldFold(job, record, recipe, internal?.own)));
+    starts.push(await inheritedBy(job, paths[0], own[0]));
   }
   const scorer = new Scorer(job, device, folder, contenders, record.classes, {
     ...settings,
     primary: folds.results.primary,
   });
-  const ancestry = lineages.flatMap((lineage) => lineage.slice(1));
+  const inherited = joinExposures(starts);
+  // Between them, the folds trained on every sample that was not held out.
+  const trained = (internal?.own.map(rowOf) ?? record.rows).filter(({ fold }) => fold !== HELD_OUT);
+  const seen = joinExposures([inherited, await exposureOf(trained.map((row) => ({ ...row, split: "train" })))]);
   const common = commonFindings(
     data,
     contenders.map(({ variant }) => variant),
-    ancestry.length > 0,
+    hasSeenAny(inherited),
   );
   const outside = external && {
     ...external,
-    ...(await scorer.score(external.samples, await leaksInto(external.samples, lineages.flat()))),
+    ...(await scorer.score(external.samples, await leaksInto(external.samples, seen))),
   };
   if (!internal) return { ...common, ...(await scorer.alone(outside!)) };
 
   const samples = internal.own;
-  const sampleFolds = record.samples.map(({ fold }) => fold);
+  const sampleFolds = samples.map(({ fold }) => fold!);
   const setOf = async (outcome: typeof folds, heldOut: boolean): Promise<ScoredSet> => {
     const scored = samples.filter((_, at) => (sampleFolds[at] === HELD_OUT) === heldOut);
     const subgroups = scorer.subgroups(outcome.predictions, samples);
-    return { ...outcome, subgroups, leaks: await leaksInto(scored, ancestry) };
+    return { ...outcome, subgroups, leaks: await leaksInto(scored, inherited) };
   };
   return {
     ...common,
@@ -136,17 +137,6 @@ async function studyFindings(
     },
     external: outside,
   };
-}
-
-/** A study from before splits were stored: together, its folds learnt from all that was not held out. */
-async function lineageOfOldFold(
-  job: Job,
-  record: StudyRecord,
-  recipe: Recipe,
-  samples: Sample[] = [],
-): Promise<Lineage> {
-  const train = samples.filter((_, at) => record.samples[at].fold !== HELD_OUT);
-  return [await hashSplits({ train, validation: [], test: [] }), ...(await ancestryOf(job, recipe))];
 }
 
 function commonFindings(

@@ -15,9 +15,7 @@ export async function movesToCard(
 ): Promise<boolean> {
   const { record } = folder;
   if (!record || device.adapter.software || core !== "auto") return false;
-  // Older records do not say, but only a software adapter chose the wide core by itself.
-  const onSoftware = record.software ?? record.kernels.core === "wide";
-  return onSoftware && !isFinished(await folder.readLog(), record.recipe);
+  return record.software && !isFinished(await folder.readLog(), record.recipe);
 }
 
 /**

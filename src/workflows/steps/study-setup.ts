@@ -1,28 +1,30 @@
 // All that a study settles and checks before any training.
 import { distinct } from "../../collections.js";
-import { imageColumns, type Dataset, type Modality, type Sample } from "../../data/dataset.js";
+import type { Dataset, Modality, Sample } from "../../data/dataset.js";
 import { foldsBesideTest, HELD_OUT } from "../../data/splits/folds.js";
-import { counted, countedInGroups, listed } from "../../phrases.js";
 import { InputError, option } from "../../errors.js";
-import { sampleHashes } from "../../evaluate/lineage.js";
 import { asksForDecision, decisionSchema } from "../../evaluate/operating-point.js";
-import { digestOfModel, homeOf } from "../folders/run-record.js";
-import type { Proposal } from "../folders/study-growth.js";
-import { freeFolder, STUDY_FORMAT, type RecordedVariant, type StudyRecord } from "../folders/study-record.js";
 import { definitionOf } from "../../models/families.js";
-import { objectiveOf } from "../../train/objectives/index.js";
+import { counted, countedInGroups } from "../../phrases.js";
+import { digestOfModel } from "../../records/run-record.js";
+import type { DataSource } from "../../records/source.js";
+import type { StoredStudy } from "../../records/study-record.js";
+import { checkPairs, freeFolder, sharedSeed, type Variant } from "../../study/study.js";
 import { modalitiesOf, planFold } from "../../study/tasks.js";
+import { settingChanges } from "../../train/recipe.js";
+import { Place } from "../folders/place.js";
+import type { Proposal } from "../folders/study-folder.js";
 import type { StudyRequest } from "../study.js";
-import { openDataset, resolveSource, type DataSource } from "./data.js";
+import { openDataset, resolveSource } from "./data.js";
 import { checkDecisionFor } from "./decision.js";
-import { needsOf } from "./design.js";
+import { DEFAULT_RECIPE, needsOf } from "./design.js";
 import type { Job } from "./job.js";
-import { listData } from "./recorded-data.js";
 import type { VariantDesign } from "./study-variants.js";
 
 /** The study's data, decoded for one variant at a time, since variants may differ in image size. */
 export class StudyData {
   private open?: { key: string; dataset: Dataset };
+  private study?: StoredStudy;
   readonly modalities: Modality[];
 
   /** A study that has begun goes on reading the images that it read. */
@@ -30,7 +32,7 @@ export class StudyData {
     private readonly job: Job,
     readonly source: DataSource,
     readonly designs: VariantDesign[],
-    earlier?: StudyRecord,
+    earlier?: StoredStudy,
   ) {
     this.modalities = modalitiesOf(designs, earlier?.modalities);
   }
@@ -39,19 +41,25 @@ export class StudyData {
   async of(variant: number): Promise<Dataset> {
     const needs = { ...needsOf(this.designs[variant]), modalities: this.modalities };
     const key = JSON.stringify(needs);
-    if (this.open?.key === key) return this.open.dataset;
+    if (this.open?.key !== key) {
+      await this.close();
+      this.open = { key, dataset: await openDataset(this.job, this.source, needs) };
+    }
+    return this.any();
+  }
 
-    const fingerprint = this.open?.dataset.fingerprint;
-    await this.close();
-    this.open = { key, dataset: await openDataset(this.job, this.source, needs) };
-    if (fingerprint && fingerprint !== this.open.dataset.fingerprint)
-      throw new InputError("The data changed while the study ran. Put it back, and repeat the command.");
-    return this.open.dataset;
+  /** From now on, the samples come in this study's order, with their folds. */
+  follow(study: StoredStudy): void {
+    this.study = study;
   }
 
   /** For work that needs the samples, and no variant's pictures. */
   async any(): Promise<Dataset> {
-    return this.open?.dataset ?? this.of(0);
+    if (!this.open) return this.of(0);
+    const { dataset } = this.open;
+    const samples = this.study ? await this.study.find(dataset.samples) : dataset.samples;
+    if (samples) return { ...dataset, samples };
+    throw new InputError("The data changed while the study ran. Put it back, and repeat the command.");
   }
 
   async close(): Promise<void> {
@@ -65,60 +73,62 @@ export async function proposeStudy(
   { source, designs, modalities }: StudyData,
   dataset: Dataset,
   request: StudyRequest,
-  earlier?: StudyRecord,
+  earlier?: StoredStudy,
 ): Promise<Proposal> {
-  const { samples } = dataset;
   const decision = asksForDecision(request) ? decisionSchema.parse(request) : earlier?.decision;
-  const hashes = await sampleHashes(samples);
-  const seed = sharedSeed(designs);
-  const hasPairs = samples.some(({ paired }) => paired);
-  for (const design of designs) checkPairs(design, samples);
+  const seed = sharedSeed(designs.map(({ recipe }) => recipe));
+  for (const { entry, recipe } of designs) {
+    const namesObjective = entry?.parts.some(({ field }) => field === "alignment") ?? false;
+    if (entry) checkPairs(entry.text, recipe, namesObjective, dataset.samples);
+  }
   // Only the option counts: a recipe's own test fraction is for single runs.
-  const test = request.test ?? 0;
-  const folds = foldsBesideTest(samples, { folds: request.folds, test, seed });
+  const [{ folds, seeds }, test] = [request, request.test ?? 0];
+  const own = await earlier?.find(dataset.samples);
+  const keepsFolds = own && earlier!.folds === folds && earlier!.test === test;
+  const samples = keepsFolds ? own : inFolds(dataset.samples, { folds, test, seed });
   // A fold that cannot be planned is refused now, not hours from now.
   for (const design of designs)
-    for (let fold = 1; fold <= request.folds; fold++)
-      checkDecisionFor(planFold(design, dataset, folds, fold), decision ?? {});
+    for (let fold = 1; fold <= folds; fold++)
+      checkDecisionFor(planFold(design, { ...dataset, samples }, fold), decision ?? {});
 
-  const variants: RecordedVariant[] = [];
+  const variants: Variant[] = [];
   for (const design of designs) {
-    const name = design.entry?.name ?? ownName(design, hasPairs);
+    const name = design.entry?.name ?? ownName(design, samples.some(({ paired }) => paired));
     variants.push({
       name,
+      folder: freeFolder(name, variants.map(({ folder }) => folder)),
       start: await digestOfModel(design.start),
       recipe: { ...design.recipe, test: 0 },
-      folder: freeFolder(
-        name,
-        variants.map(({ folder }) => folder),
-      ),
       namedAfterFile: design.entry?.namedAfterFile || undefined,
     });
   }
   const record = {
-    format: STUDY_FORMAT,
     source: resolveSource(job.platform, source),
+    home: new Place(job.platform, request.out).home,
     modalities,
-    data: dataset.fingerprint,
     classes: dataset.classes,
-    folds: request.folds,
+    folds,
     test,
-    seeds: request.seeds,
+    seeds,
     variants,
-    samples: samples.map((sample, at) => ({
-      ...imageColumns(sample[modalities[0]]!),
-      group: sample.group,
-      label: sample.label,
-      fold: folds[at],
-      hash: hashes[at],
-    })),
-    home: homeOf(job.platform, request.out),
+    shorter: [],
+    defaultRecipe: earlier?.defaultRecipe ?? DEFAULT_RECIPE,
     decision,
     primary: request.primary ?? earlier?.primary,
   };
-  const readsMore = earlier && earlier.modalities.length < modalities.length;
-  const former = readsMore ? await listData(job, source, earlier.modalities) : undefined;
-  return { record, hasPairs, formerData: former?.fingerprint };
+  if (!earlier) return { record, samples };
+  const [was, is] = [earlier.source, source].map(({ bitDepth }) => ({ bitDepth }));
+  if (own) return { record, samples, dataChange: settingChanges(was, is)[0] };
+  const dataChange =
+    earlier.modalities.length < modalities.length
+      ? "a new variant reads images that the study did not, and they change its groups, as copies in two groups do"
+      : "the data has other images, labels, groups or boxes";
+  return { record, samples, dataChange };
+}
+
+function inFolds(samples: Sample[], options: Parameters<typeof foldsBesideTest>[1]): Sample[] {
+  const folds = foldsBesideTest(samples, options);
+  return samples.map((sample, at) => ({ ...sample, fold: folds[at] }));
 }
 
 function ownName({ architecture, recipe }: VariantDesign, hasPairs: boolean): string {
@@ -126,35 +136,9 @@ function ownName({ architecture, recipe }: VariantDesign, hasPairs: boolean): st
   return hasPairs ? recipe.alignment : "none";
 }
 
-/** It draws the folds, and pairs the variants' runs. */
-function sharedSeed(designs: VariantDesign[]): number {
-  const seeds = distinct(designs.map(({ recipe }) => recipe.seed));
-  if (seeds.length === 1) return seeds[0];
-  throw new InputError(
-    `The variants' recipes have the seeds ${listed(seeds.map(String))}, and a study draws its folds from one. Pass ${option("seed", seeds[0])}.`,
-  );
-}
-
-function checkPairs({ entry, recipe }: VariantDesign, samples: Sample[]): void {
-  if (!entry) return;
-  const [variant, lone] = [option("compare", entry.text), samples.filter(({ paired }) => !paired)];
-  // An alignment with nothing to align would train the same model again under another name.
-  const aligns = entry.parts.some(({ field }) => field === "alignment") && objectiveOf(recipe).needsPairs;
-  if (aligns && lone.length === samples.length) {
-    throw new InputError(
-      `${variant} aligns paired images, and the data has none. Add a "paired" column, or compare architectures.`,
-    );
-  }
-  if (recipe.modality === "paired" && lone.length > 0) {
-    throw new InputError(
-      `${variant} classifies the paired images, and ${lone[0].origin} has none. All variants need the same samples, so leave out those with no pair.`,
-    );
-  }
-}
-
-export function announceStudy(job: Job, record: StudyRecord, { samples, warnings }: Dataset): void {
+export function announceStudy(job: Job, record: StoredStudy, { samples, warnings }: Dataset): void {
   const sizeOf = (heldOut: boolean): string => {
-    const part = record.samples.filter(({ fold }) => (fold === HELD_OUT) === heldOut);
+    const part = record.rows.filter(({ fold }) => (fold === HELD_OUT) === heldOut);
     return countedInGroups(part, "sample");
   };
   const seeds = record.seeds > 1 ? ` with ${record.seeds} seeds` : "";
@@ -162,17 +146,9 @@ export function announceStudy(job: Job, record: StudyRecord, { samples, warnings
     `Study: ${counted(record.variants.length, "variant")}${seeds} on ${record.folds} folds of ${sizeOf(false)}`,
   );
   if (record.test > 0) job.status(`Held out for a last test: ${sizeOf(true)}`);
-  job.note(...warnings, ...distinct(record.variants.flatMap(scheduleNote)));
+  job.note(...warnings);
   if (record.test === 0 && distinct(samples.map(({ split }) => split ?? "train")).length > 1)
     job.note(
       `A study draws its own folds from all of the data's splits. With ${option("test")}, it holds the test part out.`,
     );
-}
-
-function scheduleNote({ recipe, extendedFrom }: RecordedVariant): string[] {
-  if (!extendedFrom || recipe.schedule === "constant") return [];
-  return [
-    `The runs were planned for ${counted(extendedFrom[0], "epoch")}, so their learning rate falls over those and then rises again. ` +
-      `New runs do the same. For one unbroken schedule of ${recipe.epochs} epochs, choose another ${option("out")}.`,
-  ];
 }

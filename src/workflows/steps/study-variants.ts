@@ -3,11 +3,12 @@ import { InputError, option } from "../../errors.js";
 import { ARCHITECTURE_NAMES, parseArchitecture } from "../../models/families.js";
 import { CONFIG_FILE } from "../../models/io/model.js";
 import { isLocalModel } from "../../models/start.js";
+import type { Study } from "../../study/study.js";
 import type { Design } from "../../train/design.js";
 import { OBJECTIVES } from "../../train/objectives/index.js";
 import { RECIPES } from "../../train/recipe.js";
 import type { Platform } from "../platform.js";
-import { readDesign, recipeOptions, type RecipeRequest } from "./design.js";
+import { onRecipeOf, readDesign, recipeOptions, type RecipeRequest } from "./design.js";
 import type { Job } from "./job.js";
 
 export interface VariantDesign extends Design {
@@ -47,13 +48,17 @@ const MODEL_FILE = /^(model\.safetensors|config\.json)$/;
 export async function readDesigns(
   job: Job,
   request: RecipeRequest & { compare?: string[] },
+  earlier?: Study,
 ): Promise<VariantDesign[]> {
-  if (!request.compare) return [await readDesign(job, request)];
+  const { variants = [], defaultRecipe } = earlier ?? {};
+  const only = variants.length === 1 ? variants[0] : undefined;
+  if (!request.compare) return [await readDesign(job, onRecipeOf(request, only?.recipe ?? defaultRecipe))];
   const entries = await readEntries(job.platform, request.compare);
   refuseUnusedOptions(request, entries);
   const designs: VariantDesign[] = [];
   for (const entry of entries) {
-    const design = await readDesign(job, { ...request, ...optionsOf(entry) }).catch((cause: Error) => {
+    const begun = variants.find(({ name }) => name === entry.name)?.recipe ?? defaultRecipe;
+    const design = await readDesign(job, { ...onRecipeOf(request, begun), ...optionsOf(entry) }).catch((cause: Error) => {
       throw cause instanceof InputError ? misread(entry, cause) : cause;
     });
     designs.push({ ...design, entry });

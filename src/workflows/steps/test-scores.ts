@@ -6,7 +6,7 @@ import { testScoresSchema, type TestScores } from "../../report/card-scores.js";
 import { readJson } from "../folders/json-files.js";
 import { findRun } from "../folders/report-records.js";
 import { RunFolder } from "../folders/run-folder.js";
-import { digestOfModel } from "../folders/run-record.js";
+import { digestOfModel } from "../../records/run-record.js";
 import type { Platform } from "../platform.js";
 import { isSameDecision } from "./decision.js";
 

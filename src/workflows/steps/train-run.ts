@@ -1,19 +1,21 @@
 // One run, from its plan to its folder: what `train` does once, and `study` for each variant and fold.
 import { z } from "zod";
+import { withSplits } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
-import type { Lineage } from "../../evaluate/lineage.js";
+import type { Exposure } from "../../evaluate/leaks.js";
 import type { Device } from "../../gpu/device.js";
 import { DeviceLostError } from "../../gpu/failures.js";
 import { describeArchitecture } from "../../models/layout.js";
 import { counted } from "../../phrases.js";
+import { digestOfModel, type RunRecord } from "../../records/run-record.js";
 import type { EpochLog } from "../../train/checkpoint.js";
 import { hasFixedFeatures, needsWholeBatch } from "../../train/freezing.js";
 import type { FeatureStore } from "../../train/frozen-features.js";
 import type { Plan } from "../../train/plan.js";
 import { runTraining, type RunObserver } from "../../train/run.js";
 import { RunFolder } from "../folders/run-folder.js";
-import { homeOf, recordOf } from "../folders/run-record.js";
-import { resolveSource, type DataSource } from "./data.js";
+import type { DataSource } from "../../records/source.js";
+import { resolveSource } from "./data.js";
 import { onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
 import { recordProvenance } from "./provenance.js";
@@ -39,14 +41,12 @@ export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof r
   source: DataSource;
   /** How many runs like this one are still to do, itself included. */
   runsLeft?: number;
-  /** Whether it is a study's, and so may have been given more epochs since it began. */
-  grows?: boolean;
   /** False spares the pass over its images that lets its model warn of unlike ones. */
   warns?: boolean;
   /** Where a frozen backbone's features are kept, if not in the run's own folder. */
   features?: FeatureStore;
   /** What the starting model has seen. */
-  ancestry?: Lineage;
+  inherited: Exposure;
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
   watch?: (device: Device, plan: Plan) => Promise<Pick<RunObserver, "onWeights">>;
 }
@@ -79,8 +79,7 @@ export async function trainRun<T>(
         job.platform.storage.withLock(request.out, async (lockLost) => {
           // With the card gone, the best adapter that is left may be a software one.
           if (loss && loss.adapter !== device.adapter.name) throw loss.error;
-          const found = await RunFolder.open(job.platform, request.out, lockLost);
-          begun = { device, folder: request.grows ? await found.grownTo(plan) : found };
+          begun = { device, folder: await RunFolder.open(job.platform, request.out, lockLost) };
           return trainIn(job, plan, { ...choice, ...begun, lockLost }, finish);
         }),
       );
@@ -126,11 +125,18 @@ async function trainIn<T>(
     const moves = await movesToCard(device, folder, request);
     const pinned = folder.record && !moves ? await pinKernels(device, folder, request) : undefined;
     if (!pinned && request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
-    const record = await recordOf(plan, device, resolveSource(job.platform, request.source), {
-      home: homeOf(job.platform, request.out),
-      ancestry: request.ancestry,
-    });
-    await (moves ? folder.moveTo(record) : folder.claim({ ...record, kernels: pinned ?? record.kernels }));
+    const record: RunRecord = {
+      recipe: plan.recipe,
+      start: await digestOfModel(plan.start),
+      source: resolveSource(job.platform, request.source),
+      home: folder.home,
+      adapter: device.adapter.name,
+      software: device.adapter.software,
+      kernels: pinned ?? device.tuning,
+      inherited: request.inherited,
+    };
+    const samples = withSplits(plan.dataset.samples, plan.splits);
+    await (moves ? folder.moveTo(record, samples) : folder.claim(record, samples));
     announce(job, plan);
     if (moves) {
       job.note(

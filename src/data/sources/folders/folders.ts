@@ -10,7 +10,7 @@ import { emptyListing, type FoundImage, type Listing, merged, passOver } from ".
 import { patientOf, readByLayout, type Tree } from "./by-layout.js";
 import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
 import { describeLayout, explainNoClass, explainSeveral } from "./describe.js";
-import { firstRulesLayout, layoutsFitting } from "./infer.js";
+import { verbatimLayout, layoutsFitting } from "./infer.js";
 import { type Layout, layoutOption, parseLayout } from "./layout.js";
 import { levelsOf } from "./levels.js";
 import { holdsSipakmed, readSipakmed } from "./sipakmed.js";
@@ -43,7 +43,7 @@ export async function readFolder(
 function mayBeSample({ folders, name }: FoundImage, options: ListOptions): boolean {
   if (isUnreadablePhoto(name)) return infers(options);
   // A recording that lies beside the class folders is no sample, and no reason to stop.
-  return isStill(name) || (!options.stillsOnly && (folders.length > 0 || !needsLabels(options)));
+  return isStill(name) || (options.verbatim !== "stills" && (folders.length > 0 || !needsLabels(options)));
 }
 
 function explainNoImages(root: string, others: string[], options: ListOptions): string {
@@ -57,7 +57,7 @@ function explainNoImages(root: string, others: string[], options: ListOptions): 
 
 function layoutsOf(tree: Tree, options: ListOptions): Layout[] {
   if (options.layout) return [givenLayout(tree, parseLayout(options.layout)!, options)];
-  if (!infers(options)) return [firstRulesLayout(tree.levels, needsLabels(options))];
+  if (!infers(options)) return [verbatimLayout(tree.levels, needsLabels(options))];
   return layoutsFitting(tree, needsLabels(options));
 }
 

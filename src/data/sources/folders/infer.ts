@@ -130,8 +130,8 @@ function withPairs(roles: Role[], views: Level[]): Layout[] {
   return enhanced.length === 1 ? [pairs(enhanced[0])] : [{ roles }, ...level.names.map(pairs)];
 }
 
-/** The layout of runs that were recorded under the first rules: the outermost level, below any split, is the classes. */
-export function firstRulesLayout(levels: Level[], needsClass: boolean): Layout {
+/** The layout when nothing is inferred: the outermost level, below any split, is the classes. */
+export function verbatimLayout(levels: Level[], needsClass: boolean): Layout {
   const wrappers: Role[] = [];
   for (const level of levels) {
     if (hasSplitFolder(level, needsClass)) return { roles: [...wrappers, "split", "class"] };

@@ -1,5 +1,5 @@
 // Has a built checkout of commit 74e4d13 write test/fixtures/74e4d13, from the synthetic pairs of version-0.1:
-//   node test/reference/released-files.js CHECKOUT
+//   node test/reference/released-files-74e4d13.js CHECKOUT
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

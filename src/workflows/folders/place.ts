@@ -1,0 +1,68 @@
+import type { Sample } from "../../data/dataset.js";
+import { encodeSampleTable, isSampleTable } from "../../data/sample-table.js";
+import { decodeJson } from "../../models/io/json.js";
+import { SAMPLES_FILE } from "../../records/run-record.js";
+import type { Platform } from "../platform.js";
+
+/** Hidden files, such as the lock and drafts, and the system's own. */
+const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
+
+/** A folder's files, by their names within it. */
+export class Place {
+  constructor(
+    protected readonly platform: Platform,
+    readonly path: string,
+  ) {}
+
+  /** The folder above, so that two runs side by side have the same record. */
+  get home(): string {
+    const { paths } = this.platform;
+    return paths.dirname(paths.resolve(this.path));
+  }
+
+  pathOf(...names: string[]): string {
+    return this.platform.paths.join(this.path, ...names);
+  }
+
+  async list(): Promise<string[]> {
+    return (await this.platform.storage.list(this.path)).filter((name) => !IGNORED_FILE.test(name));
+  }
+
+  /** A sample table is written just before its record, so a kill may leave one alone. */
+  async holdsNoRecord(): Promise<boolean> {
+    const names = await this.list();
+    if (names.join() !== SAMPLES_FILE) return names.length === 0;
+    return isSampleTable(await this.read(SAMPLES_FILE));
+  }
+
+  exists(name: string): boolean | Promise<boolean> {
+    return this.platform.storage.exists(this.pathOf(name));
+  }
+
+  read(name: string): Promise<Uint8Array> {
+    return this.platform.storage.read(this.pathOf(name));
+  }
+
+  /** Nothing if there is no such file. */
+  async readJson(name: string): Promise<unknown> {
+    return (await this.exists(name)) ? decodeJson(await this.read(name), this.pathOf(name)) : undefined;
+  }
+
+  write(name: string, content: Uint8Array | string): Promise<void> {
+    return this.platform.storage.write(this.pathOf(name), content);
+  }
+
+  /** Those of these files that do not hold their text already. */
+  async outdated(files: [name: string, text: string][]): Promise<[string, string][]> {
+    const holds = async ([name, text]: [string, string]): Promise<boolean> =>
+      (await this.exists(name)) && new TextDecoder().decode(await this.read(name)) === text;
+    const isCurrent = await Promise.all(files.map(holds));
+    return files.filter((_, at) => !isCurrent[at]);
+  }
+
+  /** A sample table whose paths lead to the images from this folder. */
+  sampleTable(samples: Sample[]): string {
+    const { resolve, relative, sep } = this.platform.paths;
+    return encodeSampleTable(samples, (image) => relative(resolve(this.path), resolve(image)).replaceAll(sep, "/"));
+  }
+}
