@@ -105,24 +105,36 @@ export function describeDecision({ temperature, positive, threshold, validation 
   );
 }
 
-/** A table for each column. */
+/** For each column, a table of scores and one of differences. */
 export function formatSubgroups({ subgroups = [], ...all }: Evaluation): string[] {
   const names: MetricName[] = [
     "accuracy",
     "auc",
     ...(all.operatingPoint ? RATES : ["balancedAccuracy" as const]),
   ];
-  return [...groupBy(subgroups, ({ column }) => column)].map(([column, members]) =>
-    formatTable([
-      [column, "images", "groups", ...names.map((name) => headlineTitle(name, all))],
-      ...members.map((each) => [
-        ...[each.value || "(blank)", each.samples, each.groups],
-        ...names.map((name) =>
-          formatEstimate(headlineOf(each, name, all), headlineOf(each.intervals, name, all)),
-        ),
-      ]),
-    ]),
-  );
+  const titles = names.map((name) => headlineTitle(name, all));
+  return [...groupBy(subgroups, ({ column }) => column)].flatMap(([column, members]) => {
+    const scores = members.map((each) => [
+      ...[each.value || "(blank)", each.samples, each.groups],
+      ...names.map((name) =>
+        formatEstimate(headlineOf(each, name, all), headlineOf(each.intervals, name, all)),
+      ),
+    ]);
+    const differences = members.flatMap(({ value, difference }) => {
+      if (!difference) return [];
+      const gaps = names.map((name) => headlineOf(difference.scores, name, all));
+      return [
+        [
+          `${value || "(blank)"} - ${difference.from}`,
+          ...gaps.map((gap) => formatEstimate(gap.value, gap.interval)),
+        ],
+      ];
+    });
+    return [
+      formatTable([[column, "images", "groups", ...titles], ...scores]),
+      ...(differences.length > 0 ? [formatTable([["difference", ...titles], ...differences])] : []),
+    ];
+  });
 }
 
 /** After the results, where they are seen. */

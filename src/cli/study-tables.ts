@@ -1,5 +1,6 @@
 // A study's results as plain text.
 import { headline } from "../report/headline.js";
+import { titledResults, variantTitle } from "../report/titles.js";
 import {
   comparedLevels,
   comparedMetrics,
@@ -14,7 +15,8 @@ import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { formatTable } from "./common.js";
 import { describeIntervals, formatEstimate, formatMetrics } from "./metric-tables.js";
 
-export function formatStudy(results: Compared): string {
+export function formatStudy(given: Compared): string {
+  const results = titledResults(given);
   const { variants, comparisons } = results;
   const [{ pooled: first }] = variants;
   const seeds = results.seeds ? [describeSeeds(results.seeds)] : [];
@@ -51,6 +53,8 @@ export function formatStudy(results: Compared): string {
 
 export function studyWarnings({ variants, test }: StudyMetrics): string[] {
   const of = (some: Compared["variants"], where: string): string[] =>
-    some.flatMap(({ name, pooled }) => pooled.warnings.map((warning) => `${name}, ${where}: ${warning}`));
+    some.flatMap(({ name, pooled }) =>
+      pooled.warnings.map((warning) => `${variantTitle(name)}, ${where}: ${warning}`),
+    );
   return [...of(variants, "in the folds"), ...of(test?.variants ?? [], "in the test")];
 }

@@ -3,10 +3,12 @@ import { distinct } from "../collections.js";
 import { countedInGroups } from "../phrases.js";
 import { dataCounts } from "./data-table.js";
 import type { Findings } from "./findings.js";
+import { limitations } from "./limitations.js";
 import { labelMethods, statisticsMethods } from "./methods.js";
 import { decisionSummary } from "./methods-decision.js";
+import { leadOf, resultSentence } from "./result-sentence.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
-import { cautions, primaryMetric, whatWasScored } from "./summary.js";
+import { primaryMetric, whatWasScored } from "./summary.js";
 import { listed } from "./wording.js";
 
 export interface ClaimItem {
@@ -35,7 +37,10 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
 
   const items: [topic: string, answer?: string | false][] = [
     ["The title or abstract names the kind of AI", "Deep learning: supervised classification of images."],
-    ["Structured abstract"],
+    [
+      "Summary of the design, methods, results and conclusions",
+      scored && `${resultSentence(sets)} The authors must add the conclusions.`,
+    ],
     ["Background, intended use and role"],
     ["Aims and hypotheses"],
     ["Prospective or retrospective"],
@@ -94,7 +99,7 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
     ["Trial registration"],
     [
       "Numbers included and excluded",
-      `Included: ${countedInGroups(samples, "image")}. The authors must add the exclusions.`,
+      `Included: ${listed([countedInGroups(samples, "image"), findings.external && `for the external test, ${countedInGroups(findings.external.samples, "image")}`])}. The authors must add the exclusions.`,
     ],
     ["Demographic and clinical characteristics of each partition"],
     ["Performance, with its uncertainty", scored && "See Summary, and Scores."],
@@ -102,7 +107,17 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
     ["Analysis of failures", scored && "See Mistakes, and the confusion under Curves."],
     [
       "Limitations",
-      sets.flatMap((set) => cautions(set).map((caution) => `${set.title}: ${caution}`)).join(" "),
+      [
+        ...limitations(findings),
+        // The limitations are of the leading variant alone.
+        ...sets.flatMap(({ title, results }) =>
+          results.variants
+            .filter((_, at) => at !== leadOf(sets[0].results).at)
+            .flatMap(({ name, pooled }) =>
+              pooled.warnings.map((warning) => `${title}, “${name}”: ${warning}`),
+            ),
+        ),
+      ].join(" "),
     ],
     ["Implications for practice"],
     ["Protocol and technical details", "Methods ends with every setting of the recipe."],

@@ -12,6 +12,7 @@ import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
 import { LATER_TERMS, TABLE_COLUMNS, type TableName } from "./files.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
+import { titledFindings } from "./titles.js";
 
 type Row = (string | number | null | undefined)[];
 
@@ -30,7 +31,11 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
     images,
     groups,
   ]);
-  const claim = claimChecklist(findings).map(({ number, topic, answer }) => [number, topic, answer]);
+  const claim = claimChecklist(titledFindings(findings)).map(({ number, topic, answer }) => [
+    number,
+    topic,
+    answer,
+  ]);
   return {
     metrics: results && metrics(results),
     folds: scored && basis.kind === "folds" ? folds(scored) : undefined,
@@ -50,6 +55,7 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
       curves.coverage.map(({ coverage, accuracy }) => [coverage, accuracy]),
     ),
     subgroups: subgroups(sets),
+    "subgroup-differences": subgroupDifferences(sets),
     data: csv(TABLE_COLUMNS.data, counts),
     claim: csv(TABLE_COLUMNS.claim, claim),
   };
@@ -197,6 +203,19 @@ function subgroups(sets: NamedSet[]): string | undefined {
   return overSets(sets, TABLE_COLUMNS.subgroups, (_, subgroups) =>
     subgroups.flatMap((each) =>
       withIntervals(each).map((row) => [each.column, each.value, each.samples, each.groups, ...row]),
+    ),
+  );
+}
+
+function subgroupDifferences(sets: NamedSet[]): string | undefined {
+  return overSets(sets, TABLE_COLUMNS["subgroup-differences"], (_, subgroups) =>
+    subgroups.flatMap(({ column, value: subgroup, classes, difference }) =>
+      (difference ? flatten(difference.scores, classes) : []).map(
+        ([name, metric, { value, interval, separated }]) => [
+          ...[column, subgroup, difference!.from, name, metric],
+          ...[value, ...ends(interval), String(separated)],
+        ],
+      ),
     ),
   );
 }

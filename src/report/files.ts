@@ -4,6 +4,7 @@ import { ALWAYS_LOGGED, LOSS_NAMES } from "../train/objectives/index.js";
 export const REPORT_FILE: string = "report.html";
 
 export const FIGURES = [
+  "result",
   "differences",
   "roc",
   "confusion",
@@ -48,6 +49,7 @@ export const TABLE_COLUMNS = {
   calibration: "set,variant,class,metric,value,low,high",
   coverage: "set,variant,coverage,accuracy",
   subgroups: "set,variant,column,subgroup,samples,groups,class,metric,value,low,high",
+  "subgroup-differences": "set,variant,column,subgroup,baseline,class,metric,difference,low,high,separated",
   data: "split,class,images,groups",
   claim: "item,topic,answer",
 };

@@ -18,10 +18,10 @@ function sourceOf(content: Content): string {
 }
 
 const RIGHT_TO_LEFT = String.raw`\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc`;
-const RIGHT_TO_LEFT_WORDS = new RegExp(
-  String.raw`[${RIGHT_TO_LEFT}](?:(?:[${RIGHT_TO_LEFT}\d _-]|\u200c)*[${RIGHT_TO_LEFT}\d])?`,
-  "g",
-);
+const WORDS = String.raw`[${RIGHT_TO_LEFT}](?:(?:[${RIGHT_TO_LEFT}\d _-]|\u200c)*[${RIGHT_TO_LEFT}\d])?`;
+/** Brackets round such words belong to the name. Brackets round anything else are the English sentence's. */
+const BRACKETED = String.raw`\(${WORDS}\)|\[${WORDS}\]`;
+const RIGHT_TO_LEFT_WORDS = new RegExp(String.raw`${WORDS}(?: ?(?:${BRACKETED})(?: ?${WORDS})?)*`, "g");
 
 /**
  * XML has no way to write control characters or lone surrogates, and one would break a whole SVG file. Words that
@@ -34,14 +34,21 @@ export function printable(text: string): string {
     .replace(RIGHT_TO_LEFT_WORDS, "\u2067$&\u2069");
 }
 
-/** Each row's first `labels` cells are its headings. */
-export function table(header: Content[], rows: Content[][], labels: number = 1): Markup {
-  const heading = (cell: Content, column: number): Markup =>
+/** With more columns than this, a phone shows each row as a block. */
+const MOST_NARROW_COLUMNS = 3;
+
+/** Each row's first `labels` cells are its headings. Of two such columns, the first shows only where it changes. */
+export function table(header: string[], rows: Content[][], labels: number = 1): Markup {
+  const heading = (cell: string, column: number): Markup =>
     html`<th scope="col" class="${column < labels ? "label" : "value"}">${breakable(cell)}</th>`;
-  const cellOf = (cell: Content, column: number): Markup =>
-    column < labels ? html`<th scope="row" class="label">${breakable(cell)}</th>` : html`<td>${cell}</td>`;
+  const cellOf = (cell: Content, column: number, row: number): Markup => {
+    if (column >= labels) return html`<td data-heading="${header[column]}">${cell}</td>`;
+    const isRepeated = labels === 2 && column === 0 && cell === rows[row - 1]?.[0];
+    return html`<th scope="row" class="label${isRepeated && " repeated"}">${breakable(cell)}</th>`;
+  };
+  const isWide = header.length > MOST_NARROW_COLUMNS && header.length > labels;
   return html`<div class="scrolls">
-    <table>
+    <table class="${isWide && "wide"}">
       <thead>
         <tr>
           ${header.map(heading)}
@@ -49,9 +56,9 @@ export function table(header: Content[], rows: Content[][], labels: number = 1):
       </thead>
       <tbody>
         ${rows.map(
-          (row) =>
+          (cells, row) =>
             html`<tr>
-              ${row.map(cellOf)}
+              ${cells.map((cell, column) => cellOf(cell, column, row))}
             </tr>`,
         )}
       </tbody>

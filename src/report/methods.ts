@@ -14,7 +14,7 @@ import { capitalised, listed, percent } from "./wording.js";
 /** Paragraphs on the data, the training and the statistics. */
 export function methods(findings: Findings): string[] {
   const paragraphs = [
-    [...design(findings), labelMethods(findings)],
+    [...design(findings), externalTest(findings), labelMethods(findings)],
     ...training(findings.variants),
     statistics(findings),
   ];
@@ -88,6 +88,14 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
   ];
 }
 
+function externalTest({ basis, external }: Findings): string | undefined {
+  const scorer = basis.kind === "folds" ? "the mean probabilities of the folds' models" : "the trained model";
+  return (
+    external &&
+    `A further ${countedInGroups(external.samples, "image")} served as an external test, and were scored by ${scorer}.`
+  );
+}
+
 function validationShares(variants: Variant[]): string {
   const shares = [...groupBy(variants, ({ recipe }) => recipe.validation)];
   if (shares.every(([share]) => share === 0)) return "";
@@ -132,10 +140,13 @@ function statistics(findings: Findings): string[] {
   ];
 }
 
-export function statisticsMethods({ results }: Scored): string[] {
+export function statisticsMethods({ results, subgroups }: Scored): string[] {
   return [
     "Variances came from a jackknife over groups.",
-    "The 95% intervals of proportions, F1 and AUC are Clopper–Pearson intervals at an effective sample size, after Korn and Graubard, and the others are Student's.",
+    "The 95% intervals of proportions, F1 and AUC are a modification of Korn and Graubard's: Clopper–Pearson intervals at an effective sample size, " +
+      "where that size leans towards the number of groups when mistakes are few, and the allowance for whole counts shrinks when a group has several images. " +
+      "The other intervals are Student's.",
+    ...subgroupMethods(subgroups),
     ...(results.seeds
       ? [
           `Each metric was computed for each of the ${results.seeds.length} seeds, and averaged. Its margins over groups were combined across the seeds by MOVER, ` +
@@ -147,5 +158,13 @@ export function statisticsMethods({ results }: Scored): string[] {
           `Differences between variants were paired${results.seeds ? " by group and by seed" : ""}, with MOVER intervals and no adjustment for multiple comparisons.`,
         ]
       : []),
+  ];
+}
+
+function subgroupMethods([subgroups = []]: Scored["subgroups"]): string[] {
+  const columns = distinct(subgroups.map(({ column }) => `“${column}”`));
+  if (columns.length === 0) return [];
+  return [
+    `Subgroups by ${listed(columns)} were each compared with the largest, with MOVER intervals and no adjustment for multiple comparisons.`,
   ];
 }

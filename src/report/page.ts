@@ -5,6 +5,7 @@ import { dataCounts, dataTable } from "./data-table.js";
 import { Exhibits } from "./exhibits.js";
 import { FIGURES, REPORT_FILE } from "./files.js";
 import type { Findings } from "./findings.js";
+import { firstScreen } from "./first-screen.js";
 import { html, type Content, type Markup } from "./html.js";
 import { methods, settingsTable } from "./methods.js";
 import { ANONYMOUS_NOTICE, IMAGES_NOTICE, NO_IMAGES_NOTICE, RESEARCH_NOTICE } from "./notices.js";
@@ -23,6 +24,7 @@ import {
 import { coverageSection, externalSection, operatingPointSection, subgroupSection } from "./set-sections.js";
 import { STYLE } from "./style.js";
 import { summary } from "./summary.js";
+import { titledFindings } from "./titles.js";
 
 /** The page runs no script and fetches nothing. */
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
@@ -31,7 +33,7 @@ const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 export function renderReport(found: Findings): Map<string, string | undefined> {
   const findings = found.anonymous ? anonymised(found) : found;
   const show = new Exhibits();
-  const { source } = page(findings, show);
+  const { source } = page(titledFindings(findings), show);
   return new Map([
     ...FIGURES.map((name) => [`figures/${name}.svg`, show.figures.get(name)] as const),
     ...Object.entries(csvTables(findings)).map(([name, text]) => [`tables/${name}.csv`, text] as const),
@@ -44,19 +46,20 @@ function page(findings: Findings, show: Exhibits): Markup {
   const sets = setsOf(findings);
   const hasImages = scored?.closeUps.some(({ examples }) => examples.length > 0);
   const title = `${basis.kind === "folds" ? "Study" : "Run"}${name === undefined ? " report" : `: ${name}`}`;
+  const opening = firstScreen(findings, show);
   const contents: Record<string, Content> = {
     Summary: summary(findings),
-    "Operating point": scored && operatingPointSection(findings, sets, show),
-    Scores: scored && scoresSection(sets[0], show),
     Comparison: scored && scored.results.comparisons.length > 0 && comparisonSection(scored, show),
+    "Operating point": scored && operatingPointSection(findings, sets, show),
     Test: scored?.test && testSection(scored.test.results, show),
     External: externalSection(sets, show),
     Subgroups: subgroupSection(findings, sets, show),
+    Mistakes: scored && mistakesSection(scored),
+    "Heat maps": scored && hasImages && heatMapSection(findings, scored),
+    Scores: scored && scoresSection(sets[0], show),
     Curves: scored && [curvesSection(sets[0], show), coverageSection(sets, show)],
     Training: trainingSection(findings, show),
     Features: scored && embeddingSection(findings, scored, show),
-    "Heat maps": scored && hasImages && heatMapSection(findings, scored),
-    Mistakes: scored && mistakesSection(scored),
     Methods: [
       methods(findings).map((paragraph) => html`<p>${paragraph}</p>`),
       show.table(
@@ -64,7 +67,7 @@ function page(findings: Findings, show: Exhibits): Markup {
         "The images of each class, and in small print their groups.",
         "data",
       ),
-      html`<details>
+      html`<details class="long">
         <summary>Every setting of the recipe</summary>
         ${settingsTable(findings.variants)}
       </details>`,
@@ -73,7 +76,7 @@ function page(findings: Findings, show: Exhibits): Markup {
   };
   const contentNotice = hasImages ? IMAGES_NOTICE : NO_IMAGES_NOTICE;
   const sections = Object.entries(contents).filter(([, content]) => content);
-  const idOf = (heading: string): string => heading.toLowerCase().replace(" ", "-");
+  const idOf = (heading: string): string => heading.toLowerCase().replace(/\W+/g, "-");
 
   return html`<!doctype html>
     <html lang="en">
@@ -89,13 +92,12 @@ function page(findings: Findings, show: Exhibits): Markup {
       <body>
         <header>
           <h1>${title}</h1>
-          <div class="notice">
-            <p><strong>${RESEARCH_NOTICE}</strong></p>
-            <p>${anonymous ? ANONYMOUS_NOTICE : contentNotice}</p>
-          </div>
-          <nav>${sections.map(([heading]) => html`<a href="#${idOf(heading)}">${heading}</a>`)}</nav>
+          <p>${RESEARCH_NOTICE}</p>
         </header>
         <main>
+          <section id="result">${opening}</section>
+          <nav>${sections.map(([heading]) => html`<a href="#${idOf(heading)}">${heading}</a>`)}</nav>
+          <p class="quiet">${anonymous ? ANONYMOUS_NOTICE : contentNotice}</p>
           ${sections.map(
             ([heading, content]) =>
               html`<section id="${idOf(heading)}">

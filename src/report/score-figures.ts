@@ -50,6 +50,24 @@ export function rocFigure({ classes, variants }: StudyResults): Figure {
   return drawPanels(panels, { height: 304, legend: [...keysOf(variants), ...ring] });
 }
 
+/** One class's curves in one panel. It prints no AUC, since a cross-validation leads with another than the pooled one. */
+export function leadingRocFigure({ classes, variants }: StudyResults, label: number): Figure {
+  const position = { x: "falsePositiveRate", y: "truePositiveRate" };
+  const marks = variants.map(({ curves, pooled }, at) => [
+    variants.length === 1
+      ? Plot.areaY(curves.roc[label], { ...position, fill: colourOf(at), fillOpacity: 0.08 })
+      : null,
+    Plot.line(curves.roc[label], { ...position, stroke: colourOf(at), strokeWidth: 2 }),
+    ringAt(pooled.perClass[label], colourOf(at)),
+  ]);
+  const plot = { x: axis("1 − specificity", UNIT), y: axis("Sensitivity", UNIT), marks: [diagonal(), marks] };
+  return drawPanels([{ title: `ROC curve for “${classes[label]}”`, plot }], {
+    width: 380,
+    height: 364,
+    legend: keysOf(variants),
+  });
+}
+
 function ringAt(
   { sensitivity, specificity }: Record<"sensitivity" | "specificity", number | null>,
   stroke: string,

@@ -65,10 +65,10 @@ function byClass(
 ): Markup {
   const several = variants.length > 1;
   const rows = classes.flatMap((name, label) =>
-    variants.map(({ name: variant, pooled }, at) => {
+    variants.map(({ name: variant, pooled }) => {
       const size = html`<small>n = ${countText(sum(pooled.confusion[label]))}</small>`;
       const headings = several
-        ? [at === 0 && name, html`${breakable(variant)} ${size}`]
+        ? [name, html`${breakable(variant)} ${size}`]
         : [html`${breakable(name)} ${size}`];
       return [...headings, ...cellsOf(pooled, label)];
     }),
@@ -81,7 +81,10 @@ export function foldTable({ variants }: StudyResults, metric: MetricName): Marku
     title,
     ...variants.map(cellOf),
   ];
-  const header = row(capitalised(headlineTitle(metric, variants[0].pooled)), ({ name }) => name);
+  const header = [
+    capitalised(headlineTitle(metric, variants[0].pooled)),
+    ...variants.map(({ name }) => name),
+  ];
   const rows = [
     ...variants[0].folds.map(({ samples }, at) =>
       row(`Fold ${at + 1} (n = ${samples})`, ({ folds, pooled }) =>
@@ -121,18 +124,33 @@ function meanCell(
 
 export function differencesTable(results: StudyResults, level: ComparedLevel): Markup {
   const [metrics, [{ pooled }]] = [comparedMetrics(results), results.variants];
-  const cell = (metric: MetricName, { value, interval, separated }: Difference): Markup => {
-    const text = differenceText(metric, value);
-    return html`${separated ? html`<strong>${text}</strong>` : text} ${range(metric, interval)}
-    ${value !== null && html`<small>${separated ? "separated" : "not separated"}</small>`}`;
-  };
   return table(
     ["Difference", ...metrics.map((metric) => capitalised(headlineTitle(metric, pooled)))],
     results.comparisons.map((comparison) => [
       `${comparison.variant} − ${comparison.baseline}`,
-      ...metrics.map((metric) => cell(metric, headlineOf(comparison[level], metric, pooled))),
+      ...metrics.map((metric) => differenceCell(metric, headlineOf(comparison[level], metric, pooled))),
     ]),
   );
+}
+
+/** Each class's sensitivity and specificity, which a mean over the classes could hide. */
+export function classDifferencesTable(results: StudyResults, level: ComparedLevel): Markup {
+  const rates = ["sensitivity", "specificity"] as const;
+  const rows = results.comparisons.flatMap((comparison) =>
+    results.classes.map((name, label) => [
+      `${comparison.variant} − ${comparison.baseline}`,
+      name,
+      ...rates.map((rate) => differenceCell(rate, comparison[level].perClass[label][rate])),
+    ]),
+  );
+  return table(["Difference", "Class", ...rates.map(titleOf)], rows, 2);
+}
+
+export function differenceCell(metric: MetricName, { value, interval, separated }: Difference): Markup {
+  if (value === null) return html`n/a`;
+  const text = differenceText(metric, value);
+  return html`${separated ? html`<strong>${text}</strong>` : text} ${range(metric, interval)}
+    <small>${separated ? "separated" : "not separated"}</small>`;
 }
 
 export function estimate(metric: MetricName, value: number | null, interval: Interval | null): Markup {

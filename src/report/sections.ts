@@ -24,6 +24,7 @@ import {
 import {
   BY_GROUP,
   calibrationTable,
+  classDifferencesTable,
   classTable,
   differencesTable,
   foldTable,
@@ -32,7 +33,14 @@ import {
   seedTable,
 } from "./score-tables.js";
 import type { NamedSet } from "./scored-sets.js";
-import { comparedLevels, groupsDiffer, hasFolds, headlineTitle, LEVEL_TITLES } from "./verdicts.js";
+import {
+  comparedLevels,
+  groupsDiffer,
+  hasFolds,
+  headlineTitle,
+  LEVEL_TITLES,
+  type ComparedLevel,
+} from "./verdicts.js";
 
 export function scoresSection({ title, results }: NamedSet, show: Exhibits): Content {
   const headlines = [...new Set([results.primary, "accuracy", "auc"] as const)];
@@ -94,13 +102,21 @@ export function comparisonSection({ results }: Scored, show: Exhibits): Content 
 
 function differenceTables(results: StudyResults, show: Exhibits, csv: string): Content {
   if (results.comparisons.length === 0) return false;
-  return comparedLevels(results).map((level) =>
+  const levels = comparedLevels(results);
+  const exhibit = (content: Content, subject: string, level: ComparedLevel): Content =>
     show.table(
-      differencesTable(results, level),
-      `Paired differences, ${LEVEL_TITLES[level]}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
+      content,
+      `${subject}, ${LEVEL_TITLES[level]}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
       level === "withinFolds" ? "within-folds" : csv,
+    );
+  return [
+    levels.map((level) => exhibit(differencesTable(results, level), "Paired differences", level)),
+    exhibit(
+      classDifferencesTable(results, "byImage"),
+      "Paired differences in each class's sensitivity and specificity",
+      "byImage",
     ),
-  );
+  ];
 }
 
 export function testSection(test: StudyResults, show: Exhibits): Content {
@@ -223,7 +239,7 @@ function ofFirstSeed({ results: { seeds } }: Scored): string {
 
 export function claimSection(items: ClaimItem[], show: Exhibits): Content {
   const rows = items.map(({ number, topic, answer }) => [
-    number,
+    String(number),
     topic,
     answer ?? html`<span class="quiet">For the authors.</span>`,
   ]);

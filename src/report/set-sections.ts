@@ -13,6 +13,7 @@ import {
   BY_GROUP,
   calibrationTable,
   classTable,
+  differenceCell,
   estimate,
   INTERVALS,
   metricsTable,
@@ -49,7 +50,7 @@ export function operatingPointSection(findings: Findings, sets: NamedSet[], show
       ];
     });
     const own = chosen && sets[0].name !== "validation" ? [chosen, ...scored] : scored;
-    return own.map((cells, index) => (several ? [index === 0 && name, ...cells] : cells));
+    return own.map((cells) => (several ? [name, ...cells] : cells));
   });
   return [
     html`<p>${decisionMethods(findings).join(" ")}</p>`,
@@ -87,29 +88,42 @@ export function subgroupSection({ anonymous }: Findings, sets: NamedSet[], show:
   const pooling = anonymous ? ` Values that under ${FEWEST_ANONYMOUS_GROUPS} groups share are pooled.` : "";
   const tables = sets.flatMap(({ title, results, subgroups }) => {
     const [{ pooled }] = results.variants;
-    const several = results.variants.length > 1;
-    const rates = pooled.operatingPoint ? RATES.slice(0, 2) : [];
-    const metrics = [...new Set([...comparedMetrics(results), ...rates])];
+    const variant = results.variants.length > 1 ? ["Variant"] : [];
+    const metrics = comparedMetrics(results);
+    const titles = metrics.map((metric) => capitalised(headlineTitle(metric, pooled)));
     const all = subgroups.flatMap((own, at) =>
-      own.map((each) => ({ ...each, name: results.variants[at].name })),
+      own.map((each) => ({
+        ...each,
+        shown: each.value || "(blank)",
+        names: variant.map(() => results.variants[at].name),
+      })),
     );
     return [...groupBy(all, ({ column }) => column)].map(([column, members]) => {
-      const rows = [...groupBy(members, ({ value }) => value).values()]
-        .flat()
-        .map((each) => [
-          each.value || "(blank)",
-          ...(several ? [each.name] : []),
-          sizeCell(each),
-          ...metrics.map((metric) =>
-            estimate(metric, headlineOf(each, metric, pooled), headlineOf(each.intervals, metric, pooled)),
+      const ordered = [...groupBy(members, ({ value }) => value).values()].flat();
+      const scores = ordered.map((each) => [
+        ...[each.shown, ...each.names, sizeCell(each)],
+        ...metrics.map((metric) =>
+          estimate(metric, headlineOf(each, metric, pooled), headlineOf(each.intervals, metric, pooled)),
+        ),
+      ]);
+      const compared = ordered.filter(({ difference }) => difference);
+      const differences = compared.map(({ shown, names, difference }) => [
+        ...[shown, ...names],
+        ...metrics.map((metric) => differenceCell(metric, headlineOf(difference!.scores, metric, pooled))),
+      ]);
+      return [
+        show.table(
+          table([column, ...variant, "Images", ...titles], scores, 1 + variant.length),
+          `${title}, by “${column}”. A metric that needs a class which a subgroup lacks is n/a.${pooling} ${INTERVALS}`,
+          "subgroups",
+        ),
+        compared.length > 0 &&
+          show.table(
+            table([column, ...variant, ...titles], differences, 1 + variant.length),
+            `Each subgroup less the largest, “${compared[0].difference!.from}”. The intervals are not adjusted for the number of subgroups, and accuracy also differs with the mix of classes.`,
+            "subgroup-differences",
           ),
-        ]);
-      const titles = metrics.map((metric) => capitalised(headlineTitle(metric, pooled)));
-      return show.table(
-        table([column, ...(several ? ["Variant"] : []), "Images", ...titles], rows, several ? 2 : 1),
-        `${title}, by “${column}”. A metric that needs a class which a subgroup lacks is n/a.${pooling} ${INTERVALS}`,
-        "subgroups",
-      );
+      ];
     });
   });
   return tables.length > 0 && tables;

@@ -1,50 +1,50 @@
-// What a reader should know before the tables: what was scored, how it came out, and what to beware of.
+// For each set of samples: what was scored, how every variant came out, and what to beware of.
 import { distinct } from "../collections.js";
-import type { Assessment, Estimates } from "../evaluate/assessment.js";
-import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
-import { counted } from "../phrases.js";
-import { headlineOf, type StudyResults, type VariantResults } from "../study/results.js";
+import type { MetricName } from "../evaluate/scores.js";
+import type { StudyResults, VariantResults } from "../study/results.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { Findings } from "./findings.js";
-import { flatMapCautions } from "./flat-maps.js";
-import { html, type Content } from "./html.js";
+import { headline, type Result } from "./headline.js";
+import { html, table, type Content } from "./html.js";
+import { flattery, setCautions } from "./limitations.js";
 import { decisionSummary } from "./methods-decision.js";
-import { sizeOf } from "./score-tables.js";
+import { estimate, INTERVALS, sizeOf } from "./score-tables.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
+import { variantTitle } from "./titles.js";
 import {
+  comparedLevels,
   comparedMetrics,
   describeSeeds,
-  groupsDiffer,
   hasFolds,
   headlineTitle,
+  LEVEL_TITLES,
   verdicts,
+  type ComparedLevel,
 } from "./verdicts.js";
-import { listed, percent, scoreText, withInterval } from "./wording.js";
-
-const FEW_GROUPS = 30;
+import { capitalised, listed, percent, scoreText, withInterval } from "./wording.js";
 
 export function summary(findings: Findings): Content {
   const sets = setsOf(findings);
-  const opening =
-    sets.length === 0
-      ? [
-          "Nothing is scored, since this run held no groups out. Make its report with other labelled data to score it on.",
-        ]
-      : [
-          primaryMetric(sets[0].results),
-          sets[0].results.seeds && describeSeeds(sets[0].results.seeds),
-          positiveClass(sets[0].results),
-          decisionSummary(findings),
-          aboutVariants(findings),
-        ];
+  if (sets.length === 0) return false;
+  const opening = [
+    primaryMetric(sets[0].results),
+    sets[0].results.seeds && describeSeeds(sets[0].results.seeds),
+    positiveClass(sets[0].results),
+    decisionSummary(findings),
+    aboutVariants(findings),
+    INTERVALS,
+  ];
   return [
     html`<p>${opening.filter(Boolean).join(" ")}</p>`,
-    cautionBox([...(findings.cautions ?? []), ...findings.warnings, ...flatMapCautions(findings)]),
     sets.map(
       (set) =>
         html`<h3>${set.title}</h3>
           <p>${whatWasScored(set, findings)}</p>
-          ${bullets(headlines(set.results))} ${cautionBox(cautions(set))}`,
+          ${overview(set.results)}
+          <ul>
+            ${remarks(set.results).map((line) => html`<li>${line}</li>`)}
+          </ul>
+          ${set.results.variants.length > 1 && cautionBox(setCautions(set))}`,
     ),
   ];
 }
@@ -59,7 +59,7 @@ function positiveClass({ variants: [{ pooled }] }: StudyResults): string | undef
 }
 
 export function whatWasScored({ name, results, leaks }: NamedSet, findings: Findings): string {
-  const { basis, variants, external } = findings;
+  const { basis, external } = findings;
   const size = sizeOf(results);
   const clean = leaks.length === 0;
   const together = basis.kind === "folds" ? ", by the mean of the folds' models" : "";
@@ -74,98 +74,62 @@ export function whatWasScored({ name, results, leaks }: NamedSet, findings: Find
         `Scored on the held-out test groups${together}: ${size}` +
         (clean ? ", used neither to train nor to choose the epoch." : ".")
       );
-    case "validation": {
-      const chosen = listed([
-        variants[0].recipe.validation > 0 && "the epoch",
-        variants[0].runs[0].decision?.validation && "the operating point",
-      ]);
-      return `Scored on the validation groups: ${size}.${chosen && ` They chose ${chosen}, so these scores are likely to flatter the model.`}`;
-    }
+    case "validation":
+      return [`Scored on the validation groups: ${size}.`, ...flattery(findings)].join(" ");
     case "external": {
       const paths = listed(basis.kind === "other" ? basis.paths : external!.paths);
-      return (
-        `Scored on other data${paths && `, ${paths}`}${together}: ${size}. ` +
-        "It is independent only if none of its patients were in the model's own data."
-      );
+      return `Scored on other data${paths && `, ${paths}`}${together}: ${size}.`;
     }
   }
 }
 
-/** Says what the names of the alignments stand for, alone or as a part of a variant's name. */
+/** Says what the names of the objectives stand for, alone or as a part of a variant's name. */
 function aboutVariants({ variants }: Findings): string | undefined {
-  const known = variants
-    .filter(({ name, recipe }) => name.split("+").includes(recipe.alignment))
-    .map(({ recipe }) => `“${recipe.alignment}” ${objectiveOf(recipe).summary}`);
+  const known = variants.flatMap(({ name, recipe }) => {
+    const title = variantTitle(recipe.alignment);
+    return name.split("+").includes(title) ? `“${title}” ${objectiveOf(recipe).summary}` : [];
+  });
   return variants.length > 1 && known.length > 0 ? `In training, ${listed(distinct(known))}.` : undefined;
 }
 
-function bullets(lines: Content[]): Content {
-  return html`<ul>
-    ${lines.map((line) => html`<li>${line}</li>`)}
-  </ul>`;
+/** A row for each variant and each way of counting. */
+function overview(results: StudyResults): Content {
+  const { variants } = results;
+  const several = variants.length > 1;
+  const metrics: MetricName[] = comparedMetrics(results);
+  const rows = comparedLevels(results).flatMap((level) =>
+    variants.map((variant) => [
+      capitalised(LEVEL_TITLES[level]) +
+        (hasFolds(results) && level !== "withinFolds" ? ", folds pooled" : ""),
+      ...(several ? [variant.name] : []),
+      ...metrics.map((metric) => {
+        const { value, interval } = headline(atLevel(variant, level), metric);
+        return estimate(metric, value, interval);
+      }),
+    ]),
+  );
+  const titles = metrics.map((metric) => capitalised(headlineTitle(metric, variants[0].pooled)));
+  return table(["Counted", ...(several ? ["Variant"] : []), ...titles], rows, several ? 2 : 1);
 }
 
-function headlines(results: StudyResults): Content[] {
+function atLevel(variant: VariantResults, level: ComparedLevel): Result {
+  const { pooled } = variant;
+  if (level === "withinFolds") return variant;
+  return { pooled: level === "byGroup" ? { ...pooled, ...pooled.byGroup } : pooled };
+}
+
+function remarks(results: StudyResults): string[] {
   const { variants } = results;
   const baseline = scoreText("accuracy", variants[0].pooled.majorityBaseline);
   return [
-    ...variants.flatMap((variant): Content[] => {
-      const lines = scoreLines(variant, results);
-      return variants.length > 1 ? [html`${variant.name}: ${bullets(lines)}`] : lines;
-    }),
     `Always answering with the commonest class would give an accuracy of ${baseline}.`,
-    ...verdicts(results),
-  ];
-}
-
-function scoreLines({ pooled, withinFolds }: VariantResults, results: StudyResults): string[] {
-  const { primary } = results;
-  const shown = new Set<MetricName>(
-    comparedMetrics(results).filter((metric) => metric !== "balancedAccuracy"),
-  );
-  if (pooled.operatingPoint) shown.add("sensitivity").add("specificity");
-  const metrics = [...new Set([primary, ...shown])];
-  const scoresOf = (level: Estimates): string =>
-    listed(
-      metrics.map((metric) =>
-        estimateText(metric, pooled, {
-          value: headlineOf(level, metric, pooled),
-          interval: headlineOf(level.intervals, metric, pooled),
-        }),
-      ),
-    );
-  const { abstention } = pooled;
-  const pooling = hasFolds(results) ? "with all folds pooled, " : "";
-  return [
-    hasFolds(results) &&
-      `Within folds, ${estimateText(primary, pooled, headlineOf(withinFolds, primary, pooled))}.`,
-    `By image, ${pooling}${scoresOf(pooled)}.`,
-    groupsDiffer(results) && `By group, ${pooling}${scoresOf(pooled.byGroup)}.`,
-    abstention !== undefined &&
-      `The model was sure of ${percent(abstention.coverage)} of the images, with an accuracy on those of ` +
-        `${withInterval("accuracy", scoreText("accuracy", abstention.accuracy), abstention.intervals.accuracy)}.`,
-  ].filter((line) => line !== false);
-}
-
-function estimateText(
-  metric: MetricName,
-  assessment: Assessment,
-  { value, interval }: VariantResults["withinFolds"][MetricName],
-): string {
-  // The summary names the positive class once, at its start.
-  const title = assessment.operatingPoint ? METRIC_TITLES[metric] : headlineTitle(metric, assessment);
-  return `${title} ${withInterval(metric, scoreText(metric, value), interval)}`;
-}
-
-export function cautions({ results: { variants }, leaks }: NamedSet): string[] {
-  const { groups } = variants[0].pooled;
-  const few = `With only ${counted(groups, "group")} scored, these results are uncertain: go by the intervals.`;
-  return [
-    ...leaks,
-    ...variants.flatMap(({ name, pooled }) =>
-      pooled.warnings.map((warning) => (variants.length > 1 ? `${name}: ${warning}` : warning)),
+    ...variants.flatMap(({ name, pooled: { abstention } }) =>
+      abstention
+        ? `${variants.length > 1 ? `“${name}”` : "The model"} was sure of ${percent(abstention.coverage)} of the images, with an accuracy on those of ` +
+          `${withInterval("accuracy", scoreText("accuracy", abstention.accuracy), abstention.intervals.accuracy)}.`
+        : [],
     ),
-    ...(groups < FEW_GROUPS ? [few] : []),
+    ...verdicts(results),
   ];
 }
 

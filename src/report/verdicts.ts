@@ -2,6 +2,7 @@
 import { distinct } from "../collections.js";
 import { CLASS_METRICS, METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { headlineOf, type Comparison, type StudyResults, type VariantResults } from "../study/results.js";
+import { titledResults } from "./titles.js";
 import { differenceText, listed, scoreText, withInterval } from "./wording.js";
 
 /** Results as a study gives them. Those of its test have no folds, and no ranking. */
@@ -23,8 +24,9 @@ export const LEVEL_TITLES: Record<ComparedLevel, string> = {
 };
 
 /** The primary metric comes first. The tables for spreadsheets have all metrics. */
-export function comparedMetrics({ primary }: Compared): MetricName[] {
-  return distinct([primary, "accuracy", "balancedAccuracy", "auc"] as const);
+export function comparedMetrics({ primary, variants: [{ pooled }] }: Compared): MetricName[] {
+  const rates: MetricName[] = pooled.operatingPoint ? ["sensitivity", "specificity"] : ["balancedAccuracy"];
+  return distinct([primary, "accuracy", ...rates, "auc"]);
 }
 
 /** The one that decides comes first. */
@@ -61,7 +63,8 @@ export function describeSeeds(seeds: number[]): string {
   );
 }
 
-export function verdicts(results: Compared): string[] {
+export function verdicts(given: Compared): string[] {
+  const results = titledResults(given);
   return [...ranking(results), ...results.comparisons.map((comparison) => verdictOn(comparison, results))];
 }
 

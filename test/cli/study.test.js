@@ -116,7 +116,7 @@ test("the same command does only what is left, and --task processes share a stud
   rmSync(join(copy, "full", "fold-1"), { recursive: true });
   const { stdout, stderr } = succeed(command, "--no-images");
   assert.equal(stderr.match(/^Run .*/gm), ["Run 3 of 4: full, fold 1"]);
-  assert.match(stdout, /full - none/);
+  assert.match(stdout, /full - images alone/);
   assert.equal(
     [out, copy].map((folder) => text(folder, "report.html").includes("data:image/jpeg")),
     [true, false],

@@ -48,19 +48,20 @@ test("a study's page stands alone and fits a phone, and its figures open as file
   const page = await open(browser, file);
   assert.equal(await page.locator("h2").allTextContents(), [
     ...[
+      "Before you quote it",
       "Summary",
-      "Scores",
       "Comparison",
+      "Mistakes",
+      "Heat maps",
+      "Scores",
       "Curves",
       "Training",
       "Features",
-      "Heat maps",
-      "Mistakes",
       "Methods",
       "CLAIM checklist",
     ],
   ]);
-  assert.match(await page.locator("#scores").innerText(), NAMES[0]);
+  assert.match(await page.locator("#scores").textContent(), NAMES[0]);
   assert.is(await page.locator("html").evaluate((root) => root.scrollWidth), 400);
   // Four samples, two variants, two modalities, and each image with its two maps.
   const widths = await page
@@ -69,7 +70,7 @@ test("a study's page stands alone and fits a phone, and its figures open as file
   assert.equal(widths, Array(4 * 2 * 2 * 3).fill(256));
 
   const figures = readdirSync(join(study, "figures"));
-  assert.is(figures.length, 10);
+  assert.is(figures.length, 11);
   for (const name of figures) await open(browser, join(study, "figures", name));
   const embedding = await open(browser, join(study, "figures/t-sne.svg"));
   assert.match(await embedding.locator(":root").textContent(), NAMES[0]);
@@ -87,7 +88,7 @@ test("a run that held nothing out says so, and keeps no figure of an earlier rep
   succeed("report", run, manifestOf([stringify(lines.slice(0, 1))]));
   assert.ok(existsSync(join(run, "figures/roc.svg")));
   const page = await open(browser, succeed("report", run).stdout.trim());
-  assert.match(await page.locator("#summary").innerText(), "Nothing is scored");
+  assert.match(await page.locator("#result").innerText(), "Nothing is scored");
   assert.equal(readdirSync(join(run, "figures")).sort(), ["loss-terms.svg", "loss.svg", "map-entropy.svg"]);
   assert.equal(readdirSync(join(run, "tables")).sort(), ["claim.csv", "data.csv", "training.csv"]);
 });
@@ -111,10 +112,15 @@ test("with long names, text stays legible on a phone, and every column fits A4",
     );
   assert.ok(smallest >= 9, `${smallest} px`);
 
+  await page.locator("details").evaluateAll((all) => all.forEach((details) => (details.open = true)));
+  const scrolling = await page
+    .locator(".scrolls:has(.wide)")
+    .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).length);
+  assert.is(scrolling, 0, "a table that scrolls sideways parts its figures from their labels");
+
   // A4 less its margins of 16 mm.
   await page.setViewportSize({ width: 672, height: 800 });
   await page.emulateMedia({ media: "print" });
-  await page.locator("details").evaluate((details) => (details.open = true));
   const tooWide = await page
     .locator("table, .panels > svg")
     .evaluateAll((all) =>

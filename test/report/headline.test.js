@@ -39,7 +39,7 @@ test("a study leads with the mean within folds, and calls the other AUC pooled",
 
   const findings = studyOf({ full: 0 });
   const said = textOf(summary({ ...findings, scored: { ...findings.scored, results } }));
-  assert.match(said, /Within folds, AUC 1\.000 .*with all folds pooled, AUC 0\.750 /);
+  assert.match(said, /Within folds ?1\.000 .*By image, folds pooled ?0\.750 /);
 });
 
 test("sensitivity is the positive class's, and a mean over classes is called one", () => {

@@ -3,6 +3,7 @@ import { parseHTML } from "linkedom";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { embed } from "#dist/report/embedding.js";
+import { printable } from "#dist/report/html.js";
 import { renderReport } from "#dist/report/page.js";
 import { verdicts } from "#dist/report/verdicts.js";
 import { studyResults } from "#dist/study/results.js";
@@ -19,9 +20,9 @@ test("the page gives each fold's accuracy, and says which variants the data sepa
   const cells = [...document.querySelectorAll("#scores table")[1].querySelectorAll("tr > :last-child")];
   assert.match(cells.map(textOf).join("|"), "full|90.0%|93.3%|91.7% ± 2.4");
   const summary = textOf(document.querySelector("#summary"));
-  assert.match(summary, /Against none, global has [^:]*higher accuracy within folds, \+40.0 points/);
+  assert.match(summary, /Against images alone, global has [^:]*higher accuracy within folds, \+40.0 points/);
   assert.match(summary, "cannot separate full from global in mean AUC within folds");
-  assert.match(textOf(document.querySelector("header")), /not a medical device.*holds no images/);
+  assert.match(textOf(document.body), /not a medical device.*holds no images/);
 });
 
 test("users' text stays text in the page and in the figures", () => {
@@ -29,7 +30,7 @@ test("users' text stays text in the page and in the figures", () => {
   for (const text of [CLASSES[0], GROUP, "</title><i>study", "<u>a warning</u>", "-0<b>.png", "<adapter>"])
     assert.match(textOf(document.body), text);
   const figures = [...files].filter(([name, text]) => text && name.endsWith(".svg"));
-  assert.is(figures.length, 9);
+  assert.is(figures.length, 10);
   for (const [name, svg] of figures) {
     assert.not.match(svg, /<script|(?!\n)\p{Cc}|&(?!#?\w+;)|NaN|"red"/u, name);
   }
@@ -77,17 +78,59 @@ test("the summary has each set, by image and by group, with its failures", () =>
     "Held-out test",
     "External",
   ]);
-  const [, test, external] = [...summary.querySelectorAll("#summary > ul")];
+  const external = summary.querySelectorAll("table")[2];
   const { sensitivity } = full.external.results.variants[0].pooled.operatingPoint.byGroup;
-  assert.match(
-    textOf(external).split("By group")[1],
-    `sensitivity ${(100 * sensitivity).toFixed(1)}% (95% CI`,
+  const byGroup = [...external.querySelectorAll("tbody tr")].find((row) =>
+    /By group ?small/.test(textOf(row)),
   );
-  assert.match(textOf(test.nextElementSibling), "With only 10 groups scored");
   assert.match(
-    textOf(external.nextElementSibling),
-    /small: At the threshold, the sensitivity .* fell from 0.950/,
+    textOf(byGroup.querySelector("[data-heading^=Sensitivity]")),
+    `${(100 * sensitivity).toFixed(1)}%`,
   );
+  const [test, outside] = [...summary.querySelectorAll(".caution")].slice(-2);
+  assert.match(textOf(test), "With only 10 groups scored");
+  assert.match(textOf(outside), /small: At the threshold, the sensitivity .* fell from 0.950/);
+});
+
+test("the page opens with the result, one picture and what tempers it, and long tables fold away", () => {
+  const result = page.querySelector("main > :first-child");
+  const [folds, , outside] = [full.scored, full.scored.test, full.external].map(
+    ({ results }) => results.variants[1],
+  );
+  const [inFolds, external] = [folds.withinFolds.perClass[0].auc.value, outside.pooled.perClass[0].auc];
+  assert.match(
+    textOf(result.querySelector(".sentence")),
+    new RegExp(
+      `^In 2-fold cross-validation on 240 images from 40 groups, the better of 2 models, “large”, reached an AUC of ${inFolds.toFixed(3)} ` +
+        `.* for “small” \\(difference \\+.* and ${external.toFixed(3)} .* on an external set of 120 images from 20 groups\\.$`,
+    ),
+  );
+  assert.is(textOf(result.querySelector(".primary strong")), inFolds.toFixed(3));
+  assert.is(result.querySelectorAll("figure").length, 1);
+  assert.match(textOf(result.querySelector(".temper")), /External: At the threshold.*Found duplicates/);
+  assert.match(textOf(document.querySelector("#result figure")), "Confusion matrix");
+  const unfolded = [...page.querySelectorAll("figure table")];
+  assert.ok(unfolded.length > 0 && unfolded.every((table) => table.querySelectorAll("tr").length <= 12));
+});
+
+test("a difference is turned to favour the variant that leads, and readers see no variant called none", () => {
+  const reversed = renderReport(studyOf({ none: 5, full: 30 }));
+  const text = textOf(parseHTML(reversed.get("report.html")).document.querySelector("main"));
+  assert.match(text, /models, “images alone”, reached .* for “full” \(difference \+0\.\d+, 95% CI 0\./);
+  assert.not.match(text.split("Every setting of the recipe")[0], /\bnone\b(?! of)/);
+  assert.match(reversed.get("tables/metrics.csv"), '"none"');
+});
+
+test("the Methods and CLAIM count the external test, and CLAIM has every limitation", () => {
+  assert.match(
+    textOf(page.querySelector("#methods")),
+    "A further 120 images in 20 groups served as an external test",
+  );
+  const claim = parse(open.get("tables/claim.csv"), { bom: true, columns: true });
+  assert.match(claim[1].answer, /^In 2-fold cross-validation/);
+  assert.match(claim[34].answer, /300 images in 50 groups.*external test, 120 images in 20 groups/);
+  assert.match(claim[39].answer, /Found duplicates.*External, “small”: /);
+  assert.match(textOf(page.querySelector("#comparison table")), /Sensitivity for .*Specificity for /);
 });
 
 test("the summary names a separation in AUC when accuracy shows none", () => {
@@ -106,7 +149,7 @@ test("the summary names a separation in AUC when accuracy shows none", () => {
     ["accuracy", "auc"].map((metric) => results.comparisons[0].withinFolds[metric].separated),
     [false, true],
   );
-  assert.match(said, "Against none, full has higher mean AUC within folds");
+  assert.match(said, "Against images alone, full has higher mean AUC within folds");
   assert.not.match(said, "cannot separate");
 });
 
@@ -136,6 +179,7 @@ test("long names stay apart in figures, right-to-left names are isolated, and t-
   assert.is(new Set(cut).size, 2);
   assert.match(textOf(page.querySelector("#curves")), `(3) “${LONG[1]}”`);
   assert.not.match(open.get("report.html"), /(?<!\u2067)سرطان|سرطان 2(?!\u2069)/);
+  assert.is(printable("ورم (حميد) (12%)"), "\u2067ورم (حميد)\u2069 (12%)");
   assert.match(open.get("figures/t-sne.svg"), /small, fold 1.*small, fold 2.*large, fold 2/s);
 });
 

@@ -1,10 +1,10 @@
 // From a study's or a run's folder to what its report shows.
-import { columnValues } from "../../data/labels.js";
 import { bySplit, rowOf } from "../../data/sample-table.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { exposureOf, hasSeenAny, joinExposures, type Exposure } from "../../evaluate/leaks.js";
 import { asksForDecision } from "../../evaluate/operating-point.js";
+import { checkSubgroups } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Findings, ScoredSet, Variant } from "../../report/findings.js";
@@ -26,7 +26,7 @@ export function findingsOf(
   settings: ReportSettings,
 ): Promise<Found> {
   const samples = [...(data.internal?.data.samples ?? []), ...(data.external?.samples ?? [])];
-  for (const column of settings.by) columnValues(samples, column);
+  checkSubgroups(samples, settings.by);
   return data.kind === "study"
     ? studyFindings(job, device, data, settings)
     : runFindings(job, device, data, settings);
@@ -45,7 +45,10 @@ async function runFindings(
   const model = await withDecision(bench, folder, await job.readModel(folder), settings);
   const seen = await exposureOfModels(job, folder);
   const contender = { variant: variantOf("Model", [run], [model]), models: [model] };
-  const scorer = new Scorer(job, device, folder, [contender], model.classes, settings);
+  const scorer = new Scorer(job, device, folder, [contender], model.classes, {
+    ...settings,
+    rangesFrom: internal?.data.samples,
+  });
 
   const finished = isFinished(log, recipe);
   const common = commonFindings(data, [contender.variant], hasSeenAny(await inheritedBy(job, folder, run)));
@@ -103,6 +106,7 @@ async function studyFindings(
   const scorer = new Scorer(job, device, folder, contenders, record.classes, {
     ...settings,
     primary: folds.results.primary,
+    rangesFrom: internal?.data.samples,
   });
   const inherited = joinExposures(starts);
   // Between them, the folds trained on every sample that was not held out.

@@ -1,8 +1,7 @@
 // Scores a report's variants on a set of samples.
 import type { Sample } from "../../data/dataset.js";
-import { hasColumn } from "../../data/labels.js";
 import type { DecisionOptions } from "../../evaluate/operating-point.js";
-import { subgroupsOf, type Subgroup } from "../../evaluate/subgroups.js";
+import { canDivide, subgroupsOf, type Subgroup } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { CloseUp, Findings, ScoredSet, Variant } from "../../report/findings.js";
@@ -36,7 +35,7 @@ export class Scorer {
     folder: string,
     private readonly contenders: Contender[],
     private readonly classes: string[],
-    private readonly settings: ReportSettings,
+    private readonly settings: ReportSettings & { rangesFrom?: Sample[] },
   ) {
     this.features = new FeatureFolder(job.platform, folder, { readOnly: true });
   }
@@ -66,8 +65,13 @@ export class Scorer {
     return this.contenders.map(({ variant }) => {
       const cases = predictions.filter((each) => each.variant === variant.name);
       const scored = cases.map(({ sample }) => samples[sample]);
-      const by = this.settings.by.filter((column) => hasColumn(scored, column));
-      return subgroupsOf(cases, scored, { classes: this.classes, by, anonymous: this.settings.anonymous });
+      const by = this.settings.by.filter((entry) => canDivide(scored, entry));
+      return subgroupsOf(cases, scored, {
+        classes: this.classes,
+        by,
+        anonymous: this.settings.anonymous,
+        rangesFrom: this.settings.rangesFrom,
+      });
     });
   }
 

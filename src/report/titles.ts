@@ -1,0 +1,35 @@
+// What readers see a variant called. Folders, flags and the files for programs keep its own name.
+import type { Findings, ScoredSet } from "./findings.js";
+import type { Compared } from "./verdicts.js";
+
+/** The objective `none` trains on the images alone, without their pairs. */
+export function variantTitle(name: string): string {
+  return name.replace(/(?<=^|\+)none(?=$|\+)/, "images alone");
+}
+
+export function titledResults<Results extends Compared>(results: Results): Results {
+  return {
+    ...results,
+    variants: results.variants.map((variant) => ({ ...variant, name: variantTitle(variant.name) })),
+    comparisons: results.comparisons.map((each) => ({
+      ...each,
+      variant: variantTitle(each.variant),
+      baseline: variantTitle(each.baseline),
+    })),
+    ranking: results.ranking?.map(variantTitle),
+  };
+}
+
+export function titledFindings(findings: Findings): Findings {
+  const { variants, scored, external } = findings;
+  const titled = <Each extends ScoredSet>(set: Each): Each => ({
+    ...set,
+    results: titledResults(set.results),
+  });
+  return {
+    ...findings,
+    variants: variants.map((variant) => ({ ...variant, name: variantTitle(variant.name) })),
+    scored: scored && { ...titled(scored), test: scored.test && titled(scored.test) },
+    external: external && titled(external),
+  };
+}
