@@ -36,38 +36,26 @@ export const readingSchema = z.object({
       value: "levels",
       help: "what each level of a folder is, as split/class/patient; found by default",
     }),
-  mapLabel: z
-    .record(z.string(), z.string())
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "from=to",
-      help: "rename or merge a class; FROM= leaves it out",
-    }),
-  join: z
-    .array(path)
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "sheet",
-      help: "add another sheet's columns, by those that they share",
-    }),
-  root: path
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "folder",
-      help: "find a sheet's images anywhere below it, by path, name or id",
-    }),
-  oneHot: z
-    .array(text)
-    .min(1, "must name a column")
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "a,b",
-      help: "take the class from whichever of these columns holds 1",
-    }),
+  mapLabel: z.record(z.string(), z.string()).optional().meta({
+    section: "Reading data",
+    value: "from=to",
+    help: "rename or merge a class; FROM= leaves it out",
+  }),
+  join: z.array(path).optional().meta({
+    section: "Reading data",
+    value: "sheet",
+    help: "add another sheet's columns, by those that they share",
+  }),
+  root: path.optional().meta({
+    section: "Reading data",
+    value: "folder",
+    help: "find a sheet's images anywhere below it, by path, name or id",
+  }),
+  oneHot: z.array(text).min(1, "must name a column").optional().meta({
+    section: "Reading data",
+    value: "a,b",
+    help: "take the class from whichever of these columns holds 1",
+  }),
   pairedWhen: z
     .record(text, z.string())
     .refine((condition) => Object.keys(condition).length === 1, "must name one column and its value")
@@ -77,38 +65,26 @@ export const readingSchema = z.object({
       value: "column=value",
       help: "such a row is the paired image of the other row in its group",
     }),
-  masks: path
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "folder",
-      help: "make a sample of each lesion in each image's mask",
-    }),
-  maskLabel: z
-    .record(z.string(), z.string())
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "colour=name",
-      help: "the class of a mask's colour, as '#ff0000=adenoma'; no name leaves it out, and * keeps the image's own",
-    }),
-  groupFrom: path
-    .refine(isPattern, "must be a regular expression, such as ^(\\d+)-")
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "regex",
-      help: "take the group from what this captures of each file's name",
-    }),
-  frameRate: z
-    .number()
-    .positive("must be above 0")
-    .optional()
-    .meta({
-      section: "Reading data",
-      value: "n",
-      help: "frames to take from each second of a video; 1 by default",
-    }),
+  masks: path.optional().meta({
+    section: "Reading data",
+    value: "folder",
+    help: "make a sample of each lesion in each image's mask",
+  }),
+  maskLabel: z.record(z.string(), z.string()).optional().meta({
+    section: "Reading data",
+    value: "colour=name",
+    help: "the class of a mask's colour, as '#ff0000=adenoma'; no name leaves it out, and * keeps the image's own",
+  }),
+  groupFrom: path.refine(isPattern, "must be a regular expression, such as ^(\\d+)-").optional().meta({
+    section: "Reading data",
+    value: "regex",
+    help: "take the group from what this captures of each file's name",
+  }),
+  frameRate: z.number().positive("must be above 0").optional().meta({
+    section: "Reading data",
+    value: "n",
+    help: "frames to take from each second of a video; 1 by default",
+  }),
   bitDepth: z
     .literal([8, 9, 10, 11, 12, 13, 14, 15, 16, "auto"], "must be from 8 to 16, or auto")
     .optional()

@@ -20,7 +20,10 @@ const variantSchema = z.object({
   name: z.string(),
   folder: z
     .string()
-    .refine((name) => name !== "" && !name.match(NOT_FOR_FOLDERS), "must be the name of a folder in the study"),
+    .refine(
+      (name) => name !== "" && !name.match(NOT_FOR_FOLDERS),
+      "must be the name of a folder in the study",
+    ),
   start: z.string(),
   recipe: z.unknown(),
   namedAfterFile: z.boolean().optional(),
@@ -75,7 +78,8 @@ export function withRows(record: StudyRecord, rows: SampleRow[]): StoredStudy {
   return { ...record, rows, find: (samples) => Promise.resolve(matchRows(rows, samples)) };
 }
 
-const DAMAGED = "does not fit this study. Delete the file, and repeat the study command to score that fold again.";
+const DAMAGED =
+  "does not fit this study. Delete the file, and repeat the study command to score that fold again.";
 
 const foldSchema = z.object({
   format: formatUpTo(STUDY_FORMAT),

@@ -42,7 +42,9 @@ export function growStudy<Asked extends Study>(
   });
 
   // A study may give up only what it has not begun, as when a variant was added by mistake.
-  const dropped = study.variants.filter((each, at) => !same.has(each) && begun.some((run) => run.variant === at));
+  const dropped = study.variants.filter(
+    (each, at) => !same.has(each) && begun.some((run) => run.variant === at),
+  );
   const unclaimed = asked.variants.filter((now) => !study.variants.some((each) => same.get(each) === now));
   const successors = pairUp(dropped, unclaimed, [[sameName, sameModel], [sameModel], [sameName]]);
   const changes = dropped.map((before) => {
@@ -59,7 +61,9 @@ export function growStudy<Asked extends Study>(
   const obstacles = [
     ...settingChanges(sizeOf(study), sizeOf(asked)),
     ...changes.flatMap((lines, at) =>
-      lines.map((line) => (isShared(line) || !successors.has(dropped[at]) ? line : `in ${dropped[at].name}, ${line}`)),
+      lines.map((line) =>
+        isShared(line) || !successors.has(dropped[at]) ? line : `in ${dropped[at].name}, ${line}`,
+      ),
     ),
   ];
   const shorter = [...study.shorter.filter((each) => !same.has(each)), ...dropped];

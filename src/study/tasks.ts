@@ -29,7 +29,9 @@ export function taskOf(number: number, { folds, seeds }: { folds: number; seeds:
 }
 
 export function tasksOf(study: Study): Task[] {
-  return Array.from({ length: study.variants.length * study.seeds * study.folds }, (_, at) => taskOf(at + 1, study));
+  return Array.from({ length: study.variants.length * study.seeds * study.folds }, (_, at) =>
+    taskOf(at + 1, study),
+  );
 }
 
 /** The seeds count up from the recipe's, and wrap at 32 bits. */

@@ -14,7 +14,10 @@ const range = (bound: z.ZodNumber): z.ZodType<[number, number]> =>
 
 /** Each field that has help is also an option of `check`, `train` and `study`. */
 export const recipeSchema = z.strictObject({
-  format: z.int().min(1).max(RECIPE_FORMAT, `must be at most ${RECIPE_FORMAT}; a higher one needs a newer lumengrad`),
+  format: z
+    .int()
+    .min(1)
+    .max(RECIPE_FORMAT, `must be at most ${RECIPE_FORMAT}; a higher one needs a newer lumengrad`),
   /** timm's name and whatever differs from it, or `ensemble` or `hybrid` and their backbones. */
   architecture: z.strictObject({
     name: z.string(),
@@ -29,24 +32,16 @@ export const recipeSchema = z.strictObject({
     .max(4096)
     .default(224)
     .meta({ section: "Model", value: "pixels", help: "the side of the network's input" }),
-  wholeImage: z
-    .boolean()
-    .default(false)
-    .meta({
-      section: "Model",
-      help: "predict from the whole image, resized to a square",
-      helpOff: "predict from the image's centre",
-    }),
-  clahe: z
-    .number()
-    .min(0)
-    .max(256)
-    .default(0)
-    .meta({
-      section: "Model",
-      value: "limit",
-      help: "equalise every image with CLAHE, at this clip limit; 0 does not",
-    }),
+  wholeImage: z.boolean().default(false).meta({
+    section: "Model",
+    help: "predict from the whole image, resized to a square",
+    helpOff: "predict from the image's centre",
+  }),
+  clahe: z.number().min(0).max(256).default(0).meta({
+    section: "Model",
+    value: "limit",
+    help: "equalise every image with CLAHE, at this clip limit; 0 does not",
+  }),
   init: z
     .union(
       [z.string().min(1), z.array(z.string().min(1)).min(1)],
@@ -65,14 +60,11 @@ export const recipeSchema = z.strictObject({
       value: "part",
       help: "what stays as it started: backbone, a number of leading blocks, or none",
     }),
-  freezeByArchitecture: z
-    .record(z.string(), z.int().min(0))
-    .default({})
-    .meta({
-      section: "Model",
-      value: "name=n",
-      help: "the blocks to freeze in a pretrained model of that name, unless a part to freeze is given",
-    }),
+  freezeByArchitecture: z.record(z.string(), z.int().min(0)).default({}).meta({
+    section: "Model",
+    value: "name=n",
+    help: "the blocks to freeze in a pretrained model of that name, unless a part to freeze is given",
+  }),
 
   optimizer: z
     .enum(["sgd", "adamw"])
@@ -95,27 +87,19 @@ export const recipeSchema = z.strictObject({
     .min(0)
     .default(5e-5)
     .meta({ section: "Training", value: "rate", help: "on every trained parameter" }),
-  clip: z
-    .number()
-    .min(0)
-    .default(0)
-    .meta({
-      section: "Training",
-      value: "limit",
-      help: "clip each element of the gradient to ± this; 0 does not",
-    }),
+  clip: z.number().min(0).default(0).meta({
+    section: "Training",
+    value: "limit",
+    help: "clip each element of the gradient to ± this; 0 does not",
+  }),
   epochs: count.default(500).meta({ value: "n", help: "passes over the data" }),
   /** Shorter lengths whose schedules the learning rate follows first, each up to its end. */
   extendedFrom: z.array(count).optional(),
-  patience: z
-    .int()
-    .min(0)
-    .default(0)
-    .meta({
-      section: "Training",
-      value: "n",
-      help: "stop after this many epochs with no better validation loss; 0 never does",
-    }),
+  patience: z.int().min(0).default(0).meta({
+    section: "Training",
+    value: "n",
+    help: "stop after this many epochs with no better validation loss; 0 never does",
+  }),
   warmupEpochs: z
     .number()
     .min(0)
@@ -144,42 +128,31 @@ export const recipeSchema = z.strictObject({
     .default("auto")
     .meta({ section: "Device", value: "kind", help: "f32, or f16 with f32 sums" }),
 
-  augment: z
-    .enum(["crop", "copies", "none"])
-    .default("crop")
-    .meta({
-      section: "Augmentation",
-      value: "kind",
-      help: "train on random crops, on six fixed copies of each image, or on the image as prediction sees it",
-    }),
+  augment: z.enum(["crop", "copies", "none"]).default("crop").meta({
+    section: "Augmentation",
+    value: "kind",
+    help: "train on random crops, on six fixed copies of each image, or on the image as prediction sees it",
+  }),
   cropArea: range(z.number().positive().max(1))
     .default([0.08, 1])
     .meta({ section: "Augmentation", value: "low,high", help: "a random crop's share of the image" }),
   cropRatio: range(z.number().positive())
     .default([3 / 4, 4 / 3])
     .meta({ section: "Augmentation", value: "low,high", help: "a random crop's width over its height" }),
-  flip: z
-    .boolean()
-    .default(true)
-    .meta({
-      section: "Augmentation",
-      help: "mirror half of the random crops",
-      helpOff: "do not mirror them",
-    }),
-  sharedCrop: z
-    .boolean()
-    .default(true)
-    .meta({
-      section: "Paired images",
-      helpOff: "crop and flip the two images of a pair apart, as the paper's code does",
-    }),
-  validation: fraction
-    .default(0.15)
-    .meta({
-      section: "Training",
-      value: "fraction",
-      help: "groups held out to choose the epoch; 0 keeps the last",
-    }),
+  flip: z.boolean().default(true).meta({
+    section: "Augmentation",
+    help: "mirror half of the random crops",
+    helpOff: "do not mirror them",
+  }),
+  sharedCrop: z.boolean().default(true).meta({
+    section: "Paired images",
+    helpOff: "crop and flip the two images of a pair apart, as the paper's code does",
+  }),
+  validation: fraction.default(0.15).meta({
+    section: "Training",
+    value: "fraction",
+    help: "groups held out to choose the epoch; 0 keeps the last",
+  }),
   test: fraction.default(0).meta({ value: "fraction", help: "groups held out and scored once, at the end" }),
 
   modality: z
@@ -190,27 +163,20 @@ export const recipeSchema = z.strictObject({
     .enum(Object.keys(OBJECTIVES))
     .default("full")
     .meta({ section: "Paired images", value: "kind", help: "the objective" }),
-  alignedBlocks: z
-    .array(z.int())
-    .min(1)
-    .default([-1])
-    .meta({
-      section: "Paired images",
-      value: "a,b",
-      help: "the blocks whose tokens are aligned; -1 is the last",
-    }),
+  alignedBlocks: z.array(z.int()).min(1).default([-1]).meta({
+    section: "Paired images",
+    value: "a,b",
+    help: "the blocks whose tokens are aligned; -1 is the last",
+  }),
   localWeight: z
     .number()
     .min(0)
     .default(0.3)
     .meta({ section: "Paired images", value: "weight", help: "the weight of the local loss" }),
-  samAsPrinted: z
-    .boolean()
-    .default(false)
-    .meta({
-      section: "Paired images",
-      help: "response maps as the paper's Eq. 4 has them: one head, no scale, no dropout",
-    }),
+  samAsPrinted: z.boolean().default(false).meta({
+    section: "Paired images",
+    help: "response maps as the paper's Eq. 4 has them: one head, no scale, no dropout",
+  }),
   samDropout: fraction
     .default(0.1)
     .meta({ section: "Paired images", value: "rate", help: "dropout in the response maps" }),
@@ -221,14 +187,11 @@ export const recipeSchema = z.strictObject({
     .default(0.5)
     .meta({ section: "Training", value: "rate", help: "dropout in the hybrid's head" }),
 
-  standardise: z
-    .boolean()
-    .default(false)
-    .meta({
-      section: "Model",
-      help: "bring each image's colours to one mean and spread, in prediction too",
-      helpOff: "leave each image's colours as they are",
-    }),
+  standardise: z.boolean().default(false).meta({
+    section: "Model",
+    help: "bring each image's colours to one mean and spread, in prediction too",
+    helpOff: "leave each image's colours as they are",
+  }),
   jitter: z
     .array(z.enum(JITTER_KINDS))
     .default([])
@@ -240,13 +203,10 @@ export const recipeSchema = z.strictObject({
     .boolean()
     .default(false)
     .meta({ section: "Model", help: "bring a starting model to the recipe's image size, or near it" }),
-  autoLr: z
-    .boolean()
-    .default(false)
-    .meta({
-      section: "Training",
-      help: "train a starting model at the rate that suits its kind, unless a rate is given",
-    }),
+  autoLr: z.boolean().default(false).meta({
+    section: "Training",
+    help: "train a starting model at the rate that suits its kind, unless a rate is given",
+  }),
 });
 
 /** Everything that defines a run, apart from its data. */

@@ -30,23 +30,14 @@ export const studyOptions = z.strictObject({
   out: pathOption.meta({ value: "dir", help: "the folder for the study" }),
   ...outputOptions,
   folds: z.int().min(2).default(5).meta({ value: "n", help: "how many folds" }),
-  compare: z
-    .array(z.string())
-    .min(1)
-    .optional()
-    .meta({
-      value: "a,b",
-      help: "objectives, architectures, recipes or starting models, alone or joined by +, such as none,full,Wang=resnet50+teacher",
-    }),
-  seeds: z
-    .int()
-    .min(1)
-    .max(MOST_SEEDS)
-    .default(1)
-    .meta({
-      value: "n",
-      help: "train each variant this many times, with seeds that count up from the recipe's",
-    }),
+  compare: z.array(z.string()).min(1).optional().meta({
+    value: "a,b",
+    help: "objectives, architectures, recipes or starting models, alone or joined by +, such as none,full,Wang=resnet50+teacher",
+  }),
+  seeds: z.int().min(1).max(MOST_SEEDS).default(1).meta({
+    value: "n",
+    help: "train each variant this many times, with seeds that count up from the recipe's",
+  }),
   task: z
     .int()
     .min(1)

@@ -81,7 +81,9 @@ export async function train(
   let dataset: Dataset | undefined;
   try {
     dataset = await openDataset(job, source, needsOf(design));
-    const inherited = await (record ? inheritedBy(job, folder.path, record) : exposureOfStart(job, design.recipe));
+    const inherited = await (record
+      ? inheritedBy(job, folder.path, record)
+      : exposureOfStart(job, design.recipe));
     const plan = await clearOf(inherited, planRun(design, await asRecorded(folder, design, dataset)));
     checkDecisionFor(plan, options);
     const outputs = new Outputs(platform, options);
@@ -114,7 +116,10 @@ async function asRecorded(folder: RunFolder, design: Design, dataset: Dataset): 
   if (samples) return { ...dataset, samples };
   const { recipe } = planRun(design, dataset);
   const differences = differencesBetween(record!, { recipe, start: await digestOfModel(design.start) });
-  throw folder.refusal([...differences, "the data has other images, labels, groups, boxes or splits"], "data");
+  throw folder.refusal(
+    [...differences, "the data has other images, labels, groups, boxes or splits"],
+    "data",
+  );
 }
 
 interface FinishedRun extends TrainedRun {

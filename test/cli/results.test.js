@@ -84,7 +84,9 @@ test("what a starting model saw is kept out of the test, or else named, through 
   assert.match(stderr, "The starting model has seen some of this data");
   assert.not.match(JSON.parse(stdout).warnings.join(), /leak/i);
   const [own, parent] = [child, run].map((folder) =>
-    csvOf(readFileSync(join(folder, "samples.csv"))).flatMap((row) => (row.split === "test" ? row.image_hash : [])),
+    csvOf(readFileSync(join(folder, "samples.csv"))).flatMap((row) =>
+      row.split === "test" ? row.image_hash : [],
+    ),
   );
   assert.equal(own, parent);
 

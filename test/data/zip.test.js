@@ -7,7 +7,15 @@ import * as assert from "uvu/assert";
 import { withZips } from "#dist/data/sources/zip/zip-files.js";
 import { localFiles } from "#dist/node/storage/local-files.js";
 import { inspectData } from "../support/jobs.js";
-import { assertMessages, folderWith, numbered, numberedFiles, options, refusal, contentOf } from "./support.js";
+import {
+  assertMessages,
+  folderWith,
+  numbered,
+  numberedFiles,
+  options,
+  refusal,
+  contentOf,
+} from "./support.js";
 
 const IMAGES = numberedFiles(["set/bénin/1.png", "set/bénin/2.png", "set/malin/1.png"]);
 const ENTRY = "PK\x01\x02";

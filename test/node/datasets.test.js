@@ -19,7 +19,9 @@ import {
   pattern,
   pictureOf,
   png,
-  refusal, contentOf } from "../data/support.js";
+  refusal,
+  contentOf,
+} from "../data/support.js";
 
 /** Enough files to start worker threads. */
 const MANY = Array.from({ length: 200 }, (_, at) => `a/${String(at).padStart(3, "0")}.png`);

@@ -33,7 +33,9 @@ const modules = ["index.js", "node/index.js"].map((module) => import(pathToFileU
 const [root, nodeOnly] = await Promise.all(modules);
 const expected = {
   exports: { root: Object.keys(root), ops: Object.keys(root.ops), node: Object.keys(nodeOnly) },
-  flags: Object.fromEntries(COMMANDS.map((name) => [name, lumengrad(name, "--help").match(/(?<=^ {2})--[\w-]+/gm)])),
+  flags: Object.fromEntries(
+    COMMANDS.map((name) => [name, lumengrad(name, "--help").match(/(?<=^ {2})--[\w-]+/gm)]),
+  ),
 };
 
 // A finished run, whose model is standardised and has an operating point.
@@ -53,7 +55,10 @@ function dieWhen(condition, ...args) {
     };`;
   node("--import", `data:text/javascript,${encodeURIComponent(dying)}`, join(dist, "cli/main.js"), args);
 }
-const removeLocks = () => globSync("**/.lock", { dot: true, onlyFiles: false, expandDirectories: false }).forEach((lock) => rmSync(lock, { recursive: true }));
+const removeLocks = () =>
+  globSync("**/.lock", { dot: true, onlyFiles: false, expandDirectories: false }).forEach((lock) =>
+    rmSync(lock, { recursive: true }),
+  );
 
 // This run starts from that one, and dies in its second epoch.
 const RUN = ["train", ...TINY, "--init", "parent", "--validation", "0.2", "--test", "0.2", "--seed", "1"];

@@ -35,7 +35,11 @@ test("no group is on two sides of any split, each sample is tested once, and var
     for (let fold = 1; fold <= count; fold++) {
       const [splits, others] = ["none", "full"].map((alignment) => {
         const design = designModel({ ...RECIPES.get("small"), seed, alignment, test: 0.1 }, {});
-        return planFold(design, { ...dataset, samples: dataset.samples.map((sample, at) => ({ ...sample, fold: folds[at] })) }, fold).splits;
+        return planFold(
+          design,
+          { ...dataset, samples: dataset.samples.map((sample, at) => ({ ...sample, fold: folds[at] })) },
+          fold,
+        ).splits;
       });
       const parts = [splits.train, splits.validation, splits.test];
       assert.equal(splits, others);

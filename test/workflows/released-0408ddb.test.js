@@ -49,7 +49,10 @@ test("a run resumes with the groups and splits that it had, even after a kill wh
   assert.ok(readFileSync(join(out, "recipe.json")).equals(readFileSync("run/recipe.json")));
   assertKeeps({ ...(await train({ ...RUN, out })), model: "model" }, expected.train);
   assertKeeps(await predict({ model: out, images, device }), expected.run);
-  assert.is(rowsOf(join(out, "samples.csv")).filter(({ split }) => split === "test").length, expected.train.test.samples);
+  assert.is(
+    rowsOf(join(out, "samples.csv")).filter(({ split }) => split === "test").length,
+    expected.train.test.samples,
+  );
   // Now it has today's record, and needs none of its options repeated.
   assertKeeps({ ...(await train({ data, out, device })), model: "model" }, expected.train);
 });
@@ -63,9 +66,14 @@ test("a study that was stopped while it was given more epochs ends as it would h
   assertKeeps(rowsOf(join(out, "predictions.csv")), rowsOf("study-predictions.csv"));
   const shorter = join(out, "full/fold-2/epochs-2");
   assert.ok(existsSync(join(shorter, "predictions.json")));
-  const weights = [shorter, "study/full/fold-2/model"].map((model) => readFileSync(join(model, "model.safetensors")));
+  const weights = [shorter, "study/full/fold-2/model"].map((model) =>
+    readFileSync(join(model, "model.safetensors")),
+  );
   assert.ok(weights[0].equals(weights[1]));
-  assert.match(readFileSync(join(out, "report.html"), "utf8"), "first planned for 2 epochs, and later extended to 4");
+  assert.match(
+    readFileSync(join(out, "report.html"), "utf8"),
+    "first planned for 2 epochs, and later extended to 4",
+  );
 });
 
 test.run();

@@ -33,7 +33,10 @@ test("a run keeps its kernels on its own adapter, unless others are asked for", 
 test("work that has begun reads the same DATA as it did, except where the command says otherwise", () => {
   const source = { paths: ["sheet.csv"], root: "images", frameRate: 2, verbatim: "stills" };
   const resumed = (given) => sourceToResume(nodePlatform, given, { source });
-  assert.equal(resumed({ paths: ["sheet.csv"], root: "moved", frameRate: undefined }), { ...source, root: "moved" });
+  assert.equal(resumed({ paths: ["sheet.csv"], root: "moved", frameRate: undefined }), {
+    ...source,
+    root: "moved",
+  });
   assert.equal(resumed({ paths: ["clean.csv"] }), { paths: ["clean.csv"], verbatim: "stills" });
 });
 

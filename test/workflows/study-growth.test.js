@@ -51,7 +51,10 @@ test("more variants, seeds and epochs give what a new study would", async () => 
 
 test("the shorter runs are left as they were", () => {
   for (const file of ["recipe.json", "checkpoint.safetensors", "model/model.safetensors", "predictions.json"])
-    assert.ok(readFileSync(join(out, "none/fold-1", file)).equals(readFileSync(join(small, "none/fold-1", file))), file);
+    assert.ok(
+      readFileSync(join(out, "none/fold-1", file)).equals(readFileSync(join(small, "none/fold-1", file))),
+      file,
+    );
 });
 
 test("seeds share the folds, train other models, and are averaged in every table", async () => {
@@ -75,7 +78,11 @@ test("seeds share the folds, train other models, and are averaged in every table
 
   const held = rowsOf(out, "test-predictions.csv").filter(({ variant }) => variant === "Plain");
   const [first, second] = held.filter(({ image }) => image === held[0].image);
-  const [{ probabilities }] = await predict({ model: join(out, "Plain-2-epochs"), images: [first.image], device });
+  const [{ probabilities }] = await predict({
+    model: join(out, "Plain-2-epochs"),
+    images: [first.image],
+    device,
+  });
   const column = `p_${first.label}`;
   expectClose([probabilities[first.label]], [(first[column] + second[column]) / 2], 1e-6);
 });
@@ -93,7 +100,10 @@ test("what cannot be grown into is refused with its cause, and changes nothing",
   for (const [changes, message] of [
     [{ seeds: 1 }, /\n {2}seeds was 2, and is now 1\nRepeat/],
     [{ epochs: 1 }, /\n {2}epochs was 2, and is now 1\nRepeat/],
-    [{ compare: ["full"] }, /the variant Plain is left out: list it .* or delete its folder, Plain-2-epochs\n/],
+    [
+      { compare: ["full"] },
+      /the variant Plain is left out: list it .* or delete its folder, Plain-2-epochs\n/,
+    ],
     [{ compare: [`Plain=${other}+none`, "full"] }, /\n {2}in Plain, lr was 0.01, and is now 0.02\nRepeat/],
     [{ compare: ["none", "full", reseeded] }, /have the seeds 0 and 4/],
   ])

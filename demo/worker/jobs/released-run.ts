@@ -1,7 +1,12 @@
 // Moves the one run that the first release's page kept into this page's list of runs.
 import { digestOf } from "../../../src/data/images/prepare.js";
 import type { StoredModel } from "../../../src/models/stored.js";
-import { FIRST_PAGE_KEYS, recipeOfFirstPage, runOfFirstPage, type FirstPageRecord } from "../../../src/records/migrations/page.js";
+import {
+  FIRST_PAGE_KEYS,
+  recipeOfFirstPage,
+  runOfFirstPage,
+  type FirstPageRecord,
+} from "../../../src/records/migrations/page.js";
 import { digestOfModel, RECIPE_FILE } from "../../../src/records/run-record.js";
 import { decodeCheckpoint } from "../../../src/train/checkpoint.js";
 import { dataNeeds } from "../../../src/train/design.js";
@@ -54,7 +59,8 @@ async function adopt(): Promise<void> {
     async syntheticSamples() {
       const { files, source } = syntheticFolder();
       const job = new Job(browserPlatform({ picked: files }));
-      return (await listData(job, { paths: source.data, verbatim: "stills" }, dataNeeds(recipe).modalities)).samples;
+      return (await listData(job, { paths: source.data, verbatim: "stills" }, dataNeeds(recipe).modalities))
+        .samples;
     },
   });
   await folder.write(RECIPE_FILE, jsonText(run));

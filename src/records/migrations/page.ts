@@ -37,7 +37,11 @@ interface Completion {
 export async function runOfFirstPage(record: FirstPageRecord, completion: Completion): Promise<object> {
   const { paths, start, adapter, kernels } = completion;
   const data = record.path ? record.fingerprint : await fingerprintOf(await completion.syntheticSamples());
-  return { ...(record.recipe as object), format: 1, run: { data, start, source: { paths }, adapter, kernels } };
+  return {
+    ...(record.recipe as object),
+    format: 1,
+    run: { data, start, source: { paths }, adapter, kernels },
+  };
 }
 
 /** The page of commit 0408ddb had an option, `stillsOnly`, which the run's own record still holds. */

@@ -11,7 +11,14 @@ import { validated } from "../../models/io/json.js";
 import { dataNeeds } from "../../train/design.js";
 import { parseRecipe, type Recipe } from "../../train/recipe.js";
 import { hashList, haveSameSplits, RECIPE_FILE, type RecordPlace, type StoredRun } from "../run-record.js";
-import { asRead, digestOfSplits, fingerprintOf, hashesOf, releasedWhereabouts, verbatimSource } from "./samples.js";
+import {
+  asRead,
+  digestOfSplits,
+  fingerprintOf,
+  hashesOf,
+  releasedWhereabouts,
+  verbatimSource,
+} from "./samples.js";
 
 const SPLITS = ["train", "validation", "test"] as const;
 const splitSchema = z.object({ samples: hashList, images: hashList, groups: hashList });
@@ -22,7 +29,11 @@ export const releasedTuning: z.ZodType<Tuning> = z
   .looseObject({ tiles: z.looseObject({}) })
   .transform((recorded): unknown => {
     const tiles = { ...DEFAULT_TILES, wide: recorded.tiles.wide };
-    const refitted = !recorded.convolutionTiles && { tiles, convolutionTiles: tiles, attention: DEFAULT_ATTENTION };
+    const refitted = !recorded.convolutionTiles && {
+      tiles,
+      convolutionTiles: tiles,
+      attention: DEFAULT_ATTENTION,
+    };
     return { winograd: false, ...recorded, ...refitted };
   })
   .pipe(tuningSchema);

@@ -23,18 +23,27 @@ export function verbatimSource({
 
 /** The samples as they were read when only these images were needed. */
 export function asRead(samples: Sample[], modalities: Modality[]): Sample[] {
-  return modalities.includes("paired") ? samples : samples.map((sample) => ({ ...sample, paired: undefined }));
+  return modalities.includes("paired")
+    ? samples
+    : samples.map((sample) => ({ ...sample, paired: undefined }));
 }
 
 export function fingerprintOf(samples: Sample[]): Promise<string> {
   const contentOf = (source?: ImageSource): unknown => source && [source.digest, boxText(source.box)];
   return digestOfJson(
-    samples.map(({ image, paired, label, group, split }) => [contentOf(image), contentOf(paired), label, group, split]),
+    samples.map(({ image, paired, label, group, split }) => [
+      contentOf(image),
+      contentOf(paired),
+      label,
+      group,
+      split,
+    ]),
   );
 }
 
 export function hashesOf(samples: Sample[]): Promise<string[]> {
-  const contentOf = (source?: ImageSource): unknown => source && [source.digest, source.frame, boxText(source.box)];
+  const contentOf = (source?: ImageSource): unknown =>
+    source && [source.digest, source.frame, boxText(source.box)];
   return Promise.all(
     samples.map(({ image, paired, label, group }) =>
       shortHash(JSON.stringify([contentOf(image), contentOf(paired), label, group])),

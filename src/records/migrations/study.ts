@@ -19,7 +19,13 @@ const studySchema = z.looseObject({
     z.looseObject({ name: z.string(), recipe: z.unknown(), extendedFrom: z.array(z.int()).optional() }),
   ),
   samples: z.array(
-    z.object({ image: z.string(), group: z.string(), label: z.string(), fold: z.int(), hash: z.string().optional() }),
+    z.object({
+      image: z.string(),
+      group: z.string(),
+      label: z.string(),
+      fold: z.int(),
+      hash: z.string().optional(),
+    }),
   ),
 });
 
@@ -43,7 +49,13 @@ export function studyOfFormat1(json: unknown, place: RecordPlace): StoredStudy {
     const keyed = study.samples.map(({ hash = "", fold }) => ({ key: hash, fold }));
     return matchByKey(keyed, samples, await hashesOf(read));
   };
-  const rows = study.samples.map(({ image, group, label, fold }) => ({ name: image, hashes: {}, group, label, fold }));
+  const rows = study.samples.map(({ image, group, label, fold }) => ({
+    name: image,
+    hashes: {},
+    group,
+    label,
+    fold,
+  }));
   return { ...record, rows, find };
 }
 
@@ -61,11 +73,17 @@ export interface WritablePlace extends RecordPlace {
 /** Gives a run that is still short the length of its variant, having copied its model and predictions aside. */
 export async function lengthenRun(run: WritablePlace, { extendedFrom, epochs }: Recipe): Promise<void> {
   if (!extendedFrom || !(await run.exists(RECIPE_FILE))) return;
-  const json = decodeJson(await run.read(RECIPE_FILE), run.pathOf(RECIPE_FILE)) as { epochs: number; run: object };
+  const json = decodeJson(await run.read(RECIPE_FILE), run.pathOf(RECIPE_FILE)) as {
+    epochs: number;
+    run: object;
+  };
   if (json.epochs >= epochs) return;
   for (const name of ["model/config.json", "model/model.safetensors", FOLD_FILE]) {
     if (await run.exists(name))
       await run.write(`epochs-${json.epochs}/${name.replace("model/", "")}`, await run.read(name));
   }
-  await run.write(RECIPE_FILE, JSON.stringify({ ...json, epochs, run: { ...json.run, extendedFrom } }, null, 2));
+  await run.write(
+    RECIPE_FILE,
+    JSON.stringify({ ...json, epochs, run: { ...json.run, extendedFrom } }, null, 2),
+  );
 }

@@ -63,6 +63,8 @@ export class Place {
   /** A sample table whose paths lead to the images from this folder. */
   sampleTable(samples: Sample[]): string {
     const { resolve, relative, sep } = this.platform.paths;
-    return encodeSampleTable(samples, (image) => relative(resolve(this.path), resolve(image)).replaceAll(sep, "/"));
+    return encodeSampleTable(samples, (image) =>
+      relative(resolve(this.path), resolve(image)).replaceAll(sep, "/"),
+    );
   }
 }

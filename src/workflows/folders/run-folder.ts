@@ -4,8 +4,20 @@ import { InputError, option } from "../../errors.js";
 import { decodeModel, encodeModel } from "../../models/io/model.js";
 import type { StoredModel } from "../../models/stored.js";
 import { openRun } from "../../records/migrations/index.js";
-import { differencesBetween, encodeRun, RECIPE_FILE, SAMPLES_FILE, type RunRecord, type StoredRun } from "../../records/run-record.js";
-import { decodeCheckpoint, encodeCheckpoint, type Checkpoint, type EpochLog } from "../../train/checkpoint.js";
+import {
+  differencesBetween,
+  encodeRun,
+  RECIPE_FILE,
+  SAMPLES_FILE,
+  type RunRecord,
+  type StoredRun,
+} from "../../records/run-record.js";
+import {
+  decodeCheckpoint,
+  encodeCheckpoint,
+  type Checkpoint,
+  type EpochLog,
+} from "../../train/checkpoint.js";
 import type { FeatureStore } from "../../train/frozen-features.js";
 import { objectiveOf } from "../../train/objectives/index.js";
 import { LOSS_SCALING } from "../../train/optimizer.js";
@@ -50,7 +62,9 @@ export class RunFolder extends Place implements RunStore {
     const isEmpty = await place.holdsNoRecord();
     const record = await readStoredRun(place);
     if (record || isEmpty) return new RunFolder(platform, path, record, lockLost);
-    throw new InputError(`${option("out", path)} holds files that are not a run's. Choose a new or empty folder.`);
+    throw new InputError(
+      `${option("out", path)} holds files that are not a run's. Choose a new or empty folder.`,
+    );
   }
 
   /** Whether a checkpoint has been saved since the folder was opened, the run's own or a teacher's. */
@@ -111,7 +125,9 @@ export class RunFolder extends Place implements RunStore {
     try {
       return lines.filter((line) => line.trim()).map((line) => JSON.parse(line) as EpochLog);
     } catch (cause) {
-      throw new InputError(`${this.pathOf(LOG_FILE)} is damaged. Put back the one that the run wrote.`, { cause });
+      throw new InputError(`${this.pathOf(LOG_FILE)} is damaged. Put back the one that the run wrote.`, {
+        cause,
+      });
     }
   }
 
@@ -142,8 +158,7 @@ export class RunFolder extends Place implements RunStore {
 
   async saveModel(model: StoredModel): Promise<void> {
     this.lockLost?.throwIfAborted();
-    for (const [file, bytes] of encodeModel(model))
-      await this.write(`model/${file}`, bytes);
+    for (const [file, bytes] of encodeModel(model)) await this.write(`model/${file}`, bytes);
   }
 
   /** The test's scores go first, since they were of the earlier decision. */
@@ -162,9 +177,6 @@ export class RunFolder extends Place implements RunStore {
 
   private async saveLog(log: EpochLog[]): Promise<void> {
     if (log.length === 0) return;
-    await this.write(
- LOG_FILE,
-      log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""),
-    );
+    await this.write(LOG_FILE, log.map((epoch) => `${JSON.stringify(epoch)}\n`).join(""));
   }
 }

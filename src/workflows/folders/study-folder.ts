@@ -63,7 +63,9 @@ export async function readStudyRecord(platform: Platform, path: string): Promise
   if (await place.holdsNoRecord()) return undefined;
   const json = await place.readJson(STUDY_FILE);
   if (json !== undefined) return openStudy(json, place);
-  throw new InputError(`${path} holds files that are not a study's. Choose a new or empty folder.`, { option: "out" });
+  throw new InputError(`${path} holds files that are not a study's. Choose a new or empty folder.`, {
+    option: "out",
+  });
 }
 
 /** Several processes may share one, since each run has a lock of its own. */
@@ -86,7 +88,9 @@ export class StudyFolder extends Place {
   static async claim(platform: Platform, path: string, proposal: Proposal): Promise<StudyFolder> {
     const grow = async (): Promise<{ folder: StudyFolder; files: [string, string][] }> => {
       const there = await readStudyRecord(platform, path);
-      const record = there ? await new StudyFolder(platform, path, there).grownInto(proposal) : proposal.record;
+      const record = there
+        ? await new StudyFolder(platform, path, there).grownInto(proposal)
+        : proposal.record;
       const folder = new StudyFolder(platform, path, withRows(record, proposal.samples.map(rowOf)));
       const files = await folder.outdated([
         [SAMPLES_FILE, folder.sampleTable(proposal.samples)],
@@ -164,7 +168,8 @@ export class StudyFolder extends Place {
   async saveResults(study: FinishedStudy, outputs: Outputs): Promise<void> {
     const [files, { classes }] = [resultsOfStudy(this.platform.paths, this.path), this.record];
     await outputs.write(files.predictions, predictionsFile(study.predictions, classes));
-    if (study.test) await outputs.write(files.testPredictions, predictionsFile(study.test.predictions, classes));
+    if (study.test)
+      await outputs.write(files.testPredictions, predictionsFile(study.test.predictions, classes));
     await outputs.write(files.metrics, jsonText(metricsFile(study)));
   }
 
@@ -196,12 +201,29 @@ export class StudyFolder extends Place {
   private async readFold(task: Task, own?: Sample[]): Promise<ScoredFold> {
     const [{ classes, rows, modalities }, run] = [this.record, this.runOf(task)];
     const json = await run.readJson(FOLD_FILE);
-    const { samples, probabilities, decision } = decodeFold(json, run.pathOf(FOLD_FILE), this.testedBy(task), classes.length);
-    const common = { variant: this.variantOf(task).name, seed: this.seedOf(task), rule: ruleOf({ classes, decision }) };
+    const { samples, probabilities, decision } = decodeFold(
+      json,
+      run.pathOf(FOLD_FILE),
+      this.testedBy(task),
+      classes.length,
+    );
+    const common = {
+      variant: this.variantOf(task).name,
+      seed: this.seedOf(task),
+      rule: ruleOf({ classes, decision }),
+    };
     const predictions = samples.map((sample, at) => {
       const { name, group, label, fold } = rows[sample];
       const image = own ? imageColumns(own[sample][modalities[0]]!) : { image: name };
-      return { ...common, ...image, sample, group, fold: fold!, label: classes.indexOf(label), probabilities: probabilities[at] };
+      return {
+        ...common,
+        ...image,
+        sample,
+        group,
+        fold: fold!,
+        label: classes.indexOf(label),
+        probabilities: probabilities[at],
+      };
     });
     return { task, predictions, decision };
   }

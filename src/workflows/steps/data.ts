@@ -23,11 +23,6 @@ export const dataOptions = {
   ...readingOptions,
 };
 
-export const modalityOption = z
-  .enum(["image", "paired"])
-  .default("image")
-  .meta({ section: "Reading data", value: "column", help: "which image of each sample to use" });
-
 export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeof dataOptions>>): DataSource {
   return { paths: data, ...readingSchema.parse({ ...others, columns: column }) };
 }
@@ -39,7 +34,11 @@ export function overRecorded(given: DataSource, recorded: DataSource): DataSourc
 }
 
 /** Work that has begun needs no option repeated for the same DATA. Another sheet may need other options. */
-export function sourceToResume(platform: Platform, given: DataSource, begun?: { source: DataSource }): DataSource {
+export function sourceToResume(
+  platform: Platform,
+  given: DataSource,
+  begun?: { source: DataSource },
+): DataSource {
   if (!begun) return given;
   const [now, before] = [given, begun.source].map((source) => resolveSource(platform, source).paths.join());
   return now === before ? overRecorded(given, begun.source) : { ...given, verbatim: begun.source.verbatim };

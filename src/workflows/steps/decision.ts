@@ -75,7 +75,11 @@ export async function withDecision(
     );
   }
   const { own } = await findOwnData(bench.job, runData(run.path, run.record));
-  const cases = await scoreFiles({ ...bench, modality: run.record.recipe.modality }, [plain], bySplit(own).validation);
+  const cases = await scoreFiles(
+    { ...bench, modality: run.record.recipe.modality },
+    [plain],
+    bySplit(own).validation,
+  );
   return { ...plain, decision: fitDecision(cases, plain.classes, options) };
 }
 

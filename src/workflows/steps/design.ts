@@ -13,7 +13,9 @@ import type { Job } from "./job.js";
 
 export const DEFAULT_RECIPE: string = "cpc-trans";
 
-const overridesSchema = z.object(asChanges(recipeSchema.omit({ format: true, architecture: true, extendedFrom: true }).shape));
+const overridesSchema = z.object(
+  asChanges(recipeSchema.omit({ format: true, architecture: true, extendedFrom: true }).shape),
+);
 
 /** A recipe, and any of its fields to override. */
 export const recipeOptions = {
@@ -21,23 +23,26 @@ export const recipeOptions = {
     .union([z.string(), z.record(z.string(), z.unknown())], "must be a name, a file or an object")
     .default(DEFAULT_RECIPE)
     .meta({ value: "name|file", help: `${[...RECIPES.keys()].join(", ")}, or a JSON file` }),
-  arch: z
-    .string()
-    .optional()
-    .meta({
-      section: "Model",
-      value: "name",
-      help: "a ViT or a CNN by timm's name, ensemble, hybrid, or hybrid:CNN+CNN",
-    }),
+  arch: z.string().optional().meta({
+    section: "Model",
+    value: "name",
+    help: "a ViT or a CNN by timm's name, ensemble, hybrid, or hybrid:CNN+CNN",
+  }),
   ...overridesSchema.shape,
 };
 
 export type RecipeRequest = z.output<z.ZodObject<typeof recipeOptions>>;
 
 /** Work that has begun goes on with its own recipe, unless the request names another. Its other options still apply. */
-export function onRecipeOf<Request extends RecipeRequest>(request: Request, begun?: Recipe | string): Request {
+export function onRecipeOf<Request extends RecipeRequest>(
+  request: Request,
+  begun?: Recipe | string,
+): Request {
   if (!begun || request.recipe !== DEFAULT_RECIPE) return request;
-  return { ...request, recipe: typeof begun === "string" ? begun : { ...begun, extendedFrom: undefined, run: {} } };
+  return {
+    ...request,
+    recipe: typeof begun === "string" ? begun : { ...begun, extendedFrom: undefined, run: {} },
+  };
 }
 
 /** With `onMissingStart`, the recipe's own starting model is optional. */

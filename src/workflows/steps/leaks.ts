@@ -3,7 +3,15 @@ import type { Sample } from "../../data/dataset.js";
 import { rowOf } from "../../data/sample-table.js";
 import { splitSamples, type Barred, type Splits } from "../../data/splits/splits.js";
 import { InputError } from "../../errors.js";
-import { contactsWith, findLeaks, hasSeenAny, joinExposures, leakWarnings, type Contact, type Exposure } from "../../evaluate/leaks.js";
+import {
+  contactsWith,
+  findLeaks,
+  hasSeenAny,
+  joinExposures,
+  leakWarnings,
+  type Contact,
+  type Exposure,
+} from "../../evaluate/leaks.js";
 import { isLocalModel } from "../../models/start.js";
 import { counted } from "../../phrases.js";
 import type { Search, StoredRun } from "../../records/run-record.js";
@@ -21,7 +29,10 @@ export async function exposureOfModels(job: Job, ...references: string[]): Promi
     if (!run) continue;
     const search = searchFor(job, run.path, run.record);
     const own = await run.record.exposure(search);
-    if (!own) job.note(`${reference} does not record which images it learnt from, so a leak from it would go unseen.`);
+    if (!own)
+      job.note(
+        `${reference} does not record which images it learnt from, so a leak from it would go unseen.`,
+      );
     exposures.push(...(own ? [own] : []), await run.record.inherited(search));
   }
   return joinExposures(exposures);
@@ -71,7 +82,10 @@ export async function clearOf(inherited: Exposure, plan: Plan): Promise<Plan> {
   return { ...plan, splits, notes: [...plan.notes, ...notes] };
 }
 
-async function drawClear({ dataset: { samples }, recipe, splits }: Plan, inherited: Exposure): Promise<Splits> {
+async function drawClear(
+  { dataset: { samples }, recipe, splits }: Plan,
+  inherited: Exposure,
+): Promise<Splits> {
   const trained = await contactsWith(inherited.train, samples.map(rowOf));
   const validated = await contactsWith(inherited.validation, samples.map(rowOf));
   // From the strictest. Two hospitals may both number their patients from 1, so names are the first to give way.

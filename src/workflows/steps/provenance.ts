@@ -8,7 +8,7 @@ import type { Likeness, Provenance, StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import type { Plan } from "../../train/plan.js";
 import { readingOf } from "../../train/reading.js";
-import type { DataSource } from "./data.js";
+import type { DataSource } from "../../records/source.js";
 import type { Job } from "./job.js";
 import { withPredictor } from "./scoring.js";
 import type { TrainedRun } from "./train-run.js";

@@ -56,7 +56,9 @@ export async function findOwnData(job: Job, recorded: Recorded): Promise<OwnData
     if (own) return { data, own };
     if (data) failure = dataChanged(folder);
   }
-  throw failure ?? new InputError(`${folder} does not record where its data was. ${advice}`, { option: "data" });
+  throw (
+    failure ?? new InputError(`${folder} does not record where its data was. ${advice}`, { option: "data" })
+  );
 }
 
 /** Gives nothing in place of an InputError. */

@@ -4,7 +4,15 @@ import { readRunRecord } from "../folders/report-records.js";
 import { isStudy, readStudyRecord } from "../folders/study-folder.js";
 import { overRecorded } from "./data.js";
 import type { Job } from "./job.js";
-import { findOwnData, listData, runData, unlessRefused, type Listed, type OwnData, type Recorded } from "./recorded-data.js";
+import {
+  findOwnData,
+  listData,
+  runData,
+  unlessRefused,
+  type Listed,
+  type OwnData,
+  type Recorded,
+} from "./recorded-data.js";
 
 export interface ReportData {
   kind: "run" | "study";
@@ -22,7 +30,11 @@ export async function gatherData(job: Job, folder: string, given?: DataSource): 
   return { kind: study ? "study" : "run", folder, ...(await gather(job, recorded, given)) };
 }
 
-async function gather(job: Job, recorded: Recorded, given?: DataSource): Promise<Omit<ReportData, "kind" | "folder">> {
+async function gather(
+  job: Job,
+  recorded: Recorded,
+  given?: DataSource,
+): Promise<Omit<ReportData, "kind" | "folder">> {
   const { modalities, source } = recorded;
   if (!given) return { internal: await findOwnData(job, recorded), mapLabel: source.mapLabel };
 

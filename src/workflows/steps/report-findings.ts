@@ -111,7 +111,10 @@ async function studyFindings(
   const inherited = joinExposures(starts);
   // Between them, the folds trained on every sample that was not held out.
   const trained = (internal?.own.map(rowOf) ?? record.rows).filter(({ fold }) => fold !== HELD_OUT);
-  const seen = joinExposures([inherited, await exposureOf(trained.map((row) => ({ ...row, split: "train" })))]);
+  const seen = joinExposures([
+    inherited,
+    await exposureOf(trained.map((row) => ({ ...row, split: "train" }))),
+  ]);
   const common = commonFindings(
     data,
     contenders.map(({ variant }) => variant),

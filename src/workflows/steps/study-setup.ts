@@ -93,10 +93,18 @@ export async function proposeStudy(
 
   const variants: Variant[] = [];
   for (const design of designs) {
-    const name = design.entry?.name ?? ownName(design, samples.some(({ paired }) => paired));
+    const name =
+      design.entry?.name ??
+      ownName(
+        design,
+        samples.some(({ paired }) => paired),
+      );
     variants.push({
       name,
-      folder: freeFolder(name, variants.map(({ folder }) => folder)),
+      folder: freeFolder(
+        name,
+        variants.map(({ folder }) => folder),
+      ),
       start: await digestOfModel(design.start),
       recipe: { ...design.recipe, test: 0 },
       namedAfterFile: design.entry?.namedAfterFile || undefined,

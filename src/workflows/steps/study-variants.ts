@@ -58,9 +58,11 @@ export async function readDesigns(
   const designs: VariantDesign[] = [];
   for (const entry of entries) {
     const begun = variants.find(({ name }) => name === entry.name)?.recipe ?? defaultRecipe;
-    const design = await readDesign(job, { ...onRecipeOf(request, begun), ...optionsOf(entry) }).catch((cause: Error) => {
-      throw cause instanceof InputError ? misread(entry, cause) : cause;
-    });
+    const design = await readDesign(job, { ...onRecipeOf(request, begun), ...optionsOf(entry) }).catch(
+      (cause: Error) => {
+        throw cause instanceof InputError ? misread(entry, cause) : cause;
+      },
+    );
     designs.push({ ...design, entry });
   }
   return designs;
