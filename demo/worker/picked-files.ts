@@ -1,8 +1,7 @@
 import { groupBy } from "../../src/collections.js";
 import { FileTree } from "../../src/data/sources/file-tree.js";
 import { type FileKind, type Files, imagesIn } from "../../src/data/sources/files.js";
-import type { Seekable } from "../../src/data/sources/zip/directory.js";
-import { withZips } from "../../src/data/sources/zip/zip-files.js";
+import { type OpenedFile, withZips } from "../../src/data/sources/zip/zip-files.js";
 import { InputError } from "../../src/errors.js";
 
 /** A file that the user chose or dropped. Its path starts with the name of the folder that they chose. */
@@ -56,7 +55,7 @@ function filesOf(tree: FileTree<Blob>): Files {
   };
 }
 
-function seekable(path: string, blob?: Blob): Seekable | undefined {
+function seekable(path: string, blob?: Blob): OpenedFile | undefined {
   return (
     blob && {
       size: blob.size,

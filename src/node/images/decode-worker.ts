@@ -1,18 +1,17 @@
-import { parentPort } from "node:worker_threads";
+// What each of the pool's threads does with a file.
+import { Tinypool, type Transferable } from "tinypool";
 import type { ImageRequest } from "../../data/images/prepare.js";
 import { prepareAhead } from "./prepare-ahead.js";
 
-async function answer(request: ImageRequest): Promise<void> {
+export default async function answer(request: ImageRequest): Promise<unknown> {
   const answers = await prepareAhead(request);
   // Views are this thread's own to give away. A picture at its full size may be memory that libvips lent.
   const views = request.views
     ? (answers ?? []).flatMap((each) => ("pictures" in each ? each.pictures : []))
     : [];
-  parentPort?.postMessage(
-    answers,
-    views.map(({ pixels }) => pixels.buffer as ArrayBuffer),
-  );
+  const moved = {
+    [Tinypool.valueSymbol]: answers,
+    [Tinypool.transferableSymbol]: views.map(({ pixels }) => pixels.buffer),
+  };
+  return Tinypool.move(moved as unknown as Transferable);
 }
-
-// A rejection ends the worker, and reaches the pool as its error event.
-parentPort?.on("message", (request: ImageRequest) => void answer(request));

@@ -1,6 +1,7 @@
 // libjpeg warns both of harmless oddities and of pixels that it made up. libvips cannot tell which it was, and
 // misses a warning in the last rows. So the scans are walked here first: one that ends early refuses the file, and
-// the oddities are taken out, so that any warning that is left can refuse it too.
+// the oddities are taken out, so that any warning that is left can refuse it too. No library is used for
+// this, because decoders give pixels and not the place where a scan's last block ends, which is what is needed.
 import {
   type FrameHeader,
   frameHeaderOf,

@@ -1,8 +1,7 @@
 import { open, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import type { FileKind, Files } from "../../data/sources/files.js";
-import type { Seekable } from "../../data/sources/zip/directory.js";
-import { withZips } from "../../data/sources/zip/zip-files.js";
+import { type OpenedFile, withZips } from "../../data/sources/zip/zip-files.js";
 import { InputError } from "../../errors.js";
 
 const MISSING = "does not exist. Check the path, extension included.";
@@ -59,7 +58,7 @@ function read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
   return (length === undefined ? readFile(path) : readPart(path, null, length)).catch(explained(path));
 }
 
-async function seekable(path: string): Promise<Seekable | undefined> {
+async function seekable(path: string): Promise<OpenedFile | undefined> {
   const found = await stat(path).catch(() => undefined);
   if (!found?.isFile()) return undefined;
   return {

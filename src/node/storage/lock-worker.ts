@@ -1,5 +1,7 @@
 // Holds a folder's lock. It must be refreshed each second, and compiling a shader blocks the main thread for longer.
 // The lock is a folder. Its time shows that the holder lives, and the files inside say who that is.
+// proper-lockfile is not used here, because it calls a lock stale by comparing the file's time with its own clock. On
+// a cluster those differ and NFS reports times late, so it would take a folder from a run that is still writing.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";

@@ -1,11 +1,11 @@
-// Unpacks one file of a zip archive, in memory.
+// Unpacks one file of a zip archive, in memory. zip.js lists the archive but does not unpack it, since it cannot
+// stop after a file's first bytes, which are all that is needed to tell what kind of file it is.
 import { Inflate } from "fflate/browser";
 import { InputError } from "../../../errors.js";
+import { contentStart, type Seekable, STORED, type ZipEntry } from "../../../zip.js";
 import { isVideo } from "../files.js";
-import { type Seekable, viewOf, type ZipEntry } from "./directory.js";
 
-const [STORED, DEFLATED] = [0, 8];
-const HEADER_LENGTH = 30;
+const DEFLATED = 8;
 const MOST_GIB = 1;
 /** Deflate grows its input at most 1,032-fold, so a step past the size that an entry claims costs little. */
 const STEP = 2 ** 14;
@@ -17,7 +17,7 @@ export async function unpack(
   entry: ZipEntry,
   length: number = Infinity,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const { method, size, packedSize, offset } = entry;
+  const { method, size, packedSize } = entry;
   const refuse = (fault: string): InputError =>
     new InputError(`${path} ${fault}. Unpack the zip file, and give its folder.`);
   if (isVideo(path)) throw refuse("is a video, which cannot be read inside a zip file");
@@ -27,9 +27,8 @@ export async function unpack(
   if (wanted > MOST_GIB * 2 ** 30) throw refuse(`unpacks to more than the limit of ${MOST_GIB} GiB`);
 
   const damaged = new InputError(`${path} is damaged in its zip file. Download that again.`);
-  const header = viewOf(await file.slice(offset, HEADER_LENGTH));
-  if (header.byteLength < HEADER_LENGTH) throw damaged;
-  const start = offset + HEADER_LENGTH + header.getUint16(26, true) + header.getUint16(28, true);
+  const start = await contentStart(file, entry);
+  if (start === undefined) throw damaged;
   // Packing never makes data much larger.
   const packed = await file.slice(
     start,

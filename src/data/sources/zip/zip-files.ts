@@ -1,22 +1,28 @@
 // Lets a path lead into a zip file as into a folder, as in `download.zip/benign/1.png`. Nothing is ever written.
 import { InputError } from "../../../errors.js";
+import type { Seekable, ZipEntry } from "../../../zip.js";
 import { FileTree } from "../file-tree.js";
 import type { Files } from "../files.js";
-import { readDirectory, type Seekable, type ZipEntry } from "./directory.js";
+import { readDirectory } from "./directory.js";
 import { unpack } from "./unpack.js";
 
 const ZIP_IN_PATH = /\.zip(?=[\\/]|$)/gi;
 const MOST_REMEMBERED = 16;
 
+export interface OpenedFile extends Seekable {
+  /** Changes when the file does. */
+  version: number;
+}
+
 interface InZip {
-  file: Seekable;
+  file: OpenedFile;
   tree: Promise<FileTree<ZipEntry>>;
   /** The rest of the path. */
   inner: string;
 }
 
 /** A folder still lists a zip file as a file, so one is entered only where a path names it. */
-export function withZips(files: Files, open: (path: string) => Promise<Seekable | undefined>): Files {
+export function withZips(files: Files, open: (path: string) => Promise<OpenedFile | undefined>): Files {
   const directories = new Map<string, Pick<InZip, "file" | "tree">>();
 
   async function locate(path: string): Promise<InZip | undefined> {

@@ -2,13 +2,14 @@
 //   since PyTorch 1.6   a zip of NAME/data.pkl and NAME/data/KEY
 //   before it           five pickles in a row, then each storage as a 64-bit count and its values
 import { InputError } from "../../../errors.js";
+import { isZipStart } from "../../../zip.js";
 import { ELEMENT_TYPES } from "../element-types.js";
 import { viewOf, type FileTensors, type OpenFile } from "../open-file.js";
 import { findTensors } from "./containers.js";
 import { damaged, overLimit } from "./faults.js";
 import { MOST_PICKLE_BYTES, PickleCutShort, readPickle, type Pickle } from "./pickle.js";
 import { storageOf, tensorOf } from "./tensors.js";
-import { isZip, listZip, type Region } from "./zip.js";
+import { type Region, zipRegions } from "./zip.js";
 
 /** The older format's first pickle is this number, in ten bytes. */
 const MAGIC = [0x6c, 0xfc, 0x9c, 0x46, 0xf9, 0x20, 0x6a, 0xa8, 0x50, 0x19].join();
@@ -23,19 +24,19 @@ interface Contents {
 
 export function isPyTorchFile(firstBytes: Uint8Array): boolean {
   // From protocol 4 on, nine bytes of framing come before the number.
-  return isZip(firstBytes) || [4, 13].some((at) => firstBytes.subarray(at, at + 10).join() === MAGIC);
+  return isZipStart(firstBytes) || [4, 13].some((at) => firstBytes.subarray(at, at + 10).join() === MAGIC);
 }
 
 /** Reads only the description of the tensors. */
 export async function listPyTorchFile(file: OpenFile, firstBytes: Uint8Array): Promise<FileTensors> {
-  const { root, regions } = await (isZip(firstBytes) ? zipContents(file) : olderContents(file));
+  const { root, regions } = await (isZipStart(firstBytes) ? zipContents(file) : olderContents(file));
   const source = file.name;
   const calls = [...findTensors(root, source)];
   return new Map(calls.map(([name, call]) => [name, tensorOf(call, { name, source, regions })]));
 }
 
 async function zipContents(file: OpenFile): Promise<Contents> {
-  const entries = await listZip(file);
+  const entries = await zipRegions(file);
   const folder = [...entries.keys()].find((name) => /^[^/]*\/data\.pkl$/.test(name))?.split("/")[0];
   if (folder === undefined)
     throw new InputError(`${file.name} is a zip file that torch.save did not write. Unpack it first.`);
