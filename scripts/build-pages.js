@@ -11,7 +11,7 @@ const HELD = {
   "worker/jobs/main.ts": "jobs-worker",
   "exported.html": "predictor-page",
 };
-const SCRIPTS = ["worker/main.ts", "worker/jobs/main.ts", "page/main.ts", "page/exported.ts"];
+const SCRIPTS = ["worker/main.ts", "worker/jobs/main.ts", "page/main.tsx", "page/exported.tsx"];
 const INCLUDE = /<!-- include (\S+) -->/g;
 
 /** Bundles a module of demo/ as a classic script, and names the packages that are in it. */

@@ -1,15 +1,14 @@
 // The model that a workflow wrote into this file, after the page's own script.
-import type { Remote } from "comlink";
-import type { Engine } from "../worker/main.js";
+import { engine } from "./engine.js";
 
 const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 
 export const CUT_SHORT = "This file is cut short. Copy it or export it again.";
 
 /** Nothing, if the file has no part of one. */
-export async function embeddedModel<Description>(
-  engine: Remote<Engine>,
-): Promise<{ description: Description; blob: Blob } | undefined> {
+export async function embeddedModel<Description>(): Promise<
+  { description: Description; blob: Blob } | undefined
+> {
   await parsed;
   const weights = document.querySelectorAll(".weights");
   if (weights.length === 0) return undefined;

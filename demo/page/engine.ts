@@ -1,16 +1,15 @@
+// The page's workers, and what the first of them finds out about the GPU.
+import { computed, signal } from "@preact/signals";
 import { type Remote, wrap } from "comlink";
-import { RESEARCH_NOTICE } from "../../src/report/notices.js";
 import type { Engine } from "../worker/main.js";
-import { byId } from "./dom.js";
 import { explain } from "./messages.js";
 
-export function startEngine(): Remote<Engine> {
-  return startWorker("worker");
-}
+/** A failure that belongs to no one control. */
+export const pageError = signal("");
 
 /** What scripts/build-pages.js put in the page as text. */
 export function heldText(id: string): string {
-  return JSON.parse(byId(id).textContent) as string;
+  return JSON.parse(document.getElementById(id)!.textContent) as string;
 }
 
 /** Workers start from a blob of text in the page, the one kind that also starts from `file://`. */
@@ -19,23 +18,20 @@ export function startWorker<Api>(id: string): Remote<Api> {
   const name = new URLSearchParams(location.search).get("core") ?? "auto";
   const worker = new Worker(URL.createObjectURL(source), { name });
   worker.onerror = ({ message }) => {
-    byId("page-error").textContent = `The page's worker failed: ${message}. Reload, in a current browser.`;
+    pageError.value = `The page's worker failed: ${message}. Reload, in a current browser.`;
   };
   return wrap<Api>(worker);
 }
 
-/** Names the adapter in the footer, or says why there is none. */
-export async function introduce(engine: Remote<Engine>): Promise<{ software: boolean } | undefined> {
-  byId("research-notice").textContent = RESEARCH_NOTICE;
-  try {
-    if (!isSecureContext)
-      throw new Error("Browsers offer WebGPU only to pages from https://, localhost or a file. Open it so.");
-    const adapter = await engine.describeAdapter();
-    const kind = adapter.software ? ", a software adapter that runs on the CPU" : "";
-    byId("adapter").textContent = `Adapter: ${adapter.name}${kind}.`;
-    return adapter;
-  } catch (error) {
-    byId("page-error").textContent = explain(error);
-    return undefined;
-  }
-}
+/** It predicts, and draws thumbnails. */
+export const engine = startWorker<Engine>("worker");
+
+export const adapter = signal<{ name: string; software: boolean }>();
+/** Why there is no adapter, and what to do about it. */
+export const gpuAdvice = signal("");
+export const lacksGpu = computed(() => gpuAdvice.value !== "");
+
+export const adapterKnown: Promise<unknown> = engine.describeAdapter().then(
+  (found) => (adapter.value = found),
+  (error: unknown) => (gpuAdvice.value = explain(error)),
+);

@@ -1,6 +1,5 @@
 import { wordOptions } from "../../src/errors.js";
 import { asControl } from "../controls.js";
-import { byId } from "./dom.js";
 
 const OUT_OF_MEMORY =
   /allocation failed|out[ _]?of[ _]?(device[ _])?memory|Invalid (typed )?array (buffer )?length/i;
@@ -18,17 +17,4 @@ export function explain(error: unknown): string {
   if (DEVICE_LOST.test(message))
     return "The browser lost its GPU, as it can after sleep or a driver's reset. What was saved is whole: resume, or try again.";
   return inPageTerms(message);
-}
-
-/** Wraps a handler, so that its failure shows in a notice and its next attempt clears that. */
-export function reportingTo(notice: string) {
-  return <Inputs extends unknown[]>(work: (...inputs: Inputs) => unknown) =>
-    (...inputs: Inputs): void => {
-      byId(notice).textContent = "";
-      const attempt = async (): Promise<unknown> => await work(...inputs);
-      attempt().catch((error: unknown) => {
-        byId(notice).textContent = explain(error);
-        byId(notice).scrollIntoView({ block: "nearest" });
-      });
-    };
 }

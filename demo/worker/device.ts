@@ -10,14 +10,22 @@ export function chosenCore(): Choice["core"] {
   throw new InputError(`?core=${self.name} names no core. Use auto, ${CORES.join(", ")}.`);
 }
 
+/** The three causes have three different cures. */
+function whyNoAdapter(): string {
+  if (!isSecureContext)
+    return "Browsers offer WebGPU only to pages from https://, localhost or a file. Save this page as a file, and open that.";
+  if (!navigator.gpu)
+    return "It has no WebGPU. Update it, or open this page in a current Chrome or Edge on a desktop or a laptop.";
+  return (
+    "It has WebGPU, but offers no adapter. Turn on graphics acceleration in its settings and restart it, or try another computer. " +
+    "On Linux, Chrome may also need chrome://flags/#enable-unsafe-webgpu."
+  );
+}
+
 /** Always a new device, so one that was lost is never used again. */
 export async function openGpu(precision: Choice["precision"], host?: Host): Promise<Device> {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
-  if (!adapter) {
-    throw new Error(
-      "This browser offers no WebGPU adapter. Use a current Chrome, Edge, Safari or Firefox, with graphics acceleration turned on in its settings, or train with the command line.",
-    );
-  }
+  if (!adapter) throw new Error(whyNoAdapter());
   const core = chosenCore();
   // The matrix core may exist only for f16.
   return openDevice(adapter, { core, precision: core === "matrix" ? "auto" : precision }, host);

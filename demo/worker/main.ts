@@ -1,9 +1,9 @@
-// The worker that predicts and benchmarks. Each view starts one of its own.
+// The worker that predicts, draws thumbnails and benchmarks. The benchmark starts one of its own.
 import "./no-eval.js";
 import { expose } from "comlink";
 import { runBenchmark } from "./benchmark.js";
 import { describeAdapter } from "./device.js";
-import { imagesAmong } from "./picked-files.js";
+import { imagesAmong } from "./images-among.js";
 import {
   fromBase64,
   illustrate,
@@ -13,6 +13,7 @@ import {
   predictionsFile,
   stopPredicting,
 } from "./predicting.js";
+import { thumbnailOf } from "./thumbnails.js";
 
 const engine = {
   describeAdapter,
@@ -24,6 +25,7 @@ const engine = {
   predictionsFile,
   stopPredicting,
   illustrate,
+  thumbnailOf,
   runBenchmark,
 };
 

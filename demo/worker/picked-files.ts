@@ -1,6 +1,5 @@
-import { groupBy } from "../../src/collections.js";
 import { FileTree } from "../../src/data/sources/file-tree.js";
-import { type FileKind, type Files, imagesIn } from "../../src/data/sources/files.js";
+import type { FileKind, Files } from "../../src/data/sources/files.js";
 import { type OpenedFile, withZips } from "../../src/data/sources/zip/zip-files.js";
 import { InputError } from "../../src/errors.js";
 
@@ -73,18 +72,4 @@ function resolved(path: string): string {
     else if (name !== "" && name !== ".") route.push(name);
   }
   return route.join("/");
-}
-
-/** The files that were given one by one, and the images in the given folders, in the command line's order. */
-export async function imagesAmong(picked: PickedFile[]): Promise<PickedFile[]> {
-  const images: PickedFile[][] = [];
-  for (const [top, members] of groupBy(picked, ({ path }) => path.split("/")[0])) {
-    // Loose files from several folders may share a name.
-    if (members[0].path === top) images.push(members);
-    else {
-      const byPath = new Map(members.map((file) => [file.path, file]));
-      images.push((await imagesIn(new PickedFiles(members), top)).map((path) => byPath.get(path)!));
-    }
-  }
-  return images.flat();
 }

@@ -9,6 +9,7 @@ import type { Device } from "../../src/gpu/device.js";
 import { decodeSafetensors } from "../../src/models/io/safetensors.js";
 import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
+import type { JobEvent } from "../../src/workflows/events.js";
 import type { Platform } from "../../src/workflows/platform.js";
 import { predict as predictOn } from "../../src/workflows/predict.js";
 import {
@@ -94,13 +95,14 @@ function adopt(next: StoredModel): ModelFacts {
 
 /**
  * Hands over each file's row as it is done. One that cannot be read does not hold up the others. A model that
- * learnt from crops refuses them all, unless the user has said that they are `cropped`.
+ * learnt from crops refuses them all, unless the user has said that they are `cropped`. It gives the workflow's
+ * notes on the images as a whole.
  */
 export async function predict(
   files: PickedFile[],
-  onDone: (outcomes: Outcome[]) => Promise<void>,
-  { cropped = true }: { cropped?: boolean } = {},
-): Promise<void> {
+  onDone: (outcomes: Outcome[]) => unknown,
+  { cropped }: { cropped?: boolean },
+): Promise<string[]> {
   const { signal } = (stopper = new AbortController());
   const sheets = files.flatMap(({ path }, at) => (isSheet(path) ? refusal(at, path) : []));
   await onDone(sheets);
@@ -108,21 +110,26 @@ export async function predict(
   const picked = files.flatMap(({ path, blob }, at) =>
     isSheet(path) ? [] : { path: `${at}/${path}`, blob },
   );
-  if (picked.length === 0) return;
+  if (picked.length === 0) return [];
   const outcomeOf = (row: PredictedImage): Outcome => {
     const at = parseInt(row.image);
     const image = files[at].path;
     return { at, row: { ...row, image, error: row.error?.replaceAll(`${at}/${image}`, () => image) } };
   };
-  const onRows = (rows: PredictionRow[]): Promise<void> => onDone((rows as PredictedImage[]).map(outcomeOf));
+  const onRows = async (rows: PredictionRow[]): Promise<void> => {
+    await onDone((rows as PredictedImage[]).map(outcomeOf));
+  };
+  const notes: string[] = [];
+  const onEvent = (event: JobEvent): void => void (event.kind === "note" && notes.push(event.text));
   const images = picked.map(({ path }) => path);
   await onSession(({ device }) =>
-    predictOn(platformOf(picked), { model: "model", images, cropped, device, signal, onRows }).catch(
+    predictOn(platformOf(picked), { model: "model", images, cropped, device, signal, onRows, onEvent }).catch(
       (error: unknown) => {
         if (error !== signal.reason) throw error;
       },
     ),
   );
+  return notes;
 }
 
 export function stopPredicting(): void {

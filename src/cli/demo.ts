@@ -22,7 +22,7 @@ export function demoCommand(program: Command): void {
     .addOption(new Option("--out <file.html>", "write the page as one file, to hand out").conflicts("port"))
     .option(
       "--init <model>",
-      "put a starting model in the page: a folder, a file of weights or hf:OWNER/NAME",
+      "the starting model in the page: a folder, a file of weights, hf:OWNER/NAME or none (default: pretrained)",
     );
   withFlags(command, outputOptions).action(run);
 }

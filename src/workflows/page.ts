@@ -11,7 +11,7 @@ import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 const pageOptions = z.strictObject({
   /** The page to write. */
   out: pathOption.regex(/\.html?$/i, "must end in .html, or a browser will not open it as a page"),
-  /** The model that its runs start from: a model's or a run's folder, or `hf:OWNER/NAME`. */
+  /** The model that its runs start from: a model's or a run's folder, `hf:OWNER/NAME`, `pretrained` or `none`. */
   init: pathOption.optional(),
   ...outputOptions,
   ...jobOptions,
@@ -29,6 +29,9 @@ export type PagePlatform = Platform & { trainerPage(): Promise<string> };
 
 /** What the page is told of the starting model in it. `name` is what its runs record as their `init`. */
 export type PageStart = PackedDescription & { name: string };
+
+/** A page can download nothing, and a few hundred images are too few to learn from scratch, so it holds this by default. */
+const USUAL_START = "hf:timm/resnet18.a1_in1k";
 
 /** No folder's name gets into the page. It ends as a folder's does, so that it is taken for no word such as "none". */
 const LOCAL_START = "a pretrained model/";
@@ -50,14 +53,18 @@ export async function buildPage(
   options: Omit<PageOptions, "out" | "force">,
 ): Promise<Uint8Array> {
   const job = new Job(platform, options);
-  const { init = "none" } = options;
+  const isUsual = (options.init ?? "pretrained") === "pretrained";
+  const init = isUsual ? USUAL_START : options.init!;
   const page = await platform.trainerPage();
   if (init === "none") return new TextEncoder().encode(page);
-  if (init === "pretrained")
+  const model = await job.readModel(init).catch((cause: Error) => {
+    if (!isUsual || !(cause instanceof InputError)) throw cause;
     throw new InputError(
-      `A page holds one model. Name it, as in ${option("init", "hf:facebook/dinov2-small")}.`,
+      `${cause.message}\nThat is the page's pretrained model. For a page without one, use ${option("init", "none")}.`,
+      { cause, option: "init" },
     );
-  const { description, bytes } = packModel(await job.readModel(init));
+  });
+  const { description, bytes } = packModel(model);
   const start: PageStart = { ...description, name: isLocalModel(init) ? LOCAL_START : init };
   return withModel(platform, page, { description: start, bytes });
 }

@@ -34,7 +34,7 @@ test("the server gives out the page and nothing else, and a port in use is named
       const response = await new Promise((resolve) => get({ hostname, port, path, agent: false }, resolve));
       assert.is(response.resume().statusCode, 404, path);
     }
-    refuse(["demo", "--port", port], `Port ${port} is in use`);
+    refuse(["demo", "--port", port, "--init", "none"], `Port ${port} is in use`);
   } finally {
     close();
   }
@@ -61,10 +61,10 @@ test("--out writes the page with a starting model to 16 bits, and no path of thi
   assert.ok(readFileSync(again, "utf8") === page);
 });
 
-test("--out refuses a name that is not a page's, and a start that is not one model", () => {
+test("--out refuses a name that is not a page's, and a start that it cannot get", () => {
   const file = join(newFolder(), "page.html");
   refuse(["demo", "--out", join(newFolder(), "model.safetensors")], "must end in .html");
-  refuse(["demo", "--out", file, "--init", "pretrained"], "A page holds one model");
+  refuse(["demo", "--out", file], /hf:timm\/.*For a page without one, use --init none/s);
   refuse(["demo", "--out", file, "--init", join(newFolder(), "missing")], "does not exist");
   assert.not.ok(existsSync(file));
 });

@@ -57,7 +57,7 @@ const WRITERS = [
   ["x.json", '{"scored": "by hand"}', (scores, more) => evaluate({ scores, ...more })],
   ["x.html", "<title>lumengrad</title>", (html, more) => node.exportModel({ model, html, ...more })],
   ["x.onnx", "\x08\x08\x12\x07pytorch", (onnx, more) => node.exportModel({ model, onnx, ...more })],
-  ["x.html", "<p>My notes", (out, more) => node.exportPage({ out, ...more })],
+  ["x.html", "<p>My notes", (out, more) => node.exportPage({ out, init: "none", ...more })],
   ["synthetic-0-0011.grad-cam.png", read(image), (path, more) => explain({ out: dirname(path), ...more })],
 ];
 
@@ -75,7 +75,7 @@ for (const [at, [name, content, write]] of WRITERS.entries()) {
 
 test("one kind of output does not replace another", async () => {
   const page = join(newFolder(), "page.html");
-  await node.exportPage({ out: page });
+  await node.exportPage({ out: page, init: "none" });
   await assertKept(page, FOREIGN, () => node.exportModel({ model, html: page }));
   const [{ heatMap }] = await explain({ out: newFolder() });
   await assertKept(heatMap, FOREIGN, () => check({ sheet: heatMap }));

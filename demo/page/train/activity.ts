@@ -1,100 +1,93 @@
-import { proxy, type Remote } from "comlink";
+// The worker that checks and trains, which does one job at a time, and how far its job has come.
+import { computed, signal } from "@preact/signals";
+import { proxy } from "comlink";
 import { formatDuration } from "../../../src/phrases.js";
 import type { Jobs } from "../../worker/jobs/main.js";
 import type { Listener, PageEvent } from "../../worker/jobs/session.js";
-import { byId, setText } from "../dom.js";
+import { lacksGpu, startWorker } from "../engine.js";
 
-/** Runs one job at a time, and shows it in a bar that stays in view, with Pause and Stop. */
-export class Activity {
-  /** Told of every job's events, and of nothing once a job has ended. */
-  watch: (event?: PageEvent) => void = () => {};
-  private state: "working" | "paused" | "stopping" = "working";
-  private headline = "";
-  private epochs = 0;
-  /** Which of a study's models is training, and how many come after it. */
-  private model = { title: "", later: 0 };
-  private readonly bar = byId<HTMLProgressElement>("activity-progress");
+interface Activity {
+  state: "working" | "paused" | "stopping";
+  headline: string;
+  detail?: string;
+  /** The share that is done, where that is known. */
+  done?: number;
+}
 
-  constructor(readonly jobs: Remote<Jobs>) {
-    byId("pause").onclick = () => {
-      this.state = this.state === "paused" ? "working" : "paused";
-      this.render();
-      void jobs.setPaused(this.state === "paused");
-    };
-    byId("stop").onclick = () => {
-      this.state = "stopping";
-      this.render();
-      void jobs.stopJob();
-    };
-    addEventListener("beforeunload", (event) => byId("activity").hidden || event.preventDefault());
+export const jobs = startWorker<Jobs>("jobs-worker");
+
+/** The job that the user asked for, while it lasts. */
+export const activity = signal<Activity>();
+export const isBusy = computed(() => activity.value !== undefined);
+export const cannotStartJob = computed(() => isBusy.value || lacksGpu.value);
+
+addEventListener("beforeunload", (event) => isBusy.value && event.preventDefault());
+
+let lastJob: Promise<unknown> = Promise.resolve();
+let background: AbortController | undefined;
+
+/** Gives nothing if the job is stopped. */
+function inTurn<T>(job: () => Promise<T> | undefined): Promise<T | undefined> {
+  background?.abort();
+  const turn = lastJob.then(job).catch((error: Error) => {
+    if (error.name !== "AbortError") throw error;
+    return undefined;
+  });
+  lastJob = turn.catch(() => {});
+  return turn;
+}
+
+/** Runs a job that nobody asked for, as the check is. Any later job stops it, and so does `stopper`. */
+export function inBackground<T>(job: () => Promise<T>, stopper: AbortController): Promise<T | undefined> {
+  const { signal } = stopper;
+  const turn = inTurn(() => {
+    if (signal.aborted) return undefined;
+    signal.onabort = () => jobs.stopJob();
+    return job().finally(() => (signal.onabort = null));
+  });
+  background = stopper;
+  return turn;
+}
+
+/** Runs a job that the activity bar shows, with Pause and Stop. */
+export async function runJob<T>(
+  title: string,
+  job: (tell: Listener) => Promise<T>,
+  listen?: Listener,
+): Promise<T | undefined> {
+  activity.value = { state: "working", headline: title };
+  const describe = progressDescriber();
+  const tell = (event: PageEvent): void => {
+    const progress = describe(event);
+    if (progress && activity.value) activity.value = { state: activity.value.state, ...progress };
+    listen?.(event);
+  };
+  try {
+    return await inTurn(() => (activity.value!.state === "stopping" ? undefined : job(proxy(tell))));
+  } finally {
+    activity.value = undefined;
   }
+}
 
-  /** Gives nothing if the user stops it. */
-  async run<T>(
-    title: string,
-    job: (tell: Listener) => Promise<T>,
-    listen?: Listener,
-  ): Promise<T | undefined> {
-    const opener = document.activeElement as HTMLElement;
-    [this.state, this.model] = ["working", { title: "", later: 0 }];
-    this.begin(title);
-    this.setBusy(true);
-    byId("activity-status").focus({ preventScroll: true });
-    const tell = (event: PageEvent): void => {
-      this.show(event);
-      this.watch(event);
-      listen?.(event);
-    };
-    try {
-      return await job(proxy(tell));
-    } catch (error) {
-      if ((error as Error).name !== "AbortError") throw error;
-      return undefined;
-    } finally {
-      const hasFocus = byId("activity").contains(document.activeElement);
-      this.setBusy(false);
-      this.watch();
-      if (hasFocus) (opener.checkVisibility() ? opener : byId("run-name")).focus({ preventScroll: true });
-    }
-  }
+export function setState(state: Activity["state"]): void {
+  activity.value = { ...activity.value!, state };
+  void (state === "stopping" ? jobs.stopJob() : jobs.setPaused(state === "paused"));
+}
 
-  private setBusy(busy: boolean): void {
-    byId("activity").hidden = !busy;
-    for (const control of document.querySelectorAll<HTMLButtonElement>("[data-job]")) control.disabled = busy;
-  }
-
-  private show(event: PageEvent): void {
-    if (event.kind === "checked") this.begin("Drawing the images and timing a training step");
-    if (event.kind === "run") this.epochs = event.recipe.epochs;
+/** Puts one job's events into words. It remembers how long the run is, and which of a study's models is training. */
+function progressDescriber(): (event: PageEvent) => Omit<Activity, "state"> | undefined {
+  let [epochs, title, laterModels] = [0, "", 0];
+  return (event) => {
+    if (event.kind === "run") epochs = event.recipe.epochs;
     if (event.kind === "saved" && event.run.models) {
       const { done, total } = event.run.models;
-      this.model = { title: `Model ${Math.min(done + 1, total)} of ${total}: `, later: total - done - 1 };
+      [title, laterModels] = [`Model ${Math.min(done + 1, total)} of ${total}: `, total - done - 1];
     }
-    if (event.kind === "progress") this.begin(event.activity, event.done / event.total);
-    if (event.kind === "step") this.showStep(event);
-  }
-
-  private showStep({ epoch, step, steps, loss, speed }: PageEvent & { kind: "step" }): void {
-    const { epochs, model } = this;
-    const done = (epoch - 1 + step / steps) / epochs;
-    this.begin(`${model.title}Epoch ${epoch} of ${epochs}`, done);
-    if (!speed || done === 1) return;
-    const seconds = speed.secondsLeft * (1 + model.later / (1 - done));
-    setText("activity-detail", `About ${formatDuration(seconds)} left. Loss ${loss.toFixed(3)}.`);
-  }
-
-  /** With no share that is `done`, the bar only moves to and fro. */
-  private begin(headline: string, done?: number): void {
-    this.headline = headline;
-    if (done && done < 1) this.bar.value = done;
-    else this.bar.removeAttribute("value");
-    setText("activity-detail", "Keep this tab open.");
-    this.render();
-  }
-
-  private render(): void {
-    const { state } = this;
-    setText("activity-status", { working: this.headline, paused: "Paused", stopping: "Stopping" }[state]);
-    setText("pause", state === "paused" ? "Continue" : "Pause");
-  }
+    if (event.kind === "progress") return { headline: event.activity, done: event.done / event.total };
+    if (event.kind !== "step") return undefined;
+    const done = (event.epoch - 1 + event.step / event.steps) / epochs;
+    const seconds = done < 1 && event.speed && event.speed.secondsLeft * (1 + laterModels / (1 - done));
+    const detail = seconds ? `About ${formatDuration(seconds)} left.` : undefined;
+    return { headline: `${title}Epoch ${event.epoch} of ${epochs}`, done, detail };
+  };
 }

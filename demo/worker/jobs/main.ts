@@ -7,6 +7,7 @@ import { adoptReleasedRun } from "./released-run.js";
 import { listRuns } from "./run-state.js";
 import { deleteRun } from "./runs.js";
 import { modelFiles, predictionFiles, predictorFile, reportFiles } from "./saving.js";
+import { scoredImages } from "./scored-images.js";
 import { setPaused, stopJob } from "./session.js";
 import { syntheticFolder } from "./synthetic-folder.js";
 import { confirmFolder, continueRun, scoreRun, startRun } from "./training.js";
@@ -24,6 +25,7 @@ const jobs = {
   adoptReleasedRun,
   listRuns,
   deleteRun,
+  scoredImages,
   reportFiles,
   predictionFiles,
   modelFiles,

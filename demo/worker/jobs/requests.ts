@@ -8,7 +8,11 @@ import type { StudyOptions } from "../../../src/workflows/study.js";
 import type { PickedFile } from "../picked-files.js";
 
 /** Its paths start with the name of one picked folder. */
-export type DataChoice = z.input<z.ZodObject<typeof readingOptions>> & { data: string[] };
+export type DataChoice = z.input<z.ZodObject<typeof readingOptions>> & {
+  data: string[];
+  /** Only for data to test on. */
+  cropped?: boolean;
+};
 
 export type Settings = z.input<z.ZodObject<typeof recipeOptions>>;
 
@@ -23,6 +27,8 @@ export interface RunRequest {
   source: DataChoice;
   /** Whether the folder is the page's own, which it can make again. */
   synthetic?: boolean;
+  /** The share of the data that its own split holds out for a test. */
+  ownTestShare?: number;
   settings: Settings;
   decision: DecisionOptions;
   /** Without it, the run is of one model. */

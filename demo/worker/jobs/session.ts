@@ -1,6 +1,8 @@
 // The one job that is under way: its platform, and the ways to follow, pause and stop it.
+import type { Sample } from "../../../src/data/dataset.js";
 import { unpackModel } from "../../../src/models/io/packed.js";
 import type { StoredModel } from "../../../src/models/stored.js";
+import type { CheckResult } from "../../../src/workflows/check.js";
 import type { JobEvent } from "../../../src/workflows/events.js";
 import type { Platform } from "../../../src/workflows/platform.js";
 import { type Speed, Speedometer } from "../../../src/workflows/speedometer.js";
@@ -17,7 +19,8 @@ import { startOfRun } from "./runs.js";
 
 export type PageEvent =
   | (JobEvent & { speed?: Speed })
-  | { kind: "contact sheet"; png: Blob }
+  | { kind: "findings"; findings: CheckResult; samples: Sample[] }
+  | { kind: "contact sheet"; url: string }
   | { kind: "saved"; run: RunState }
   | { kind: "responses"; responses: Responses };
 

@@ -40,8 +40,9 @@ export function browserSuite(name) {
     };
   });
   test.after(() => Promise.all([browser?.close(), server?.close()]));
+  // A pattern after the file's name, on the command line, runs only the tests whose titles match it.
   const checked = (title, work) =>
-    test(title, async (context) => {
+    (new RegExp(process.argv[2] ?? "").test(title) ? test : test.skip)(title, async (context) => {
       complaints = [];
       try {
         await work(context);

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { zipSync } from "fflate";
 import sharp from "sharp";
@@ -7,10 +7,11 @@ import * as assert from "uvu/assert";
 import { readModel } from "#dist/node/storage/model-folder.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { fileOf, TINY } from "../../cli/tiny.js";
-import { pictureOf, png } from "../../data/support.js";
+import { folderWith, pictureOf, png } from "../../data/support.js";
 import { FIXTURES, newFolder, succeed } from "../../support/command.js";
 import { expectClose } from "../../support/expect.js";
 import { assertAgreesWithCommandLine, browserSuite, launch, predictions, textOf } from "./chromium.js";
+import { dropOn } from "./steps.js";
 import { writeModel } from "../../support/jobs.js";
 
 const test = browserSuite("predicting in the page and in an exported file");
@@ -59,11 +60,14 @@ test("the page agrees with the command line, draws heat maps, and names a file i
   await textOf(page, "#predict-status", /5 images waiting for a model/);
   await page.setInputFiles("#model-folder", model);
   await assertPredicts(page);
+  await page.waitForFunction(() =>
+    [...document.querySelectorAll("#results canvas")].slice(2, 4).every(({ width }) => width > 1),
+  );
 
   const drawn = () =>
     page.$$eval("#results canvas", (all) => all.slice(2, 4).map((each) => each.toDataURL()));
   const [picture, attention] = await drawn();
-  await page.selectOption("#map-kind", "Grad-CAM");
+  await page.selectOption('[name="map"]', "Grad-CAM");
   assert.is(new Set([picture, attention, ...(await drawn())]).size, 3);
 
   const dataTransfer = await page.evaluateHandle(() => {
@@ -74,6 +78,14 @@ test("the page agrees with the command line, draws heat maps, and names a file i
   await page.dispatchEvent("#drop-zone", "drop", { dataTransfer });
   await textOf(page, "#refused-files", /^notes.png is not a PNG/);
   assert.is(await page.textContent("#predict-status"), "5 images predicted, 1 file refused");
+
+  const mixed = folderWith({ "a.png": files["1x1.png"], "letter.docx": "text", ".DS_Store": "" });
+  await dropOn(page, "#drop-zone", mixed);
+  assert.is(
+    await page.textContent("#not-images"),
+    `Not images, and so not predicted: ${basename(mixed)}/letter.docx.`,
+  );
+  await page.locator("#predict-status", { hasText: "6 images predicted, 2 files refused" }).waitFor();
 });
 
 test("an exported file agrees too, from disk and offline, even after its GPU is lost", async ({ visit }) => {
@@ -114,6 +126,16 @@ test("a trained model's file shows its card, and keeps an unlike image's answer 
   assert.match(await page.textContent("#model-card"), /<img src=x>.*95%.*Accuracy/s);
   // All share one name, as loose files from several folders may.
   const loose = paths.map((path) => ({ name: "a.png", mimeType: "image/png", buffer: readFileSync(path) }));
+  // No heat map is ever drawn here, so the CSV cannot be waiting for one.
+  await page
+    .workers()[0]
+    .evaluate(() =>
+      self.addEventListener(
+        "message",
+        (event) => event.data.path?.[0] === "illustrate" && event.stopImmediatePropagation(),
+        true,
+      ),
+    );
   await page.setInputFiles("#image-files", [{ ...loose[0], name: "labels.csv" }, ...loose]);
   await page.locator("#predict-status", { hasText: /^4 images predicted, 1 file refused$/ }).waitFor();
   assert.is(await page.textContent("#refused-files"), "labels.csv is a sheet, not an image.");
@@ -156,17 +178,22 @@ test("running out of memory is explained", async ({ visit }) => {
 test("an exported file that was cut short says so", async ({ visit }) => {
   const [whole, cut] = [readFileSync(exported), join(newFolder(), "cut.html")];
   writeFileSync(cut, whole.subarray(0, whole.lastIndexOf('class="weights"') + 100));
-  await textOf(await visit(pathToFileURL(cut).href), "#page-error", /cut short/);
+  await textOf(await visit(pathToFileURL(cut).href), "#predict-error", /cut short/);
 });
 
-test("without WebGPU the page says what is missing, and its workers may not even reach its own server", async ({
+test("without WebGPU the controls are off and the advice fits, and the workers may not even reach its own server", async ({
   url,
 }) => {
   const browser = await launch(["--disable-gpu", "--disable-software-rasterizer"]);
   try {
     const page = await browser.newPage();
-    await page.goto(url);
-    await textOf(page, "#page-error", /offers no WebGPU adapter/);
+    for (const address of [pathToFileURL(exported).href, url]) {
+      await page.goto(address);
+      const advice = await textOf(page, "#no-gpu", /offers no adapter. Turn on graphics acceleration/);
+      assert.not.match(advice, /train|command line/);
+      await page.waitForSelector(address === url ? "#welcome" : "#drop-zone");
+      assert.is(await page.locator('input:enabled, button:not([aria-disabled="true"])').count(), 0);
+    }
     const attempt = (address) => fetch(address, { mode: "no-cors" }).catch(({ name }) => name);
     assert.is(await page.workers()[0].evaluate(attempt, url), "TypeError");
   } finally {

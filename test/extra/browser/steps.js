@@ -1,6 +1,6 @@
 // The steps of the Train view, as a user takes them, and small things to take them with.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { unzipSync } from "fflate";
 import * as assert from "uvu/assert";
@@ -32,9 +32,22 @@ export async function untrainedModel() {
 export async function chooseData(page, folder) {
   // Choosing a folder has hung in a tab that was behind another.
   await page.bringToFront();
-  await page.waitForSelector("#new-run");
   await page.setInputFiles("#data-folder", folder);
-  await textOf(page, "#data-facts", /has \d+ files/);
+  await textOf(page, "#new-run h1", basename(folder));
+}
+
+/** Drops a folder from the disk, as a file manager does. */
+export async function dropOn(page, selector, folder) {
+  const { x, y } = await page.locator(selector).boundingBox();
+  const devTools = await page.context().newCDPSession(page);
+  const data = { items: [], files: [folder], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await devTools.send("Input.dispatchDragEvent", { type, x: x + 20, y: y + 20, data });
+}
+
+export async function unfold(page, id) {
+  if (!(await page.locator(`#${id}`).evaluate(({ open }) => open))) await page.click(`#${id} > summary`);
+  await page.waitForSelector(`#${id} > .stack`);
 }
 
 /** Sets a form's controls by their names: a select by its option's words or value. */
@@ -50,21 +63,19 @@ export function jobEnded(page) {
   return page.waitForSelector("#activity", { state: "hidden" });
 }
 
-/** Gives the check's summary, and saves time by stopping once the data is read. */
-export async function check(page) {
-  await page.click("#check");
-  const summary = await textOf(page, "#check-summary", /can be used/);
-  await page.evaluate(() => document.getElementById("stop").click());
-  await jobEnded(page);
-  return summary;
+/** The summary of the check of what is now chosen, which runs unasked. */
+export function checked(page) {
+  return page.textContent('#check-summary[aria-busy="false"]');
 }
 
-/** Starts the run that the first three steps describe, with these further settings. */
+/** Starts the run that is set up, with these further settings. */
 export async function start(page, settings) {
-  await page.evaluate(() => (document.getElementById("more-settings").open = true));
+  await unfold(page, "more-settings");
   await fill(page, "setup", settings);
   await page.click("#start");
 }
+
+export const focusedId = (page) => page.evaluate(() => document.activeElement.id);
 
 /** Waits for the status of the run on show, and for its job to end. */
 export async function endsAs(page, status) {

@@ -3,15 +3,16 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import * as assert from "uvu/assert";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
-import { newFolder, succeed } from "../../support/command.js";
+import { newFolder, refuse, succeed } from "../../support/command.js";
 import { expectClose } from "../../support/expect.js";
 import { browserSuite, textOf } from "./chromium.js";
 import {
-  check,
+  checked,
   chooseData,
   control,
   endsAs,
   fill,
+  focusedId,
   start,
   jobEnded,
   pageWith,
@@ -38,6 +39,37 @@ function assertSamePredictions(actual, expected, keys) {
   expectClose(probabilities(table(actual)), probabilities(table(expected)), 1e-3);
 }
 
+/** The matrix, the rates and the mistakes are counted here from the command line's predictions. */
+async function assertExplorerFollows(page, rows) {
+  const classes = ["synthetic-lobed", "synthetic-smooth"];
+  const assertShows = async (answerOf) => {
+    const counts = classes.flatMap((label) =>
+      classes.map((answer) => rows.filter((row) => row.label === label && answerOf(row) === answer).length),
+    );
+    await textOf(page, "#rates", `sensitivity ${25 * counts[0]}%, specificity ${25 * counts[3]}%`);
+    assert.equal((await page.locator("#confusion tbody td").allTextContents()).map(Number), counts);
+    assert.is(await page.locator("#mistakes li").count(), counts[1] + counts[2]);
+  };
+  await assertShows((row) => row.predicted);
+
+  const probabilityOf = (row) => Number(row["p_synthetic-lobed"]);
+  const third = rows.map(probabilityOf).sort((a, b) => a - b)[2];
+  await pressOn(page, "#threshold", "End", "Home", "ArrowRight", "ArrowRight");
+  await assertShows((row) => classes[probabilityOf(row) >= third ? 0 : 1]);
+
+  await page.locator(".roc").scrollIntoViewIfNeeded();
+  const curve = await page.locator(".roc .chance").boundingBox();
+  await page.mouse.move(curve.x + curve.width / 2, curve.y + curve.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(curve.x + curve.width, curve.y);
+  await page.mouse.up();
+  await assertShows(() => classes[0]);
+  await page.waitForFunction(() => document.querySelector("#mistakes canvas").width === 24);
+
+  await page.click("#reset-threshold");
+  await assertShows((row) => row.predicted);
+}
+
 test("check, train, threshold, test, study and save give the command line's numbers", async ({ visit }) => {
   const page = await visit(file, { viewport: { width: WIDTH, height: 720 } });
   const press = (selector, key = "Enter") => pressOn(page, selector, key);
@@ -57,35 +89,44 @@ test("check, train, threshold, test, study and save give the command line's numb
   const assertFits = async () =>
     assert.is(await page.evaluate(() => document.documentElement.scrollWidth), WIDTH);
 
-  await page.waitForSelector("#new-run");
+  await page.waitForSelector("#welcome");
+  await assertFits();
   await choose("#data-folder", data);
-  await textOf(page, "#data-facts", /has 49 files/);
-  await press("#check");
-  await textOf(page, "#check-summary", /^No problems. 24 images/);
-  // The recipe's own image size is slow to time.
-  await page.evaluate(() => document.getElementById("stop").click());
-  await jobEnded(page);
-  await press("#more-settings summary");
-  await type("setup", { epochs: "2", batch: "8", imageSize: "8", validation: "0.25", alignment: "none" });
-  // A frozen backbone leaves far fewer kernels to compile.
-  await press(control("setup", "freeze"), "End");
-  await press("#time-again");
-  await textOf(page, "#time-needed", /training 1 model for 2 epochs takes about/);
+  assert.match(await checked(page), /^24 images/);
+  // The quick model's frozen backbone leaves far fewer kernels to compile.
+  await press(`${control("setup", "kind")}:checked`, "ArrowDown");
+  await press("#more-settings > summary");
+  await type("setup", {
+    epochs: "2",
+    test: "0",
+    validation: "25",
+    imageSize: "8",
+    batch: "8",
+    alignment: "none",
+  });
+  await press("#time-it");
+  await textOf(page, "#time-needed", /Training 1 model takes about/);
+  await press("#contact-details > summary");
   await page.waitForFunction(() => document.querySelector("#contact-sheet img")?.naturalWidth > 0);
   await assertFits();
   await press("#start");
   await endsAs(page, /^Trained for 2 epochs/);
 
+  assert.is(await focusedId(page), "run-name");
+  assert.is(await page.textContent("#verdict"), "The model has not been tested.");
+
+  await press("#decision-details > summary");
   await type("decision-form", { positive: "synthetic-l", rule: "b" });
   await press("#apply-decision");
   await textOf(page, "#decision-facts", /is "synthetic-lobed" once its probability reaches \d/);
   await jobEnded(page);
+  assert.is(await focusedId(page), "apply-decision");
 
   await press("#test-details > summary");
   await choose("#test-folder", unseen);
   await textOf(page, "#test-facts", /has 17 files/);
   await press("#score");
-  await textOf(page, "#scores caption", /8 images/);
+  await textOf(page, "#scored-on", /8 images/);
   await jobEnded(page);
   await assertFits();
 
@@ -94,9 +135,12 @@ test("check, train, threshold, test, study and save give the command line's numb
   const { auc } = JSON.parse(
     succeed("evaluate", trained, unseenManifest, "--predictions", expected, "--json").stdout,
   );
-  assert.match(await page.textContent("#scores tbody tr"), `AUC${auc.toFixed(3)} 95% CI`);
+  assert.match(await page.textContent("#scores"), `AUC${auc.toFixed(3)} 95% CI`);
   assertSamePredictions(await save("#save-predictions"), readFileSync(expected), ["group", "predicted"]);
 
+  await assertExplorerFollows(page, table(readFileSync(expected)));
+
+  await press("#predictor-form summary");
   await type("predictor-form", { imageKind: "<b>blobs" });
   const predictor = join(newFolder(), "predictor.html");
   writeFileSync(predictor, await save("#save-predictor"));
@@ -143,22 +187,26 @@ test("check, train, threshold, test, study and save give the command line's numb
   const report = String(await save("#save-report"));
   for (const { withinFolds } of variants) {
     assert.match(report, withinFolds.auc.value.toFixed(3));
-    assert.match(await page.textContent("#scores tbody tr"), withinFolds.auc.value.toFixed(3));
+    assert.match(await page.textContent("#comparison"), withinFolds.auc.value.toFixed(3));
   }
   assert.is(readFileSync(join(unzipped(await save("#save-tables")), "report/report.html"), "utf8"), report);
 });
 
-test("a model that cannot take the chosen alignment is compared without it", async ({ visit }) => {
+test("an objective that a model cannot take is refused, as the command line refuses it", async ({
+  visit,
+}) => {
+  const cause = "compares a ViT's tokens, which resnet18 lacks";
+  const compare = ["--compare", "pretrained=robust,resnet18+scratch", "--alignment", "global"];
+  refuse(["study", manifest, "--recipe", "robust", "--init", model, "--out", newFolder(), ...compare], cause);
+
   const page = await visit(file);
   await chooseData(page, data);
-  await check(page);
-  await page.check(`${control("setup", "kind")}[value="study"]`);
+  await page.check(control("setup", "isStudy"));
   await fill(page, "setup", { folds: 2, compared: "models" });
-  for (const entry of ["pretrained=robust", "resnet18+scratch", "vit_wee_patch16_reg1_gap_256+scratch"])
-    await page.check(`#setup [value="${entry}"]`);
+  for (const label of ["the pretrained model", "resnet18, from scratch"])
+    await page.getByLabel(label, { exact: true }).check();
   await start(page, { imageSize: 32, alignment: "global" });
-  const facts = await textOf(page, "#run-facts", /comparing/);
-  assert.match(facts, "pretrained, resnet18+scratch+none and vit_wee_patch16_reg1_gap_256+scratch+none");
+  assert.match(await page.textContent("#setup-error"), `${cause}. Use “Alignment” at none.`);
 });
 
 test.run();

@@ -5,23 +5,15 @@ import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { bytesOf as bytesOfCheckpoint } from "../../models/files/checkpoints.js";
 import { FIXTURES, newFolder, readJson, succeed } from "../../support/command.js";
 import { expectClose } from "../../support/expect.js";
+import { assertAgreesWithCommandLine, browserSuite, downloaded, predictions, textOf } from "./chromium.js";
 import {
-  assertAgreesWithCommandLine,
-  browserSuite,
-  downloaded,
-  launch,
-  predictions,
-  textOf,
-} from "./chromium.js";
-import {
-  check,
+  checked,
   chooseData,
-  control,
   endsAs,
   fill,
-  jobEnded,
   pageWith,
   start,
+  unfold,
   untrainedModel,
   unzipped,
 } from "./steps.js";
@@ -29,7 +21,7 @@ import {
 const test = browserSuite("training in the page");
 const MARKUP = "<img src=x>";
 /** Nearly all of a run's time here goes to compiling kernels, and these need few. */
-const QUICK = { imageSize: 8, alignment: "none" };
+const QUICK = { imageSize: 8, alignment: "none", test: 0 };
 const QUICKEST = { ...QUICK, epochs: 1, freeze: "backbone" };
 
 const data = join(newFolder(), "pairs");
@@ -47,10 +39,11 @@ function copyOfData(change = () => {}) {
 
 const writeSheet = (folder, name, lines) => writeFileSync(join(folder, name), lines.join("\n"));
 const runNames = (page) => page.locator("#run-list strong").allTextContents();
+const factsOf = (page) => unfold(page, "facts-details").then(() => page.textContent("#run-facts"));
 const savedModel = async (page) => join(unzipped(await downloaded(page, "#save-model")), "model");
 const weightsOf = (model) => readFileSync(join(model, "model.safetensors"));
 
-test("a run outlasts a reload and another tab's run, and shows and gives its kept epoch", async ({
+test("a run outlasts a reload, every tab follows it, and it shows and gives its kept epoch", async ({
   visit,
 }) => {
   // The validation rows have each other's labels, so the longer it learns, the worse it does on them.
@@ -68,33 +61,39 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
   const folder = copyOfData(withSplit);
   const prepare = async (page) => {
     await chooseData(page, folder);
-    await fill(page, "data-form", { "column-split": "split" });
-    await check(page);
+    assert.match(await checked(page), "18 for training and 6 for validation");
   };
 
   const page = await visit(file);
-  await prepare(page);
-  await page.check(control("setup", "colour"));
-  await start(page, { ...QUICK, name: "first", epochs: 8, batch: 6, lr: 0.02 });
-  // From within the page, or the run might be over before the click arrives.
-  await page.waitForFunction(() => {
-    if (!/^Training: [1-7]/.test(document.getElementById("run-status").textContent)) return false;
-    document.getElementById("pause").click();
-    return true;
-  });
-  assert.is(await page.textContent("#activity-status"), "Paused");
-  const facts = await page.textContent("#run-facts");
-  assert.match(facts, "the robust recipe, 8 epochs, batch 6, learning rate 0.02");
-  assert.match(facts, MARKUP);
-
   const otherTab = await visit(file, { session: page.context() });
   otherTab.on("dialog", (dialog) => dialog.accept());
-  await otherTab.click("#delete-run");
-  await textOf(otherTab, "#run-error", /Another tab of this page is working on this run/);
+  await prepare(otherTab);
+  await prepare(page);
+  await start(page, { ...QUICK, name: "first", epochs: 8, batch: 6, lr: 0.02 });
+  // From within the page, or the run might be over before the click arrives.
+  await page.waitForFunction(
+    () => {
+      if (!/^Training: [2-7]/.test(document.getElementById("run-status").textContent)) return false;
+      document.getElementById("pause").click();
+      return true;
+    },
+    null,
+    { polling: 10 },
+  );
+  assert.is(await page.textContent("#activity-status"), "Paused");
+  const facts = await factsOf(page);
+  assert.match(facts, "8 epochs, batch 6, learning rate 0.02");
+  assert.match(facts, MARKUP);
+
+  await otherTab.click("#run-list button");
+  await textOf(otherTab, "#run-status", /^Training: [2-7] of 8 epochs done, in another tab$/);
+  assert.ok(await otherTab.isDisabled("#delete-run"));
+  assert.is(await otherTab.locator("#resume, #save-model").count(), 0);
 
   await page.reload();
-  await textOf(page, "#run-status", /^Stopped after [1-7] of 8 epochs/);
-  assert.is(await page.textContent("#run-facts"), facts);
+  const stopped = await textOf(page, "#run-status", /^Stopped after [1-7] of 8 epochs/);
+  await textOf(otherTab, "#run-status", stopped);
+  assert.is(await factsOf(page), facts);
   const swapped = copyOfData((copy) => {
     withSplit(copy);
     cpSync(join(data, "paired"), join(copy, "image"), { recursive: true });
@@ -109,44 +108,43 @@ test("a run outlasts a reload and another tab's run, and shows and gives its kep
   const model = await savedModel(page);
   const sheetFolder = copyOfData((copy) => writeSheet(copy, "misled.csv", [header, ...misled]));
   const scores = JSON.parse(succeed("evaluate", model, join(sheetFolder, "misled.csv"), "--json").stdout);
+  await unfold(page, "training-details");
   const [kept, legend] = await page.locator("#kept-epoch, #validation-curves .legend").allTextContents();
   assert.match(kept, /^The model kept is that of epoch [1-6],/);
-  assert.match(kept, `accuracy is ${(100 * scores.accuracy).toFixed(1)}%`);
-  const [, ...shown] = legend.match(/accuracy ([\d.]+)AUC ([\d.]+)/);
-  expectClose(shown.map(Number), [scores.accuracy, scores.auc], 1e-3);
+  assert.match(kept, `accuracy is ${Number((100 * scores.accuracy).toFixed(1))}%`);
+  const [, accuracy, auc] = legend.match(/accuracy ([\d.]+)%AUC ([\d.]+)/);
+  expectClose([accuracy / 100, Number(auc)], [scores.accuracy, scores.auc], 1e-3);
 
-  await otherTab.reload();
+  await textOf(otherTab, "#run-status", /^Trained for 8 epochs/);
   await otherTab.click("#show-new-run");
-  await prepare(otherTab);
-  await start(otherTab, { ...QUICKEST, name: "second", batch: 6 });
+  await start(otherTab, { ...QUICKEST, name: "first", batch: 6 });
   await endsAs(otherTab, /^Trained for 1 epoch/);
   assert.not.ok(weightsOf(await savedModel(otherTab)).equals(weightsOf(model)));
   assert.ok(weightsOf(await savedModel(page)).equals(weightsOf(model)));
   await otherTab.click("#run-list li:last-child button");
-  assert.is(await otherTab.textContent("#run-facts"), facts);
+  assert.is(await factsOf(otherTab), facts);
   await otherTab.click("#delete-run");
-  await textOf(otherTab, "#run-name", /second/);
-  assert.equal(await runNames(otherTab), ["second"]);
+  await textOf(otherTab, "#run-name", /first 2/);
+  await page.waitForSelector("#run-list li:nth-child(2)", { state: "detached" });
+  assert.equal(await runNames(page), ["first 2"]);
   assert.is(await page.locator('img[src="x"]').count(), 0);
 });
 
-test("the check lists every problem in a folder, and Start refuses it", async ({ visit }) => {
+test("the check lists every problem in a folder, and Start is off", async ({ visit }) => {
   const page = await visit(file);
   const broken = copyOfData((copy) => {
     rmSync(join(copy, "image/synthetic-0-0001.png"));
     writeFileSync(join(copy, "paired/synthetic-0-0002.png"), "");
   });
   await chooseData(page, broken);
-  await check(page);
+  assert.match(await checked(page), /^2 problems to fix/);
   const message = await page.textContent("#check-problems");
   assert.match(message, /synthetic.csv, row 3: copy\/image\/synthetic-0-0001.png is not in the chosen/);
   assert.match(message, /synthetic.csv, row 4: copy\/paired\/synthetic-0-0002.png is empty/);
-  await page.click("#start");
-  assert.match(await page.textContent("#setup-error:not(:empty)"), "The data has 2 problems");
-  assert.equal(await runNames(page), []);
+  assert.ok(await page.isDisabled("#start"));
 });
 
-test("a sheet's own headings, its split and a test sheet are asked about, and then used", async ({
+test("of a sheet's own headings only the doubtful are asked about, and its split and a test sheet are used", async ({
   visit,
 }) => {
   const page = await visit(file);
@@ -157,44 +155,40 @@ test("a sheet's own headings, its split and a test sheet are asked about, and th
     writeSheet(copy, "test.csv", [headings, ...rows.slice(19)]);
   });
   await chooseData(page, folder);
-  assert.is(await page.inputValue('#data-form [name="column-label"]'), "Diagnosis");
-  for (const [name, answer] of Object.entries({
-    "column-image": "Photo",
-    "column-paired": "Dermoscopy",
-    "column-group": "Patient ID",
-    "column-split": "split",
-    testOn: "test.csv",
-  })) {
-    await page.click("#check");
-    assert.is(await page.evaluate(() => document.activeElement.name), name);
-    assert.not.ok(await page.isVisible("#start"));
-    await fill(page, "data-form", { [name]: answer });
-  }
-  assert.match(await check(page), "13 for training, 2 for validation and 4 for a test");
+  const asked = await page.locator(".question select").evaluateAll((all) => all.map(({ name }) => name));
+  assert.equal(asked, ["column-image", "column-paired"]);
+  assert.ok(await page.isDisabled("#start"));
+  await fill(page, "data-form", { "column-image": "Photo", "column-paired": "Dermoscopy" });
+  assert.match(
+    await checked(page),
+    /^19 images of 19 patients .* and 4 for a test. The model will be tested on test.csv.$/,
+  );
   await start(page, { ...QUICKEST, batch: 13 });
   await endsAs(page, /^Trained for 1 epoch/);
-  assert.equal(await page.locator("#scores caption").allTextContents(), [
-    "The held-out test part: 4 images in 4 groups",
-    "copy/test.csv: 5 images in 5 groups",
-  ]);
+  await textOf(page, "#scored-on", /^Held-out images: 4 images of 4 patients/);
+  await page.locator("#result").getByRole("button", { name: "test.csv" }).click();
+  await textOf(page, "#scored-on", /^test.csv: 5 images of 5 patients/);
+  assert.match(await page.textContent("#result-cautions"), "So small a test is uncertain");
 
   const model = await savedModel(page);
-  await page.click("#try-model");
+  await page.click('nav [href="#predict"]');
+  await page.locator("#kept-runs").getByRole("button", { name: "copy" }).click();
   await page.setInputFiles("#image-folder", join(data, "image"));
   assertAgreesWithCommandLine(await predictions(page, 24), model, join(data, "image"));
 });
 
-test("a run that is stopped in its first epoch is not replaced by the next Start", async ({ visit, url }) => {
+test("the sample runs in one click, and a run that is stopped at once is not replaced by the next", async ({
+  visit,
+  url,
+}) => {
   const page = await visit(url);
-  await page.click("#use-synthetic");
-  await check(page);
-  for (const names of [["synthetic"], ["synthetic 2", "synthetic"]]) {
-    await page.click("#start");
+  for (const names of [["sample"], ["sample 2", "sample"]]) {
+    await page.click("#run-sample");
     await page.waitForSelector("#run");
     await page.click("#stop");
     await endsAs(page, /^Stopped after 0 of 10 epochs/);
     assert.equal(await runNames(page), names);
-    assert.match(await page.textContent("#run-notes"), "These pairs are synthetic");
+    assert.match(await page.textContent("#run-cautions"), "These pairs are synthetic");
     await page.click("#show-new-run");
   }
 });
@@ -204,7 +198,7 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
   const { run, ...recipe } = readJson(join(old, "run/recipe.json"));
   const bytesOf = (name) => new Uint8Array(readFileSync(join(old, "run", name)));
   const page = await visit(url);
-  await page.waitForSelector("#new-run");
+  await page.waitForSelector("#welcome");
   await page.evaluate(
     async ({ record, checkpoint, model }) => {
       const opening = indexedDB.open("lumengrad");
@@ -238,6 +232,7 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
   await page.waitForSelector("#folder-needed", { state: "hidden" });
   await page.click("#resume");
   await endsAs(page, /^Trained for 4 epochs/);
+  await unfold(page, "training-details");
   assert.is(await page.locator("#responses canvas").count(), 6);
 });
 
@@ -246,33 +241,12 @@ test("a PyTorch file is read as a start, with the settings that are typed for it
   writeFileSync(weights, bytesOfCheckpoint("dino.pth"));
   const page = await visit(file);
   await chooseData(page, data);
-  await check(page);
-  await fill(page, "setup", { init: "file" });
+  await unfold(page, "more-settings");
   await page.setInputFiles("#start-file", weights);
-  await start(page, { fileSettings: "#heads=3" });
-  await textOf(page, "#setup-error", /dino.pth: a width of 8 does not divide into 3 heads/);
-});
-
-test("with no WebGPU, Start says what to do and saves nothing", async () => {
-  const browser = await launch(["--disable-gpu", "--disable-software-rasterizer"]);
-  try {
-    const page = await browser.newPage();
-    await page.goto(file);
-    await page.waitForSelector("#new-run");
-    await page.setInputFiles("#data-folder", data);
-    await page.click("#check");
-    await page.click("#start");
-    assert.match(
-      await page.textContent("#setup-error:not(:empty)"),
-      "offers no WebGPU adapter. Use a current",
-    );
-    await jobEnded(page);
-    await page.reload();
-    await page.waitForSelector("#new-run");
-    assert.equal(await runNames(page), []);
-  } finally {
-    await browser.close();
-  }
+  await fill(page, "setup", { fileSettings: "#heads=3" });
+  await page
+    .locator("#setup-error", { hasText: /dino.pth: a width of 8 does not divide into 3 heads/ })
+    .waitFor();
 });
 
 test.run();
