@@ -11,7 +11,7 @@ export function explainCommand(program: Command): void {
   const command = program
     .command("explain")
     .description("draw attention maps and Grad-CAM over images, as PNG")
-    .argument("<model>", "a model's or a run's folder, a file of weights, or hf:OWNER/NAME")
+    .argument("<model>", "a model's, a run's or a study's folder, a file of weights, or hf:OWNER/NAME")
     .argument("<image...>", "files or folders, or manifests");
   withFlags(command, explainOptions.shape).action(run);
 }

@@ -1,5 +1,7 @@
 // A study's results as plain text.
+import type { Bounded } from "../evaluate/seeds.js";
 import { headline } from "../report/headline.js";
+import { answeredText, measureTitle } from "../report/reader-wording.js";
 import { titledResults, variantTitle } from "../report/titles.js";
 import {
   comparedLevels,
@@ -10,6 +12,7 @@ import {
   verdicts,
   type Compared,
 } from "../report/verdicts.js";
+import type { ReaderComparison } from "../study/readers/comparison.js";
 import { headlineOf } from "../study/results.js";
 import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { formatTable } from "./common.js";
@@ -49,6 +52,28 @@ export function formatStudy(given: Compared): string {
       ...verdicts(results),
     ].join("\n"),
   ].join("\n\n");
+}
+
+/** A table for each kind of reader, with the differences under the scores. */
+export function formatReaders({ tables = [], agreement = [] }: Partial<ReaderComparison> = {}): string[] {
+  const row = (title: string, values: Bounded[]): string[] => [
+    title,
+    ...values.map(({ value, interval }) => formatEstimate(value, interval)),
+  ];
+  const kappas = agreement.map((each) => row(`${each.first} and ${variantTitle(each.second)}`, [each]));
+  return [
+    ...tables.map((each) =>
+      formatTable([
+        [`on ${answeredText(each)}`, ...each.measures.map(measureTitle)],
+        ...each.variants.map(({ name, values }) => row(variantTitle(name), values)),
+        ...each.readers.map(({ name, values }) => row(name, values)),
+        ...each.differences.map(({ variant, reader, values }) =>
+          row(`${variantTitle(variant)} - ${reader}`, values),
+        ),
+      ]),
+    ),
+    ...(kappas.length > 0 ? [formatTable([["agreement", "kappa"], ...kappas])] : []),
+  ];
 }
 
 export function studyWarnings({ variants, test }: StudyMetrics): string[] {

@@ -13,7 +13,7 @@ import { warn } from "./metric-tables.js";
 import { headingOf, withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
 import { resumably } from "./resumably.js";
-import { formatStudy, studyWarnings } from "./study-tables.js";
+import { formatReaders, formatStudy, studyWarnings } from "./study-tables.js";
 
 const MAIN = fileURLToPath(new URL("main.js", import.meta.url));
 
@@ -109,10 +109,12 @@ function formatTask(task: number, { run, left }: TaskResult): string {
 function formatResults({ test, ...results }: StudyMetrics, out: string): string {
   return [
     formatStudy(results),
+    ...formatReaders(results.readers),
     ...(test
       ? [
           "The held-out groups, by the mean of the folds' models:",
           formatStudy({ ...test, primary: results.primary, seeds: results.seeds }),
+          ...formatReaders(test.readers),
         ]
       : []),
     `The report is ${join(out, "report.html")}`,

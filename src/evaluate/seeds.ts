@@ -47,13 +47,17 @@ export function scoresOverSeeds(bySeed: BySeed): Scores<Bounded> {
 
 /** `a` less `b`. The two have the same seeds, so their difference is paired by seed as well as by group. */
 export function differencesOverSeeds(a: BySeed, b: BySeed): Scores<Difference> {
-  return withCeilings([...a, ...b], (both, most) => {
-    const [first, second] = [both.slice(0, a.length), both.slice(a.length)];
-    const { value, interval: overGroups } = differenceOf(meanOf(first), meanOf(second));
-    const gaps = first.map((each, at) => each.value - second[at].value);
-    const interval = overGroups && widenedBySpread(overGroups, gaps, [-most, most]);
-    return { value, interval, separated: interval !== null && (interval[0] > 0 || interval[1] < 0) };
-  });
+  return withCeilings([...a, ...b], (both, most) =>
+    differenceOverSeeds(both.slice(0, a.length), both.slice(a.length), most),
+  );
+}
+
+/** Of one statistic, with an estimate for each seed. No difference can be larger than `most`. */
+export function differenceOverSeeds(first: Estimate[], second: Estimate[], most: number): Difference {
+  const { value, interval: overGroups } = differenceOf(meanOf(first), meanOf(second));
+  const gaps = first.map((each, at) => each.value - second[at].value);
+  const interval = overGroups && widenedBySpread(overGroups, gaps, [-most, most]);
+  return { value, interval, separated: interval !== null && (interval[0] > 0 || interval[1] < 0) };
 }
 
 /** Also gives each seed's estimates, by which two models are compared. */
@@ -149,7 +153,7 @@ function bare(value: number | null, interval: Interval | null): Estimate {
   return { value: value ?? NaN, interval, replicates: [] };
 }
 
-function overSeeds(estimates: Estimate[], range: Interval): Bounded {
+export function overSeeds(estimates: Estimate[], range: Interval): Bounded {
   const { value, interval } = meanOf(estimates);
   if (Number.isNaN(value)) return { value: null, interval: null };
   const values = estimates.map((each) => each.value);

@@ -1,5 +1,6 @@
 import { isLocalModel } from "../models/start.js";
 import { counted } from "../phrases.js";
+import type { Doubt } from "../study/label-doubts.js";
 import type { OutOfFold } from "../study/results.js";
 import type { Findings, ScoredSet, Variant } from "./findings.js";
 
@@ -16,18 +17,25 @@ export function anonymised(findings: Findings): Findings {
     scored: scored && {
       ...withoutNames(scored),
       test: scored.test && withoutNames(scored.test),
-      closeUps: scored.closeUps.map(({ embedding, mistakes }) => ({
-        embedding,
-        examples: [],
-        mistakes: mistakes.map(({ prediction }) => ({ prediction: nameless(prediction) })),
-      })),
+      closeUps: scored.closeUps.map(({ embedding }) => ({ embedding, examples: [] })),
+      review: scored.review && {
+        doubts: scored.review.doubts.map(namelessDoubt),
+        shown: scored.review.shown.map(namelessDoubt),
+      },
     },
     external: external && { ...withoutNames(external), paths: [] },
   };
 }
 
 function withoutNames<Each extends ScoredSet>(set: Each): Each {
-  return { ...set, predictions: set.predictions.map(nameless) };
+  const mistakes = set.mistakes.map((own) =>
+    own.map(({ prediction }) => ({ prediction: nameless(prediction), sides: [] })),
+  );
+  return { ...set, predictions: set.predictions.map(nameless), mistakes };
+}
+
+function namelessDoubt({ prediction, doubt, suggested, ofGroup }: Doubt): Doubt {
+  return { prediction: nameless(prediction), doubt, suggested, ofGroup };
 }
 
 function nameless(prediction: OutOfFold): OutOfFold {

@@ -56,7 +56,11 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
     ["Why that reference standard"],
     ["Who annotated"],
     ["How the test set was annotated"],
-    ["Variability between and within raters"],
+    [
+      "Variability between and within raters",
+      sets.some(({ readers }) => readers?.agreement.length) &&
+        "See Readers and scores for the readers' agreement. The authors must add that of whoever set the labels.",
+    ],
     [
       "Assignment to partitions",
       `Images in each: ${listed(sizes.map(({ split, images }) => `${split.toLowerCase()} ${images}`))}. ${inMethods}`,

@@ -56,6 +56,8 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
     ),
     subgroups: subgroups(sets),
     "subgroup-differences": subgroupDifferences(sets),
+    readers: readers(sets),
+    agreement: agreement(sets),
     data: csv(TABLE_COLUMNS.data, counts),
     claim: csv(TABLE_COLUMNS.claim, claim),
   };
@@ -136,7 +138,7 @@ function mistakes(sets: NamedSet[]): string {
   return csv(TABLE_COLUMNS.mistakes + (seeds ? ",seed" : ""), rows);
 }
 
-/** The likeliest wrong labels first: those to which the model gave the least probability. */
+/** The worst first: those to whose labels the model gave the least probability. */
 export function mistakesAmong<Each extends OutOfFold>(predictions: Each[]): Each[] {
   return predictions
     .filter((each) => predictedClass(each) !== each.label)
@@ -218,6 +220,34 @@ function subgroupDifferences(sets: NamedSet[]): string | undefined {
       ),
     ),
   );
+}
+
+/** Each variant's and reader's scores, with an empty `less`, and then their differences. */
+function readers(sets: NamedSet[]): string | undefined {
+  const rows = sets.flatMap(({ name: set, readers }) =>
+    (readers?.tables ?? []).flatMap(({ by, answered, measures, variants, readers, differences }) =>
+      [
+        ...[...variants, ...readers].map(({ name, values }) => ({ names: [name, null], values })),
+        ...differences.map(({ variant, reader, values }) => ({ names: [variant, reader], values })),
+      ].flatMap(({ names, values }) =>
+        values.map(({ value, interval }, at) => [
+          ...[set, ...names, by, answered, measures[at].class, measures[at].metric],
+          ...[value, ...ends(interval)],
+        ]),
+      ),
+    ),
+  );
+  return rows.length > 0 ? csv(TABLE_COLUMNS.readers, rows) : undefined;
+}
+
+function agreement(sets: NamedSet[]): string | undefined {
+  const rows = sets.flatMap(({ name, readers }) =>
+    (readers?.agreement ?? []).map(({ first, second, by, answered, value, interval }) => [
+      ...[name, first, second, by, answered, value],
+      ...ends(interval),
+    ]),
+  );
+  return rows.length > 0 ? csv(TABLE_COLUMNS.agreement, rows) : undefined;
 }
 
 function withIntervals(estimates: Estimates): Row[] {

@@ -2,6 +2,7 @@
 import { ALWAYS_LOGGED, LOSS_NAMES } from "../train/objectives/index.js";
 
 export const REPORT_FILE: string = "report.html";
+export const REVIEW_FILE: string = "labels-to-review.csv";
 
 export const FIGURES = [
   "result",
@@ -50,6 +51,8 @@ export const TABLE_COLUMNS = {
   coverage: "set,variant,coverage,accuracy",
   subgroups: "set,variant,column,subgroup,samples,groups,class,metric,value,low,high",
   "subgroup-differences": "set,variant,column,subgroup,baseline,class,metric,difference,low,high,separated",
+  readers: "set,name,less,by,answered,class,metric,value,low,high",
+  agreement: "set,first,second,by,answered,kappa,low,high",
   data: "split,class,images,groups",
   claim: "item,topic,answer",
 };

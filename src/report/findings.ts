@@ -6,6 +6,8 @@ import type { Tuning } from "../gpu/tuning.js";
 import type { Architecture, Decision, Preprocessing } from "../models/stored.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
+import type { Doubt } from "../study/label-doubts.js";
+import type { ReaderComparison } from "../study/readers/comparison.js";
 import type { OutOfFold, StudyResults } from "../study/results.js";
 
 export interface Findings {
@@ -46,6 +48,8 @@ export interface Variant {
   runs: Run[];
   /** Absent if there is only one. */
   seeds?: number[];
+  /** With clinical values, each trained variant gives several rows, which differ in what they are given. */
+  inputs?: "images" | "values" | "both";
 }
 
 export interface Run {
@@ -63,6 +67,9 @@ export interface ScoredSet {
   subgroups: Subgroup[][];
   /** Says what the models had already seen of these samples. */
   leaks: string[];
+  /** For each variant, those whose labels it found least likely. They have no sides in a report without images. */
+  mistakes: Example[][];
+  readers?: ReaderComparison;
 }
 
 export interface Scored extends ScoredSet {
@@ -70,6 +77,15 @@ export interface Scored extends ScoredSet {
   closeUps: CloseUp[];
   /** Of the groups that a study held out. */
   test?: ScoredSet;
+  /** Only a study has scored all its labels with models that never saw them. */
+  review?: Review;
+}
+
+export interface Review {
+  /** Of every sample in the folds, the most doubtful first. */
+  doubts: Doubt[];
+  /** The first few of those. */
+  shown: (Doubt & { picture?: string })[];
 }
 
 /** What lies behind a variant's scores. */
@@ -78,8 +94,21 @@ export interface CloseUp {
   embedding: { prediction: OutOfFold; x: number; y: number }[];
   /** Empty in a report without images. */
   examples: Example[];
-  /** The likeliest wrong labels first. */
-  mistakes: { prediction: OutOfFold; picture?: string }[];
+  /** In place of `examples`, where the samples are cases. */
+  cases?: ExplainedCase[];
+}
+
+/** Why a case got its answer. `evidence` is an item's log odds for the predicted class. */
+export interface ExplainedCase {
+  prediction: OutOfFold;
+  /** How many cells, frames or tiles it has. */
+  size: number;
+  /** The most telling first. */
+  items: { name: string; picture: string; evidence: number; attention?: number }[];
+  /** Of a video, with times in seconds. */
+  timeline?: { time: number; evidence: number }[];
+  /** Of a slide: its tiles' evidence, drawn over it. */
+  slideMap?: string;
 }
 
 /** A sample's heat maps. Pictures are data URLs. */

@@ -7,6 +7,7 @@ import type { Findings, Scored, Variant } from "./findings.js";
 import { table, type Markup } from "./html.js";
 import { decisionMethods } from "./methods-decision.js";
 import { TRAINING_CLAUSES, type Clause } from "./methods-training.js";
+import { setsOf } from "./scored-sets.js";
 import { sizeOf as scoredSize } from "./score-tables.js";
 import { primaryMetric } from "./summary.js";
 import { capitalised, listed, percent } from "./wording.js";
@@ -137,6 +138,7 @@ function statistics(findings: Findings): string[] {
     `Calibration error was the expected calibration error over ${CALIBRATION_BINS} bins of equal width.`,
     "The calibration slope and intercept came from logistic regression on a class's log odds, with the slope held at 1 for the intercept.",
     ...statisticsMethods(scored),
+    ...readerMethods(findings),
   ];
 }
 
@@ -166,5 +168,15 @@ function subgroupMethods([subgroups = []]: Scored["subgroups"]): string[] {
   if (columns.length === 0) return [];
   return [
     `Subgroups by ${listed(columns)} were each compared with the largest, with MOVER intervals and no adjustment for multiple comparisons.`,
+  ];
+}
+
+function readerMethods(findings: Findings): string[] {
+  const readings = distinct(setsOf(findings).flatMap(({ readers }) => readers?.readings ?? []));
+  if (readings.length === 0) return [];
+  return [
+    "Readers and clinical scores were compared with the models on the cases that they had answered, by group where each group had one answer.",
+    ...readings,
+    "Their differences were paired, with MOVER intervals. Agreement was Cohen's unweighted kappa, with Student's interval from the same jackknife.",
   ];
 }

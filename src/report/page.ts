@@ -9,14 +9,13 @@ import { firstScreen } from "./first-screen.js";
 import { html, type Content, type Markup } from "./html.js";
 import { methods, settingsTable } from "./methods.js";
 import { ANONYMOUS_NOTICE, IMAGES_NOTICE, NO_IMAGES_NOTICE, RESEARCH_NOTICE } from "./notices.js";
+import { readerSection } from "./reader-section.js";
+import { embeddingSection, heatMapSection, mistakesSection, reviewSection } from "./sample-sections.js";
 import { setsOf } from "./scored-sets.js";
 import {
   claimSection,
   comparisonSection,
   curvesSection,
-  embeddingSection,
-  heatMapSection,
-  mistakesSection,
   scoresSection,
   testSection,
   trainingSection,
@@ -44,18 +43,19 @@ export function renderReport(found: Findings): Map<string, string | undefined> {
 function page(findings: Findings, show: Exhibits): Markup {
   const { name, basis, scored, version, anonymous } = findings;
   const sets = setsOf(findings);
-  const hasImages = scored?.closeUps.some(({ examples }) => examples.length > 0);
   const title = `${basis.kind === "folds" ? "Study" : "Run"}${name === undefined ? " report" : `: ${name}`}`;
   const opening = firstScreen(findings, show);
   const contents: Record<string, Content> = {
     Summary: summary(findings),
     Comparison: scored && scored.results.comparisons.length > 0 && comparisonSection(scored, show),
+    "Readers and scores": readerSection(sets, show),
     "Operating point": scored && operatingPointSection(findings, sets, show),
     Test: scored?.test && testSection(scored.test.results, show),
     External: externalSection(sets, show),
     Subgroups: subgroupSection(findings, sets, show),
-    Mistakes: scored && mistakesSection(scored),
-    "Heat maps": scored && hasImages && heatMapSection(findings, scored),
+    Mistakes: scored && mistakesSection(findings, sets),
+    "Labels to review": scored && reviewSection(findings, scored),
+    "Heat maps": scored && heatMapSection(findings, scored),
     Scores: scored && scoresSection(sets[0], show),
     Curves: scored && [curvesSection(sets[0], show), coverageSection(sets, show)],
     Training: trainingSection(findings, show),
@@ -74,7 +74,9 @@ function page(findings: Findings, show: Exhibits): Markup {
     ],
     "CLAIM checklist": claimSection(claimChecklist(findings), show),
   };
-  const contentNotice = hasImages ? IMAGES_NOTICE : NO_IMAGES_NOTICE;
+  const contentNotice = html`${Object.values(contents)}`.source.includes("<img")
+    ? IMAGES_NOTICE
+    : NO_IMAGES_NOTICE;
   const sections = Object.entries(contents).filter(([, content]) => content);
   const idOf = (heading: string): string => heading.toLowerCase().replace(/\W+/g, "-");
 

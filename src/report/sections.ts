@@ -1,18 +1,14 @@
 // The body of the report, section by section.
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRICS } from "../evaluate/scores.js";
-import { counted } from "../phrases.js";
 import { headlineOf, type StudyResults } from "../study/results.js";
-import { readsClassToken } from "../models/families.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { ClaimItem } from "./claim.js";
-import { embeddingFigure } from "./embedding.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings, Scored } from "./findings.js";
 import { html, table, type Content } from "./html.js";
 import { allFit } from "./labels.js";
 import { lossFigure, lossTermsFigure, mapEntropyFigure } from "./loss-figures.js";
-import { heatMapRows, heatScale, mistakeList } from "./pictures.js";
 import {
   calibrationFigure,
   classCalibrationFigure,
@@ -183,58 +179,6 @@ export function trainingSection({ variants, basis }: Findings, show: Exhibits): 
         `The entropy of the maps that the local loss aligns, on a few training images, where 1 is that of a flat map.${lines}`,
       ),
   ];
-}
-
-export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhibits): Content {
-  const points = scored.closeUps[0].embedding.length;
-  const available = scored.results.variants[0].pooled.samples;
-  const images =
-    points < available ? `a random ${points} of the ${available} images` : `the ${counted(points, "image")}`;
-  const source = basis.kind === "folds" ? "scored, each by its own fold's model" : "scored";
-  return show.figure(
-    "t-sne",
-    embeddingFigure(scored),
-    `t-SNE of the features that the classifier reads, for ${images} ${source}.${ofFirstSeed(scored)} ` +
-      "Colours are true classes. Only nearness means anything: sizes of clusters and gaps between them do not.",
-  );
-}
-
-export function heatMapSection({ basis, variants }: Findings, scored: Scored): Content {
-  const attends = variants.some(({ architecture }) => readsClassToken(architecture));
-  const source =
-    basis.kind === "folds"
-      ? "every fold's test images, and explained by their own fold's model"
-      : "those scored";
-  return [
-    html`<p>
-      These samples were drawn at random from ${source}, whether predicted well or not.${ofFirstSeed(scored)}
-      ${attends && "Attention is the class token's, in the last block."} Grad-CAM is for the predicted class,
-      and is flat where it finds no place that speaks for it. Each map has a scale of its own, and grey
-      margins lie outside the crop that the model sees. A map shows where a model responds, which need not be
-      where the disease is.
-    </p>`,
-    heatScale(),
-    heatMapRows(scored),
-  ];
-}
-
-export function mistakesSection(scored: Scored): Content {
-  const { closeUps, results } = scored;
-  return [
-    html`<p>
-      The mistakes whose labels the model found least likely. Such labels are the likeliest to be wrong, and
-      worth a second look.${ofFirstSeed(scored)} <code>tables/mistakes.csv</code> lists every mistake, in
-      every set that was scored.
-    </p>`,
-    closeUps.map(({ mistakes }, at) => [
-      closeUps.length > 1 && html`<h3>${results.variants[at].name}</h3>`,
-      mistakeList(mistakes, results.classes),
-    ]),
-  ];
-}
-
-function ofFirstSeed({ results: { seeds } }: Scored): string {
-  return seeds ? ` They are of the first seed, ${seeds[0]}.` : "";
 }
 
 export function claimSection(items: ClaimItem[], show: Exhibits): Content {

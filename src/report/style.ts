@@ -73,11 +73,12 @@ th.repeated { color: transparent; font-size: 0; }
 .prose th:nth-child(2) { width: 35%; }
 .inline td small { display: inline; margin: 0 0.8em 0 0.3em; }
 
-img { display: block; width: 100%; max-height: 240px; object-fit: contain; border-radius: 4px; }
-.example { margin-bottom: 1.2rem; break-inside: avoid; }
-.example p { margin: 0; }
-.sides { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)); gap: 0.3rem 1.5rem; }
-.strip { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 4px; align-items: end; }
+img { display: block; width: 100%; aspect-ratio: 1; object-fit: contain; border-radius: 6px; background: var(--paper); }
+.example { margin-bottom: 0.9rem; break-inside: avoid; }
+.example.across { grid-column: 1 / -1; }
+.example p { margin: 0 0 0.2rem; font-size: 0.88rem; }
+.sides { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 300px), 1fr)); gap: 0.3rem 1.5rem; }
+.strip { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 4px; align-items: end; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(145px, 1fr)); gap: 0.8rem; break-inside: avoid; }
 .scale { color: var(--faint); font-size: 0.78rem; }
 .scale span { display: inline-block; width: 9rem; height: 0.7rem; margin: 0 0.3rem; print-color-adjust: exact; }

@@ -4,6 +4,7 @@ import { HELD_OUT } from "../data/splits/folds.js";
 import { ruleOf } from "../evaluate/decision.js";
 import { meanDecision } from "../evaluate/operating-point.js";
 import type { Decision } from "../models/stored.js";
+import type { ReaderComparison } from "./readers/comparison.js";
 import { meanOverModels, studyResults, type OutOfFold, type StudyResults } from "./results.js";
 import type { Study } from "./study.js";
 import type { Task } from "./tasks.js";
@@ -19,6 +20,8 @@ export interface Outcome {
   /** Variant by variant, seed by seed, and then in the sample table's order. */
   predictions: OutOfFold[];
   results: StudyResults;
+  /** Where the user named columns of doctors' answers or clinical scores. */
+  readers?: ReaderComparison;
 }
 
 export interface StudyOutcome extends Outcome {

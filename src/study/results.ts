@@ -151,7 +151,7 @@ export function headlineOf<Value>(
   return positive && metric in positive ? (positive[metric] as Value) : scores[metric];
 }
 
-function meanOverFolds(cases: OutOfFold[], classes: string[]): Scorer {
+export function meanOverFolds(cases: OutOfFold[], classes: string[]): Scorer {
   const scorers = [...groupBy(cases.keys(), (at) => cases[at].fold).values()].map((members): Scorer => {
     const score = scorerOf(
       members.map((at) => cases[at]),

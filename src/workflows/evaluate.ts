@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { columnValues } from "../data/labels.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
-import { subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
+import { checkSubgroups, subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import type { Decision } from "../models/stored.js";
 import { headline, type Headline } from "../report/headline.js";
 import { jsonText } from "./folders/json-files.js";
@@ -90,7 +89,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
       job.note(
         "this scores all of the data's own splits together. To score one, give its folder, or a sheet of its rows alone.",
       );
-    for (const column of by) columnValues(samples, column);
+    checkSubgroups(samples, by);
 
     const cases = await onDevice(job, forInference(options), async (device) => {
       for (const [at, reference] of references.entries())

@@ -11,10 +11,11 @@ import { readInOrder } from "../data/images/in-order.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { predictedClass } from "../evaluate/decision.js";
+import { EnsembleExplainer } from "../evaluate/ensemble-explainer.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
-import { Explainer } from "../evaluate/heat-maps.js";
 import { counted, quoted, someOf } from "../phrases.js";
 import { isMapIn, mapPath, mapsAt, mapStems } from "./folders/heat-map-files.js";
+import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import { HEAT_MAP } from "./outputs/kinds.js";
 import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
@@ -24,7 +25,7 @@ import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
 
 export const explainOptions = z.strictObject({
-  /** A model's or a run's folder, or `hf:OWNER/NAME`. */
+  /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds explain together. */
   model: pathOption,
   /** Files or folders, or manifests. */
   images: pathsOption,
@@ -60,7 +61,8 @@ export async function explain(platform: Platform, given: ExplainOptions): Promis
   const checked = checkOptions(explainOptions, given);
   const outputs = new Outputs(platform, checked);
   const job = new Job(outputs.platform, checked);
-  const model = await job.readClassifier(checked.model);
+  const models = await readClassifiers(job, await modelsIn(platform, checked.model));
+  const [model] = models;
   const options = await readingFor(job, model, checked, checked.images);
   const preprocessing = preprocessingOf(model);
   const classIndex = options.class === undefined ? undefined : indexOfClass(options.class, model.classes);
@@ -74,7 +76,7 @@ export async function explain(platform: Platform, given: ExplainOptions): Promis
     const stems = mapStems(platform.paths, images, options.out);
     await outputs.claim((await mapsAt(platform, stems)).map(mapAt));
     return await onDevice(job, forInference(options), async (device) => {
-      const explainer = await Explainer.load(device, model);
+      const explainer = await EnsembleExplainer.load(device, models);
       const drawing = { ...options, outputs, stems, preprocessing, classIndex };
       return writeMaps(job, explainer, dataset, drawing).finally(() => explainer.dispose());
     });
@@ -134,7 +136,7 @@ interface Drawing extends Request {
 
 async function writeMaps(
   job: Job,
-  explainer: Explainer,
+  explainer: EnsembleExplainer,
   dataset: Dataset,
   { modality, outputs, stems, preprocessing, classIndex }: Drawing,
 ): Promise<WrittenHeatMap[]> {
@@ -151,7 +153,7 @@ async function writeMaps(
     const [original] = answer!.pictures;
     const [image, { box, time }] = [imageName(sources[index]), sources[index]];
     const view = await dataset.picture(dataset.samples[index], modality, "evaluation");
-    const [{ probabilities, maps }] = await explainer.explain([view], classIndex);
+    const { probabilities, maps } = await explainer.explain(view, classIndex);
     const predicted = predictedClass({ probabilities, rule: explainer.rule });
     for (const map of maps) {
       const heatMap = mapPath(stems[index], map);

@@ -12,6 +12,7 @@ import { decisionOptions } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { gatherData, type ReportData } from "./steps/report-data.js";
+import { writeReviewSheet } from "./steps/report-review-sheet.js";
 import type { ReportSettings } from "./steps/report-scorer.js";
 import { byOption } from "./steps/scoring.js";
 
@@ -25,15 +26,17 @@ export const contentOptions = {
     .boolean()
     .default(false)
     .meta({ section: "Results", help: "leave every image, group id, file name and path out of the report" }),
-  primary: z
-    .enum(PRIMARY_METRICS)
-    .optional()
-    .meta({
-      section: "Results",
-      value: "metric",
-      help: "the metric that leads and ranks; auc, unless the study named another",
-    }),
+  primary: z.enum(PRIMARY_METRICS).optional().meta({
+    section: "Results",
+    value: "metric",
+    help: "the metric that leads and ranks; auc, unless the study named another",
+  }),
   by: byOption,
+  reader: byOption.meta({
+    section: "Results",
+    value: "column",
+    help: "also compare with a sheet's column of a doctor's answers or a clinical score; give a score its cut-off as \"count>=5\"",
+  }),
 };
 
 export const reportOptions = z.strictObject({
@@ -88,13 +91,14 @@ export async function writeReport(
   const found = await findingsOf(job, device, data, { ...settings, images: settings.images && !anonymous });
   // These are the user's to read, even where the report may not print them.
   if (anonymous) job.note(...found.warnings);
-  const files = renderReport({
+  const findings = {
     ...found,
     warnings: found.warnings.map((warning) => wordOptions(warning, wordOption)),
     name: paths.parse(paths.resolve(data.folder)).base,
     version,
     anonymous,
-  });
+  };
+  const files = renderReport(findings);
   // All or nothing, even if a file came while the report was being made.
   await outputs.claim(
     [...files].map(([name, content]) => content !== undefined && reportFile(paths, out, name)),
@@ -104,5 +108,6 @@ export async function writeReport(
     // What is left of an earlier report would pass for a part of this one.
     await (content === undefined ? outputs.removeEarlier(file) : outputs.write(file, content));
   }
+  await writeReviewSheet(job, outputs, out, findings);
   return paths.join(out, REPORT_FILE);
 }

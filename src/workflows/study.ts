@@ -1,8 +1,11 @@
 import { z } from "zod";
 import type { Dataset } from "../data/dataset.js";
-import { columnValues } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
+import { checkSubgroups } from "../evaluate/subgroups.js";
 import { counted, listed } from "../phrases.js";
+import type { StudyRecord } from "../records/study-record.js";
+import { readersOf, type ReaderContext } from "../study/readers/columns.js";
+import { compareReaders } from "../study/readers/comparison.js";
 import { planFold, seedOf, taskOf, type Task } from "../study/tasks.js";
 import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
 import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
@@ -107,8 +110,10 @@ async function withStudy<T>(
   if (trains && !earlier && !options.device) job.spareDevice.prepare(options, data.designs[variant]);
   try {
     const dataset = await data.of(variant);
-    for (const column of options.by) columnValues(dataset.samples, column);
+    checkSubgroups(dataset.samples, options.by);
     const proposal = await proposeStudy(job, data, dataset, options, earlier);
+    const readers = readersOf(options.reader, dataset.samples, readerContext(proposal.record));
+    for (const { reading } of readers) job.status(reading);
     const folder = await StudyFolder.claim(job.platform, options.out, proposal);
     data.follow(folder.record);
     announceStudy(job, folder.record, dataset);
@@ -183,10 +188,14 @@ async function conclude(
   options: StudyRequest,
 ): Promise<StudyMetrics> {
   const finished = await folder.readResults(dataset.samples);
+  const context = readerContext(folder.record);
+  const readers = readersOf(options.reader, dataset.samples, context);
+  for (const outcome of [finished, finished.test])
+    if (outcome) outcome.readers = compareReaders(readers, outcome.predictions, dataset.samples, context);
   const outputs = new Outputs(job.platform, options);
   await folder.saveResults(finished, outputs);
   job.status("Writing the report");
-  const { images, anonymous, by } = options;
+  const { images, anonymous, by, reader } = options;
   const internal = { data: dataset, own: dataset.samples };
   const data = {
     kind: "study" as const,
@@ -195,7 +204,11 @@ async function conclude(
     mapLabel: folder.record.source.mapLabel,
   };
   await onDevice(job, forInference(options), (device) =>
-    writeReport(job, device, data, { out: folder.path, outputs, images, anonymous, by }),
+    writeReport(job, device, data, { out: folder.path, outputs, images, anonymous, by, reader }),
   );
   return metricsFile(finished);
+}
+
+function readerContext({ classes, decision, source }: StudyRecord): ReaderContext {
+  return { classes, positive: decision?.positive, mapLabel: source.mapLabel };
 }

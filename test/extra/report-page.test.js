@@ -52,6 +52,7 @@ test("a study's page stands alone and fits a phone, and its figures open as file
       "Summary",
       "Comparison",
       "Mistakes",
+      "Labels to review",
       "Heat maps",
       "Scores",
       "Curves",

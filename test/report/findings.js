@@ -4,6 +4,9 @@ import { ruleOf } from "#dist/evaluate/decision.js";
 import { subgroupsOf } from "#dist/evaluate/subgroups.js";
 import { Random } from "#dist/random.js";
 import { RECIPES } from "#dist/train/recipe.js";
+import { labelDoubts } from "#dist/study/label-doubts.js";
+import { readersOf } from "#dist/study/readers/columns.js";
+import { compareReaders } from "#dist/study/readers/comparison.js";
 import { studyResults } from "#dist/study/results.js";
 
 export const CLASSES = ["</text><script>alert(1)</script>", '=HYPERLINK("x");@a & b\u0007', "red"];
@@ -51,7 +54,6 @@ export function studyOf(mistakesByVariant) {
   const closeUps = byVariant.map((predictions) => ({
     embedding: predictions.map((prediction, x) => ({ prediction, x, y: x % 7 })),
     examples: [],
-    mistakes: [{ prediction: predictions[0] }],
   }));
   const predictions = byVariant.flat();
   return {
@@ -61,11 +63,15 @@ export function studyOf(mistakesByVariant) {
     samples,
     warnings: ["<u>a warning</u>"],
     variants: Object.keys(mistakesByVariant).map((name) => variantOf(name, { alignment: name })),
-    scored: { results: studyResults(predictions, CLASSES), predictions, closeUps, ...nothingMore(closeUps) },
+    scored: { results: studyResults(predictions, CLASSES), predictions, closeUps, ...nothingMore(byVariant) },
   };
 }
 
-const nothingMore = (variants) => ({ subgroups: variants.map(() => []), leaks: [] });
+const nothingMore = (variants) => ({
+  subgroups: variants.map(() => []),
+  leaks: [],
+  mistakes: variants.map(([prediction]) => [{ prediction, sides: [] }]),
+});
 
 export const SECRET = "Ferreira";
 
@@ -78,14 +84,21 @@ export function fullStudyOf(classes, names, folds) {
   const point = { positive: classes[0], threshold: 0.25, rule: "sensitivity=0.95", abstainBelow: 0.65 };
   const decision = { temperature: 1.5, ...point, validation };
   const rule = ruleOf({ classes, decision });
+  const context = { classes, positive: classes[0] };
   const decisions = new Map(names.map((name) => [name, decision]));
+  const picture = `data:image/png;${SECRET}`;
+  const sides = [{ modality: "image", picture, probabilities: classes.map(() => 0.5), maps: [] }];
 
   function setOf(key, count, skill, foldOf) {
     const samples = Array.from({ length: count }, (_, at) => ({
       image: { path: `/home/${SECRET}/${key}-${at}.png` },
       label: classes[at % classes.length],
       group: `${SECRET}-${key}-${Math.floor(at / (2 * classes.length))}`,
-      columns: { site: at < 2 ? SECRET : ["north", "south"][Number(at > count / 2)] },
+      columns: {
+        doctor: at % 11 ? classes[(at + Number(at % 7 === 0)) % classes.length] : "",
+        count: String((at % 6) + (at % classes.length ? 0 : 3)),
+        site: at < 2 ? SECRET : ["north", "south"][Number(at > count / 2)],
+      },
     }));
     const byVariant = names.map((variant, index) =>
       samples.map(({ image, group }, sample) => {
@@ -106,17 +119,22 @@ export function fullStudyOf(classes, names, folds) {
         subgroupsOf(own, samples, { classes, by: ["site"], anonymous: true }),
       ),
       leaks: [],
+      mistakes: byVariant.map(([prediction]) => [{ prediction, sides }]),
+      readers: compareReaders(
+        readersOf(["doctor", "count>=5"], samples, context),
+        predictions,
+        samples,
+        context,
+      ),
     };
   }
 
   const scored = setOf("folds", 240, 2, (group) => 1 + (group % folds));
   const test = setOf("test", 60, 2, () => 0);
-  const picture = `data:image/png;${SECRET}`;
-  const sides = [{ modality: "image", picture, probabilities: classes.map(() => 0.5), maps: [] }];
+  const doubts = labelDoubts(scored.predictions);
   const closeUps = scored.byVariant.map((predictions) => ({
     embedding: predictions.map((prediction, x) => ({ prediction, x: x % 31, y: x % 7 })),
     examples: [{ prediction: predictions[0], sides }],
-    mistakes: [{ prediction: predictions[0], picture }],
   }));
   return {
     name: SECRET,
@@ -132,7 +150,7 @@ export function fullStudyOf(classes, names, folds) {
       const variant = variantOf(name, { init: `/home/${SECRET}/start` });
       return { ...variant, runs: Array(folds).fill({ ...variant.runs[0], decision }) };
     }),
-    scored: { ...scored, closeUps, test },
+    scored: { ...scored, closeUps, test, review: { doubts, shown: [{ ...doubts[0], picture }] } },
     external: { ...setOf("external", 120, 0, () => 0), paths: [`/home/${SECRET}/far.csv`] },
   };
 }

@@ -4,6 +4,7 @@ import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
 import type { StoredStudy } from "../../records/study-record.js";
 import { headline, type Headline } from "../../report/headline.js";
 import type { StudyOutcome } from "../../study/outcomes.js";
+import type { ReaderComparison } from "../../study/readers/comparison.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../../study/results.js";
 
 /** Of metrics.json, whose keys have only ever been added to. */
@@ -48,11 +49,13 @@ export interface StudyMetrics extends Omit<StudyResults, "variants"> {
   test?: {
     variants: (Pick<VariantResults, "name" | "pooled"> & { headline: Headline })[];
     comparisons: StudyResults["comparisons"];
+    readers?: ReaderComparison;
   };
+  readers?: ReaderComparison;
 }
 
 /** The curves are left to the report, since they follow from the predictions. */
-export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
+export function metricsFile({ results, test, readers }: FinishedStudy): StudyMetrics {
   const { classes, variants, comparisons, primary, ranking, seeds } = results;
   return {
     format: METRICS_FORMAT,
@@ -70,10 +73,12 @@ export function metricsFile({ results, test }: FinishedStudy): StudyMetrics {
           headline: headline({ pooled }, primary),
         })),
         comparisons: test.results.comparisons,
+        ...(test.readers && { readers: test.readers }),
       },
     }),
     primary,
     ranking,
     ...(seeds && { seeds }),
+    ...(readers && { readers }),
   };
 }

@@ -6,13 +6,15 @@ import { readPicture } from "../../data/images/prepare.js";
 import { resample } from "../../data/images/resample.js";
 import { evaluationView } from "../../data/images/views.js";
 import { preprocessingOf } from "../../evaluate/classifier.js";
+import { EnsembleExplainer } from "../../evaluate/ensemble-explainer.js";
 import { drawHeatMap, isFlat } from "../../evaluate/heat-map-overlay.js";
-import { Explainer, titleOf } from "../../evaluate/heat-maps.js";
+import { titleOf } from "../../evaluate/heat-maps.js";
 import type { StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import { mistakesAmong } from "../../report/csv-tables.js";
 import { embed, mostPointsIn } from "../../report/embedding.js";
-import type { CloseUp, Example } from "../../report/findings.js";
+import type { CloseUp, Example, Review } from "../../report/findings.js";
+import { labelDoubts } from "../../study/label-doubts.js";
 import type { OutOfFold } from "../../study/results.js";
 import type { Platform } from "../platform.js";
 import { predictFiles, type Bench } from "./scoring.js";
@@ -27,17 +29,19 @@ export interface Subject extends Bench {
 
 const EXAMPLES = 4;
 const MISTAKES = 6;
+const DOUBTS = 12;
 const PICTURE_SIDE = 256;
 
 /** Each fold is shown by its own model. Every variant of a study draws the same samples. */
 export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Promise<CloseUp> {
-  const { job, models, samples, modality, images } = subject;
+  const { models, samples, images } = subject;
   const folds = [...groupBy(new Random("report").shuffled(predictions), ({ fold }) => fold)].sort(
     ([a], [b]) => a - b,
   );
   const chosen = images ? chooseExamples(folds.map(([, members]) => members)) : [];
+  const modalities: Modality[] = subject.modality === "paired" ? ["paired"] : ["image", "paired"];
 
-  const closeUp: CloseUp = { embedding: [], examples: [], mistakes: [] };
+  const closeUp: CloseUp = { embedding: [], examples: [] };
   for (const [fold, members] of folds) {
     const model = models[fold - 1];
     const drawn = members.slice(0, mostPointsIn(folds.length));
@@ -49,18 +53,43 @@ export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Pro
     const points = embed(outputs.map(({ features }) => features));
     closeUp.embedding.push(...drawn.map((prediction, at) => ({ prediction, ...points[at] })));
     const own = chosen.filter((each) => each.fold === fold);
-    if (own.length > 0) closeUp.examples.push(...(await explain(subject, model, own)));
+    if (own.length > 0) closeUp.examples.push(...(await explain(subject, [model], own, modalities)));
   }
   closeUp.examples.sort((a, b) => a.prediction.label - b.prediction.label);
-
-  for (const prediction of mistakesAmong(predictions).slice(0, MISTAKES)) {
-    const source = samples[prediction.sample][modality]!;
-    const picture = images
-      ? await dataUrl(job.platform, small(await readPicture(job.platform, source)))
-      : undefined;
-    closeUp.mistakes.push({ prediction, picture });
-  }
   return closeUp;
+}
+
+/** Each is explained by what predicted it: all the models `together`, or else its own fold's. */
+export async function worstMistakes(
+  subject: Subject,
+  predictions: OutOfFold[],
+  together: boolean,
+): Promise<Example[]> {
+  const worst = mistakesAmong(predictions).slice(0, MISTAKES);
+  if (!subject.images) return worst.map((prediction) => ({ prediction, sides: [] }));
+  const examples: Example[] = [];
+  for (const [fold, own] of groupBy(worst, ({ fold }) => fold)) {
+    const models = together ? subject.models : [subject.models[fold - 1]];
+    examples.push(...(await explain(subject, models, own, [subject.modality])));
+  }
+  return examples.sort((a, b) => worst.indexOf(a.prediction) - worst.indexOf(b.prediction));
+}
+
+/** `predictions` are those of every variant and seed. */
+export async function reviewOf(
+  { job, samples, modality, images }: Subject,
+  predictions: OutOfFold[],
+): Promise<Review> {
+  const doubts = labelDoubts(predictions);
+  const shown: Review["shown"] = doubts
+    .filter((each) => each.suggested !== each.prediction.label)
+    .slice(0, DOUBTS)
+    .map((each) => ({ ...each }));
+  for (const each of images ? shown : []) {
+    const source = samples[each.prediction.sample][modality]!;
+    each.picture = await dataUrl(job.platform, small(await readPicture(job.platform, source)));
+  }
+  return { doubts, shown };
 }
 
 /** Takes the folds in turn, each time for the class shown least, until every fold and up to 8 classes have one. */
@@ -76,16 +105,22 @@ function chooseExamples(folds: OutOfFold[][]): OutOfFold[] {
   return chosen;
 }
 
-async function explain(bench: Subject, model: StoredModel, predictions: OutOfFold[]): Promise<Example[]> {
+async function explain(
+  bench: Subject,
+  models: StoredModel[],
+  predictions: OutOfFold[],
+  modalities: Modality[],
+): Promise<Example[]> {
+  const [model] = models;
   const { platform } = bench.job;
   const preprocessing = preprocessingOf(model);
   // A head kept from the starting model may order the classes its own way.
   const order = classIndices(bench.classes, model.classes);
-  const explainer = await Explainer.load(bench.device, model);
+  const explainer = await EnsembleExplainer.load(bench.device, models);
 
   const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
     const original = await readPicture(platform, source);
-    const [{ probabilities, maps }] = await explainer.explain([evaluationView(original, preprocessing)]);
+    const { probabilities, maps } = await explainer.explain(evaluationView(original, preprocessing));
     const picture = small(original);
     const drawn = [];
     for (const map of maps)
@@ -104,9 +139,7 @@ async function explain(bench: Subject, model: StoredModel, predictions: OutOfFol
   try {
     const examples = predictions.map((prediction): Example => ({ prediction, sides: [] }));
     for (const { prediction, sides } of examples) {
-      for (const modality of bench.modality === "paired"
-        ? (["paired"] as const)
-        : (["image", "paired"] as const)) {
+      for (const modality of modalities) {
         const source = bench.samples[prediction.sample][modality];
         if (source) sides.push(await sideOf(modality, source));
       }

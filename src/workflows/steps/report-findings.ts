@@ -4,7 +4,6 @@ import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { exposureOf, hasSeenAny, joinExposures, type Exposure } from "../../evaluate/leaks.js";
 import { asksForDecision } from "../../evaluate/operating-point.js";
-import { checkSubgroups } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import type { Findings, ScoredSet, Variant } from "../../report/findings.js";
@@ -25,8 +24,6 @@ export function findingsOf(
   data: ReportData,
   settings: ReportSettings,
 ): Promise<Found> {
-  const samples = [...(data.internal?.data.samples ?? []), ...(data.external?.samples ?? [])];
-  checkSubgroups(samples, settings.by);
   return data.kind === "study"
     ? studyFindings(job, device, data, settings)
     : runFindings(job, device, data, settings);
@@ -45,10 +42,7 @@ async function runFindings(
   const model = await withDecision(bench, folder, await job.readModel(folder), settings);
   const seen = await exposureOfModels(job, folder);
   const contender = { variant: variantOf("Model", [run], [model]), models: [model] };
-  const scorer = new Scorer(job, device, folder, [contender], model.classes, {
-    ...settings,
-    rangesFrom: internal?.data.samples,
-  });
+  const scorer = new Scorer(job, device, data, [contender], model.classes, settings);
 
   const finished = isFinished(log, recipe);
   const common = commonFindings(data, [contender.variant], hasSeenAny(await inheritedBy(job, folder, run)));
@@ -103,10 +97,9 @@ async function studyFindings(
     contenders.push({ variant: { ...variantOf(name, own, models), seeds: folds.results.seeds }, models });
     starts.push(await inheritedBy(job, paths[0], own[0]));
   }
-  const scorer = new Scorer(job, device, folder, contenders, record.classes, {
+  const scorer = new Scorer(job, device, data, contenders, record.classes, {
     ...settings,
     primary: folds.results.primary,
-    rangesFrom: internal?.data.samples,
   });
   const inherited = joinExposures(starts);
   // Between them, the folds trained on every sample that was not held out.
@@ -130,8 +123,10 @@ async function studyFindings(
   const sampleFolds = samples.map(({ fold }) => fold!);
   const setOf = async (outcome: typeof folds, heldOut: boolean): Promise<ScoredSet> => {
     const scored = samples.filter((_, at) => (sampleFolds[at] === HELD_OUT) === heldOut);
-    const subgroups = scorer.subgroups(outcome.predictions, samples);
-    return { ...outcome, subgroups, leaks: await leaksInto(scored, inherited) };
+    return scorer.detailed(outcome, samples, {
+      leaks: await leaksInto(scored, inherited),
+      together: heldOut,
+    });
   };
   return {
     ...common,
@@ -141,6 +136,7 @@ async function studyFindings(
       ...(await setOf(folds, false)),
       test: test && (await setOf(test, true)),
       closeUps: await scorer.closeUps(folds.predictions, samples),
+      review: await scorer.review(folds.predictions, samples),
     },
     external: outside,
   };

@@ -1,15 +1,18 @@
 // Scores a report's variants on a set of samples.
 import type { Sample } from "../../data/dataset.js";
 import type { DecisionOptions } from "../../evaluate/operating-point.js";
-import { canDivide, subgroupsOf, type Subgroup } from "../../evaluate/subgroups.js";
+import { canDivide, checkSubgroups, subgroupsOf, type Subgroup } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
-import type { CloseUp, Findings, ScoredSet, Variant } from "../../report/findings.js";
+import type { CloseUp, Findings, Review, ScoredSet, Variant } from "../../report/findings.js";
+import { readersOf, type Reader, type ReaderContext } from "../../study/readers/columns.js";
+import { compareReaders } from "../../study/readers/comparison.js";
 import { studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
 import { hasFixedFeatures } from "../../train/freezing.js";
 import { FeatureFolder } from "../folders/feature-folder.js";
 import type { Job } from "./job.js";
-import { closeUpOf } from "./report-close-ups.js";
+import { closeUpOf, reviewOf, worstMistakes, type Subject } from "./report-close-ups.js";
+import type { ReportData } from "./report-data.js";
 import { asOneFold, ensembleOf, inOrderOf, scoreFiles, type Bench } from "./scoring.js";
 
 export interface ReportSettings extends DecisionOptions {
@@ -17,6 +20,7 @@ export interface ReportSettings extends DecisionOptions {
   anonymous: boolean;
   primary?: PrimaryMetric;
   by: string[];
+  reader: string[];
 }
 
 /** A variant, with a model for each of its runs. */
@@ -27,17 +31,22 @@ export interface Contender {
 
 export class Scorer {
   private readonly features: FeatureFolder;
+  private readonly readers: Reader[];
+  private readonly context: ReaderContext;
 
-  /** `folder` is the run's or the study's, which a report only reads. */
   constructor(
     private readonly job: Job,
     private readonly device: Device,
-    folder: string,
+    private readonly data: ReportData,
     private readonly contenders: Contender[],
     private readonly classes: string[],
-    private readonly settings: ReportSettings & { rangesFrom?: Sample[] },
+    private readonly settings: ReportSettings,
   ) {
-    this.features = new FeatureFolder(job.platform, folder, { readOnly: true });
+    const samples = [...(data.internal?.data.samples ?? []), ...(data.external?.samples ?? [])];
+    checkSubgroups(samples, settings.by);
+    this.context = { classes, positive: contenders[0].models[0].decision?.positive, mapLabel: data.mapLabel };
+    this.readers = readersOf(settings.reader, samples, this.context);
+    this.features = new FeatureFolder(job.platform, data.folder, { readOnly: true });
   }
 
   /** Each variant predicts by the mean of its models, once for each seed. */
@@ -57,34 +66,38 @@ export class Scorer {
     );
     const all = predictions.flat();
     const results = studyResults(all, this.classes, { primary: this.settings.primary, decisions });
-    return { results, predictions: all, subgroups: this.subgroups(all, samples), leaks };
+    return this.detailed({ results, predictions: all }, samples, { leaks, together: true });
   }
 
-  /** By the columns that these samples have: another hospital's sheet may lack some. */
-  subgroups(predictions: OutOfFold[], samples: Sample[]): Subgroup[][] {
-    return this.contenders.map(({ variant }) => {
-      const cases = predictions.filter((each) => each.variant === variant.name);
-      const scored = cases.map(({ sample }) => samples[sample]);
-      const by = this.settings.by.filter((entry) => canDivide(scored, entry));
-      return subgroupsOf(cases, scored, {
-        classes: this.classes,
-        by,
-        anonymous: this.settings.anonymous,
-        rangesFrom: this.settings.rangesFrom,
-      });
-    });
+  /** Adds what lies behind the scores. A variant's models predicted `together`, or else each its own fold. */
+  async detailed(
+    { results, predictions }: Pick<ScoredSet, "results" | "predictions">,
+    samples: Sample[],
+    { leaks, together }: { leaks: string[]; together: boolean },
+  ): Promise<ScoredSet> {
+    const mistakes: ScoredSet["mistakes"] = [];
+    for (const { subject, own } of this.firstRounds(predictions, samples))
+      mistakes.push(await worstMistakes(subject, own, together));
+    const readers = compareReaders(this.readers, predictions, samples, this.context);
+    return {
+      results,
+      predictions,
+      leaks,
+      mistakes,
+      readers,
+      subgroups: this.subgroups(predictions, samples),
+    };
   }
 
-  /** Of the first seed. */
   async closeUps(predictions: OutOfFold[], samples: Sample[]): Promise<CloseUp[]> {
     const closeUps: CloseUp[] = [];
-    for (const contender of this.contenders) {
-      const [{ variant }, [{ seed, models }]] = [contender, roundsOf(contender)];
-      const own = predictions.filter((each) => each.variant === variant.name && each.seed === seed);
-      const subject = { models, samples, classes: this.classes, images: this.settings.images };
-      closeUps.push(await closeUpOf({ ...this.benchOf(variant), ...subject }, own));
-    }
+    for (const { subject, own } of this.firstRounds(predictions, samples))
+      closeUps.push(await closeUpOf(subject, own));
     return closeUps;
+  }
+
+  review(predictions: OutOfFold[], samples: Sample[]): Promise<Review> {
+    return reviewOf(this.firstRounds(predictions, samples)[0].subject, predictions);
   }
 
   /** With no internal result to stand beside, the external one is the report's subject. */
@@ -94,6 +107,39 @@ export class Scorer {
     const { paths, samples, predictions } = external;
     const closeUps = await this.closeUps(predictions, samples);
     return { basis: { kind: "other", paths }, samples, scored: { ...external, closeUps } };
+  }
+
+  /** By the columns that these samples have: another hospital's sheet may lack some. */
+  private subgroups(predictions: OutOfFold[], samples: Sample[]): Subgroup[][] {
+    const { classes, settings, data } = this;
+    return this.contenders.map(({ variant }) => {
+      const cases = predictions.filter((each) => each.variant === variant.name);
+      const scored = cases.map(({ sample }) => samples[sample]);
+      const by = settings.by.filter((entry) => canDivide(scored, entry));
+      return subgroupsOf(cases, scored, {
+        ...settings,
+        classes,
+        by,
+        rangesFrom: data.internal?.data.samples,
+      });
+    });
+  }
+
+  /** Each variant's models and predictions with its first seed, which stand for the others in pictures. */
+  private firstRounds(predictions: OutOfFold[], samples: Sample[]): { subject: Subject; own: OutOfFold[] }[] {
+    return this.contenders.map((contender) => {
+      const [{ variant }, [{ seed, models }]] = [contender, roundsOf(contender)];
+      return {
+        subject: {
+          ...this.benchOf(variant),
+          models,
+          samples,
+          classes: this.classes,
+          images: this.settings.images,
+        },
+        own: predictions.filter((each) => each.variant === variant.name && each.seed === seed),
+      };
+    });
   }
 
   private benchOf({ recipe }: Variant): Bench {

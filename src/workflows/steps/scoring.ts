@@ -36,7 +36,7 @@ export const byOption = z
   .meta({
     section: "Results",
     value: "column",
-    help: "also give results for each value of a sheet's column, such as the site",
+    help: "also give results for each value of a sheet's column, or each range of a number; age:50,65 sets the ranges",
   });
 
 /** Models of the same classes and preprocessing, whose probabilities are averaged. Often there is only one. */
