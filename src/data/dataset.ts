@@ -57,6 +57,11 @@ export function parseImageName(name: string): ImageSource {
 export interface Sample {
   image: ImageSource;
   paired?: ImageSource;
+  /**
+   * Set for a case: its bag of cells, frames or tiles. `image` then only names the case, by its folder or its file,
+   * and has a digest of the items.
+   */
+  items?: ImageSource[];
   label: string;
   /** Samples of one group never fall on two sides of a split. */
   group: string;

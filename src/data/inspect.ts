@@ -2,6 +2,9 @@
 import { distinct, groupBy } from "../collections.js";
 import { InputError, option } from "../errors.js";
 import { counted, quoted, someOf } from "../phrases.js";
+import { takeFoldersAsCases } from "./bags/folders.js";
+import { gatherCases, overlappingCases } from "./bags/gather.js";
+import { skim } from "./bags/skim.js";
 import type { Dataset, ImageSource, Modality, Sample } from "./dataset.js";
 import {
   findDuplicates,
@@ -24,11 +27,17 @@ export interface InspectOptions extends ImageCacheOptions, Reading {
   modalities?: Modality[];
   /** Also takes image files, and samples with no label. */
   unlabelled?: boolean;
+  /** Makes each group one case. With `folders`, the files that no sheet lists are a case for each folder. */
+  cases?: "groups" | "folders";
+  /** Decodes all of a case's items, to find the damaged ones. Otherwise most are read only for their digests. */
+  decodesItems?: boolean;
 }
 
 export interface Inspection {
   /** The samples that can be used. */
   dataset: Dataset;
+  /** All the samples, each with what keeps it from being used. */
+  entries: Entry[];
   /** Each names the file, the row, the cause and the fix. */
   problems: string[];
   /** What was made of each folder's levels, and of the columns that a sheet names in its own way. */
@@ -50,13 +59,20 @@ export async function inspect(
   const { modalities = ["image", "paired"] } = options;
   const listing = await listSamples(platform, paths, { ...options, modalities });
   const images = new ImageCache(platform, { ...options, assumesSteadyRate: !infers(options) });
-  await images.load(listing.entries.flatMap((entry) => sourcesOf(entry, modalities)));
-  const entries = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
-  for (const entry of entries) checkImages(entry, modalities, images);
+  if (options.cases === "folders") takeFoldersAsCases(listing.entries);
+  if (options.cases && !options.decodesItems) await skim(platform, listing.entries, options);
+  await images.load(
+    listing.entries.flatMap((entry) => sourcesOf(entry, modalities)).filter(({ digest }) => !digest),
+  );
+  const pictures = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
+  for (const entry of pictures) checkImages(entry, modalities, images);
+  const entries = options.cases ? await gatherCases(pictures) : pictures;
 
   const uses = entries.flatMap((entry) => usesOf(entry, modalities));
   const duplicates = findDuplicates(uses.filter(({ entry }) => entry.sample.label !== ""));
   reportConflictingLabels(duplicates);
+  if (options.cases)
+    duplicates.push(...overlappingCases(entries.filter(({ sample }) => sample.label !== "")));
   const leaks = leakingCopies(duplicates);
   const isUsable = (entry: Entry): boolean => entry.problems.length === 0 && !leaks.has(entry);
   const samples = entries.filter(isUsable).map(({ sample }) => sample);
@@ -78,6 +94,7 @@ export async function inspect(
   const found = entries.length + listing.passedOver;
   return {
     dataset: assemble(samples, warnings, images),
+    entries,
     problems: distinct([...listing.problems, ...entries.flatMap((entry) => entry.problems)]),
     readings: listing.readings,
     duplicates: places,
@@ -126,10 +143,9 @@ function checkImages(entry: Entry, modalities: Modality[], images: ImageCache): 
     const problem =
       images.problemWith(source) ?? (source === sample.image ? maskMisfit(entry, facts?.size) : undefined);
     if (problem) problems.push(inItsRow(sample, problem));
-    if (!facts) continue;
-    source.digest = facts.digest;
-    if (facts.time !== undefined) source.time = facts.time;
-    sample.group ||= loneGroup(facts.digest);
+    if (facts) source.digest = facts.digest;
+    if (facts?.time !== undefined) source.time = facts.time;
+    if (source.digest) sample.group ||= loneGroup(source.digest);
   }
 }
 
@@ -141,7 +157,7 @@ function usesOf(entry: Entry, modalities: Modality[]): Use[] {
 
 function nearDuplicatesAmong(uses: Use[], images: ImageCache): Inspection["nearDuplicates"] {
   const signed = uses.flatMap((use) => {
-    const { signature } = images.factsOf(use.source)!;
+    const signature = images.factsOf(use.source)?.signature;
     return signature ? { use, signature, group: use.entry.sample.group } : [];
   });
   return findNearDuplicates(signed).map((pair) =>
@@ -164,7 +180,7 @@ function frameWarnings(entries: Entry[], images: ImageCache): string[] {
 function darkWarnings(uses: Use[], images: ImageCache): string[] {
   const dark = new DarkImages();
   for (const { source } of uses)
-    if (!source.bitDepth) dark.add(source.path, images.factsOf(source)!.brightest);
+    if (!source.bitDepth) dark.add(source.path, images.factsOf(source)?.brightest);
   return dark.warnings();
 }
 

@@ -1,5 +1,5 @@
 // Finds the files that a manifest names, and says what may have been meant by a name that finds none.
-import { groupBy } from "../../collections.js";
+import { distinct, groupBy } from "../../collections.js";
 import { option } from "../../errors.js";
 import { quoted, someOf } from "../../phrases.js";
 import { nameKey } from "../labels.js";
@@ -135,9 +135,10 @@ export class PathFinder implements ImageFinder {
   }
 }
 
-/** Takes each name as an id, a file's name or the end of a path, anywhere below one folder. */
+/** Takes each name as an id, a file's or a folder's name or the end of a path, anywhere below one folder. */
 export class IdFinder implements ImageFinder {
   private readonly index: Map<string, string[]>;
+  private readonly folders: Map<string, string[]>;
   private suggestions = 0;
 
   constructor(
@@ -145,12 +146,17 @@ export class IdFinder implements ImageFinder {
     images: string[],
   ) {
     this.index = indexed(images);
+    const top = inFolder(root);
+    const folders = distinct(images.map((path) => splitPath(path.slice(top.length))[0])).flatMap((route) =>
+      Array.from(route.matchAll(/\//g), ({ index }) => top + route.slice(0, index)),
+    );
+    this.folders = groupBy(distinct(folders), (path) => nameKey(splitPath(path)[1]));
   }
 
   find(written: string, isListed?: IsListed): Promise<Found> {
     const local = withSlashes(written);
     if (local === "") return Promise.resolve({ path: "" });
-    const matches = this.matches(local);
+    const matches = this.filesOrFolders(local);
     if (matches.length === 1) return Promise.resolve({ path: matches[0] });
     const path = inFolder(this.root, local);
     if (matches.length > 1) {
@@ -167,10 +173,24 @@ export class IdFinder implements ImageFinder {
     });
   }
 
-  /** The files of that name whose folders agree best with those that are written. */
-  private matches(local: string): string[] {
+  /** One file of that name comes before a folder, unless it is in a neighbouring folder, as patient 3's 12.jpg is to 12/. */
+  private filesOrFolders(local: string): string[] {
+    const [files, folders] = [this.index, this.folders].map((index) => this.matches(local, index));
+    const parentOf = (path: string): string => splitPath(path)[0];
+    const isAnothers = (file: string): boolean =>
+      folders.some(
+        (folder) =>
+          parentOf(file).startsWith(parentOf(folder)) &&
+          parentOf(file) !== parentOf(folder) &&
+          !file.startsWith(`${folder}/`),
+      );
+    return folders.length === 0 || (files.length === 1 && !isAnothers(files[0])) ? files : folders;
+  }
+
+  /** Those of that name whose folders agree best with the ones that are written. */
+  private matches(local: string, index: Map<string, string[]>): string[] {
     const [folder, name] = splitPath(local);
-    const namesakes = this.index.get(nameKey(name)) ?? [];
+    const namesakes = index.get(nameKey(name)) ?? [];
     if (folder === "") return namesakes;
     const wanted = nameKey(`/${folder}`);
     const folderOf = (path: string): string =>

@@ -11,6 +11,8 @@ export interface Entry {
   problems: string[];
   /** The paths of images that were not found, which `problems` has already explained. */
   unfound?: string[];
+  /** The folder that its row names, of which this is one file. */
+  folder?: string;
   /** The mask that its box came from, which must be as large as its image. */
   mask?: Size & { path: string };
 }

@@ -1,6 +1,7 @@
 import { distinct, groupBy } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import { quoted, someOf } from "../../phrases.js";
+import { openFolders } from "../bags/folders.js";
 import { parseImageName, type Sample } from "../dataset.js";
 import type { ImageReader } from "../images/prepare.js";
 import { commonestSpellings } from "../labels.js";
@@ -46,6 +47,7 @@ export async function listSamples(
   if (groupFrom) groupByNames(listing.entries, groupFrom);
   if (needsLabels(options) && infers(options))
     refuseNonClasses(listing.entries, Object.values(mapLabel ?? {}));
+  listing.entries = await openFolders(files, listing.entries, (folder) => lister.imagesIn(folder));
   if (masks) await cutIntoLesions(listing, masks, prepareAll, options);
   if (mapLabel && maskLabel) relabel(listing, mapLabel);
 
@@ -111,7 +113,7 @@ class Lister {
     }
   }
 
-  private async imagesIn(folder: string): Promise<string[]> {
+  async imagesIn(folder: string): Promise<string[]> {
     const isWanted = (path: string): boolean =>
       (this.options.verbatim !== "stills" || isStill(path)) && !this.masks?.isMask(path, folder);
     return (await imagesIn(this.reader.files, folder)).filter(isWanted);

@@ -50,7 +50,10 @@ export function resolveSource({ paths }: Platform, source: DataSource): DataSour
 }
 
 /** Which images of each sample are wanted, and which views of them. */
-export type DataNeeds = Pick<InspectOptions, "preprocessing" | "views" | "modalities" | "unlabelled">;
+export type DataNeeds = Pick<
+  InspectOptions,
+  "preprocessing" | "views" | "modalities" | "unlabelled" | "cases" | "decodesItems"
+>;
 
 /** Reads manifests and folders as one data set of the usable samples, and lists every problem. */
 export async function inspectData(

@@ -1,0 +1,72 @@
+// Rows that name a folder of one patient's cells, frames or tiles.
+import { distinct } from "../../collections.js";
+import { InputError } from "../../errors.js";
+import { INFERRED_FROM } from "../groups/grouping.js";
+import { type Files, hasImageExtension, isStill, splitPath } from "../sources/files.js";
+import { type Entry, inItsRow } from "../sources/listing.js";
+
+/** Whether the samples can only be cases, so that training pools them unasked. */
+export function namesCases(entries: Entry[]): boolean {
+  return entries.some(({ folder }) => folder !== undefined);
+}
+
+/** Puts an entry for each of its files in the place of a row that names a folder. `imagesIn` refuses an empty one. */
+export async function openFolders(
+  files: Files,
+  entries: Entry[],
+  imagesIn: (folder: string) => Promise<string[]>,
+): Promise<Entry[]> {
+  const folderRows = new Set<Entry>();
+  for (const entry of entries) {
+    const { path } = entry.sample.image;
+    if (path !== "" && !hasImageExtension(path) && (await files.kind(path)) === "folder")
+      folderRows.add(entry);
+  }
+  // Among rows of single pictures, a folder is a file name that was left out. Reading it will say so.
+  const stills = entries.filter(({ sample }) => isStill(sample.image.path));
+  if (folderRows.size === 0 || folderRows.size < stills.length) return entries;
+
+  const open = async (entry: Entry): Promise<Entry[]> => {
+    const { sample, problems } = entry;
+    const folder = sample.image.path.replace(/(?<=.)[\\/]+$/, "");
+    const paths = await imagesIn(folder).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(inItsRow(sample, error.message));
+      return [];
+    });
+    if (paths.length === 0 && problems.length === 0)
+      problems.push(inItsRow(sample, `${folder} holds only masks.`));
+    if (problems.length > 0) return [{ ...entry, folder, unfound: [sample.image.path] }];
+    return paths.map((path) => ({
+      sample: { ...sample, image: { ...sample.image, path } },
+      problems: [],
+      folder,
+    }));
+  };
+  const opened: Entry[][] = [];
+  for (const entry of entries) opened.push(folderRows.has(entry) ? await open(entry) : [entry]);
+  groupByFolder(opened.flat().filter(({ folder, sample }) => folder !== undefined && sample.group === ""));
+  return opened.flat();
+}
+
+/** For a model whose cases were folders: the files that no sheet lists are a case for each folder that holds some. */
+export function takeFoldersAsCases(entries: Entry[]): void {
+  const loose = entries.filter(({ sample }) => sample.origin === sample.image.path);
+  for (const entry of loose) entry.folder = splitPath(splitPath(entry.sample.image.path)[0]).join("") || ".";
+  groupByFolder(loose);
+}
+
+/** Names each group after its folder, with as many of the folders above it as tell them all apart. */
+function groupByFolder(entries: Entry[]): void {
+  const folders = distinct(entries.map(({ folder }) => folder!));
+  const routes = folders.map((folder) => folder.split(/[\\/]+/).filter(Boolean));
+  const namesAt = (depth: number): string[] => routes.map((route) => route.slice(-depth).join("/"));
+  let depth = 1;
+  while (distinct(namesAt(depth)).length < folders.length && routes.some(({ length }) => length > depth))
+    depth++;
+  const names = new Map(namesAt(depth).map((name, at) => [folders[at], name]));
+  for (const { sample, folder } of entries) {
+    sample.group = names.get(folder!)!;
+    sample.columns = { ...sample.columns, [INFERRED_FROM]: "the folders" };
+  }
+}

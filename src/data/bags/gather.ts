@@ -1,0 +1,101 @@
+// Makes each group of pictures one case: a sample with one label, whose items are those pictures.
+import { countsOf, distinct, groupBy } from "../../collections.js";
+import { option } from "../../errors.js";
+import { counted, someOf } from "../../phrases.js";
+import type { ImageSource, Sample } from "../dataset.js";
+import type { Use } from "../duplicates.js";
+import { isUnknownPatient } from "../groups/grouping.js";
+import { digestOf } from "../images/prepare.js";
+import { contentHash } from "../sample-table.js";
+import { splitPath } from "../sources/files.js";
+import type { Entry } from "../sources/listing.js";
+
+/** An item that more cases than this have is a blank or a control, and tells nothing of whose they are. */
+const MOST_CASES_AN_ITEM = 3;
+/** Two cases are one patient's if they share this much of the smaller. */
+const SHARE_OF_ONE_PATIENT = 0.1;
+
+/** A group with several labels, or in several splits, gives a case for each. Where patients are unknown, a file does. */
+export async function gatherCases(entries: Entry[]): Promise<Entry[]> {
+  const keyOf = ({ sample: { group, label, split, image, origin } }: Entry): string =>
+    JSON.stringify([isUnknownPatient(group) ? image.path || origin : group, label, split]);
+  const cases: Entry[] = [];
+  for (const members of groupBy(entries, keyOf).values()) cases.push(await caseOf(members));
+  return cases;
+}
+
+async function caseOf(members: Entry[]): Promise<Entry> {
+  const samples = members.map(({ sample }) => sample);
+  const [{ paired, columns, ...first }] = samples;
+  const problems = distinct(members.flatMap((entry) => entry.problems));
+  const all = samples.flatMap(({ image, items = [image] }) => items);
+  // A picture that is listed twice, or copied, still counts once.
+  const byHash = groupBy(all, (item) => contentHash(item) ?? item.path);
+  const items = Array.from(byHash.values(), ([item]) => item);
+  const digest = await digestOf(new TextEncoder().encode([...byHash.keys()].sort().join(" ")));
+  const folders = distinct(members.map(({ folder, sample }) => folder ?? sample.image.path));
+  const path = folders.length === 1 ? folders[0] : commonFolder(folders) || folders[0];
+  const sample: Sample = {
+    ...first,
+    image: { path, ...(problems.length === 0 && { digest }) },
+    items,
+    origin: first.origin === first.image.path ? path : first.origin,
+    ...(samples.some((each) => each.columns) && { columns: sharedColumns(samples) }),
+  };
+  return { sample, problems, folder: members[0].folder };
+}
+
+function commonFolder(paths: string[]): string {
+  let folder = splitPath(paths[0])[0];
+  while (folder !== "" && !paths.every((path) => path.startsWith(folder))) folder = splitPath(folder)[0];
+  return splitPath(folder).join("");
+}
+
+/** A value need be in only one of a case's rows. Where its rows differ, it has them all. */
+function sharedColumns(samples: Sample[]): Record<string, string> {
+  const headings = distinct(samples.flatMap(({ columns = {} }) => Object.keys(columns)));
+  const valuesOf = (heading: string): string[] =>
+    distinct(samples.flatMap(({ columns }) => columns?.[heading] || []));
+  return Object.fromEntries(headings.map((heading) => [heading, valuesOf(heading).sort().join(" | ")]));
+}
+
+/** Pairs of cases in different groups that have many of the same files, as when a patient was exported twice. */
+export function overlappingCases(cases: Entry[]): Use[][] {
+  const files = cases.map(({ sample }) => distinct(sample.items!.flatMap(({ digest }) => digest ?? [])));
+  const holdings = files.flatMap((own, at) => own.map((digest) => ({ digest, at })));
+  const pairs = [...groupBy(holdings, ({ digest }) => digest).values()]
+    .filter(({ length }) => length <= MOST_CASES_AN_ITEM)
+    .flatMap((holders) =>
+      holders.flatMap((one, at) => holders.slice(at + 1).map((other) => `${one.at} ${other.at}`)),
+    );
+  return [...countsOf(pairs)].flatMap(([pair, shared]) => {
+    const places = pair.split(" ").map(Number);
+    const [one, other] = places.map((at) => cases[at].sample);
+    // Cases that are the same throughout are found as any duplicates are.
+    if (one.group === other.group || one.image.digest === other.image.digest) return [];
+    if (shared < SHARE_OF_ONE_PATIENT * Math.min(...places.map((at) => files[at].length))) return [];
+    return [places.map((at): Use => ({ entry: cases[at], source: cases[at].sample.image }))];
+  });
+}
+
+export function itemsOf(samples: Sample[]): ImageSource[][] {
+  return samples.map(({ image, items = [image] }) => items);
+}
+
+/** Such as "123 cases of 16 to 198 items". */
+export function describeCases(samples: Sample[]): string {
+  const sizes = itemsOf(samples)
+    .map(({ length }) => length)
+    .sort((a, b) => a - b);
+  const [least, most] = [sizes[0], sizes.at(-1)!];
+  return `${counted(samples.length, "case")} of ${least === most ? "" : `${least} to `}${counted(most, "item")}`;
+}
+
+/** What is wrong with training on these cases. */
+export function caseProblems(samples: Sample[]): string[] {
+  if (samples.length === 0 || samples.some(({ items }) => items!.length > 1)) return [];
+  return [
+    `${option("pool")} makes each patient's images one case, and no group here has more than one: ` +
+      `${someOf(samples.map(({ origin }) => origin))}. Name the patients, as with ${option("column", "group=NAME")}, or leave it out.`,
+  ];
+}
