@@ -132,6 +132,10 @@ export interface ViTArchitecture {
   averagePooling?: boolean;
   /** timm's `fc_norm`: the last norm comes after the pooling. */
   normAfterPooling?: boolean;
+  /** The MLP is gated: its first layer gives `mlpWidth` gates and then as many values. */
+  swiglu?: boolean;
+  /** Set if its positions are rotary, as DINOv3's are, and not learned. */
+  ropeBase?: number;
 }
 
 export interface Preprocessing extends Normalisation {

@@ -21,6 +21,7 @@ export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
     classAttention,
     gate,
     place: placeChannels,
+    zeros: (shape) => Tensor.zeros(device, shape),
     parameter(name, { shape }) {
       const slabs = parameters.slabs(name);
       return slabs.length > 1 ? { shape, slabs } : slabs[0];

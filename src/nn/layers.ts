@@ -16,6 +16,8 @@ export interface Tokenising {
   registers?: number;
   /** The class token and the registers get no positions. */
   patchPositionsOnly?: boolean;
+  /** With rotary positions, none are learned. */
+  ropeBase?: number;
 }
 
 export interface Layers extends PlainOps {
@@ -29,7 +31,9 @@ export interface Layers extends PlainOps {
   /** With `leading`, of only that many of x's channels. */
   batchNorm(x: Value, name: string, options?: NormOptions & { leading?: number }): Value;
   layerNorm(x: Value, name: string, options?: { epsilon?: number; narrow?: boolean }): Value;
-  /** @internal residual + x × `NAME.gamma`. */
+  /** @internal `NAME.qkv`, whose bias is `NAME.q_bias`, none for the keys, and `NAME.v_bias`. */
+  projectionWithoutKeyBias(x: Value, name: string): Value;
+  /** @internal residual + x × `NAME`. */
   layerScale(x: Value, name: string, residual: Value): Value;
   /** @internal timm's `patch_embed`, `pos_embed`, `cls_token` and `reg_token`: images to [images, tokens, width]. */
   tokens(images: Value, options: Tokenising): Value;
@@ -81,9 +85,15 @@ export function createLayers(ops: Ops, prefix: string = "", epsilon?: number): L
     batchNorm: (x, name, { leading, ...options } = {}) =>
       ops.batchNorm(x, norm(name, leading ?? channelsOf(x)), { epsilon, ...options, leading: !!leading }),
     layerNorm: (x, name, options = {}) => ops.layerNorm(x, affine(name, [channelsOf(x)], ONES), options),
+    projectionWithoutKeyBias(x, name) {
+      const width = channelsOf(x);
+      const weight = parameter(`${name}.qkv.weight`, [3 * width, width], SMALL);
+      const [query, value] = ["q", "v"].map((part) => parameter(`${name}.${part}_bias`, [width], ZEROS));
+      return ops.linear(x, { weight, bias: ops.concatenate([query, ops.zeros([width]), value]) });
+    },
     layerScale: (x, name, residual) =>
-      ops.scaleColumns(x, parameter(`${name}.gamma`, [channelsOf(x)], constant(1e-5)), residual),
-    tokens(images, { patchSize, width, noClassToken, registers = 0, patchPositionsOnly }) {
+      ops.scaleColumns(x, parameter(name, [channelsOf(x)], constant(1e-5)), residual),
+    tokens(images, { patchSize, width, noClassToken, registers = 0, patchPositionsOnly, ropeBase }) {
       const projection = affine(
         "patch_embed.proj",
         [width, channelsOf(images), patchSize, patchSize],
@@ -98,7 +108,7 @@ export function createLayers(ops: Ops, prefix: string = "", epsilon?: number): L
       return ops.assembleTokens(
         ops.reshape(grid, [count, down * across, width]),
         [learned("cls_token", classTokens), learned("reg_token", registers)].filter((tokens) => !!tokens),
-        parameter("pos_embed", [1, positions, width], SMALL),
+        ropeBase ? ops.zeros([1, positions, width]) : parameter("pos_embed", [1, positions, width], SMALL),
       );
     },
   };

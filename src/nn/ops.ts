@@ -1,6 +1,7 @@
 // What layers compute with. There is one implementation for a device, one for shapes alone and one for ONNX.
 import type { Sliding } from "../autograd/launchers/sliding.js";
 import type { Pooling } from "../autograd/ops/pool.js";
+import type { Rotation } from "../autograd/ops/rotary.js";
 import type { Shape } from "../autograd/tensor.js";
 import type { Initialiser } from "./initialisers.js";
 
@@ -33,6 +34,8 @@ export interface PlainOps {
   relu(x: Value, options?: { scale?: number; residual?: Value }): Value;
   gelu(x: Value): Value;
   silu(x: Value): Value;
+  swiglu(x: Value): Value;
+  rotary(qkv: Value, rotation: Rotation): Value;
   attention(qkv: Value, heads: number): Value;
   maxPool(x: Value, pooling: Pooling): Value;
   averagePool(x: Value, pooling: Pooling & { countPadding?: boolean }): Value;
@@ -59,6 +62,7 @@ export interface PlainOps {
 
 export interface Ops extends PlainOps {
   parameter(name: string, parameter: Parameter): Value;
+  zeros(shape: number[]): Value;
   linear(x: Value, layer: Affine, residual?: Value): Value;
   mlp(x: Value, first: Affine, second: Affine, residual?: Value): Value;
   scaleColumns(x: Value, weight: Value, residual?: Value): Value;

@@ -296,6 +296,13 @@ export const cases = [
     ],
     run: (ops, target, logits) => ops.divergence(target, logits, temperature),
   })),
+  unary("swiglu", activation([3, 37, 24], 6)),
+  unary("swiglu", activation([131, 10], 6)),
+  ...[8, 12].map((headSize) => ({
+    name: `rotary with heads of ${headSize}`,
+    inputs: [activation([2, 11, 6 * headSize])],
+    run: (ops, qkv) => ops.rotary(qkv, { heads: 2, prefix: 2, base: 100 }),
+  })),
   // One bag has one item, one has none, and the last rows are in no bag.
   ...["mean", "max"].map((kind) => ({
     name: `poolBags by the ${kind}`,

@@ -291,6 +291,23 @@ export const averagePool = (x, { countPadding = true, ...pooling }) =>
 
 export const globalAveragePool = (x) => mean(mean(x, 1), 1);
 
+export const swiglu = (x) =>
+  mapRows(x, (row) => row.slice(0, row.length / 2).map((gate, at) => gate * logistic(gate) * row[row.length / 2 + at]));
+
+export function rotary(qkv, { heads, prefix, base }) {
+  const [, tokens, packed] = qkv.shape;
+  const [side, half] = [Math.sqrt(tokens - prefix), packed / 6 / heads];
+  return build(qkv.shape, (image, token, column) => {
+    const own = get(qkv, image, token, column);
+    if (token < prefix || column >= (2 * packed) / 3) return own;
+    const [pair, isFirst] = [column % half, column % (2 * half) < half];
+    const cell = pair < half / 2 ? Math.floor((token - prefix) / side) : (token - prefix) % side;
+    const angle = 2 * Math.PI * (((cell + 0.5) / side) * 2 - 1) * base ** (-(2 * (pair % (half / 2))) / half);
+    const other = get(qkv, image, token, column + (isFirst ? half : -half));
+    return own * Math.cos(angle) + (isFirst ? -other : other) * Math.sin(angle);
+  });
+}
+
 const bagsOf = ({ values }) => Array.from(values.slice(1), (end, bag) => [values[bag], end]);
 
 export function bagSoftmax(scores, offsets) {

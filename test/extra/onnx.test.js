@@ -9,6 +9,7 @@ import { IMAGENET, UNNORMALISED } from "#dist/models/stored.js";
 import { readModel } from "#dist/node/index.js";
 import { Random } from "#dist/random.js";
 import { seededWeights } from "../models/cnn-reference.js";
+import { readFixture } from "../models/files/checkpoints.js";
 import { VARIED_VITS, variedViT } from "../models/varied-vits.js";
 import { FIXTURES } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
@@ -93,6 +94,15 @@ for (const title of Object.keys(VARIED_VITS)) {
   test(`a ViT with ${title}, at another size`, async ({ device }) => {
     const model = variedViT(title);
     await expectAgreement(device, { ...model, architecture: { ...model.architecture, imageSize: 12 } });
+  });
+}
+
+for (const reference of ["unicas.pth", "dinov3-plus/"]) {
+  test(`${reference}, with SwiGLU or rotary positions`, async ({ device }) => {
+    const model = await readFixture(reference);
+    const head = seededWeights(model.architecture, 3);
+    const weights = new Map([...head, ...model.weights]);
+    await expectAgreement(device, { ...model, classes: ["a", "b", "c"], weights });
   });
 }
 

@@ -15,8 +15,10 @@ import json
 import os
 import pickle
 import re
+import tempfile
 import warnings
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import timm
@@ -173,17 +175,90 @@ def families():
     expect("whole-module.pt", whole)
 
 
+def dinov3_as_meta(model):
+    """Meta stores a bias for the keys, which a mask hides, and the periods of the angles."""
+    state, result = model.state_dict(), {"rope_embed.periods": torch.ones(WIDTH // HEADS // 4)}
+    for key, value in state.items():
+        if re.search(r"[kv]_proj", key):
+            continue
+        if "q_proj" in key:
+            value = torch.cat([state.get(key.replace("q_proj", f"{part}_proj"), torch.ones(WIDTH)) for part in "qkv"])
+        for old, new in [
+            (r"embeddings.patch_embeddings", "patch_embed.proj"),
+            (r"embeddings.register_tokens", "storage_tokens"),
+            (r"embeddings\.", ""),
+            (r"model.layer\.", "blocks."),
+            (r"attention.q_proj", "attn.qkv"),
+            (r"attention.o_proj", "attn.proj"),
+            (r"layer_scale(\d).lambda1", r"ls\1.gamma"),
+            (r"gate_proj", "w1"),
+            (r"up_proj", "w2"),
+            (r"down_proj", "w3"),
+        ]:
+            key = re.sub(old, new, key)
+        result[key] = value
+        if key.endswith("qkv.bias"):
+            result[f"{key}_mask"] = torch.tensor([1.0, 0.0, 1.0]).repeat_interleave(WIDTH)
+    return result
+
+
+def write_folder(name, model, files):
+    """A folder as its library saves one, with `files` added to its JSON."""
+    with tempfile.TemporaryDirectory() as folder:
+        if hasattr(model, "save_pretrained"):
+            model.save_pretrained(folder)
+        else:
+            (Path(folder) / "model.safetensors").write_bytes(save(model.state_dict()))
+        for file, content in files.items():
+            path = Path(folder) / file
+            path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | content))
+        for path in Path(folder).iterdir():
+            write_bytes(f"{name}.{path.name}", path.read_bytes())
+
+
+def gated_and_rotary():
+    packed = dict(mlp_layer=timm.layers.SwiGLUPacked, act_layer=torch.nn.SiLU)
+    unicas = vit(init_values=1, mlp_ratio=5.34375, **packed)
+    write("unicas.pth", unicas.state_dict())
+    expect("unicas.pth", unicas)
+
+    fed = {"pretrained_cfg": {"input_size": [3, SIZE, SIZE]}}
+    name, arguments = "vit_base_patch14_reg4_dinov2", {**TINY, "mlp_ratio": 5.33334}
+    h0 = vit(name=name, **arguments, **packed)
+    write_folder("h0-mini", h0, {"config.json": {"architecture": name, "model_args": {**arguments, "global_pool": ""}, **fed}})
+    expect("h0-mini/", h0)
+
+    processor = {"preprocessor_config.json": {"size": {"height": SIZE, "width": SIZE}, "do_center_crop": False}}
+    config = transformers.Dinov2WithRegistersConfig(**TINY_CONFIG, use_swiglu_ffn=True)
+    hibou = reseeded(transformers.Dinov2WithRegistersModel(config))
+    write_folder("hibou", hibou, {"config.json": {"model_type": "dinov2"}, **processor})
+    write("hibou.pt", hibou.state_dict())
+    for reference in ["hibou/", "hibou.pt"]:
+        expect(reference, hibou, class_token)
+
+    for label, gate in {"dinov3": {}, "dinov3-plus": dict(use_gated_mlp=True, hidden_act="silu")}.items():
+        config = transformers.DINOv3ViTConfig(**TINY_CONFIG, intermediate_size=16, num_register_tokens=4, **gate)
+        model = reseeded(transformers.DINOv3ViTModel(config))
+        write_folder(label, model, processor)
+        write(f"{label}.pt", model.state_dict())
+        expect(f"{label}/", model, class_token)
+        expect(f"{label}.pt#size=16", model, class_token)
+    write("dinov3-meta.pth", dinov3_as_meta(model))
+    expect("dinov3-meta.pth#size=24", model, class_token, 24)
+
+    name = "vit_small_plus_patch16_dinov3_qkvb"
+    model = vit(name=name, num_heads=1)
+    write_folder("timm-dinov3", model, {"config.json": {"architecture": name, "model_args": {**TINY, "num_heads": 1}, **fed}})
+    expect("timm-dinov3/", model)
+    model = vit(name="vit_small_patch16_dinov3")
+    write("timm-dinov3.safetensors", model.state_dict())
+    expect("timm-dinov3.safetensors#size=16", model)
+
+
 def refused():
     """Only their names and shapes matter."""
-    one_block = {**TINY_CONFIG, "num_hidden_layers": 1}
     one = lambda name, **more: timm.create_model(name, **{**TINY, "depth": 1, **more}).state_dict()
-    swiglu = transformers.Dinov2Model(transformers.Dinov2Config(**one_block, use_swiglu_ffn=True))
     layouts = {
-        "packed SwiGLU": one("vit_giant_patch14_dinov2"),
-        "Transformers' SwiGLU": swiglu.state_dict(),
-        "timm's DINOv3": one("vit_small_patch16_dinov3"),
-        "timm's DINOv3 with SwiGLU": one("vit_small_plus_patch16_dinov3"),
-        "Transformers' DINOv3": transformers.DINOv3ViTModel(transformers.DINOv3ViTConfig(**one_block)).state_dict(),
         "RoPE with positions": one("vit_small_patch16_rope_ape_224"),
         "RoPE with no class token": one("vit_base_patch16_rope_reg1_gap_256"),
         "EVA-02": one("eva02_tiny_patch14_224"),
@@ -295,5 +370,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     FOLDER.mkdir(exist_ok=True)
     families()
+    gated_and_rotary()
     results = {"vits": expected, "refused": refused(), "cnns": cnns(), "tensors": formats()}
     write_bytes("expected.json", json.dumps(results, separators=(",", ":")).encode())

@@ -7,10 +7,10 @@ import { checkArchitecture, checkTensors, classNames, storedShapes } from "./che
 import { foldHead, foldingOf, unfoldHead } from "./folded-head.js";
 import { decodeJson } from "./json.js";
 import { listTensors } from "./listing.js";
-import { refuseMissingLayers, refuseMissingLayersIn } from "./missing-layers.js";
 import { loadTensors, openBytes } from "./open-file.js";
 import { decodeSafetensors, encodeSafetensors } from "./safetensors.js";
 import { parseTimmConfig, timmConfigOf, type TimmConfig } from "./timm-config.js";
+import { withPackedGate } from "./timm-vit.js";
 import {
   parseProcessorConfig,
   parseTransformersConfig,
@@ -18,6 +18,7 @@ import {
   type TransformersConfig,
 } from "./transformers-config.js";
 import { convertTransformersWeights } from "./transformers-weights.js";
+import { hasPackedGate, packWeights } from "./vit-layouts.js";
 
 export const CONFIG_FILE = "config.json";
 const PROCESSOR_FILE = "preprocessor_config.json";
@@ -70,7 +71,6 @@ export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
 function parseConfig(bytes: Uint8Array, source: string): TimmConfig | TransformersConfig {
   const file = `${source}/${CONFIG_FILE}`;
   const json = decodeJson(bytes, file);
-  if (json instanceof Object) refuseMissingLayersIn(json as Record<string, unknown>, file);
   if (json instanceof Object && "architecture" in json) return parseTimmConfig(json, file);
   if (json instanceof Object && "model_type" in json) return parseTransformersConfig(json, file);
   throw new InputError(
@@ -84,20 +84,22 @@ async function readWeights({
   weightsName,
 }: Folder): Promise<{ weights: Weights; metadata: Record<string, string> }> {
   const [bytes, path] = [await read(weightsName), `${source}/${weightsName}`];
-  const contents =
-    weightsName === WEIGHTS_FILE
+  return weightsName === WEIGHTS_FILE
       ? decodeSafetensors(bytes, path)
       : { weights: await loadTensors(await listTensors(openBytes(path, bytes)), path), metadata: {} };
-  refuseMissingLayers(contents.weights, path);
-  return contents;
 }
 
 async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredModel> {
   const { source, weightsName } = folder;
-  const { architecture, preprocessing, reading, decision, folding, provenance, likeness } = config;
+  const { preprocessing, reading, decision, folding, provenance, likeness } = config;
   const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${weightsName}`];
+  let { architecture } = config;
   checkArchitecture(architecture, configFile);
   const { weights, metadata } = await readWeights(folder);
+  if (architecture.family === "vit") {
+    packWeights(weights, !!architecture.ropeBase);
+    if (hasPackedGate(weights)) architecture = withPackedGate(architecture);
+  }
   // PyTorch counts each batch norm's steps, and does without the count when it loads.
   for (const name of weights.keys()) if (name.endsWith(".num_batches_tracked")) weights.delete(name);
   const head = weights.get(`${definitionOf(architecture).head}.weight`);
@@ -145,7 +147,7 @@ async function decodeTransformers(config: TransformersConfig, folder: Folder): P
     weights.get("head.bias")?.shape[0] ?? 0,
     configFile,
   );
-  const antialiasPositions = config.model_type === "dinov2_with_registers";
+  const antialiasPositions = !!architecture.registers;
   return { architecture, preprocessing, classes, weights, antialiasPositions };
 }
 

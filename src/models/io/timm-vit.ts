@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { InputError } from "../../errors.js";
 import type { ViTArchitecture } from "../stored.js";
-import { architectureNamed, TIMM_NORM_EPSILON } from "../vit/architectures.js";
+import { architectureNamed, nearestName } from "../vit/architectures.js";
 import { applying, type Variations } from "../vit/variations.js";
 import { blockCount, dimension, oneOf, squareSide, validated } from "./json.js";
 
@@ -36,7 +36,16 @@ const fixedArguments = {
   act_layer: oneOf("gelu", null),
 };
 
-const pooling = oneOf("token", "avg");
+/** Those of timm's Eva class, which builds DINOv3. */
+const rotaryArguments = {
+  num_reg_tokens: z.int().nonnegative(),
+  rope_temperature: z.number().positive(),
+  swiglu_align_to: z.int().nonnegative(),
+  use_fc_norm: z.boolean(),
+};
+
+/** With none, timm gives every token, and the model's users take the class token. */
+const pooling = oneOf("token", "avg", "");
 
 const modelArguments = z
   .strictObject(
@@ -55,13 +64,14 @@ const modelArguments = z
       no_embed_class: z.boolean(),
       global_pool: pooling,
       fc_norm: z.boolean().nullable(),
+      ...rotaryArguments,
       ...fixedArguments,
       ...trainingArguments,
     },
     {
       error: (issue) =>
         issue.code === "unrecognized_keys"
-          ? `${issue.keys.join(", ")} is not supported. Use a plain ViT or DINOv2.`
+          ? `${issue.keys.join(", ")} is not supported. Use a plain ViT, DINOv2 or DINOv3.`
           : undefined,
     },
   )
@@ -80,7 +90,7 @@ export function parseViT(
   {
     name,
     fedSize,
-    normEpsilon = TIMM_NORM_EPSILON,
+    normEpsilon,
   }: { name: string; fedSize?: number; normEpsilon?: number },
   source: string,
 ): ViTArchitecture {
@@ -92,7 +102,9 @@ export function parseViT(
   };
   const named = architectureNamed(name);
   const width = overrides.embed_dim ?? named.width;
-  const mlpWidth = Math.floor(width * (overrides.mlp_ratio ?? named.mlpWidth / named.width));
+  const ratio = overrides.mlp_ratio ?? (named.mlpWidth * ratioFactor(named)) / named.width;
+  const multiple = named.swiglu && named.ropeBase ? (overrides.swiglu_align_to ?? 8) || 1 : 1;
+  const mlpWidth = multiple * Math.ceil(Math.floor((width * ratio) / ratioFactor(named)) / multiple);
   if (mlpWidth === 0)
     throw new InputError(`${source}: model_args.mlp_ratio leaves the MLP no units. Raise it.`);
   return {
@@ -105,25 +117,40 @@ export function parseViT(
     depth: overrides.depth ?? named.depth,
     heads: overrides.num_heads ?? named.heads,
     mlpWidth,
-    normEpsilon,
+    normEpsilon: normEpsilon ?? named.normEpsilon,
     layerScale: overrides.init_values === undefined ? named.layerScale : Boolean(overrides.init_values),
     ...variationsOf(named, overrides),
   };
 }
 
+/** The plain ViT's `mlp_ratio` counts a packed layer's gates too, and Eva's does not. */
+function ratioFactor({ swiglu, ropeBase }: Variations): number {
+  return swiglu && !ropeBase ? 2 : 1;
+}
+
+/** A config.json cannot name SwiGLU, so H0-mini and its like have users pass that to timm. Only the weights show it. */
+export function withPackedGate(plain: ViTArchitecture): ViTArchitecture {
+  if (plain.swiglu) return plain;
+  const gated = { ...plain, swiglu: true, mlpWidth: Math.floor(plain.mlpWidth / 2) };
+  return { ...gated, name: nearestName(gated) };
+}
+
 function variationsOf(named: Variations, overrides: z.infer<typeof modelArguments>): Variations {
-  const averagePooling = overrides.global_pool ? overrides.global_pool === "avg" : named.averagePooling;
+  const averagePooling = overrides.global_pool !== undefined ? overrides.global_pool === "avg" : named.averagePooling;
   return applying({
-    registers: overrides.reg_tokens ?? named.registers,
+    registers: overrides.reg_tokens ?? overrides.num_reg_tokens ?? named.registers,
     noClassToken: !(overrides.class_token ?? !named.noClassToken),
     patchPositionsOnly: overrides.no_embed_class ?? named.patchPositionsOnly,
     averagePooling,
-    normAfterPooling: overrides.fc_norm ?? averagePooling,
+    normAfterPooling: named.ropeBase ? overrides.use_fc_norm : (overrides.fc_norm ?? averagePooling),
+    swiglu: named.swiglu,
+    ropeBase: named.ropeBase && (overrides.rope_temperature ?? named.ropeBase),
   });
 }
 
 export function vitArguments(architecture: ViTArchitecture): object {
-  const { width, mlpWidth } = architecture;
+  const { width, ropeBase, registers = 0, normAfterPooling = false } = architecture;
+  const mlpWidth = architecture.mlpWidth * ratioFactor(architecture);
   // timm truncates width × ratio, which the rounded quotient can leave just short.
   const ratio = mlpWidth / width;
   return {
@@ -135,9 +162,11 @@ export function vitArguments(architecture: ViTArchitecture): object {
     mlp_ratio: width * ratio < mlpWidth ? ratio * (1 + Number.EPSILON) : ratio,
     init_values: architecture.layerScale ? 1 : null,
     class_token: !architecture.noClassToken,
-    reg_tokens: architecture.registers ?? 0,
+    ...(!ropeBase && { reg_tokens: registers }),
     no_embed_class: !!architecture.patchPositionsOnly,
     global_pool: architecture.averagePooling ? "avg" : "token",
-    fc_norm: !!architecture.normAfterPooling,
+    ...(ropeBase
+      ? { num_reg_tokens: registers, use_fc_norm: normAfterPooling, qkv_bias: true, rope_temperature: ropeBase, swiglu_align_to: 0 }
+      : { fc_norm: normAfterPooling }),
   };
 }

@@ -1,8 +1,8 @@
 // config.json and preprocessor_config.json as Transformers saves them. The defaults here are its own.
 import { z } from "zod";
 import { InputError } from "../../errors.js";
-import type { Preprocessing, ViTArchitecture } from "../stored.js";
-import { nearestName } from "../vit/architectures.js";
+import { IMAGENET, type Preprocessing, type ViTArchitecture } from "../stored.js";
+import { DINOV3, nearestName } from "../vit/architectures.js";
 import { applying } from "../vit/variations.js";
 import {
   blockCount,
@@ -16,42 +16,67 @@ import {
 } from "./json.js";
 
 const configSchema = z.object({
-  model_type: oneOf("vit", "dinov2", "dinov2_with_registers"),
-  hidden_size: dimension.default(768),
+  model_type: oneOf("vit", "dinov2", "dinov2_with_registers", "dinov3_vit"),
+  hidden_size: dimension,
   num_hidden_layers: blockCount.default(12),
-  num_attention_heads: dimension.default(12),
-  intermediate_size: dimension.default(3072),
+  num_attention_heads: dimension,
+  intermediate_size: dimension,
   mlp_ratio: z.number().positive().default(4),
-  num_register_tokens: z.int().nonnegative().default(4),
-  patch_size: squareSide.optional(),
-  layer_norm_eps: z.number().positive().optional(),
+  num_register_tokens: z.int().nonnegative(),
+  patch_size: squareSide,
+  layer_norm_eps: z.number().positive(),
   id2label: labelList.nullish(),
   num_channels: oneOf(3).optional(),
-  hidden_act: oneOf("gelu", "gelu_python").optional(),
+  hidden_act: oneOf("gelu", "gelu_python", "silu").default("gelu"),
   qkv_bias: oneOf(true).optional(),
-  use_swiglu_ffn: oneOf(false).optional(),
+  key_bias: oneOf(false).optional(),
+  use_swiglu_ffn: z.boolean().optional(),
+  use_gated_mlp: z.boolean().optional(),
+  rope_theta: z.number().positive().default(DINOV3.ropeBase),
   problem_type: z.string().nullish(),
 });
 export type TransformersConfig = z.infer<typeof configSchema>;
 
-export function parseTransformersConfig(json: unknown, source: string): TransformersConfig {
-  return validated(configSchema, json, source);
+const BASE = { hidden_size: 768, num_attention_heads: 12, intermediate_size: 3072, patch_size: 16, num_register_tokens: 0, layer_norm_eps: 1e-6 };
+const DEFAULTS: Record<TransformersConfig["model_type"], typeof BASE> = {
+  vit: { ...BASE, layer_norm_eps: 1e-12 },
+  dinov2: { ...BASE, patch_size: 14 },
+  dinov2_with_registers: { ...BASE, num_register_tokens: 4 },
+  dinov3_vit: { ...BASE, hidden_size: 384, num_attention_heads: 6, intermediate_size: 1536, layer_norm_eps: DINOV3.normEpsilon },
+};
+
+export function parseTransformersConfig(json: object, source: string): TransformersConfig {
+  const { model_type: type } = validated(configSchema.pick({ model_type: true }), json, source);
+  const config = validated(configSchema, { ...DEFAULTS[type], ...json }, source);
+  // DINOv2's gate is always a SiLU, and DINOv3's is whatever this names.
+  if (config.use_swiglu_ffn || (config.hidden_act === "silu") === !!config.use_gated_mlp) return config;
+  throw new InputError(
+    `${source}: hidden_act: "${config.hidden_act}" is not supported. Use a model that has "silu" in a gated MLP, or "gelu" in a plain one.`,
+  );
 }
 
 export function transformersArchitecture(config: TransformersConfig, imageSize: number): ViTArchitecture {
-  const dinov2 = config.model_type !== "vit";
-  const hasRegisters = config.model_type === "dinov2_with_registers";
+  const { model_type: type, num_register_tokens: registers } = config;
+  const isDinov2 = type.startsWith("dinov2");
+  const plainWidth = isDinov2 ? Math.floor(config.hidden_size * config.mlp_ratio) : config.intermediate_size;
   const architecture = {
     family: "vit" as const,
     imageSize,
-    patchSize: config.patch_size ?? (config.model_type === "dinov2" ? 14 : 16),
+    patchSize: config.patch_size,
     width: config.hidden_size,
     depth: config.num_hidden_layers,
     heads: config.num_attention_heads,
-    mlpWidth: dinov2 ? Math.floor(config.hidden_size * config.mlp_ratio) : config.intermediate_size,
-    normEpsilon: config.layer_norm_eps ?? (dinov2 ? 1e-6 : 1e-12),
-    layerScale: dinov2,
-    ...(hasRegisters && applying({ registers: config.num_register_tokens, patchPositionsOnly: true })),
+    // DINOv2 narrows a gated MLP to about as many weights as a plain one has.
+    mlpWidth: config.use_swiglu_ffn ? 8 * Math.ceil(Math.floor((2 * plainWidth) / 3) / 8) : plainWidth,
+    normEpsilon: config.layer_norm_eps,
+    layerScale: type !== "vit",
+    ...applying({
+      // Hibou has registers under the plain DINOv2's name.
+      registers,
+      patchPositionsOnly: type === "dinov2_with_registers" || (isDinov2 && registers > 0),
+      swiglu: config.use_swiglu_ffn || config.use_gated_mlp,
+      ropeBase: type === "dinov3_vit" ? config.rope_theta : undefined,
+    }),
   };
   return { name: nearestName(architecture), ...architecture };
 }
@@ -64,9 +89,9 @@ const square = z
   .refine(({ height, width }) => height === width, NOT_SQUARE);
 const processorType = z
   .string()
-  .regex(/^(ViT|Bit)(ImageProcessor|FeatureExtractor)/, {
+  .regex(/^(ViT|Bit|DINOv3ViT)(ImageProcessor|FeatureExtractor)/, {
     error: ({ input }) =>
-      `${String(input)} is not supported. Use a ViTImageProcessor or a BitImageProcessor.`,
+      `${String(input)} is not supported. Use the image processor of ViT, Bit or DINOv3ViT.`,
   })
   .nullish();
 
@@ -119,7 +144,8 @@ export function parseProcessorConfig(
 ): { imageSize: number; preprocessing: Preprocessing } {
   const config = validated(processorSchema, json, source);
   const type = config.image_processor_type ?? config.feature_extractor_type;
-  const defaults = (type ? type.startsWith("Bit") : model.model_type !== "vit") ? bitDefaults : vitDefaults;
+  const kind = type ?? model.model_type;
+  const defaults = /^(Bit|dinov2)/.test(kind) ? bitDefaults : { ...vitDefaults, ...(/^dinov3/i.test(kind) && IMAGENET) };
 
   const { size } = config;
   const resized = typeof size === "number" ? size : "height" in size ? size.height : size.shortest_edge;

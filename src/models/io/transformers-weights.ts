@@ -1,4 +1,4 @@
-// From the tensor names that Transformers saves for ViT and DINOv2 to timm's.
+// From the tensor names that Transformers saves for ViT, DINOv2 and DINOv3 to timm's.
 import { joinValues } from "../../nn/weights.js";
 import type { ViTArchitecture, Weights } from "../stored.js";
 import { checkTensors, storedShapes } from "./checks.js";
@@ -19,6 +19,7 @@ const dinov2Renames: Renames = {
   ...sharedRenames,
   "ls1.gamma": "layer_scale1.lambda1",
   "ls2.gamma": "layer_scale2.lambda1",
+  reg_token: "embeddings.register_tokens",
 };
 
 const renamesOf: Record<TransformersConfig["model_type"], Renames> = {
@@ -30,7 +31,18 @@ const renamesOf: Record<TransformersConfig["model_type"], Renames> = {
     "mlp.fc2.": "output.dense.",
   },
   dinov2: dinov2Renames,
-  dinov2_with_registers: { ...dinov2Renames, reg_token: "embeddings.register_tokens" },
+  dinov2_with_registers: dinov2Renames,
+  dinov3_vit: {
+    cls_token: "embeddings.cls_token",
+    reg_token: "embeddings.register_tokens",
+    "patch_embed.proj.": "embeddings.patch_embeddings.",
+    "blocks.": "layer.",
+    "attn.proj.": "attention.o_proj.",
+    "attn.q_bias": "attention.q_proj.bias",
+    "attn.v_bias": "attention.v_proj.bias",
+    gamma_1: "layer_scale1.lambda1",
+    gamma_2: "layer_scale2.lambda1",
+  },
 };
 
 const SOFTMAX_PROBLEM = "single_label_classification";
@@ -46,14 +58,24 @@ export function convertTransformersWeights(
 ): Weights {
   const type = config.model_type;
   const prefix = [...stored.keys()].some((name) => name.startsWith(`${type}.`)) ? `${type}.` : "";
+  const has = (part: string): boolean => [...stored.keys()].some((name) => name.includes(part));
+  // The layers that Transformers has apart and timm as one, and those whose names depend on the kind of MLP.
+  const isPacked = has(".mlp.weights_in.");
+  const parts: Record<string, string[]> = {
+    "attn.qkv": architecture.ropeBase
+      ? ["q", "k", "v"].map((part) => `attention.${part}_proj`)
+      : ["query", "key", "value"].map((part) => `attention.attention.${part}`),
+    ...((architecture.swiglu || architecture.ropeBase) && {
+      "mlp.fc1": isPacked ? ["mlp.weights_in"] : [...(architecture.swiglu ? ["mlp.gate_proj"] : []), "mlp.up_proj"],
+      "mlp.fc2": [isPacked ? "mlp.weights_out" : "mlp.down_proj"],
+    }),
+  };
+  const renames = { ...renamesOf[type], ...(has("model.layer.") && { "blocks.": "model.layer." }) };
   const storedNames = (name: string): string[] => {
     if (name.startsWith("head.")) return [name.replace("head", "classifier")];
-    const renamed =
-      prefix + Object.entries(renamesOf[type]).reduce((text, [a, b]) => text.replace(a, b), name);
-    if (!name.includes("attn.qkv")) return [renamed];
-    return ["query", "key", "value"].map((part) =>
-      renamed.replace("attn.qkv", `attention.attention.${part}`),
-    );
+    const renamed = prefix + Object.entries(renames).reduce((text, [a, b]) => text.replace(a, b), name);
+    const layer = Object.keys(parts).find((each) => name.includes(each));
+    return layer ? parts[layer].map((part) => renamed.replace(layer, part)) : [renamed];
   };
 
   // DINOv2's classifier also reads the mean patch token, and other problem types have no softmax.

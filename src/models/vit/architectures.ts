@@ -2,7 +2,7 @@ import { InputError } from "../../errors.js";
 import type { ViTArchitecture } from "../stored.js";
 import type { Variations } from "./variations.js";
 
-/** The LayerNorm epsilon of every ViT that timm builds from a config.json. */
+/** The LayerNorm epsilon of timm's plain ViT. A config.json cannot change it. */
 export const TIMM_NORM_EPSILON = 1e-6;
 
 const sizes = {
@@ -38,6 +38,19 @@ function dinov2(size: Size): ViTArchitecture {
 
 function dinov2WithRegisters(size: Size): ViTArchitecture {
   return { ...dinov2(size), name: `vit_${size}_patch14_reg4_dinov2`, registers: 4, patchPositionsOnly: true };
+}
+
+/** Its name is the only way to have timm build a plain ViT with SwiGLU, so a model of any size is saved under it. */
+const DINOV2_GIANT: ViTArchitecture = { ...dinov2("giant"), width: 1536, heads: 24, mlpWidth: 4096, swiglu: true };
+
+export const DINOV3 = { normEpsilon: 1e-5, ropeBase: 100 } as const;
+
+/** timm has each under two names, for weights with and without the biases of the queries and values. */
+function dinov3(size: Size, { swiglu = false } = {}): ViTArchitecture[] {
+  const name = `vit_${size}${swiglu ? "_plus" : ""}_patch16_dinov3`;
+  const variations = { registers: 4, averagePooling: true, ...(swiglu && { swiglu }) };
+  const network = { ...plain("vit", size, 16, 256), ...DINOV3, layerScale: true, ...variations };
+  return [name, `${name}_qkvb`].map((each) => ({ ...network, name: each }));
 }
 
 const AVERAGED: Variations = {
@@ -80,6 +93,12 @@ const architectures = [
   dinov2WithRegisters("small"),
   dinov2WithRegisters("base"),
   dinov2WithRegisters("large"),
+  DINOV2_GIANT,
+  { ...DINOV2_GIANT, name: "vit_giant_patch14_reg4_dinov2", registers: 4, patchPositionsOnly: true },
+  ...dinov3("small"),
+  ...dinov3("small", { swiglu: true }),
+  ...dinov3("base"),
+  ...dinov3("large"),
   averaged("wee", 1),
   averaged("little", 1),
   averaged("little", 4),
@@ -108,6 +127,11 @@ export function nearestName(architecture: Omit<ViTArchitecture, "name">): string
   const traits = ["layerScale", "width", "depth", "heads", "patchSize", "imageSize", "noClassToken"] as const;
   const shared = (known: ViTArchitecture): number =>
     traits.filter((trait) => known[trait] === architecture[trait]).length;
-  const alike = architectures.filter(({ registers }) => !registers === !architecture.registers);
+  const alike = architectures.filter(
+    (known) =>
+      !known.swiglu === !architecture.swiglu &&
+      !known.ropeBase === !architecture.ropeBase &&
+      (known.ropeBase || !known.registers === !architecture.registers),
+  );
   return alike.reduce((best, known) => (shared(known) > shared(best) ? known : best)).name;
 }

@@ -11,7 +11,7 @@ export function positionResampling({
   weights,
   antialiasPositions,
 }: StoredModel): HostTensor | undefined {
-  if (architecture.family !== "vit") return undefined;
+  if (architecture.family !== "vit" || architecture.ropeBase) return undefined;
   const prefix = prefixPositions(architecture);
   const from = Math.sqrt(weights.get("pos_embed")!.shape[1] - prefix);
   const to = Math.floor(architecture.imageSize / architecture.patchSize);

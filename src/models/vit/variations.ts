@@ -1,9 +1,9 @@
-// The ways in which a ViT may differ from the plain one: in the tokens before its patches, and in its pooling.
+// The ways in which a ViT may differ from the plain one: in the tokens before its patches, its positions, its MLP and its pooling.
 import type { ViTArchitecture } from "../stored.js";
 
 export type Variations = Pick<
   ViTArchitecture,
-  "registers" | "noClassToken" | "patchPositionsOnly" | "averagePooling" | "normAfterPooling"
+  "registers" | "noClassToken" | "patchPositionsOnly" | "averagePooling" | "normAfterPooling" | "swiglu" | "ropeBase"
 >;
 
 /** Leaves out those that do not apply, so that a plain ViT is written in one way. */

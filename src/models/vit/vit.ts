@@ -56,12 +56,15 @@ function problemOf({
   depth,
   noClassToken,
   averagePooling,
+  ropeBase,
 }: ViTArchitecture): string | undefined {
   if (noClassToken && !averagePooling) return "the model has no class token to pool by. Use average pooling.";
   if (depth > MOST_BLOCKS)
     return `the model has ${depth} blocks, over the limit of ${MOST_BLOCKS}. Use fewer.`;
   if (width % heads !== 0 || width / heads > LARGEST_HEAD)
     return `a width of ${width} does not divide into ${heads} heads of up to ${LARGEST_HEAD}. Correct one of them.`;
+  if (ropeBase && (width / heads) % 4 !== 0)
+    return `rotary positions need heads whose size is a multiple of 4, and not ${width / heads}. Correct the heads.`;
 }
 
 export const vit: Family<ViTArchitecture> = {
@@ -77,6 +80,8 @@ export const vit: Family<ViTArchitecture> = {
     const [blocks, sizes] = [counted(depth, "block"), { patchSize, width, depth, heads, mlpWidth }];
     const variations = [
       registers && counted(registers, "register token"),
+      architecture.swiglu && "SwiGLU",
+      architecture.ropeBase && "rotary positions",
       averagePooling && "average pooling",
     ]
       .map((phrase) => (phrase ? `, ${phrase}` : ""))

@@ -182,14 +182,9 @@ test("each library's names for a CNN lead to a whole model, with its head", asyn
 });
 
 const CAUSES = {
-  "packed SwiGLU": "needs SwiGLU (a gated MLP), which",
-  "Transformers' SwiGLU": "needs SwiGLU (a gated MLP), which",
-  "timm's DINOv3": "needs RoPE",
-  "timm's DINOv3 with SwiGLU": "needs SwiGLU (a gated MLP) and RoPE",
-  "Transformers' DINOv3": "needs RoPE",
-  "RoPE with positions": "may need RoPE",
-  "RoPE with no class token": "needs RoPE",
-  "EVA-02": "needs SwiGLU",
+  "RoPE with positions": "rotary positions of another kind",
+  "RoPE with no class token": "rotary positions of another kind",
+  "EVA-02": "rotary positions of another kind",
   BEiT: "relative positions",
   CLIP: "it lacks patch_embed.proj.bias",
   SigLIP: "it also has attn_pool",
@@ -210,17 +205,5 @@ const CAUSES = {
 for (const [name, shapes] of Object.entries(expected.refused))
   test(`refuses ${name}`, () =>
     assertRefused(() => survey(shapes, "pos_embed" in shapes ? { heads: 2 } : {}), CAUSES[name]));
-
-test("refuses Meta's names for SwiGLU and RoPE, and a config.json that asks for either", async () => {
-  await assertRefused(() => survey({ ...SMALL, "blocks.0.0.mlp.w12.weight": [2048, 384] }), "needs SwiGLU");
-  await assertRefused(() => survey({ ...SMALL, "rope_embed.periods": [16] }), "needs RoPE");
-  const described = (config) => decodeModel(async () => Buffer.from(JSON.stringify(config)), "folder");
-  await assertRefused(
-    () => described({ model_type: "dinov2_with_registers", use_swiglu_ffn: true }),
-    "needs SwiGLU",
-  );
-  await assertRefused(() => described({ model_type: "dinov3_vit" }), "needs RoPE");
-  await assertRefused(() => described({ architecture: "vit_small_patch16_dinov3" }), "needs RoPE");
-});
 
 test.run();

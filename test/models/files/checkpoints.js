@@ -5,6 +5,7 @@ import { zipSync } from "fflate";
 import { product, Tensor } from "#dist/autograd/tensor.js";
 import { decodeBareModel } from "#dist/models/io/bare/model.js";
 import { splitSettings } from "#dist/models/io/bare/settings.js";
+import { decodeModel } from "#dist/models/io/model.js";
 import { openBytes } from "#dist/models/io/open-file.js";
 import { loadNetwork } from "#dist/models/network.js";
 import { draw } from "../cnn-reference.js";
@@ -14,8 +15,9 @@ export const bytesOf = (name) =>
 
 export const expected = JSON.parse(bytesOf("expected.json"));
 
-/** `reference` is a fixture's name with any settings. The tiny ViTs have two heads, which no convention gives. */
+/** `reference` is a folder's name and a slash, or a file's with any settings. The tiny ViTs have two heads, which no convention gives. */
 export function readFixture(reference) {
+  if (reference.endsWith("/")) return decodeModel(async (file) => bytesOf(reference.replace("/", `.${file}`)), reference);
   const { path, settings } = splitSettings(reference);
   return decodeBareModel(openBytes(path, bytesOf(path)), { heads: 2, ...settings });
 }

@@ -189,7 +189,7 @@ const refusals = [
   [VIT, { processor: { image_processor_type: "ConvNextImageProcessor" } }, "ConvNextImageProcessor"],
   [DINOV2, { config: { model_type: "dinov2_with_registers" } }, "no tensor embeddings.register_tokens"],
   [DINOV2, { config: { model_type: "beit" } }, '"beit" is not supported'],
-  [DINOV2, { config: { use_swiglu_ffn: true } }, "needs SwiGLU"],
+  [DINOV2, { config: { use_swiglu_ffn: true } }, "no tensor encoder.layer.0.mlp.gate_proj"],
   [DINOV2, { tensors: { "embeddings.register_tokens": zeros(1, 4, 16) } }, "embeddings.register_tokens"],
   [DINOV2, { processor: { do_center_crop: false } }, "do_center_crop"],
   [DINOV2, { processor: { crop_size: 24 } }, "crop_size 24 would pad"],

@@ -13,9 +13,13 @@ export interface Naming {
   library?: "transformers";
 }
 
-/** DINO's and MAE's names are timm's. DINOv2 differs in two, since it groups its blocks into chunks to train. */
+/** DINO's and MAE's names are timm's. DINOv2 groups its blocks into chunks to train, and DINOv3 has its gate apart. */
 const META_VIT: Rename[] = [
-  [/^register_tokens$/, "reg_token"],
+  [/^(register|storage)_tokens$/, "reg_token"],
+  [/\.mlp\.w12\./, ".mlp.fc1."],
+  [/\.mlp\.w1\./, ".mlp.fc1_g."],
+  [/\.mlp\.w2\./, ".mlp.fc1_x."],
+  [/\.mlp\.w3\./, ".mlp.fc2."],
   [/^blocks\.\d+\.(\d+)\./, "blocks.$1."],
 ];
 
@@ -33,7 +37,7 @@ const TORCHVISION_VIT: Rename[] = [
   [/^heads\./, ""],
 ];
 
-/** Of ViT and DINOv2, both as they are published and as version 5's state_dict() has them. */
+/** Of ViT, DINOv2 and DINOv3, both as they are published and as version 5's state_dict() has them. */
 const TRANSFORMERS_VIT: Rename[] = [
   [/^embeddings\.patch_embeddings\.(projection\.)?/, "patch_embed.proj."],
   [/^embeddings\.position_embeddings$/, "pos_embed"],
@@ -47,6 +51,10 @@ const TRANSFORMERS_VIT: Rename[] = [
   [/\.attention\.(output\.dense|o_proj)\./, ".attn.proj."],
   [/\.intermediate\.dense\./, ".mlp.fc1."],
   [/\.output\.dense\./, ".mlp.fc2."],
+  [/\.mlp\.weights_in\./, ".mlp.fc1."],
+  [/\.mlp\.gate_proj\./, ".mlp.fc1_g."],
+  [/\.mlp\.up_proj\./, ".mlp.fc1_x."],
+  [/\.mlp\.(weights_out|down_proj)\./, ".mlp.fc2."],
   [/\.layer_scale(\d)\.lambda1$/, ".ls$1.gamma"],
   [/^classifier\./, "head."],
 ];

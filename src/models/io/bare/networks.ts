@@ -5,6 +5,7 @@ import { joinValues } from "../../../nn/weights.js";
 import { someOf } from "../../../phrases.js";
 import { BACKBONES } from "../../cnn/backbones.js";
 import type { FileTensor, FileTensors } from "../open-file.js";
+import { packBlocks, stackedShape, thirdOf, type TensorTools } from "../vit-layouts.js";
 import { namings, renamed, type Naming } from "./namings.js";
 
 export interface Network extends Place {
@@ -86,23 +87,24 @@ function tensorsAt({ prefix, naming }: Place, tensors: FileTensors): Network["te
     // A second tensor of one name is kept under a name that nothing has, so that it is refused and not lost.
     found.set(found.has(usual) ? `${usual}.${name}` : usual, { ...tensor, origins: [name] });
   }
-  for (const name of [...found.keys()]) if (name.includes(".attn.q.")) joinProjections(found, name);
+  if (naming.family === "vit") packBlocks(found, isDinov3(found), IN_FILE);
   return found;
 }
 
-/** timm has the query, the key and the value as one layer. */
-function joinProjections(tensors: Network["tensors"], query: string): void {
-  const [joined, ...names] = ["qkv", "q", "k", "v"].map((part) =>
-    query.replace(".attn.q.", `.attn.${part}.`),
-  );
-  const parts = names.flatMap((name) => tensors.get(name) ?? []);
-  const { shape } = parts[0];
-  if (tensors.has(joined) || parts.filter((part) => part.shape.join() === shape.join()).length < 3) return;
-  for (const name of names) tensors.delete(name);
-  tensors.set(joined, {
-    shape: [3 * shape[0], ...shape.slice(1)],
+/** Its rotary positions may have no tensor. Other ViTs that learn none lack its class token or its layer scales. */
+export function isDinov3(tensors: ReadonlyMap<string, unknown>): boolean {
+  const hasLayerScale = tensors.has("blocks.0.ls1.gamma") || tensors.has("blocks.0.gamma_1");
+  const hasOtherPositions = [...tensors.keys()].some((name) => /pos|freqs/.test(name));
+  return hasLayerScale && tensors.has("cls_token") && !hasOtherPositions && !tensors.has("fc_norm.weight");
+}
+
+const IN_FILE: TensorTools<NamedTensor> = {
+  join: (parts) => ({
+    shape: stackedShape(parts),
     bytes: parts.reduce((sum, { bytes }) => sum + bytes, 0),
     load: async () => joinValues(await Promise.all(parts.map((part) => part.load()))),
     origins: parts.flatMap(({ origins }) => origins),
-  });
-}
+  }),
+  third: (whole, part) => ({ ...whole, shape: [whole.shape[0] / 3], load: async () => thirdOf(await whole.load(), part) }),
+  zeros: (length) => ({ shape: [length], bytes: 0, load: () => Promise.resolve(new Float32Array(length)), origins: [] }),
+};

@@ -11,7 +11,7 @@ type Tensors = Network["tensors"];
 
 /** What only training reads: a step counter, the mask token, a decoder, and the heads of other losses. */
 const FOR_TRAINING =
-  /\.num_batches_tracked$|^(mask_token$|decoder|AuxLogits\.|pooler\.|(dino_|ibot_)?head\.(?!norm|pre_logits)|classifier\.|fc\.)/;
+  /\.num_batches_tracked$|^(mask_token$|rope_embed\.periods$|local_cls_norm\.|decoder|AuxLogits\.|pooler\.|(dino_|ibot_)?head\.(?!norm|pre_logits)|classifier\.|fc\.)/;
 /** Outside the blocks, names like these are on the way from the image to its features. */
 const ON_THE_WAY = /token|embed|norm|pool|pos|pre_logits|prompt|adapter|lora|^(conv|bn|layer)\d/i;
 

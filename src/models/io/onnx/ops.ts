@@ -2,7 +2,8 @@
 import { geometryOf, type Sliding } from "../../../autograd/launchers/sliding.js";
 import { DEFAULT_EPSILON } from "../../../autograd/ops/batch-norm.js";
 import type { Pooling } from "../../../autograd/ops/pool.js";
-import type { Shape } from "../../../autograd/tensor.js";
+import { rotationTables, type Rotation } from "../../../autograd/ops/rotary.js";
+import { product, type Shape } from "../../../autograd/tensor.js";
 import { channelsOf } from "../../../nn/layers.js";
 import type { Affine, Norm, NormOptions, Ops, Value } from "../../../nn/ops.js";
 import { shapeOps } from "../../../nn/outline.js";
@@ -107,8 +108,30 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
     return reshaped(node("Transpose", [attended], { perm: [0, 2, 1, 3] }), queries, width);
   };
 
+  const columns = (x: string, start: number, end: number): string =>
+    node("Slice", [x, ...[start, end, -1].map((value) => graph.integers([value]))]);
+  const constant = (values: number[], shape: Shape): string =>
+    node("Reshape", [graph.floats(values), graph.integers([...shape])]);
+  const rotary = (qkv: Value, rotation: Rotation): string => {
+    const [, tokens, packed] = qkv.shape;
+    const [turned, headSize] = [(2 * packed) / 3, packed / 3 / rotation.heads];
+    const [cosines, sines] = rotationTables(tokens, headSize, rotation).map((table) => constant(table, [tokens, 1, headSize]));
+    const x = reshaped(columns(nameOf(qkv), 0, turned), tokens, 2 * rotation.heads, headSize);
+    const partners = node("Concat", [columns(x, headSize / 2, headSize), columns(x, 0, headSize / 2)], { axis: 3 });
+    const y = node("Add", [node("Mul", [x, cosines]), node("Mul", [partners, sines])]);
+    return node("Concat", [reshaped(y, tokens, turned), columns(nameOf(qkv), turned, packed)], { axis: 2 });
+  };
+
   return {
     parameter: weightOf,
+    rotary,
+    zeros: (shape) => constant(new Array<number>(product(shape)).fill(0), shape),
+    swiglu: (x) =>
+      rowwise(x, (rows) => {
+        const hidden = channelsOf(x) / 2;
+        const [gates, values] = [0, hidden].map((start) => columns(rows, start, start + hidden));
+        return node("Mul", [node("Mul", [gates, node("Sigmoid", [gates])]), values]);
+      }),
     convolution,
     concatenate,
     depthwiseConvolution: convolution,
