@@ -36,6 +36,7 @@ export type {
   Weights,
 } from "./models/stored.js";
 export { Optimizer, type OptimizerOptions } from "./train/optimizer.js";
+export type { Loss, LossInputs } from "./train/objectives/custom.js";
 export type { Kernel };
 
 declare global {

@@ -1,4 +1,5 @@
 // What a family tells the rest of lumengrad about its models, so that nothing has to ask which family it has.
+import type { LayerList } from "../nn/layer-list.js";
 import type { Layers } from "../nn/layers.js";
 import type { Value } from "../nn/ops.js";
 import type { Architecture, Normalisation, ViTArchitecture } from "./stored.js";
@@ -9,6 +10,7 @@ type TransformerSizes = Pick<ViTArchitecture, "patchSize" | "width" | "depth" | 
 export interface NamedArchitecture extends Partial<TransformerSizes> {
   name: string;
   backbones?: string[];
+  layers?: LayerList;
 }
 
 export interface Family<Member extends Architecture = Architecture> {

@@ -1,14 +1,16 @@
 // The registry of families, and the way from an architecture's name to its definition.
 import { InputError } from "../errors.js";
 import { cnn } from "./cnn/cnn.js";
+import { custom } from "./custom/custom.js";
 import type { Definition, Family, NamedArchitecture } from "./definition.js";
 import { ensemble } from "./hybrid/ensemble.js";
 import type { Architecture } from "./stored.js";
 import { vit } from "./vit/vit.js";
 
-const FAMILIES: Record<Architecture["family"], Family> = { cnn, ensemble, vit };
+const FAMILIES: Record<Architecture["family"], Family> = { cnn, ensemble, vit, custom };
 
-export const ARCHITECTURE_NAMES: readonly string[] = Object.values(FAMILIES).flatMap(({ names }) => names);
+/** Those that a name alone is enough for. */
+export const ARCHITECTURE_NAMES: readonly string[] = [cnn, ensemble, vit].flatMap(({ names }) => names);
 
 function familyNamed(name: string): Family {
   const family = Object.values(FAMILIES).find(({ names }) => names.includes(name));

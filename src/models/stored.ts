@@ -1,3 +1,4 @@
+import type { LayerList } from "../nn/layer-list.js";
 import type { HostTensor, Weights } from "../nn/weights.js";
 
 export type { HostTensor, Weights };
@@ -87,7 +88,15 @@ export interface Decision {
 /** Bounded, so that a damaged file cannot ask for billions of tensors. */
 export const MOST_BLOCKS: number = 1024;
 
-export type Architecture = ViTArchitecture | CnnArchitecture | EnsembleArchitecture;
+export type Architecture = ViTArchitecture | CnnArchitecture | EnsembleArchitecture | CustomArchitecture;
+
+/** A user's Module, as the list of its layers. */
+export interface CustomArchitecture {
+  family: "custom";
+  name: "custom";
+  imageSize: number;
+  layers: LayerList;
+}
 
 export interface CnnArchitecture {
   family: "cnn";

@@ -1,11 +1,14 @@
+import { adaptedLinear, type Adapter } from "../autograd/ops/adapted-linear.js";
 import { assembleTokens } from "../autograd/ops/assemble-tokens.js";
 import type { NormLayer } from "../autograd/ops/batch-norm.js";
 import { classAttention } from "../autograd/ops/class-attention.js";
 import { placeChannels } from "../autograd/ops/concatenate.js";
 import { gate } from "../autograd/ops/gate.js";
+import type { Affine } from "../autograd/ops/linear.js";
 import * as ops from "../autograd/ops/index.js";
 import { normalisedConvolution } from "../autograd/ops/normalised-convolution.js";
 import { Tensor } from "../autograd/tensor.js";
+import { adapterNames } from "./adapters.js";
 import type { Ops } from "./ops.js";
 import type { Parameters } from "./parameters.js";
 import { convolutionInSlabs, type Slabs } from "./slabs.js";
@@ -15,6 +18,7 @@ export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
   const { device } = parameters;
   // A frozen batch norm keeps its statistics too.
   const trains = ({ weight }: NormLayer): boolean => !!keys && !!weight.gradient;
+  const adapters = new Map<Tensor, Adapter>();
   return {
     ...ops,
     assembleTokens,
@@ -24,7 +28,13 @@ export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
     zeros: (shape) => Tensor.zeros(device, shape),
     parameter(name, { shape }) {
       const slabs = parameters.slabs(name);
+      const [down, up] = adapterNames(name);
+      if (parameters.has(down)) adapters.set(slabs[0], { down: parameters.get(down), up: parameters.get(up) });
       return slabs.length > 1 ? { shape, slabs } : slabs[0];
+    },
+    linear(x: Tensor, layer: Affine, residual?: Tensor) {
+      const adapter = adapters.get(layer.weight);
+      return adapter ? adaptedLinear(x, layer, adapter, residual) : ops.linear(x, layer, residual);
     },
     convolution: (x: Tensor, { weight, bias }: { weight: Tensor | Slabs; bias?: Tensor }, sliding) =>
       "slabs" in weight

@@ -2,6 +2,7 @@ import { formatShape, Tensor, type Shape } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 import { deviceOps } from "./device-ops.js";
 import { initialTensor } from "./initialisers.js";
+import { listLayers, type LayerList } from "./layer-list.js";
 import { createLayers, type Layers } from "./layers.js";
 import type { Parameter, Value } from "./ops.js";
 import { outline } from "./outline.js";
@@ -15,7 +16,7 @@ export class Module {
 
   /** `input` is the shape of one sample. */
   constructor(
-    private readonly input: Shape,
+    readonly input: Shape,
     private readonly define: (layers: Layers, x: Value) => Value,
   ) {
     checkShape("The module's input", input);
@@ -26,6 +27,11 @@ export class Module {
     for (const [name, { shape }] of parameters) checkShape(name, shape);
     checkShape("What the module's function returns", output?.shape);
     this.parameters = parameters;
+  }
+
+  /** @internal */
+  layerList(): LayerList {
+    return listLayers(this.input, this.define);
   }
 
   initialWeights(seed: number = 0): Weights {

@@ -159,6 +159,11 @@ export class Parameters {
   }
 
   /** @internal */
+  has(name: string): boolean {
+    return this.banks.some(({ tensors }) => tensors.has(name));
+  }
+
+  /** @internal */
   slabs(name: string): Tensor[] {
     const slabs = this.banks.find(({ tensors }) => tensors.has(name))?.tensors.get(name);
     if (!slabs) throw new InputError(`There is no parameter named ${name}.`);

@@ -1,12 +1,10 @@
 // A step's kernels hardly depend on the data, so they can compile while that is still being read.
 import type { Device } from "../gpu/device.js";
-import { definitionOf } from "../models/families.js";
-import { modelParameters } from "../models/layout.js";
 import { createNetwork } from "../models/network.js";
 import { Parameters } from "../nn/parameters.js";
 import { product } from "../autograd/tensor.js";
 import { feedOptionsOf } from "./examples.js";
-import type { Design } from "./design.js";
+import { parametersInTraining, type Design } from "./design.js";
 import { frozenTest } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
@@ -25,10 +23,8 @@ export async function compileAhead(device: Device, design: Design, stop: AbortSi
     ? { ...design.recipe, alignment: "none" as const }
     : design.recipe;
   const [{ architecture }, objective] = [design, objectiveOf(recipe)];
-  const trainingOnly =
-    objective.modules?.(definitionOf(architecture)).flatMap(({ parameters }) => [...parameters]) ?? [];
   const zeros = new Map(
-    [...modelParameters(architecture, CLASSES), ...trainingOnly].map(([name, { shape }]) => [
+    parametersInTraining({ ...design, recipe }, CLASSES).map(([name, { shape }]) => [
       name,
       { shape, values: new Float32Array(product(shape)) },
     ]),

@@ -9,7 +9,8 @@ import { modelParameters, outlinesOf } from "../models/layout.js";
 import type { Architecture, Preprocessing, Standard, StoredModel, Weights } from "../models/stored.js";
 import { resizeModel } from "../models/vit/resize.js";
 import { initialTensor } from "../nn/initialisers.js";
-import { blockCountOf, normalisesBatches } from "./freezing.js";
+import type { Parameter } from "../nn/ops.js";
+import { adaptersOf, blockCountOf, normalisesBatches } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
 import type { Recipe } from "./recipe.js";
 
@@ -22,6 +23,8 @@ export interface Design {
 }
 
 const RESIZING = { interpolation: "bilinear", cropFraction: 0.875, cropMode: "center" } as const;
+/** Adapters start from nothing, so they take a far higher rate than pretrained weights. */
+const ADAPTER_RATE = 1e-3;
 const STANDARD: Standard = { mean: 0.6, std: 0.15 };
 
 /** The user's `overrides` beat the starting model, which beats the rest of the recipe. */
@@ -41,9 +44,12 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
     settled.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
   if (objectiveOf(recipe).needsTokens && !readsClassToken(architecture) && overrides.alignment === undefined)
     settled.alignment = "none";
+  if (recipe.objective && (overrides.alignment ?? "none") !== "none")
+    throw new InputError(`${option("objective")} takes the place of ${option("alignment")}. Give one of them.`);
+  if (recipe.objective) settled.alignment = "none";
   if (recipe.augment !== "crop" && overrides.jitter === undefined) settled.jitter = [];
   // Over a frozen backbone only new layers train, and they need the recipe's full rate.
-  if (recipe.autoLr && start && settled.freeze !== "backbone") settled.lr = fineTuningRate;
+  if (recipe.autoLr && start && settled.freeze !== "backbone") settled.lr = recipe.lora > 0 ? ADAPTER_RATE : fineTuningRate;
   settled.autoLr = false;
   settled.standardise = overrides.standardise ?? (recipe.standardise || !!start?.preprocessing.standardise);
 
@@ -101,6 +107,11 @@ function checkFit(design: Design): void {
     throw new InputError(
       `${option("jitter")} changes random crops, so it needs ${option("augment", "crop")}.`,
     );
+  if (recipe.lora > 0 && (!design.start || adaptersOf(design).length === 0)) {
+    throw new InputError(
+      `${option("lora", recipe.lora)} adapts the attention of a pretrained ViT. Give one as ${option("init")}, and leave some of its blocks unfrozen.`,
+    );
+  }
   objective.check?.(recipe, model);
   if (
     recipe.batch === 1 &&
@@ -120,6 +131,17 @@ export function dataNeeds(recipe: Recipe): { modalities: Modality[]; views: View
   };
 }
 
+/** The model's own, any adapters, and the objective's layers. */
+export function parametersInTraining(design: Design, classCount: number): [string, Parameter][] {
+  const { architecture, recipe } = design;
+  const modules = objectiveOf(recipe).modules?.(definitionOf(architecture)) ?? [];
+  return [
+    ...modelParameters(architecture, classCount),
+    ...adaptersOf(design),
+    ...modules.flatMap(({ parameters }) => [...parameters]),
+  ];
+}
+
 /** The starting model's weights where they apply, and new ones for the rest and for the objective's own layers. */
 export async function startingModel(
   device: Device,
@@ -132,12 +154,8 @@ export async function startingModel(
   const classes = keepsHead ? start.classes : dataClasses;
 
   const model = definitionOf(architecture);
-  const trainingOnly =
-    objectiveOf(recipe)
-      .modules?.(model)
-      .flatMap(({ parameters }) => [...parameters]) ?? [];
   const weights: Weights = new Map();
-  for (const [name, parameter] of [...modelParameters(architecture, classes.length), ...trainingOnly]) {
+  for (const [name, parameter] of parametersInTraining(design, classes.length)) {
     const stored = keepsHead || !name.startsWith(`${model.head}.`) ? start?.weights.get(name) : undefined;
     const [found, needed] = [stored?.shape.join(", "), parameter.shape.join(", ")];
     if (stored && found !== needed)

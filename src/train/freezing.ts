@@ -1,13 +1,26 @@
 // What a recipe's `freeze` holds still. A number of blocks freezes those, and the stem before them.
 import { outlinesOf } from "../models/layout.js";
 import type { Architecture } from "../models/stored.js";
+import { adapterParameters } from "../nn/adapters.js";
+import type { Parameter } from "../nn/ops.js";
 import type { Design } from "./design.js";
 import { objectiveOf } from "./objectives/index.js";
 
-export function frozenTest({ architecture, recipe: { freeze } }: Design): (name: string) => boolean {
+export function frozenTest({ architecture, recipe }: Design): (name: string) => boolean {
+  const freeze = recipe.lora > 0 ? "backbone" : recipe.freeze;
   if (freeze === "none") return () => false;
   const [{ parameters }] = outlinesOf(architecture);
   return (name) => parameters.has(name) && (freeze === "backbone" || parameters.get(name)!.block <= freeze);
+}
+
+/** With `lora`, the attention's layers get adapters in each block that `freeze` leaves free, and no weight of the backbone trains. */
+export function adaptersOf(design: Design): [string, Parameter][] {
+  const { architecture, recipe } = design;
+  if (recipe.lora === 0) return [];
+  const isFrozen = frozenTest({ ...design, recipe: { ...recipe, lora: 0 } });
+  return [...outlinesOf(architecture)[0].parameters]
+    .filter(([name]) => /\.attn\.(qkv|proj)\.weight$/.test(name) && !isFrozen(name))
+    .flatMap(([name, weight]) => adapterParameters(name, weight, recipe.lora));
 }
 
 /** How many blocks the model's longest backbone has. */

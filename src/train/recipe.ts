@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { JITTER_KINDS } from "../data/augment/jitter.js";
 import { InputError } from "../errors.js";
+import { layerListSchema } from "../nn/layer-list.js";
 import { plainIssue } from "../plain-issues.js";
+import { customObjectiveSchema } from "./objectives/custom.js";
 import { OBJECTIVES } from "./objectives/index.js";
 
 /** Each format has only added fields, so one schema reads them all. */
@@ -27,6 +29,7 @@ export const recipeSchema = z.strictObject({
     depth: count.optional(),
     heads: count.optional(),
     mlpWidth: count.optional(),
+    layers: layerListSchema.optional(),
   }),
   imageSize: count
     .max(4096)
@@ -60,6 +63,11 @@ export const recipeSchema = z.strictObject({
       value: "part",
       help: "what stays as it started: backbone, a number of leading blocks, or none",
     }),
+  lora: z.int().min(0).max(256).default(0).meta({
+    section: "Model",
+    value: "rank",
+    help: "train low-rank adapters of a ViT's attention in place of its weights, and merge them when it is saved; 0 does not",
+  }),
   freezeByArchitecture: z.record(z.string(), z.int().min(0)).default({}).meta({
     section: "Model",
     value: "name=n",
@@ -163,6 +171,8 @@ export const recipeSchema = z.strictObject({
     .enum(Object.keys(OBJECTIVES))
     .default("full")
     .meta({ section: "Paired images", value: "kind", help: "the objective" }),
+  /** A program's own loss, in place of `alignment`. */
+  objective: customObjectiveSchema.optional(),
   alignedBlocks: z.array(z.int()).min(1).default([-1]).meta({
     section: "Paired images",
     value: "a,b",
@@ -312,7 +322,9 @@ export function settingChanges(before: object, now: object): string[] {
     .filter((name) => name !== "init" && name !== "format")
     .map((name) => [name, ...[was, is].map((settings) => JSON.stringify(settings[name]) ?? "not set")])
     .filter(([, old, current]) => old !== current)
-    .map(([name, old, current]) => `${name} was ${old}, and is now ${current}`);
+    .map(([name, old, current]) =>
+      old.length + current.length > 400 ? `${name} was another` : `${name} was ${old}, and is now ${current}`,
+    );
 }
 
 /** How much of the full rate is left. `epoch` is whole, and `elapsed` counts the epoch's steps so far too. */

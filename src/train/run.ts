@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import type { StoredModel, Weights } from "../models/stored.js";
+import { mergeAdapters } from "../nn/adapters.js";
 import { allFinite } from "../nn/weights.js";
 import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
@@ -230,7 +231,7 @@ export class Run {
         partSize: microBatch < plan.recipe.batch ? microBatch : undefined,
       };
       this.unsaved = { steps: false, model: false };
-      return { checkpoint, model: best ? { ...model, weights: best } : undefined };
+      return { checkpoint, model: best ? { ...model, weights: await mergeAdapters(trainer.parameters.device, best) } : undefined };
     });
   }
 }

@@ -2,6 +2,7 @@
 import { byWinograd, convolve } from "#dist/autograd/ops/convolution.js";
 
 export * from "#dist/autograd/ops/index.js";
+export { adaptedLinear } from "#dist/autograd/ops/adapted-linear.js";
 export { assembleTokens } from "#dist/autograd/ops/assemble-tokens.js";
 export { classAttention } from "#dist/autograd/ops/class-attention.js";
 export { divergence } from "#dist/autograd/ops/divergence.js";

@@ -296,6 +296,15 @@ export const cases = [
     ],
     run: (ops, target, logits) => ops.divergence(target, logits, temperature),
   })),
+  {
+    name: "adaptedLinear of rank 3",
+    inputs: [
+      activation([2, 37, 22]),
+      { shape: [30, 22], values: Array.from({ length: 660 }, (_, at) => (((7 * at) % 33) - 16) / 64) },
+      ...[[30], [3, 22], [3, 30], [2, 37, 30]].map((shape) => float(shape, 0.5)),
+    ],
+    run: (ops, x, weight, bias, down, up, skip) => ops.adaptedLinear(x, { weight, bias }, { down, up }, skip),
+  },
   unary("swiglu", activation([3, 37, 24], 6)),
   unary("swiglu", activation([131, 10], 6)),
   ...[8, 12].map((headSize) => ({

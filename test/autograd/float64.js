@@ -89,6 +89,12 @@ export function linear(x, { weight, bias }, residual) {
   return residual ? add(y, residual) : y;
 }
 
+export function adaptedLinear(x, { weight, bias }, { down, up }, residual) {
+  const change = (row, column) => total(up.shape[0], (rank) => get(up, rank, row) * get(down, rank, column));
+  const merged = build(weight.shape, (row, column) => get(weight, row, column) + change(row, column));
+  return linear(x, { weight: merged, bias }, residual);
+}
+
 export function mlp(x, first, second, residual) {
   return linear(gelu(linear(x, first)), second, residual);
 }

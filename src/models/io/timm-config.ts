@@ -1,7 +1,9 @@
 // config.json in timm's Hub layout, which is also the layout of the models that lumengrad saves.
 import { z } from "zod";
+import { layerListSchema } from "../../nn/layer-list.js";
 import { migrateModelConfig } from "../../records/migrations/model.js";
 import { BACKBONES } from "../cnn/backbones.js";
+import { CUSTOM } from "../custom/custom.js";
 import { ARCHITECTURE_NAMES as NAMES, definitionOf } from "../families.js";
 import {
   isEnsemble,
@@ -77,7 +79,7 @@ const configSchema = z.object({
       likeness: likenessSchema.optional(),
     })
     .optional(),
-  architecture: z.string().refine((name) => NAMES.includes(name), {
+  architecture: z.string().refine((name) => name === CUSTOM || NAMES.includes(name), {
     error: ({ input }) => `"${String(input)}" is not supported. Use one of ${NAMES.join(", ")}.`,
   }),
   num_classes: z.int().nonnegative().optional(),
@@ -117,6 +119,8 @@ const memberSchema = z.object({
 const ensembleSchema = z.object({
   lumengrad: z.object({ backbones: z.array(memberSchema).min(1).max(BACKBONES.size) }),
 });
+
+const customSchema = z.object({ lumengrad: z.object({ layers: layerListSchema }) });
 
 export interface TimmConfig {
   architecture: Architecture;
@@ -170,6 +174,7 @@ function parseArchitecture(
     );
   }
   const [, imageSize] = validated(cnnSchema, json, source).pretrained_cfg.input_size;
+  if (name === CUSTOM) return { family: CUSTOM, name, imageSize, ...validated(customSchema, json, source).lumengrad };
   if (!isEnsemble(name)) return { family: "cnn", name, imageSize };
   return { family: "ensemble", name, imageSize, ...validated(ensembleSchema, json, source).lumengrad };
 }
@@ -201,6 +206,7 @@ export function timmConfigOf(model: StoredModel): object {
       ...(preprocessing.clahe && { clahe: preprocessing.clahe }),
       ...(preprocessing.standardise && { standardise: preprocessing.standardise }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
+      ...(architecture.family === CUSTOM && { layers: architecture.layers }),
       reading,
       decision,
       folded: foldingOf(model),

@@ -2,6 +2,7 @@ import { distinct } from "../../collections.js";
 import { attentionAlignment } from "./class-attention.js";
 import { classification } from "./classification.js";
 import { fullAlignment, globalAlignment } from "./cross-modal.js";
+import { customObjective, type CustomObjective } from "./custom.js";
 import { distillation } from "./distillation.js";
 import { domainAlignment } from "./domain-alignment.js";
 import type { Objective } from "./objective.js";
@@ -16,8 +17,8 @@ export const OBJECTIVES: Record<string, Objective> = {
   distill: distillation,
 };
 
-export function objectiveOf({ alignment }: { alignment: string }): Objective {
-  return OBJECTIVES[alignment];
+export function objectiveOf({ alignment, objective }: { alignment: string; objective?: CustomObjective }): Objective {
+  return objective ? customObjective(objective) : OBJECTIVES[alignment];
 }
 
 /** A value for each loss term. One that a run lacks is absent, or 0 if it is one of `ALWAYS_LOGGED`. */
