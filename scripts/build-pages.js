@@ -57,6 +57,22 @@ function scriptElement(path, code) {
   return `<script>${code}</script>`;
 }
 
+/** `lumengrad/browser`. What it takes from src/ stays in dist/, so that a program has one Module and one Tensor class. */
+export async function buildLibrary() {
+  const keepOutside = ({ path }) => ({ path: path.replace(/^.*\/src\//, "../"), external: true });
+  const plugins = [
+    { name: "engine", setup: (builder) => builder.onResolve({ filter: /^(\.\.\/)+src\// }, keepOutside) },
+  ];
+  const { code, packages } = await bundle("library.ts", { format: "esm", plugins });
+  const types = `export declare const openJobs: import("../workflows/jobs.js").OpenJobs;
+export type { BrowserFile, BrowserInputs, BrowserJobs } from "../workflows/jobs.js";\n`;
+  return [
+    ["browser/index.js", code],
+    ["browser/index.d.ts", types],
+    ["browser/LICENCES.txt", await licencesOf(packages)],
+  ];
+}
+
 /** The pages' text, by their paths in dist/. */
 export async function buildPages() {
   const bundles = new Map(await Promise.all(SCRIPTS.map(async (path) => [path, await bundle(path)])));

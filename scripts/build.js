@@ -3,7 +3,7 @@ import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { buildPages } from "./build-pages.js";
+import { buildLibrary, buildPages } from "./build-pages.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -58,7 +58,8 @@ await buildSources();
 await emitKernels(/^include.+\.wgsl$/, (_, source) => source);
 const { reflectKernel } = await import(pathToFileURL(join(dist, "gpu", "reflect.js")).href);
 await emitKernels(/^(?!include).+\.wgsl$/, (name, wgsl) => reflectKernel(name, wgsl, { droppable: true }));
-for (const [path, html] of await buildPages()) await emit(join(dist, path), html);
+for (const [path, text] of [...(await buildPages()), ...(await buildLibrary())])
+  await emit(join(dist, path), text);
 for (const name of await filesIn(dist, /\.(js|html)$/)) {
   if (!written.has(join(dist, name))) await rm(join(dist, name), { force: true });
 }

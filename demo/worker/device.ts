@@ -22,10 +22,15 @@ function whyNoAdapter(): string {
   );
 }
 
-/** Always a new device, so one that was lost is never used again. */
-export async function openGpu(precision: Choice["precision"], host?: Host): Promise<Device> {
+export async function requestAdapter(): Promise<GPUAdapter> {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) throw new Error(whyNoAdapter());
+  return adapter;
+}
+
+/** Always a new device, so one that was lost is never used again. */
+export async function openGpu(precision: Choice["precision"], host?: Host): Promise<Device> {
+  const adapter = await requestAdapter();
   const core = chosenCore();
   // The matrix core may exist only for f16.
   return openDevice(adapter, { core, precision: core === "matrix" ? "auto" : precision }, host);

@@ -12,7 +12,11 @@ export function adapterNames(weight: string): [down: string, up: string] {
 }
 
 /** `up` starts as zeros, so the layer starts as it was. */
-export function adapterParameters(name: string, { shape, block }: Parameter, rank: number): [string, Parameter][] {
+export function adapterParameters(
+  name: string,
+  { shape, block }: Parameter,
+  rank: number,
+): [string, Parameter][] {
   const [[down, up], [outputs, inputs]] = [adapterNames(name), shape];
   return [
     [down, { shape: [rank, inputs], initialiser: uniform(1), block }],

@@ -29,7 +29,8 @@ export function deviceOps(parameters: Parameters, keys?: Tensor): Ops {
     parameter(name, { shape }) {
       const slabs = parameters.slabs(name);
       const [down, up] = adapterNames(name);
-      if (parameters.has(down)) adapters.set(slabs[0], { down: parameters.get(down), up: parameters.get(up) });
+      if (parameters.has(down))
+        adapters.set(slabs[0], { down: parameters.get(down), up: parameters.get(up) });
       return slabs.length > 1 ? { shape, slabs } : slabs[0];
     },
     linear(x: Tensor, layer: Affine, residual?: Tensor) {

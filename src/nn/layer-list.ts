@@ -9,13 +9,35 @@ import { outline } from "./outline.js";
 
 const MOST_LAYERS = 10_000;
 const KINDS = [
-  ...(["linear", "mlp", "convolution", "depthwiseConvolution", "normalisedConvolution", "batchNorm", "layerNorm"] as const),
-  ...(["add", "relu", "gelu", "silu", "swiglu", "rotary", "attention", "dropout", "maxPool", "averagePool"] as const),
+  ...([
+    "linear",
+    "mlp",
+    "convolution",
+    "depthwiseConvolution",
+    "normalisedConvolution",
+    "batchNorm",
+    "layerNorm",
+  ] as const),
+  ...([
+    "add",
+    "relu",
+    "gelu",
+    "silu",
+    "swiglu",
+    "rotary",
+    "attention",
+    "dropout",
+    "maxPool",
+    "averagePool",
+  ] as const),
   ...(["globalAveragePool", "mean", "reshape", "slice", "concatenate"] as const),
 ] satisfies (keyof Layers)[];
 
 /** Each is a kind of layer and its arguments. `{ value: n }` is the nth layer's output, or for 0 the input. */
-export const layerListSchema = z.array(z.tuple([z.enum(KINDS)], z.json())).min(1).max(MOST_LAYERS);
+export const layerListSchema = z
+  .array(z.tuple([z.enum(KINDS)], z.json()))
+  .min(1)
+  .max(MOST_LAYERS);
 
 export type LayerList = z.infer<typeof layerListSchema>;
 
@@ -28,7 +50,8 @@ export function listLayers(input: Shape, define: (layers: Layers, x: Value) => V
     values.includes(argument as Value) ? { value: values.indexOf(argument as Value) } : argument;
   const { output } = outline(input, (layers, x) => {
     values.push(x);
-    const recorded = (kind: LayerList[number][0]): AnyLayer =>
+    const recorded =
+      (kind: LayerList[number][0]): AnyLayer =>
       (...inputs) => {
         list.push(JSON.parse(JSON.stringify([kind, ...inputs], asJson)) as LayerList[number]);
         values.push((layers[kind] as AnyLayer)(...inputs));
@@ -40,15 +63,25 @@ export function listLayers(input: Shape, define: (layers: Layers, x: Value) => V
   throw new InputError("The module's function must return the output of one of its layers.");
 }
 
-export function runLayers(list: LayerList, layers: Layers, x: Value): Value {
+/** `onValue` sees the input and then each layer's output, before they are used. */
+export function runLayers(
+  list: LayerList,
+  layers: Layers,
+  x: Value,
+  onValue: (value: Value, place: number) => void,
+): Value {
   const values = [x];
+  onValue(x, 0);
   const fromJson = (_: string, argument: unknown): unknown =>
-    argument instanceof Object && "value" in argument ? values[argument.value as number] : (argument ?? undefined);
+    argument instanceof Object && "value" in argument
+      ? values[argument.value as number]
+      : (argument ?? undefined);
   for (const [kind, ...stored] of list) {
     const inputs = JSON.parse(JSON.stringify(stored), fromJson) as unknown[];
     // The list was made with a batch of one.
     if (kind === "reshape") (inputs[1] as number[])[0] *= x.shape[0];
     values.push((layers[kind] as AnyLayer)(...inputs));
+    onValue(values.at(-1)!, values.length - 1);
   }
   return values.at(-1)!;
 }

@@ -39,12 +39,15 @@ function network({ architecture, recipe }: Variant): string {
   return definitionOf(architecture).methods(recipe);
 }
 
-function start({ architecture, recipe: { init, freeze } }: Variant): string {
+function start({ architecture, recipe: { init, freeze, lora } }: Variant): string {
   const { members, tokens } = definitionOf(architecture);
   const origin =
     init === "none"
       ? "the weights started at random"
       : `the ${members ? "backbones" : "weights"} started from ${listed([init].flat())}`;
+  const blocks = typeof freeze === "number" ? `each block after the first ${freeze}` : "each block";
+  if (lora > 0)
+    return `${origin} and stayed frozen, while the head and low-rank adapters (LoRA, rank ${lora}, scale 1) on the attention's two linear layers in ${blocks} were trained`;
   if (freeze === "none") return `${origin}, and nothing was frozen`;
   const backbone = members ? "each backbone" : "the backbone";
   if (freeze === "backbone") return `${origin}, and ${backbone} was frozen`;

@@ -35,7 +35,12 @@ export function growStudy<Asked extends Study>(
   const taken = [...contents, ...known.map(({ folder }) => folder)];
   const variants = asked.variants.map((now) => {
     const before = known.find((each) => same.get(each) === now);
-    if (before) return { ...now, folder: before.folder, recipe: { ...now.recipe, extendedFrom: before.recipe.extendedFrom } };
+    if (before)
+      return {
+        ...now,
+        folder: before.folder,
+        recipe: { ...now.recipe, extendedFrom: before.recipe.extendedFrom },
+      };
     const hasOtherLength = known.some((each) => sameModel(each, now));
     taken.push(freeFolder(hasOtherLength ? `${now.name}-${now.recipe.epochs}-epochs` : now.name, taken));
     return { ...now, folder: taken.at(-1)! };

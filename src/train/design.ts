@@ -45,11 +45,14 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
   if (objectiveOf(recipe).needsTokens && !readsClassToken(architecture) && overrides.alignment === undefined)
     settled.alignment = "none";
   if (recipe.objective && (overrides.alignment ?? "none") !== "none")
-    throw new InputError(`${option("objective")} takes the place of ${option("alignment")}. Give one of them.`);
+    throw new InputError(
+      `${option("objective")} takes the place of ${option("alignment")}. Give one of them.`,
+    );
   if (recipe.objective) settled.alignment = "none";
   if (recipe.augment !== "crop" && overrides.jitter === undefined) settled.jitter = [];
   // Over a frozen backbone only new layers train, and they need the recipe's full rate.
-  if (recipe.autoLr && start && settled.freeze !== "backbone") settled.lr = recipe.lora > 0 ? ADAPTER_RATE : fineTuningRate;
+  if (recipe.autoLr && start && settled.freeze !== "backbone")
+    settled.lr = recipe.lora > 0 ? ADAPTER_RATE : fineTuningRate;
   settled.autoLr = false;
   settled.standardise = overrides.standardise ?? (recipe.standardise || !!start?.preprocessing.standardise);
 

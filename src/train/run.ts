@@ -231,7 +231,10 @@ export class Run {
         partSize: microBatch < plan.recipe.batch ? microBatch : undefined,
       };
       this.unsaved = { steps: false, model: false };
-      return { checkpoint, model: best ? { ...model, weights: await mergeAdapters(trainer.parameters.device, best) } : undefined };
+      return {
+        checkpoint,
+        model: best ? { ...model, weights: await mergeAdapters(trainer.parameters.device, best) } : undefined,
+      };
     });
   }
 }

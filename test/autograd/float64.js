@@ -298,7 +298,9 @@ export const averagePool = (x, { countPadding = true, ...pooling }) =>
 export const globalAveragePool = (x) => mean(mean(x, 1), 1);
 
 export const swiglu = (x) =>
-  mapRows(x, (row) => row.slice(0, row.length / 2).map((gate, at) => gate * logistic(gate) * row[row.length / 2 + at]));
+  mapRows(x, (row) =>
+    row.slice(0, row.length / 2).map((gate, at) => gate * logistic(gate) * row[row.length / 2 + at]),
+  );
 
 export function rotary(qkv, { heads, prefix, base }) {
   const [, tokens, packed] = qkv.shape;

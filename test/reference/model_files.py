@@ -76,30 +76,35 @@ def write_architectures():
     plain = timm.list_models(["vit_*_patch*_[23][28]4", "deit_*_patch*", "vit_*_dinov2"])
     averaged = [f"vit_{size}_patch16_reg?_gap_256" for size in ("wee", "little", "medium", "base")]
     described = {}
-    for name in [name for name in plain if name.count("_") == 3] + timm.list_models(["vit_*_reg4_dinov2", *averaged]):
+    dinov3 = [f"vit_{size}_patch16_dinov3*" for size in ("small", "small_plus", "base", "large")]
+    chosen = timm.list_models(["vit_*_reg4_dinov2", *averaged, *dinov3])
+    for name in [name for name in plain if name.count("_") == 3] + chosen:
+        rotary = "dinov3" in name
         with torch.device("meta"):
-            model = timm.create_model(name)
+            # lumengrad gives every DINOv3 its biases, as zeros where it has none.
+            model = timm.create_model(name, qkv_bias=True)
         block = model.blocks[0]
         variations = {
-            "registers": model.num_reg_tokens,
-            "noClassToken": not model.has_class_token,
+            "registers": model.num_prefix_tokens - (model.cls_token is not None),
+            "noClassToken": model.cls_token is None,
             "patchPositionsOnly": model.no_embed_class,
             "averagePooling": model.global_pool == "avg",
             "normAfterPooling": hasattr(model.fc_norm, "weight"),
+            "swiglu": type(block.mlp) is not timm.layers.Mlp,
+            "ropeBase": rotary and model.rope.temperature,
         }
-        if type(block.mlp) is timm.layers.Mlp:
-            described[name] = {
-                "imageSize": model.patch_embed.img_size[0],
-                "patchSize": model.patch_embed.patch_size[0],
-                "width": model.embed_dim,
-                "depth": len(model.blocks),
-                "heads": block.attn.num_heads,
-                "mlpWidth": block.mlp.fc1.out_features,
-                "normEpsilon": block.norm1.eps,
-                "layerScale": hasattr(block.ls1, "gamma"),
-                **{key: value for key, value in variations.items() if value},
-                "backboneParameters": sum(p.numel() for n, p in model.named_parameters() if "head" not in n),
-            }
+        described[name] = {
+            "imageSize": model.patch_embed.img_size[0],
+            "patchSize": model.patch_embed.patch_size[0],
+            "width": model.embed_dim,
+            "depth": len(model.blocks),
+            "heads": block.attn.num_heads,
+            "mlpWidth": block.mlp.fc2.in_features,
+            "normEpsilon": block.norm1.eps,
+            "layerScale": rotary or hasattr(block.ls1, "gamma"),
+            **{key: value for key, value in variations.items() if value},
+            "backboneParameters": sum(p.numel() for n, p in model.named_parameters() if "head" not in n),
+        }
     write_json(MODELS / "architectures.json", described)
 
 

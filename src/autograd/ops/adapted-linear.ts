@@ -43,6 +43,12 @@ export function adaptedLinear(x: Tensor, layer: Affine, adapter: Adapter, residu
 export function mergeAdapter(weight: Tensor, { down, up }: Adapter, merged: Tensor): Tensor {
   expectShape("adaptedLinear", "down", down, [down.rows, weight.columns]);
   expectShape("adaptedLinear", "up", up, [down.rows, weight.rows]);
-  gemm({ label: "merge adapter", a: transposed(matrixOf(up)), b: matrixOf(down), c: matrixOf(merged), residual: weight });
+  gemm({
+    label: "merge adapter",
+    a: transposed(matrixOf(up)),
+    b: matrixOf(down),
+    c: matrixOf(merged),
+    residual: weight,
+  });
   return merged;
 }

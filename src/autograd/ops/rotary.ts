@@ -47,7 +47,11 @@ export function rotary(qkv: Tensor, rotation: Rotation): Tensor {
  * The cosines, and the sines with the first half of each head negated, as [tokens, head size]. In each half, the first
  * columns follow the patch's row and the others its column. They are made here because a GPU's sine is too coarse.
  */
-export function rotationTables(tokens: number, headSize: number, { prefix, base }: Rotation): [number[], number[]] {
+export function rotationTables(
+  tokens: number,
+  headSize: number,
+  { prefix, base }: Rotation,
+): [number[], number[]] {
   const [side, periods] = [Math.sqrt(tokens - prefix), headSize / 4];
   const angles = Array.from({ length: tokens * headSize }, (_, at) => {
     const [patch, column] = [Math.floor(at / headSize) - prefix, at % headSize];

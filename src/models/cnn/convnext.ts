@@ -37,5 +37,9 @@ function block(layers: Layers, input: Value, name: string): Value {
   const outputs = channelsOf(input);
   const filtered = layers.depthwiseConvolution(input, `${name}.conv_dw`, { size: 7, padding: 3, bias: true });
   const normed = layers.layerNorm(filtered, `${name}.norm`, { narrow: true });
-  return layers.layerScale(layers.mlp(normed, `${name}.mlp`, { hidden: 4 * outputs, outputs }), `${name}.gamma`, input);
+  return layers.layerScale(
+    layers.mlp(normed, `${name}.mlp`, { hidden: 4 * outputs, outputs }),
+    `${name}.gamma`,
+    input,
+  );
 }

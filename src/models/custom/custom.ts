@@ -17,7 +17,9 @@ export function asBackbone(module: Module): { architecture: NamedArchitecture; i
   const [height, width, channels, ...others] = module.input;
   if (height === width && channels === 3 && others.length === 0)
     return { architecture: { name: CUSTOM, layers: module.layerList() }, imageSize: height };
-  throw new InputError(`${option("backbone")} must take images of [size, size, 3], not ${formatShape(module.input)}.`);
+  throw new InputError(
+    `${option("backbone")} must take images of [size, size, 3], not ${formatShape(module.input)}.`,
+  );
 }
 
 /** A feature map is averaged over its pixels, and tokens over their number. */
@@ -27,14 +29,26 @@ function pool(layers: Layers, output: Value): Value {
   return output.shape.length === 3 ? layers.mean(features, 1) : features;
 }
 
-function problemOf({ layers: list, imageSize }: CustomArchitecture): string | undefined {
+/** What is wrong with it, if anything, and the place of its last square feature map, which Grad-CAM reads. */
+function survey({ layers: list, imageSize }: CustomArchitecture): { problem?: string; lastMap?: number } {
+  let lastMap = 0;
+  const note = ({ shape }: Value, place: number): void => {
+    if (shape.length === 4 && shape[1] === shape[2] && shape[1] > 1) lastMap = place;
+  };
   try {
-    const { fits, output } = outline([imageSize, imageSize, 3], (layers, images) => runLayers(list, layers, images));
-    if (!fits) return `its layers do not fit images of ${imageSize} px. Use the size that the module was made for.`;
-    if (output.shape[0] === 1 && [2, 3, 4].includes(output.shape.length)) return undefined;
-    return `its last layer gives ${formatShape(output.shape)} for one image. End with features, tokens or a feature map.`;
+    const { fits, output } = outline([imageSize, imageSize, 3], (layers, images) =>
+      runLayers(list, layers, images, note),
+    );
+    if (!fits)
+      return {
+        problem: `its layers do not fit images of ${imageSize} px. Use the size that the module was made for.`,
+      };
+    if (output.shape[0] === 1 && [2, 3, 4].includes(output.shape.length)) return { lastMap };
+    return {
+      problem: `its last layer gives ${formatShape(output.shape)} for one image. End with features, tokens or a feature map.`,
+    };
   } catch {
-    return "its list of layers is damaged. Put back the file that the run wrote.";
+    return { problem: "its list of layers is damaged. Put back the file that the run wrote." };
   }
 }
 
@@ -43,22 +57,25 @@ export const custom: Family<CustomArchitecture> = {
   settings: ["layers"],
   create({ layers }, imageSize) {
     if (layers) return { family: CUSTOM, name: CUSTOM, imageSize, layers };
-    throw new InputError(`A custom network comes from a program, which gives a Module as ${option("backbone")}.`);
+    throw new InputError(
+      `A custom network comes from a program, which gives a Module as ${option("backbone")}.`,
+    );
   },
   define(architecture) {
     const { layers: list, imageSize } = architecture;
+    const { problem, lastMap } = survey(architecture);
     const title = `a custom network of ${counted(list.length, "layer")}`;
     return {
       backbone(layers, images, pass) {
-        const output = runLayers(list, layers.within("backbone."), images);
-        if (output.shape.length < 4) return { pooled: pool(layers, output) };
-        pass.onActivations?.(CUSTOM, output);
+        const output = runLayers(list, layers.within("backbone."), images, (value, place) => {
+          if (place === lastMap) pass.onActivations?.(CUSTOM, value);
+        });
         return { map: output, pooled: pool(layers, output) };
       },
       pool,
       head: "head",
       named: { name: CUSTOM, layers: list },
-      problem: problemOf(architecture),
+      problem,
       normalisation: HALVES,
       fineTuningRate: 2e-3,
       sizeNear: () => imageSize,

@@ -85,8 +85,8 @@ async function readWeights({
 }: Folder): Promise<{ weights: Weights; metadata: Record<string, string> }> {
   const [bytes, path] = [await read(weightsName), `${source}/${weightsName}`];
   return weightsName === WEIGHTS_FILE
-      ? decodeSafetensors(bytes, path)
-      : { weights: await loadTensors(await listTensors(openBytes(path, bytes)), path), metadata: {} };
+    ? decodeSafetensors(bytes, path)
+    : { weights: await loadTensors(await listTensors(openBytes(path, bytes)), path), metadata: {} };
 }
 
 async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredModel> {

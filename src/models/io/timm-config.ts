@@ -174,7 +174,8 @@ function parseArchitecture(
     );
   }
   const [, imageSize] = validated(cnnSchema, json, source).pretrained_cfg.input_size;
-  if (name === CUSTOM) return { family: CUSTOM, name, imageSize, ...validated(customSchema, json, source).lumengrad };
+  if (name === CUSTOM)
+    return { family: CUSTOM, name, imageSize, ...validated(customSchema, json, source).lumengrad };
   if (!isEnsemble(name)) return { family: "cnn", name, imageSize };
   return { family: "ensemble", name, imageSize, ...validated(ensembleSchema, json, source).lumengrad };
 }

@@ -87,11 +87,7 @@ const vitSchema = z.object({
 /** `fedSize` is that of the images in `pretrained_cfg`. */
 export function parseViT(
   json: unknown,
-  {
-    name,
-    fedSize,
-    normEpsilon,
-  }: { name: string; fedSize?: number; normEpsilon?: number },
+  { name, fedSize, normEpsilon }: { name: string; fedSize?: number; normEpsilon?: number },
   source: string,
 ): ViTArchitecture {
   const config = validated(vitSchema, json, source);
@@ -136,7 +132,8 @@ export function withPackedGate(plain: ViTArchitecture): ViTArchitecture {
 }
 
 function variationsOf(named: Variations, overrides: z.infer<typeof modelArguments>): Variations {
-  const averagePooling = overrides.global_pool !== undefined ? overrides.global_pool === "avg" : named.averagePooling;
+  const averagePooling =
+    overrides.global_pool !== undefined ? overrides.global_pool === "avg" : named.averagePooling;
   return applying({
     registers: overrides.reg_tokens ?? overrides.num_reg_tokens ?? named.registers,
     noClassToken: !(overrides.class_token ?? !named.noClassToken),
@@ -166,7 +163,13 @@ export function vitArguments(architecture: ViTArchitecture): object {
     no_embed_class: !!architecture.patchPositionsOnly,
     global_pool: architecture.averagePooling ? "avg" : "token",
     ...(ropeBase
-      ? { num_reg_tokens: registers, use_fc_norm: normAfterPooling, qkv_bias: true, rope_temperature: ropeBase, swiglu_align_to: 0 }
+      ? {
+          num_reg_tokens: registers,
+          use_fc_norm: normAfterPooling,
+          qkv_bias: true,
+          rope_temperature: ropeBase,
+          swiglu_align_to: 0,
+        }
       : { fc_norm: normAfterPooling }),
   };
 }

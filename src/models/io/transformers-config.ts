@@ -37,12 +37,25 @@ const configSchema = z.object({
 });
 export type TransformersConfig = z.infer<typeof configSchema>;
 
-const BASE = { hidden_size: 768, num_attention_heads: 12, intermediate_size: 3072, patch_size: 16, num_register_tokens: 0, layer_norm_eps: 1e-6 };
+const BASE = {
+  hidden_size: 768,
+  num_attention_heads: 12,
+  intermediate_size: 3072,
+  patch_size: 16,
+  num_register_tokens: 0,
+  layer_norm_eps: 1e-6,
+};
 const DEFAULTS: Record<TransformersConfig["model_type"], typeof BASE> = {
   vit: { ...BASE, layer_norm_eps: 1e-12 },
   dinov2: { ...BASE, patch_size: 14 },
   dinov2_with_registers: { ...BASE, num_register_tokens: 4 },
-  dinov3_vit: { ...BASE, hidden_size: 384, num_attention_heads: 6, intermediate_size: 1536, layer_norm_eps: DINOV3.normEpsilon },
+  dinov3_vit: {
+    ...BASE,
+    hidden_size: 384,
+    num_attention_heads: 6,
+    intermediate_size: 1536,
+    layer_norm_eps: DINOV3.normEpsilon,
+  },
 };
 
 export function parseTransformersConfig(json: object, source: string): TransformersConfig {
@@ -145,7 +158,9 @@ export function parseProcessorConfig(
   const config = validated(processorSchema, json, source);
   const type = config.image_processor_type ?? config.feature_extractor_type;
   const kind = type ?? model.model_type;
-  const defaults = /^(Bit|dinov2)/.test(kind) ? bitDefaults : { ...vitDefaults, ...(/^dinov3/i.test(kind) && IMAGENET) };
+  const defaults = /^(Bit|dinov2)/.test(kind)
+    ? bitDefaults
+    : { ...vitDefaults, ...(/^dinov3/i.test(kind) && IMAGENET) };
 
   const { size } = config;
   const resized = typeof size === "number" ? size : "height" in size ? size.height : size.shortest_edge;

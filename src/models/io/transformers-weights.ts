@@ -66,7 +66,9 @@ export function convertTransformersWeights(
       ? ["q", "k", "v"].map((part) => `attention.${part}_proj`)
       : ["query", "key", "value"].map((part) => `attention.attention.${part}`),
     ...((architecture.swiglu || architecture.ropeBase) && {
-      "mlp.fc1": isPacked ? ["mlp.weights_in"] : [...(architecture.swiglu ? ["mlp.gate_proj"] : []), "mlp.up_proj"],
+      "mlp.fc1": isPacked
+        ? ["mlp.weights_in"]
+        : [...(architecture.swiglu ? ["mlp.gate_proj"] : []), "mlp.up_proj"],
       "mlp.fc2": [isPacked ? "mlp.weights_out" : "mlp.down_proj"],
     }),
   };

@@ -35,7 +35,11 @@ export function packBlocks<Item extends { shape: number[] }>(
     const block = `blocks.${index}`;
     for (const kind of ["weight", "bias"]) {
       const join = (layers: string[], joined: string): void =>
-        replace(layers.map((layer) => `${block}.${layer}.${kind}`), `${block}.${joined}.${kind}`, (parts) => tools.join(parts));
+        replace(
+          layers.map((layer) => `${block}.${layer}.${kind}`),
+          `${block}.${joined}.${kind}`,
+          (parts) => tools.join(parts),
+        );
       if (!rope || kind === "weight") join(["attn.q", "attn.k", "attn.v"], "attn.qkv");
       join(["mlp.fc1_g", "mlp.fc1_x"], "mlp.fc1");
       join(["mlp.fc1_x"], "mlp.fc1");
@@ -46,17 +50,25 @@ export function packBlocks<Item extends { shape: number[] }>(
     const rename = (old: string, name: string): void =>
       replace([`${block}.${old}`], `${block}.${name}`, ([only]) => only);
     for (const branch of [1, 2]) rename(`ls${branch}.gamma`, `gamma_${branch}`);
-    const [packed, [width]] = [tensors.get(`${block}.attn.qkv.bias`), tensors.get(`${block}.norm1.weight`)!.shape];
+    const [packed, [width]] = [
+      tensors.get(`${block}.attn.qkv.bias`),
+      tensors.get(`${block}.norm1.weight`)!.shape,
+    ];
     // Meta stores a bias for the keys too, and a mask that keeps it from being used.
-    const isMasked = packed?.shape.join() === String(3 * width) && tensors.delete(`${block}.attn.qkv.bias_mask`);
+    const isMasked =
+      packed?.shape.join() === String(3 * width) && tensors.delete(`${block}.attn.qkv.bias_mask`);
     if (isMasked) tensors.delete(`${block}.attn.qkv.bias`);
-    for (const [part, third] of [["q", 0], ["v", 2]] as const) {
+    for (const [part, third] of [
+      ["q", 0],
+      ["v", 2],
+    ] as const) {
       rename(`attn.${part}.bias`, `attn.${part}_bias`);
       if (isMasked) tensors.set(`${block}.attn.${part}_bias`, tools.third(packed, third));
     }
     // Where the published biases are all zeros, timm leaves them out.
     const biases = ["q", "v"].map((part) => `${block}.attn.${part}_bias`);
-    if (!biases.some((name) => tensors.has(name))) for (const name of biases) tensors.set(name, tools.zeros(width));
+    if (!biases.some((name) => tensors.has(name)))
+      for (const name of biases) tensors.set(name, tools.zeros(width));
   }
 }
 

@@ -41,7 +41,13 @@ function dinov2WithRegisters(size: Size): ViTArchitecture {
 }
 
 /** Its name is the only way to have timm build a plain ViT with SwiGLU, so a model of any size is saved under it. */
-const DINOV2_GIANT: ViTArchitecture = { ...dinov2("giant"), width: 1536, heads: 24, mlpWidth: 4096, swiglu: true };
+const DINOV2_GIANT: ViTArchitecture = {
+  ...dinov2("giant"),
+  width: 1536,
+  heads: 24,
+  mlpWidth: 4096,
+  swiglu: true,
+};
 
 export const DINOV3 = { normEpsilon: 1e-5, ropeBase: 100 } as const;
 

@@ -32,7 +32,11 @@ export function encoderBlock(layers: Layers, input: Value, block: string, option
   const attending = norm(input, "norm1");
   options.onNormed?.(attending);
   const qkv = ropeBase
-    ? layers.rotary(layers.projectionWithoutKeyBias(attending, `${block}.attn`), { heads, prefix: prefixLength(options), base: ropeBase })
+    ? layers.rotary(layers.projectionWithoutKeyBias(attending, `${block}.attn`), {
+        heads,
+        prefix: prefixLength(options),
+        base: ropeBase,
+      })
     : layers.linear(attending, `${block}.attn.qkv`, { outputs: 3 * outputs });
   options.onProjection?.(qkv);
   const [attended, kept] = options.classTokenOnly

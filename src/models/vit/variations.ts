@@ -3,7 +3,13 @@ import type { ViTArchitecture } from "../stored.js";
 
 export type Variations = Pick<
   ViTArchitecture,
-  "registers" | "noClassToken" | "patchPositionsOnly" | "averagePooling" | "normAfterPooling" | "swiglu" | "ropeBase"
+  | "registers"
+  | "noClassToken"
+  | "patchPositionsOnly"
+  | "averagePooling"
+  | "normAfterPooling"
+  | "swiglu"
+  | "ropeBase"
 >;
 
 /** Leaves out those that do not apply, so that a plain ViT is written in one way. */

@@ -30,12 +30,17 @@ export const customObjectiveSchema = z
     code: z.int().optional(),
   })
   .refine(({ loss, code }) => loss !== undefined || code !== undefined, "must have a loss function")
-  .overwrite((objective) => (objective.loss ? { ...objective, code: hashOfText(objective.loss) } : objective));
+  .overwrite((objective) =>
+    objective.loss ? { ...objective, code: hashOfText(objective.loss) } : objective,
+  );
 
 export type CustomObjective = z.infer<typeof customObjectiveSchema>;
 
 function hashOfText(loss: Loss): number {
-  return [...loss.toString().replace(/\s/g, "")].reduce((sum, letter) => hash(sum, letter.codePointAt(0)!), 0);
+  return [...loss.toString().replace(/\s/g, "")].reduce(
+    (sum, letter) => hash(sum, letter.codePointAt(0)!),
+    0,
+  );
 }
 
 export function customObjective({ name, needsPairs, loss }: CustomObjective): Objective {
@@ -43,16 +48,23 @@ export function customObjective({ name, needsPairs, loss }: CustomObjective): Ob
     terms: ["image"],
     needsPairs,
     check() {
-      if (!loss) throw new InputError(`The loss "${name}" is a program's own. Call this job from that program, with ${option("objective")}.`);
+      if (!loss)
+        throw new InputError(
+          `The loss "${name}" is a program's own. Call this job from that program, with ${option("objective")}.`,
+        );
     },
     loss(network, batch, recipe) {
       const [{ samples, pairs, classWeights, divisor }, pass] = [batch, passOf(batch, recipe)];
       const features = network.features(batch.images, pass);
       const logits = network.logits(features, pass);
       const rows = (start: number, end?: number): NonNullable<LossInputs["paired"]> =>
-        pairs > 0 ? { logits: slice(logits, 0, start, end), features: slice(features, 0, start, end) } : { logits, features };
+        pairs > 0
+          ? { logits: slice(logits, 0, start, end), features: slice(features, 0, start, end) }
+          : { logits, features };
       const labels = batch.labels.view([samples]);
-      const terms = [loss!({ ...rows(0, samples), labels, classWeights, paired: pairs > 0 ? rows(samples) : undefined })].flat();
+      const terms = [
+        loss!({ ...rows(0, samples), labels, classWeights, paired: pairs > 0 ? rows(samples) : undefined }),
+      ].flat();
       const means = terms.map((term) => sum(cast(checked(term, name), "f32"), 0, 1 / divisor));
       return { image: means.reduce((total, mean) => add(total, mean)) };
     },
@@ -64,5 +76,7 @@ export function customObjective({ name, needsPairs, loss }: CustomObjective): Ob
 function checked(term: unknown, name: string): Tensor {
   if (term instanceof Tensor && term.shape.length === 2 && term.columns === 1) return term;
   const found = term instanceof Tensor ? formatShape(term.shape) : "something else";
-  throw new InputError(`The loss "${name}" must give a Tensor of [samples, 1], and gave ${found}. Leave the mean to the job.`);
+  throw new InputError(
+    `The loss "${name}" must give a Tensor of [samples, 1], and gave ${found}. Leave the mean to the job.`,
+  );
 }

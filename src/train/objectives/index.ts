@@ -17,7 +17,13 @@ export const OBJECTIVES: Record<string, Objective> = {
   distill: distillation,
 };
 
-export function objectiveOf({ alignment, objective }: { alignment: string; objective?: CustomObjective }): Objective {
+export function objectiveOf({
+  alignment,
+  objective,
+}: {
+  alignment: string;
+  objective?: CustomObjective;
+}): Objective {
   return objective ? customObjective(objective) : OBJECTIVES[alignment];
 }
 

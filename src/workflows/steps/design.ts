@@ -2,9 +2,11 @@
 import { z } from "zod";
 import { InputError, option } from "../../errors.js";
 import { preprocessingOf } from "../../evaluate/classifier.js";
+import { asBackbone } from "../../models/custom/custom.js";
 import { parseArchitecture } from "../../models/families.js";
 import { decodeJson } from "../../models/io/json.js";
 import { fitToArchitecture, gatherStart, type Start } from "../../models/start.js";
+import { Module } from "../../nn/module.js";
 import { asChanges } from "../../options.js";
 import { dataNeeds, designModel, type Design } from "../../train/design.js";
 import { amendRecipe, parseRecipe, RECIPES, recipeSchema, type Recipe } from "../../train/recipe.js";
@@ -28,6 +30,8 @@ export const recipeOptions = {
     value: "name",
     help: "a ViT or a CNN by timm's name, ensemble, hybrid, or hybrid:CNN+CNN",
   }),
+  /** A network of one's own, in place of `arch`. The job adds the head. */
+  backbone: z.instanceof(Module, { error: "must be a Module" }).optional(),
   ...overridesSchema.shape,
 };
 
@@ -78,6 +82,11 @@ async function readRecipe(
     overrides.standardise ??= base.standardise;
   }
   if (request.arch !== undefined) overrides.architecture = parseArchitecture(request.arch);
+  if (request.backbone) {
+    if (request.arch !== undefined)
+      throw new InputError(`Give ${option("backbone")} or ${option("arch")}, not both.`);
+    Object.assign(overrides, asBackbone(request.backbone), { init: overrides.init ?? "none" });
+  }
   const recipe = amendRecipe(base, overrides, (field) => option(field));
   return { recipe: fitToArchitecture(recipe, base, overrides), overrides };
 }

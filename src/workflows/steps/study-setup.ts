@@ -140,6 +140,7 @@ function inFolds(samples: Sample[], options: Parameters<typeof foldsBesideTest>[
 }
 
 function ownName({ architecture, recipe }: VariantDesign, hasPairs: boolean): string {
+  if (recipe.objective) return recipe.objective.name;
   if (!definitionOf(architecture).tokens) return architecture.name;
   return hasPairs ? recipe.alignment : "none";
 }

@@ -1,5 +1,6 @@
 // From the entries of `compare`, such as "resnet50+teacher", to the variants of a study.
 import { InputError, option } from "../../errors.js";
+import { CUSTOM } from "../../models/custom/custom.js";
 import { ARCHITECTURE_NAMES, parseArchitecture } from "../../models/families.js";
 import { CONFIG_FILE } from "../../models/io/model.js";
 import { isLocalModel } from "../../models/start.js";
@@ -53,7 +54,7 @@ export async function readDesigns(
   const { variants = [], defaultRecipe } = earlier ?? {};
   const only = variants.length === 1 ? variants[0] : undefined;
   if (!request.compare) return [await readDesign(job, onRecipeOf(request, only?.recipe ?? defaultRecipe))];
-  const entries = await readEntries(job.platform, request.compare);
+  const entries = await readEntries(job.platform, request.compare, ownNames(request));
   refuseUnusedOptions(request, entries);
   const designs: VariantDesign[] = [];
   for (const entry of entries) {
@@ -68,8 +69,12 @@ export async function readDesigns(
   return designs;
 }
 
-async function readEntries(platform: Platform, compare: string[]): Promise<Entry[]> {
-  const read = await Promise.all(compare.map((text) => readEntry(platform, text)));
+function ownNames({ backbone, objective }: RecipeRequest): string[] {
+  return [...(backbone ? [CUSTOM] : []), ...(objective ? [objective.name] : [])];
+}
+
+async function readEntries(platform: Platform, compare: string[], own: string[]): Promise<Entry[]> {
+  const read = await Promise.all(compare.map((text) => readEntry(platform, text, own)));
   const isShared = ({ name }: Entry, all: Entry[]): boolean =>
     all.filter((other) => other.name.toLowerCase() === name.toLowerCase()).length > 1;
   // Two folders of one name, as of two runs, are told apart by their paths.
@@ -83,7 +88,7 @@ async function readEntries(platform: Platform, compare: string[]): Promise<Entry
   );
 }
 
-async function readEntry(platform: Platform, written: string): Promise<Entry> {
+async function readEntry(platform: Platform, written: string, own: string[]): Promise<Entry> {
   const [, given, text] = /^(?:([^=#/\\]+)=)?(.*)$/s.exec(written)!;
   const words = text.split("+").map((word) => word.trim());
   if (words.includes("") || given?.trim() === "")
@@ -91,12 +96,19 @@ async function readEntry(platform: Platform, written: string): Promise<Entry> {
       `${option("compare", written)} lacks a part. Write it like resnet50+none or NAME=full.`,
     );
   const parts: Part[] = [];
-  while (words.length > 0) parts.push(await takePart(platform, words));
+  const titles: string[] = [];
+  while (words.length > 0) {
+    // A program's own backbone and loss serve every variant that names no other, so their names need set nothing.
+    const ownName = own.find((name) => name.toLowerCase() === words[0].toLowerCase());
+    if (ownName) words.shift();
+    else parts.push(await takePart(platform, words));
+    titles.push(ownName ?? parts.at(-1)!.title);
+  }
   const unknown = parts.find(({ field, value }) => field === "arch" && !isArchitecture(value));
   if (unknown) throw misread({ text, parts: [unknown] }, unsupported(unknown.value));
   return {
     text,
-    name: given?.trim() ?? parts.map(({ title }) => title).join("+"),
+    name: given?.trim() ?? titles.join("+"),
     namedAfterFile: !given && parts.some(({ isPath }) => isPath),
     parts,
   };
@@ -158,7 +170,11 @@ function optionsOf({ text, parts }: Entry): Partial<RecipeRequest> {
     }
     options[field] = earlier === undefined ? value : [earlier, value].flat();
   }
-  return options as Partial<RecipeRequest>;
+  const replaced = {
+    ...(options.alignment && { objective: undefined }),
+    ...((options.arch ?? options.init) && { backbone: undefined }),
+  };
+  return { ...options, ...replaced } as Partial<RecipeRequest>;
 }
 
 /** An option serves the variants that do not set it. If there are none, it would be passed over in silence. */

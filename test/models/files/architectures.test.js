@@ -6,7 +6,7 @@ import { assertRefused, readJson } from "./fixtures.js";
 
 const fromTimm = readJson("architectures.json");
 
-test("knows exactly the plain ViTs that timm has, and the chosen ones with registers", () => {
+test("knows exactly the plain ViTs that timm has, and the chosen ones with registers or rotary positions", () => {
   assert.equal(architectureNames, Object.keys(fromTimm).sort());
 });
 
@@ -25,7 +25,7 @@ test("refuses other names, and lists the ones to use", async () => {
     "resnet18",
     "deit_small_distilled_patch16_224",
     "vit_pwee_patch16_reg1_gap_256",
-    "vit_giant_patch14_dinov2",
+    "vit_7b_patch16_dinov3",
     "vit_base_patch16_clip_224",
   ];
   for (const name of others)

@@ -17,7 +17,8 @@ export const expected = JSON.parse(bytesOf("expected.json"));
 
 /** `reference` is a folder's name and a slash, or a file's with any settings. The tiny ViTs have two heads, which no convention gives. */
 export function readFixture(reference) {
-  if (reference.endsWith("/")) return decodeModel(async (file) => bytesOf(reference.replace("/", `.${file}`)), reference);
+  if (reference.endsWith("/"))
+    return decodeModel(async (file) => bytesOf(reference.replace("/", `.${file}`)), reference);
   const { path, settings } = splitSettings(reference);
   return decodeBareModel(openBytes(path, bytesOf(path)), { heads: 2, ...settings });
 }

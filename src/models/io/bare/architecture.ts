@@ -61,7 +61,13 @@ export function vitShapesOf(tensors: Shapes, source: string): ViTShapes {
     depth: Math.max(depth, 1),
     mlpWidth: shapeOf("blocks.0.mlp.fc2.weight", 2)[1],
     layerScale: rope || tensors.has("blocks.0.ls1.gamma"),
-    ...applying({ ...tokens, patchPositionsOnly: before < prefix, normAfterPooling, swiglu: hasPackedGate(tensors), ropeBase: rope ? DINOV3.ropeBase : undefined }),
+    ...applying({
+      ...tokens,
+      patchPositionsOnly: before < prefix,
+      normAfterPooling,
+      swiglu: hasPackedGate(tensors),
+      ropeBase: rope ? DINOV3.ropeBase : undefined,
+    }),
     grid: Math.sqrt(positions - before),
     classPositionApart: before === 1 && prefix > 1,
   };

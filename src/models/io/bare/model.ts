@@ -109,7 +109,12 @@ function readViT(network: Network, settings: Settings, source: string): Reading 
   };
   const rows = prefixPositions(told) + Number(classPositionApart) + grid * grid;
   const architecture = { name: nearestName({ ...unnamed, imageSize: grid * told.patchSize }), ...unnamed };
-  return { architecture, conventions, positions: told.ropeBase ? undefined : [1, rows, told.width], classPositionApart };
+  return {
+    architecture,
+    conventions,
+    positions: told.ropeBase ? undefined : [1, rows, told.width],
+    classPositionApart,
+  };
 }
 
 function readCnn({ tensors }: Network, settings: Settings, source: string): Reading {

@@ -105,6 +105,15 @@ const IN_FILE: TensorTools<NamedTensor> = {
     load: async () => joinValues(await Promise.all(parts.map((part) => part.load()))),
     origins: parts.flatMap(({ origins }) => origins),
   }),
-  third: (whole, part) => ({ ...whole, shape: [whole.shape[0] / 3], load: async () => thirdOf(await whole.load(), part) }),
-  zeros: (length) => ({ shape: [length], bytes: 0, load: () => Promise.resolve(new Float32Array(length)), origins: [] }),
+  third: (whole, part) => ({
+    ...whole,
+    shape: [whole.shape[0] / 3],
+    load: async () => thirdOf(await whole.load(), part),
+  }),
+  zeros: (length) => ({
+    shape: [length],
+    bytes: 0,
+    load: () => Promise.resolve(new Float32Array(length)),
+    origins: [],
+  }),
 };

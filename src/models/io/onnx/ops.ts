@@ -115,9 +115,13 @@ function translations(graph: Graph, weightOf: (name: string) => string): Transla
   const rotary = (qkv: Value, rotation: Rotation): string => {
     const [, tokens, packed] = qkv.shape;
     const [turned, headSize] = [(2 * packed) / 3, packed / 3 / rotation.heads];
-    const [cosines, sines] = rotationTables(tokens, headSize, rotation).map((table) => constant(table, [tokens, 1, headSize]));
+    const [cosines, sines] = rotationTables(tokens, headSize, rotation).map((table) =>
+      constant(table, [tokens, 1, headSize]),
+    );
     const x = reshaped(columns(nameOf(qkv), 0, turned), tokens, 2 * rotation.heads, headSize);
-    const partners = node("Concat", [columns(x, headSize / 2, headSize), columns(x, 0, headSize / 2)], { axis: 3 });
+    const partners = node("Concat", [columns(x, headSize / 2, headSize), columns(x, 0, headSize / 2)], {
+      axis: 3,
+    });
     const y = node("Add", [node("Mul", [x, cosines]), node("Mul", [partners, sines])]);
     return node("Concat", [reshaped(y, tokens, turned), columns(nameOf(qkv), turned, packed)], { axis: 2 });
   };
