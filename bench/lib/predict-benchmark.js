@@ -8,7 +8,7 @@ import { timeInterleaved } from "./measure.js";
 import { resnetSpec } from "./resnet-benchmark.js";
 import { stepSpec } from "./step-benchmark.js";
 
-const HALVES = [0.5, 0.5, 0.5];
+const SIGNED_UNIT_RANGE = [0.5, 0.5, 0.5];
 
 /** Takes the flags of bench/predict.js. Returns `{adapter, rows}`. */
 export async function benchmarkPrediction(options) {
@@ -38,7 +38,11 @@ export async function benchmarkPrediction(options) {
 
 function predictionOf(device, { architecture, weights }, images) {
   const network = createNetwork(architecture, new Parameters(device, weights, { frozen: () => true }));
-  const predictor = new Predictor(network, { interpolation: "bilinear", mean: HALVES, std: HALVES }, true);
+  const predictor = new Predictor(
+    network,
+    { interpolation: "bilinear", mean: SIGNED_UNIT_RANGE, std: SIGNED_UNIT_RANGE },
+    true,
+  );
   const side = architecture.imageSize;
   const pictures = Array(images).fill({ width: side, height: side, pixels: noisyPixels(1, side) });
   return { run: () => predictor.predict(pictures, (picture) => picture) };

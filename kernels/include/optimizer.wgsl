@@ -5,8 +5,8 @@ var<storage, read> this_step: vec2u;
 var<storage, read> loss_scale: f32;
 var<storage, read_write> weights: array<vec4f>;
 var<storage, read_write> gradients: array<vec4f>;
-// With HALVES, the copy of the weights that mixed precision's products read.
-var<storage, read_write> halves: array<vec4<halves_t>>;
+// With F16_COPY, the copy of the weights that mixed precision's products read.
+var<storage, read_write> f16_copy: array<vec4<f16_copy_t>>;
 
 fn learning_rate() -> f32 { return bitcast<f32>(this_step.x); }
 
@@ -14,7 +14,7 @@ fn overflowed() -> bool { return this_step.y != 0u; }
 
 fn set_weight(at: u32, weight: vec4f) {
   weights[at] = weight;
-  if HALVES { halves[at] = as_halves(weight); }
+  if F16_COPY { f16_copy[at] = as_f16_copy(weight); }
 }
 
 // The true gradient, clipped. Its place is left at zero, since backward passes add to it.

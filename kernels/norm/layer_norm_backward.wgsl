@@ -19,8 +19,8 @@ var<storage, read> weight: array<vec4f>;
 var<storage, read> statistics: array<vec2f>;
 var<storage, read> dy: array<vec4<dy_t>>;
 var<storage, read_write> x_gradient: array<vec4<x_gradient_t>>;
-// With HALVES, an f16 copy of x_gradient, for the products that read it next.
-var<storage, read_write> halves: array<vec4<halves_t>>;
+// With F16_COPY, an f16 copy of x_gradient, for the products that read it next.
+var<storage, read_write> f16_copy: array<vec4<f16_copy_t>>;
 var<storage, read_write> weight_gradient: array<vec4f>;
 var<storage, read_write> bias_gradient: array<vec4f>;
 
@@ -78,7 +78,7 @@ fn run(group: u32, lane: u32) {
       let value = masked((weighted[slice] - means.x - normalised[slice] * means.y) * scale, quad, params.columns);
       if present & (quad < quads) {
         x_gradient[row * quads + quad] = as_x_gradient(earlier[slice] + value);
-        if HALVES { halves[row * quads + quad] = as_halves(earlier[slice] + value); }
+        if F16_COPY { f16_copy[row * quads + quad] = as_f16_copy(earlier[slice] + value); }
       }
     }
   }

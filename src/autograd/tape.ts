@@ -109,7 +109,7 @@ export class Tape {
 export class Gradients {
   private readonly gathered = new Map<Tensor, Tensor>();
   private readonly untouchable = new Set<Storage>();
-  private readonly halves = new Map<Storage, Tensor>();
+  private readonly f16Copies = new Map<Storage, Tensor>();
 
   /** @internal */
   constructor(
@@ -148,7 +148,7 @@ export class Gradients {
   target(tensor: Tensor): Target {
     const existing = this.of(tensor);
     if (existing && !this.untouchable.has(existing.storage)) {
-      this.halves.delete(existing.storage);
+      this.f16Copies.delete(existing.storage);
       return { into: existing, accumulate: true };
     }
     const into = existing?.copy() ?? tensor.like();
@@ -157,15 +157,15 @@ export class Gradients {
   }
 
   /** @internal An f16 copy of a gradient, for the kernel that writes that gradient to fill too. */
-  addHalves(gradient: Tensor): Tensor {
-    const halves = gradient.like({ dtype: "f16" });
-    if (gradient.bytes === gradient.storage.bytes) this.halves.set(gradient.storage, halves);
-    return halves;
+  addF16Copy(gradient: Tensor): Tensor {
+    const copy = gradient.like({ dtype: "f16" });
+    if (gradient.bytes === gradient.storage.bytes) this.f16Copies.set(gradient.storage, copy);
+    return copy;
   }
 
   /** @internal dy for a product with x: its f16 copy, if x is f16 and that copy is still true. */
   operand(dy: Tensor, x: Tensor): Tensor {
-    return (x.dtype === "f16" && this.halves.get(dy.storage)?.view(dy.shape)) || dy;
+    return (x.dtype === "f16" && this.f16Copies.get(dy.storage)?.view(dy.shape)) || dy;
   }
 
   /** @internal For one kernel that writes these gradients as [parts, …]. Unwanted ones get no target. */

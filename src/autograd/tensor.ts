@@ -104,8 +104,8 @@ export class Tensor {
     return 4 * this.quads;
   }
 
-  /** @internal Its f16 copy, if `keepHalves` was called on its storage. */
-  get halves(): Tensor | undefined {
+  /** @internal Its f16 copy, if `keepF16Copy` was called on its storage. */
+  get f16Copy(): Tensor | undefined {
     const { follower } = this.storage;
     if (!follower || this.offset % (2 * BINDING_ALIGNMENT) !== 0) return undefined;
     return new Tensor(this.device, this.shape, "f16", follower.storage, this.offset / 2);
@@ -161,15 +161,15 @@ export class Tensor {
   }
 
   /** @internal Gives a whole f32 storage an f16 copy, which follows whatever writes to it. */
-  keepHalves(): void {
+  keepF16Copy(): void {
     const { device, storage } = this;
-    const halves = copyInto(Tensor.zeros(device, this.shape, "f16"), this);
+    const copy = copyInto(Tensor.zeros(device, this.shape, "f16"), this);
     storage.follower = {
-      storage: halves.storage,
+      storage: copy.storage,
       refresh(offset, bytes) {
         const start = offset - (offset % (2 * BINDING_ALIGNMENT));
         const changed = new Tensor(device, [(offset + bytes - start) / 4], "f32", storage, start);
-        copyInto(changed.halves!, changed);
+        copyInto(changed.f16Copy!, changed);
       },
     };
   }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { KERNEL_CORES } from "../autograd/cores/index.js";
 import { searchTuning, type Trial } from "../autograd/tuner/search.js";
 import type { Device } from "../gpu/device.js";
 import type { Choice, Tuning } from "../gpu/tuning.js";
@@ -54,7 +55,10 @@ function settingsOf({
 }: Tuning): Record<Trial["workload"], string> {
   return {
     products: `products ${JSON.stringify({ ...tiles[core], busyGroups })}`,
-    attention: core === "wide" ? "attention" : `attention ${JSON.stringify(attention)}`,
+    attention:
+      KERNEL_CORES[core].attentionTilesToTry.length > 0
+        ? `attention ${JSON.stringify(attention)}`
+        : "attention",
     convolutions: `convolutions ${JSON.stringify({ ...convolutionTiles[core], winograd })}`,
   };
 }

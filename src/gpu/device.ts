@@ -132,7 +132,7 @@ export class Device {
   /** Resolves when all work so far is done. */
   async finish(): Promise<void> {
     this.flush();
-    await this.settle(this.gpu.queue.onSubmittedWorkDone());
+    await this.checkedWait(this.gpu.queue.onSubmittedWorkDone());
   }
 
   destroy(): void {
@@ -211,7 +211,7 @@ export class Device {
     const staging = this.memory.create(total, Usage.mapRead | Usage.copyTarget);
     try {
       this.copyInto(staging, 0, regions);
-      await this.settle(staging.mapAsync(Usage.mapRead));
+      await this.checkedWait(staging.mapAsync(Usage.mapRead));
       const mapped = staging.getMappedRange();
       return regions.map(({ bytes }, index) => mapped.slice(starts[index], starts[index] + bytes));
     } finally {
@@ -236,7 +236,7 @@ export class Device {
     if (this.failure) throw this.failure;
     if (exhausted) {
       const failure = outOfMemory(this.memory.liveBytes);
-      this.memory.releaseScratch();
+      this.memory.freeScratch();
       throw failure;
     }
     if (invalid) throw gpuFailure(invalid, this.memory.liveBytes);
@@ -281,7 +281,7 @@ export class Device {
   }
 
   /** WebGPU reports errors out of band, so each wait checks for one: no wrong value gets out. */
-  private async settle(done: Promise<unknown>): Promise<void> {
+  private async checkedWait(done: Promise<unknown>): Promise<void> {
     const onDone = this.pace.watch();
     try {
       await (this.host.wait?.(done) ?? done);

@@ -91,7 +91,7 @@ export class Memory {
   }
 
   /** Programs that run again will take what they need anew. */
-  releaseScratch(): void {
+  freeScratch(): void {
     for (const buffer of this.scratch.splice(0)) this.destroy(buffer);
     this.scratchGeneration++;
   }

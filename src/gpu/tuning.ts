@@ -110,8 +110,8 @@ export function fragmentFor({ fragments }: AdapterFacts, precision: Precision): 
 export function chooseTuning(adapter: AdapterFacts, { core = "auto", precision = "auto" }: Choice): Tuning {
   const shipped = SHIPPED[adapter.software ? "software" : adapter.vendor] ?? SHIPPED.other;
   if (precision === "auto") {
-    const needsHalves = core === "matrix" && !fragmentFor(adapter, "f32");
-    precision = adapter.f16 && (needsHalves || shipped.precision === "mixed") ? "mixed" : "f32";
+    const needsF16 = core === "matrix" && !fragmentFor(adapter, "f32");
+    precision = adapter.f16 && (needsF16 || shipped.precision === "mixed") ? "mixed" : "f32";
   }
   if (core === "auto") {
     const hasMatrices = trustsMatrices(adapter) && fragmentFor(adapter, precision);

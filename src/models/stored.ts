@@ -180,5 +180,6 @@ export interface Normalisation {
 }
 
 export const UNNORMALISED: Normalisation = { mean: [0, 0, 0], std: [1, 1, 1] };
-export const HALVES: Normalisation = { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] };
+/** Takes levels from 0 to 1 onto −1 to 1. */
+export const SIGNED_UNIT_RANGE: Normalisation = { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] };
 export const IMAGENET: Normalisation = { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };

@@ -149,7 +149,7 @@ export class Parameters {
       slabs.forEach((slab, index) => (slab.gradient = this.gradients.tensors.get(name)![index]));
     this.write(weights);
     if (device.tuning.precision === "mixed")
-      for (const chunk of [...frozenBank.chunks, ...this.trainable.chunks]) chunk.keepHalves();
+      for (const chunk of [...frozenBank.chunks, ...this.trainable.chunks]) chunk.keepF16Copy();
   }
 
   get(name: string): Tensor {

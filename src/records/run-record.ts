@@ -25,7 +25,7 @@ export const runSchema = z.object({
   adapter: z.string(),
   software: z.boolean(),
   kernels: tuningSchema,
-  /** The software adapter that the run began on, if it has since moved to a card. */
+  /** The software adapter that the run began on, if it has since moved to a GPU. */
   movedFrom: z.string().optional(),
   /** What the starting model had seen. It is copied here, since that model's run may be deleted. */
   inherited: z.object({ train: seenSchema, validation: seenSchema }),

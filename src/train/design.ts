@@ -14,7 +14,7 @@ import { adaptersOf, blockCountOf, normalisesBatches } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
 import type { Recipe } from "./recipe.js";
 
-/** What is settled before the data is read. */
+/** What is decided before the data is read. */
 export interface Design {
   recipe: Recipe;
   architecture: Architecture;
@@ -39,22 +39,22 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
         `Pass ${option("init")} with a model of that architecture, or ${option("init", "none")}.`,
     );
   }
-  const settled = { ...recipe, imageSize, architecture: named };
+  const resolved = { ...recipe, imageSize, architecture: named };
   if (start && recipe.freeze === "none" && overrides.freeze === undefined)
-    settled.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
+    resolved.freeze = recipe.freezeByArchitecture[named.name] ?? "none";
   if (objectiveOf(recipe).needsTokens && !readsClassToken(architecture) && overrides.alignment === undefined)
-    settled.alignment = "none";
+    resolved.alignment = "none";
   if (recipe.objective && (overrides.alignment ?? "none") !== "none")
     throw new InputError(
       `${option("objective")} takes the place of ${option("alignment")}. Give one of them.`,
     );
-  if (recipe.objective) settled.alignment = "none";
-  if (recipe.augment !== "crop" && overrides.jitter === undefined) settled.jitter = [];
+  if (recipe.objective) resolved.alignment = "none";
+  if (recipe.augment !== "crop" && overrides.jitter === undefined) resolved.jitter = [];
   // Over a frozen backbone only new layers train, and they need the recipe's full rate.
-  if (recipe.autoLr && start && settled.freeze !== "backbone")
-    settled.lr = recipe.lora > 0 ? ADAPTER_RATE : fineTuningRate;
-  settled.autoLr = false;
-  settled.standardise = overrides.standardise ?? (recipe.standardise || !!start?.preprocessing.standardise);
+  if (recipe.autoLr && start && resolved.freeze !== "backbone")
+    resolved.lr = recipe.lora > 0 ? ADAPTER_RATE : fineTuningRate;
+  resolved.autoLr = false;
+  resolved.standardise = overrides.standardise ?? (recipe.standardise || !!start?.preprocessing.standardise);
 
   const preprocessing: Preprocessing = {
     ...(start?.preprocessing ?? { ...RESIZING, ...normalisation }),
@@ -63,9 +63,9 @@ export function designModel(recipe: Recipe, overrides: Partial<Recipe>, start?: 
     ...(recipe.wholeImage && { cropMode: "squash", cropFraction: 1 }),
     ...(recipe.clahe > 0 && { clahe: recipe.clahe }),
   };
-  if (settled.standardise) preprocessing.standardise ??= STANDARD;
+  if (resolved.standardise) preprocessing.standardise ??= STANDARD;
   else delete preprocessing.standardise;
-  const design = { recipe: settled, architecture, preprocessing, start };
+  const design = { recipe: resolved, architecture, preprocessing, start };
   checkFit(design);
   return design;
 }

@@ -145,7 +145,7 @@ export class Optimizer {
       });
     }
     trainable.chunks.forEach((weights, index) => {
-      const { halves } = weights;
+      const { f16Copy } = weights;
       const moments = Object.entries(this.moments).map(([name, bank]) => [name, bank.chunks[index]] as const);
       device.launch(kind === "sgd" ? sgdKernel : adamwKernel, {
         bind: {
@@ -153,9 +153,9 @@ export class Optimizer {
           ...Object.fromEntries(moments),
           weights,
           gradients: gradients.chunks[index],
-          halves,
+          f16_copy: f16Copy,
         },
-        constants: { HALVES: !!halves },
+        constants: { F16_COPY: !!f16Copy },
         params: { ...params, count: weights.quads },
         threads: weights.quads,
       });

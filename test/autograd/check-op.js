@@ -84,7 +84,7 @@ async function readChecked(tensor) {
 export async function checkOp(device, testCase, { spread = false } = {}) {
   const { gridLimit } = device;
   device.memory.poison = true;
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   const program = compileCase(device, testCase);
   try {
     const largest = Math.max(...program.dispatches.map(({ groups }) => groups));

@@ -66,7 +66,7 @@ test("any one kernel that does nothing fails it", async ({ device }) => {
   const { launches } = await skipping(-1);
   const unnoticed = [];
   for (let skipped = 0; skipped < launches; skipped++) {
-    device.memory.releaseScratch();
+    device.memory.freeScratch();
     if ((await skipping(skipped)).passed) unnoticed.push(skipped);
   }
   pass.dispatchWorkgroups = dispatchWorkgroups;

@@ -43,10 +43,10 @@ test("only candidates that fit and give right results are timed, and the device 
 test("a search with no time tries nothing, keeps the shipped tuning, and frees what it made", async ({
   device,
 }) => {
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   const before = device.memory.liveBytes;
   assert.is(await searchTuning(device, { size, seconds: 0, onTrial: assert.unreachable }), device.tuning);
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   assert.is(device.memory.liveBytes, before);
 });
 

@@ -66,7 +66,7 @@ for (const size of new Set(cases.map(({ size }) => size))) {
     const batch = ofSize(size);
     device.memory.poison = true;
     for (const limit of [gridLimit, size > 64 ? 13 : 9]) {
-      device.memory.releaseScratch();
+      device.memory.freeScratch();
       device.gridLimit = limit;
       const crops = batch.map(({ crop }) => crop);
       const results = await render(device, crops, size).finally(() => (device.gridLimit = gridLimit));

@@ -43,7 +43,7 @@ for (const name of [
 test("a step of the full-size hybrid at batch 16 needs under 6 GB", ({ device }) => {
   const { recipe, architecture, preprocessing } = designModel(RECIPES.get("cervical-hybrid"), {});
   const zeros = (shape) => ({ shape, values: new Float32Array(shape.reduce((a, b) => a * b)) });
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   const parameters = new Parameters(
     device,
     new Map([...modelShapes(architecture, 5)].map(([name, shape]) => [name, zeros(shape)])),

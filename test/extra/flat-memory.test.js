@@ -35,7 +35,7 @@ test(`host and GPU memory are flat over ${STEPS} steps`, async () => {
   };
   const before = device.memory.liveBytes;
   await runTraining(device, plan, await RunFolder.open(job.platform, newFolder()), { onEpoch });
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   const left = device.memory.liveBytes - before;
   device.destroy();
   console.table(readings);

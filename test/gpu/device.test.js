@@ -97,7 +97,7 @@ test("a batch whose tensors pass the binding limit is cut until they fit", async
   );
   assert.is(await programs.largestMicroBatch(20, (samples) => [samples]), 10);
   programs.dispose();
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
 });
 
 test("where running out of memory goes unreported, a batch is cut to a budget", async ({ device }) => {
@@ -119,7 +119,7 @@ test("where running out of memory goes unreported, a batch is cut to a budget", 
     sizes.push(await programs.largestMicroBatch(16, (samples) => [samples]));
   device.scratchBudget = scratchBudget;
   programs.dispose();
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   assert.equal(sizes, [4, 1]);
 });
 

@@ -26,7 +26,7 @@ test("a batch in micro-batches gives the same losses and weights, dropout and an
 });
 
 test("GPU memory is flat from the third step on, and all comes back at the end", async ({ device }) => {
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   const before = device.memory.liveBytes;
   const { trainer, examples } = await trainerFor(device, folder);
   const bytes = [];
@@ -36,7 +36,7 @@ test("GPU memory is flat from the third step on, and all comes back at the end",
   }
   assert.is(new Set(bytes.slice(2)).size, 1);
   trainer.dispose();
-  device.memory.releaseScratch();
+  device.memory.freeScratch();
   assert.is(device.memory.liveBytes, before);
 });
 

@@ -34,7 +34,7 @@ test("a run tells of itself, of each step and of each epoch", () => {
 
 test("a caller's device stays open, and holds nothing of a job", async () => {
   const device = await node.openDevice({ precision: "f32" });
-  const held = () => (device.memory.releaseScratch(), device.memory.liveBytes);
+  const held = () => (device.memory.freeScratch(), device.memory.liveBytes);
   const before = held();
   await evaluate({ model: out, data, device });
   const [{ label }] = await predict({ model: out, images: image, device });

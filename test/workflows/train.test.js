@@ -103,7 +103,7 @@ test("a run begun on a software adapter takes a card's kernels, says so, and the
     });
   const { platform, onEvent, said, devices } = card(16);
   await train(platform, { ...OPTIONS, out, onEvent });
-  assert.match(said.join("\n"), "began on a software adapter, a CPU. It goes on with this card's kernels");
+  assert.match(said.join("\n"), "began on a software adapter, a CPU. It goes on with this GPU's kernels");
   assert.not.match(said.join("\n"), "micro-batches");
   const { run } = readJson(join(out, "recipe.json"));
   assert.equal([run.adapter, run.movedFrom, run.kernels], ["a card", "a CPU", devices[0].tuning]);

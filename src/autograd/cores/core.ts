@@ -2,7 +2,7 @@
 import type { Device } from "../../gpu/device.js";
 import type { Launch } from "../../gpu/dispatch.js";
 import type { Kernel, Variant } from "../../gpu/kernel.js";
-import type { Tiles } from "../../gpu/tuning.js";
+import type { AttentionTile, Tiles } from "../../gpu/tuning.js";
 import type { Tensor } from "../tensor.js";
 
 export interface KernelCore {
@@ -25,8 +25,16 @@ export interface KernelCore {
   /** For LayerNorm's gradient: the most quads of a row that a thread holds, and the fewest threads in a workgroup. */
   normGradient: { mostQuads: number; fewestThreads: number };
 
+  /** What the tuner tries, from the likeliest, since a search may be cut short. */
+  tilesToTry: Partial<Tiles>[];
+  attentionTilesToTry: AttentionTile[];
   /** The WGSL of its products and attention. A cached tuning holds only as long as this stays the same. */
   sources: string[];
+}
+
+/** Types a list of [down, across] sizes. */
+export function pairs(...sides: [number, number][]): [number, number][] {
+  return sides;
 }
 
 export type Grid = Pick<Launch, "include" | "workgroup" | "groups" | "threads">;

@@ -5,7 +5,7 @@ import type { Variant } from "../../gpu/kernel.js";
 import { fragmentFor } from "../../gpu/tuning.js";
 import type { Fragment } from "../../gpu/adapter.js";
 import type { Tensor } from "../tensor.js";
-import type { KernelCore } from "./core.js";
+import { pairs, type KernelCore } from "./core.js";
 import { portable } from "./portable.js";
 import { attentionTileOf, attentionTiling, stagedAttention, stagingConstants } from "./staged.js";
 
@@ -57,6 +57,11 @@ export const matrix: KernelCore = {
     return stagedAttention(qkv, { ...tiling, constants, subgroupSize });
   },
 
+  tilesToTry: [32, 64, 16].flatMap((depth) =>
+    pairs([4, 2], [4, 4], [2, 2]).flatMap((fragments) =>
+      pairs([2, 4], [2, 2], [4, 2]).map((subgroups) => ({ matrix: { subgroups, fragments, depth } })),
+    ),
+  ),
   sources: [kernel.source, attentionProducts],
 };
 

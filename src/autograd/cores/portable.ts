@@ -3,7 +3,7 @@ import kernel from "#kernels/gemm/gemm_portable.wgsl";
 import attentionProducts from "#kernels/include/attention_portable.wgsl";
 import subgroupsTeam from "#kernels/include/team_subgroups.wgsl";
 import treeTeam from "#kernels/include/team_tree.wgsl";
-import type { KernelCore } from "./core.js";
+import { pairs, type KernelCore } from "./core.js";
 import { attentionTiling, STAGED_ATTENTION_SOURCES, stagedAttention, stagingConstants } from "./staged.js";
 
 export const portable: KernelCore = {
@@ -33,5 +33,11 @@ export const portable: KernelCore = {
   gathering: { workgroup: 128, turns: 1, loads: 4 },
   normGradient: { mostQuads: 4, fewestThreads: 256 },
 
+  tilesToTry: [16, 8].flatMap((depth) =>
+    pairs([2, 2], [1, 2], [1, 1]).flatMap((blocks) =>
+      pairs([16, 16], [16, 8], [8, 8]).map((threads) => ({ portable: { threads, blocks, depth } })),
+    ),
+  ),
+  attentionTilesToTry: [32, 16].flatMap((other) => [64, 128, 32].map((own) => ({ own, other }))),
   sources: [kernel.source, attentionProducts, ...STAGED_ATTENTION_SOURCES],
 };

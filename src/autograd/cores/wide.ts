@@ -70,6 +70,10 @@ export const wide: KernelCore = {
   gathering: { workgroup: LANES, turns: 128, loads: 2 },
   normGradient: { mostQuads: 12, fewestThreads: LANES },
 
+  tilesToTry: [2, 3].flatMap((quads) =>
+    [192, 128, 256].map((depth) => ({ wide: { rows: 1024, quads, depth } })),
+  ),
+  attentionTilesToTry: [],
   sources: [kernel.source],
 };
 

@@ -125,7 +125,7 @@ export function gemm(product: Gemm): void {
     flops: 2 * products * c.rows * 4 * c.quads * depth,
     bind: {
       a: a.tensor,
-      b: (mixed && b.tensor.halves) || b.tensor,
+      b: (mixed && b.tensor.f16Copy) || b.tensor,
       bias,
       extra: slopes ?? residual,
       c: output.into,

@@ -31,7 +31,7 @@ export function layerNorm(
     const { span, team, slices, ...grid } = backwardGrid(x);
     const dx = gradients.wants(x) ? gradients.target(x) : undefined;
     // An f32 residual stream between f16 products.
-    const halves = dx && x.dtype === "f32" && y.dtype === "f16" ? gradients.addHalves(dx.into) : undefined;
+    const f16Copy = dx && x.dtype === "f32" && y.dtype === "f16" ? gradients.addF16Copy(dx.into) : undefined;
     const [dWeight, dBias] = gradients.partials([weight, bias], grid.groups);
     device.launch(backward, {
       ...grid,
@@ -39,7 +39,7 @@ export function layerNorm(
         ...bind,
         dy,
         x_gradient: dx?.into,
-        halves,
+        f16_copy: f16Copy,
         weight_gradient: dWeight?.into,
         bias_gradient: dBias?.into,
       },
@@ -48,7 +48,7 @@ export function layerNorm(
         TEAM: team,
         SLICES: slices,
         INPUT: !!dx,
-        HALVES: !!halves,
+        F16_COPY: !!f16Copy,
         WEIGHT: !!dWeight,
         BIAS: !!dBias,
         ACCUMULATE: !!dx?.accumulate,

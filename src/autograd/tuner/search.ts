@@ -107,7 +107,7 @@ class Search {
 
   dispose(): void {
     for (const workload of Object.values(this.workloads)) workload.dispose();
-    this.device.memory.releaseScratch();
+    this.device.memory.freeScratch();
   }
 
   /** In milliseconds. It is infinite for kernels that fail, and when there is no time left to try them. */

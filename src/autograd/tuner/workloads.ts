@@ -70,7 +70,7 @@ export class Workload {
     this.weights = shapes.weights.map((shape) =>
       randomTensor(device, shape, random, product(shape.slice(1)) ** -0.5),
     );
-    if (device.adapter.f16) for (const weight of this.weights) weight.keepHalves();
+    if (device.adapter.f16) for (const weight of this.weights) weight.keepF16Copy();
   }
 
   /** Under the device's present tuning. The outputs are the layer's, and every gradient. */

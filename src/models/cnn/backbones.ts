@@ -2,7 +2,7 @@ import { InputError } from "../../errors.js";
 import type { Layers } from "../../nn/layers.js";
 import type { Value } from "../../nn/ops.js";
 import type { Definition } from "../definition.js";
-import { HALVES, IMAGENET } from "../stored.js";
+import { SIGNED_UNIT_RANGE, IMAGENET } from "../stored.js";
 import { convnext, normalisedMean } from "./convnext.js";
 import { densenet } from "./densenet.js";
 import { efficientnetB0 } from "./efficientnet.js";
@@ -29,7 +29,7 @@ export interface Backbone
 
 const RESNET = { head: "fc", epsilon: 1e-5, normalisation: IMAGENET };
 const DENSENET = { ...RESNET, head: "classifier" };
-const INCEPTION = { head: "classif", epsilon: 1e-3, normalisation: HALVES };
+const INCEPTION = { head: "classif", epsilon: 1e-3, normalisation: SIGNED_UNIT_RANGE };
 // With no batch norm to absorb large steps, these two need a lower rate.
 const UNBATCHED = { head: "head.fc", normalisation: IMAGENET, fineTuningRate: 1e-4, cellSize: 32 };
 const CONVNEXT = { ...UNBATCHED, pool: normalisedMean };
@@ -44,7 +44,7 @@ export const BACKBONES: ReadonlyMap<string, Backbone> = new Map(
     efficientnet_b0: { ...DENSENET, featureMap: efficientnetB0, weights: "ra_in1k" },
     inception_resnet_v2: { ...INCEPTION, featureMap: inceptionResnetV2, weights: "tf_in1k" },
     inception_v3: { ...INCEPTION, featureMap: inceptionV3, head: "fc", weights: "tv_in1k" },
-    legacy_xception: { ...RESNET, featureMap: xception, normalisation: HALVES },
+    legacy_xception: { ...RESNET, featureMap: xception, normalisation: SIGNED_UNIT_RANGE },
     resnet18: { ...RESNET, featureMap: resnet(basic, [2, 2, 2, 2]), weights: "a1_in1k" },
     resnet50: { ...RESNET, featureMap: resnet(bottleneck, [3, 4, 6, 3]), weights: "a1_in1k" },
     vgg16: { ...VGG, featureMap: vgg([2, 2, 3, 3, 3]), weights: "tv_in1k" },

@@ -8,7 +8,7 @@ import type { Value } from "../../nn/ops.js";
 import { outline } from "../../nn/outline.js";
 import { counted } from "../../phrases.js";
 import type { Family, NamedArchitecture } from "../definition.js";
-import { HALVES, type CustomArchitecture } from "../stored.js";
+import { SIGNED_UNIT_RANGE, type CustomArchitecture } from "../stored.js";
 
 export const CUSTOM = "custom";
 
@@ -76,7 +76,7 @@ export const custom: Family<CustomArchitecture> = {
       head: "head",
       named: { name: CUSTOM, layers: list },
       problem,
-      normalisation: HALVES,
+      normalisation: SIGNED_UNIT_RANGE,
       fineTuningRate: 2e-3,
       sizeNear: () => imageSize,
       title,

@@ -4,7 +4,7 @@ import type { Layers } from "../../nn/layers.js";
 import type { Value } from "../../nn/ops.js";
 import { counted } from "../../phrases.js";
 import type { Encoding, Family, Pass } from "../definition.js";
-import { HALVES, MOST_BLOCKS, type ViTArchitecture } from "../stored.js";
+import { SIGNED_UNIT_RANGE, MOST_BLOCKS, type ViTArchitecture } from "../stored.js";
 import { architectureNamed, architectureNames, PRETRAINED } from "./architectures.js";
 import { encoderBlock } from "./encoder-block.js";
 import { prefixLength } from "./variations.js";
@@ -92,7 +92,7 @@ export const vit: Family<ViTArchitecture> = {
       head: "head",
       named: { name, ...sizes },
       problem: problemOf(architecture),
-      normalisation: HALVES,
+      normalisation: SIGNED_UNIT_RANGE,
       pretrained: PRETRAINED.get(name),
       fineTuningRate: 5e-5,
       cellSize: patchSize,

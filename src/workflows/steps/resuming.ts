@@ -7,8 +7,8 @@ import { isFinished } from "../../train/run.js";
 import type { RunFolder } from "../folders/run-folder.js";
 import type { DeviceChoice } from "./device.js";
 
-/** A software adapter's kernels are slow on a card, so a run leaves them behind unless it names its core. */
-export async function movesToCard(
+/** A software adapter's kernels are slow on a GPU, so a run leaves them behind unless it names its core. */
+export async function movesToGpu(
   device: Device,
   folder: RunFolder,
   { core = "auto" }: DeviceChoice,

@@ -19,7 +19,7 @@ import { resolveSource } from "./data.js";
 import { onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
 import { recordProvenance } from "./provenance.js";
-import { movesToCard, pinKernels } from "./resuming.js";
+import { movesToGpu, pinKernels } from "./resuming.js";
 import { tuneIfItRepays } from "./tuning.js";
 
 /** How a run uses its device. These are no part of its recipe, so they may change when it resumes. */
@@ -77,7 +77,7 @@ export async function trainRun<T>(
     try {
       return await onDevice(job, choice, (device) =>
         job.platform.storage.withLock(request.out, async (lockLost) => {
-          // With the card gone, the best adapter that is left may be a software one.
+          // With the GPU gone, the best adapter that is left may be a software one.
           if (loss && loss.adapter !== device.adapter.name) throw loss.error;
           begun = { device, folder: await RunFolder.open(job.platform, request.out, lockLost) };
           return trainIn(job, plan, { ...choice, ...begun, lockLost }, finish);
@@ -122,7 +122,7 @@ async function trainIn<T>(
   folder.features = request.features ?? folder.features;
   const features = hasFixedFeatures(plan) ? folder.features : undefined;
   try {
-    const moves = await movesToCard(device, folder, request);
+    const moves = await movesToGpu(device, folder, request);
     const pinned = folder.record && !moves ? await pinKernels(device, folder, request) : undefined;
     if (!pinned && request.tune !== false) await tuneIfItRepays(job, device, plan, request, request.runsLeft);
     const record: RunRecord = {
@@ -140,7 +140,7 @@ async function trainIn<T>(
     announce(job, plan);
     if (moves) {
       job.note(
-        `This run began on a software adapter, ${folder.record!.adapter}. It goes on with this card's kernels (${record.kernels.core} core, ${record.kernels.precision}), so results differ by rounding.`,
+        `This run began on a software adapter, ${folder.record!.adapter}. It goes on with this GPU's kernels (${record.kernels.core} core, ${record.kernels.precision}), so results differ by rounding.`,
       );
     }
     const observer = { ...reporterOf(job, plan), ...(await request.watch?.(device, plan)) };

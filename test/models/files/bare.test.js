@@ -3,7 +3,7 @@ import * as assert from "uvu/assert";
 import { decodeBareModel, surveyBareModel } from "#dist/models/io/bare/model.js";
 import { decodeModel, encodeModel } from "#dist/models/io/model.js";
 import { modelShapes } from "#dist/models/layout.js";
-import { HALVES, IMAGENET } from "#dist/models/stored.js";
+import { SIGNED_UNIT_RANGE, IMAGENET } from "#dist/models/stored.js";
 import { architectureNamed } from "#dist/models/vit/architectures.js";
 import { expected, fileOfShapes, readFixture } from "./checkpoints.js";
 import { assertRefused } from "./fixtures.js";
@@ -101,9 +101,16 @@ test("each family of its true size gets its own conventions", async () => {
       [0.3464, 0.228, 0.2228],
     ],
     [base, "against-endovit/mae.pth", "vit_base_patch16_224", 12, 224, IMAGENET.mean],
-    [cnnShapes("legacy_xception"), "xception.pth", "legacy_xception", undefined, 299, HALVES.mean],
+    [cnnShapes("legacy_xception"), "xception.pth", "legacy_xception", undefined, 299, SIGNED_UNIT_RANGE.mean],
     [cnnShapes("densenet201"), "densenet.pth", "densenet201", undefined, 224, IMAGENET.mean],
-    [cnnShapes("inception_resnet_v2"), "inception.pth", "inception_resnet_v2", undefined, 299, HALVES.mean],
+    [
+      cnnShapes("inception_resnet_v2"),
+      "inception.pth",
+      "inception_resnet_v2",
+      undefined,
+      299,
+      SIGNED_UNIT_RANGE.mean,
+    ],
   ];
   for (const [shapes, file, ...facts] of cases) {
     const { architecture, preprocessing } = await survey(shapes, {}, file);

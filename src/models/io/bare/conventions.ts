@@ -1,6 +1,6 @@
 // What a file of weights cannot say, as its family usually has it.
 import { backboneNamed } from "../../cnn/backbones.js";
-import { HALVES, IMAGENET, type Normalisation } from "../../stored.js";
+import { SIGNED_UNIT_RANGE, IMAGENET, type Normalisation } from "../../stored.js";
 import { architectureNamed, architectureNames, DINOV3, TIMM_NORM_EPSILON } from "../../vit/architectures.js";
 import type { ViTShapes } from "./architecture.js";
 import { isDinov3, type Network } from "./networks.js";
@@ -20,7 +20,7 @@ const BY_NAME: [RegExp, Normalisation][] = [
   [/endovit/i, { mean: [0.3464, 0.228, 0.2228], std: [0.252, 0.2128, 0.2093] }],
   [/hibou/i, { mean: [0.7068, 0.5755, 0.722], std: [0.195, 0.2316, 0.1816] }],
   [/h0.?mini/i, { mean: [0.707223, 0.578729, 0.703617], std: [0.211883, 0.230117, 0.177517] }],
-  [/augreg|kaiko/i, HALVES],
+  [/augreg|kaiko/i, SIGNED_UNIT_RANGE],
 ];
 
 export function vitConventions(shapes: ViTShapes, network: Network, source: string): Conventions {
@@ -29,7 +29,7 @@ export function vitConventions(shapes: ViTShapes, network: Network, source: stri
   const isClip = /(^|\.)visual\.trunk\.$/.test(network.prefix);
   const isMocoSmall = width === 384 && /(base|momentum)_encoder\.$/.test(network.prefix);
   const isTimmDinov3 = network.tensors.get("blocks.0.gamma_1")?.origins[0].endsWith(".gamma_1");
-  const usual = isClip ? CLIP : isTransformersViT(network) ? HALVES : IMAGENET;
+  const usual = isClip ? CLIP : isTransformersViT(network) ? SIGNED_UNIT_RANGE : IMAGENET;
   return {
     heads: isMocoSmall
       ? 12
