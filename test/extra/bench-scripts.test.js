@@ -39,6 +39,14 @@ test("step.js prints a table under the adapter's name", () => {
   assert.match(outputOf("step"), /^Adapter: .+\ncase +engine +ms .+\nstep .+ lumengrad +\d/);
 });
 
+test("lora.js times a step with adapters beside one without", () => {
+  const { rows } = JSON.parse(outputOf("lora", "--json"));
+  assert.equal(
+    rows.map((row) => row.case.split(", ").at(-1)),
+    ["every weight", "LoRA of rank 8"],
+  );
+});
+
 test("conv.js has a row for each pass of each layer", () => {
   const { rows } = JSON.parse(outputOf("conv", "--json", "--only", "layers"));
   assert.equal(

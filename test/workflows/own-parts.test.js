@@ -1,6 +1,8 @@
 // Adapters, and a program's own backbone and loss, through the jobs.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -107,6 +109,12 @@ test("a module is stored with its model, which then needs no code, and a changed
     await refusal(() => train({ ...TINY, backbone: points, out })),
     "must take images of [size, size, 3]",
   );
+});
+
+test("the example of a focal loss on a small CNN ends with its result", () => {
+  const example = fileURLToPath(new URL("../../examples/focal-loss.js", import.meta.url));
+  const printed = execFileSync(process.execPath, [example, manifest, newFolder()], { encoding: "utf8" });
+  assert.match(printed, /AUC.*: [01]\.\d{3}$/m);
 });
 
 test.run();
