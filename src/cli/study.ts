@@ -6,6 +6,7 @@ import { InputError } from "../errors.js";
 import { namesSoftware } from "../node/drivers/choice.js";
 import { submitStudy } from "../node/slurm.js";
 import { counted } from "../phrases.js";
+import { curveVerdicts } from "../report/learning-curve-wording.js";
 import type { StudyMetrics } from "../workflows/folders/study-outcome.js";
 import { prepareStudy, study, studyOptions, type StudyOptions, type TaskResult } from "../workflows/study.js";
 import { platform, printJson, type Flags } from "./common.js";
@@ -110,6 +111,7 @@ function formatResults({ test, ...results }: StudyMetrics, out: string): string 
   return [
     formatStudy(results),
     ...formatReaders(results.readers),
+    ...curveVerdicts(results.learningCurves ?? [], results),
     ...(test
       ? [
           "The held-out groups, by the mean of the folds' models:",

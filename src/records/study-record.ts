@@ -43,6 +43,7 @@ const studySchema = z.object({
   defaultRecipe: z.string(),
   decision: decisionSchema.optional(),
   primary: z.enum(PRIMARY_METRICS).optional(),
+  learningCurve: z.boolean().optional(),
 });
 
 export interface StudyRecord extends Study {
@@ -90,6 +91,8 @@ const foldSchema = z.object({
   /** The operating point that was asked for, and the one that was fitted. */
   options: decisionSchema.optional(),
   decision: storedDecisionSchema.optional(),
+  /** In a run of a learning curve. */
+  trainedOn: z.object({ groups: z.int(), of: z.int() }).optional(),
 });
 
 export type FoldRecord = z.infer<typeof foldSchema>;

@@ -58,6 +58,7 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
     "subgroup-differences": subgroupDifferences(sets),
     readers: readers(sets),
     agreement: agreement(sets),
+    "learning-curve": scored && learningCurve(scored),
     data: csv(TABLE_COLUMNS.data, counts),
     claim: csv(TABLE_COLUMNS.claim, claim),
   };
@@ -248,6 +249,20 @@ function agreement(sets: NamedSet[]): string | undefined {
     ]),
   );
   return rows.length > 0 ? csv(TABLE_COLUMNS.agreement, rows) : undefined;
+}
+
+function learningCurve({ learningCurves, results }: Scored): string | undefined {
+  const rows = learningCurves?.flatMap(({ variant, points }) =>
+    points.map(({ share, groups, value, interval }) => [
+      variant,
+      share,
+      groups,
+      results.primary,
+      value,
+      ...ends(interval),
+    ]),
+  );
+  return rows && csv(TABLE_COLUMNS["learning-curve"], rows);
 }
 
 function withIntervals(estimates: Estimates): Row[] {

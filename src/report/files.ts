@@ -7,6 +7,7 @@ export const REVIEW_FILE: string = "labels-to-review.csv";
 export const FIGURES = [
   "result",
   "differences",
+  "learning-curve",
   "roc",
   "confusion",
   "calibration",
@@ -53,6 +54,7 @@ export const TABLE_COLUMNS = {
   "subgroup-differences": "set,variant,column,subgroup,baseline,class,metric,difference,low,high,separated",
   readers: "set,name,less,by,answered,class,metric,value,low,high",
   agreement: "set,first,second,by,answered,kappa,low,high",
+  "learning-curve": "variant,share,groups,metric,value,low,high",
   data: "split,class,images,groups",
   claim: "item,topic,answer",
 };

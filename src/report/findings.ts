@@ -7,6 +7,7 @@ import type { Architecture, Decision, Preprocessing } from "../models/stored.js"
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Doubt } from "../study/label-doubts.js";
+import type { LearningCurve } from "../study/learning-curve.js";
 import type { ReaderComparison } from "../study/readers/comparison.js";
 import type { OutOfFold, StudyResults } from "../study/results.js";
 
@@ -79,6 +80,7 @@ export interface Scored extends ScoredSet {
   test?: ScoredSet;
   /** Only a study has scored all its labels with models that never saw them. */
   review?: Review;
+  learningCurves?: LearningCurve[];
 }
 
 export interface Review {

@@ -5,6 +5,7 @@ import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { table, type Markup } from "./html.js";
+import { CURVE_METHODS } from "./learning-curve-wording.js";
 import { decisionMethods } from "./methods-decision.js";
 import { TRAINING_CLAUSES, type Clause } from "./methods-training.js";
 import { setsOf } from "./scored-sets.js";
@@ -73,6 +74,7 @@ function design({ basis, samples, variants, scored }: Findings): string[] {
         ? `All training was repeated with ${seeds.length} seeds on the same folds. A seed drew the new weights, the validation groups, the order of the images and their augmentation.`
         : "",
       validationShares(variants),
+      scored?.learningCurves ? CURVE_METHODS : "",
     ];
   }
   const uses = { train: "training", validation: "validation", test: "the test" };

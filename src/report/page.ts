@@ -7,6 +7,7 @@ import { FIGURES, REPORT_FILE } from "./files.js";
 import type { Findings } from "./findings.js";
 import { firstScreen } from "./first-screen.js";
 import { html, type Content, type Markup } from "./html.js";
+import { learningCurveSection } from "./learning-curve-section.js";
 import { methods, settingsTable } from "./methods.js";
 import { ANONYMOUS_NOTICE, IMAGES_NOTICE, NO_IMAGES_NOTICE, RESEARCH_NOTICE } from "./notices.js";
 import { readerSection } from "./reader-section.js";
@@ -53,6 +54,7 @@ function page(findings: Findings, show: Exhibits): Markup {
     Test: scored?.test && testSection(scored.test.results, show),
     External: externalSection(sets, show),
     Subgroups: subgroupSection(findings, sets, show),
+    "Would more data help?": scored && learningCurveSection(scored, show),
     Mistakes: scored && mistakesSection(findings, sets),
     "Labels to review": scored && reviewSection(findings, scored),
     "Heat maps": scored && heatMapSection(findings, scored),
@@ -78,7 +80,7 @@ function page(findings: Findings, show: Exhibits): Markup {
     ? IMAGES_NOTICE
     : NO_IMAGES_NOTICE;
   const sections = Object.entries(contents).filter(([, content]) => content);
-  const idOf = (heading: string): string => heading.toLowerCase().replace(/\W+/g, "-");
+  const idOf = (heading: string): string => heading.toLowerCase().replace("?", "").replaceAll(" ", "-");
 
   return html`<!doctype html>
     <html lang="en">

@@ -40,6 +40,8 @@ export interface Study {
   /** Neither changes the training, so either may change when the study is repeated. */
   decision?: DecisionOptions;
   primary?: PrimaryMetric;
+  /** Whether each run is repeated on shares of its training groups. */
+  learningCurve?: boolean;
 }
 
 /** A folder for a variant that every system allows, and that is none of `taken` even where case is ignored. */

@@ -15,23 +15,32 @@ export interface Task {
   /** Its place among the seeds. */
   repeat: number;
   fold: number;
+  /** Of the fold's training groups. It is 1 but in the runs of a learning curve. */
+  share: number;
 }
 
-/** Tasks go variant by variant, so that one decoding of the images serves all of a variant's runs. */
-export function taskOf(number: number, { folds, seeds }: { folds: number; seeds: number }): Task {
-  const round = Math.floor((number - 1) / folds);
-  return {
-    number,
-    variant: Math.floor(round / seeds),
-    repeat: round % seeds,
-    fold: ((number - 1) % folds) + 1,
-  };
-}
+export const CURVE_SHARES: number[] = [0.25, 0.5];
 
-export function tasksOf(study: Study): Task[] {
-  return Array.from({ length: study.variants.length * study.seeds * study.folds }, (_, at) =>
-    taskOf(at + 1, study),
-  );
+/**
+ * Tasks go variant by variant, so that one decoding of the images serves all of a variant's runs. Those of the learning
+ * curves come last, so that asking for curves changes no other task's number.
+ */
+export function tasksOf(
+  study: Pick<Study, "folds" | "seeds" | "learningCurve"> & { variants: unknown[] },
+): Task[] {
+  const upTo = (length: number): number[] => Array.from({ length }, (_, at) => at);
+  const runsAt = (shares: number[]): Omit<Task, "number">[] =>
+    study.variants.flatMap((_, variant) =>
+      shares.flatMap((share) =>
+        upTo(study.seeds).flatMap((repeat) =>
+          upTo(study.folds).map((at) => ({ variant, repeat, fold: at + 1, share })),
+        ),
+      ),
+    );
+  return [...runsAt([1]), ...runsAt(study.learningCurve ? CURVE_SHARES : [])].map((run, at) => ({
+    number: at + 1,
+    ...run,
+  }));
 }
 
 /** The seeds count up from the recipe's, and wrap at 32 bits. */

@@ -4,9 +4,10 @@ import { InputError, option } from "../errors.js";
 import { checkSubgroups } from "../evaluate/subgroups.js";
 import { counted, listed } from "../phrases.js";
 import type { StudyRecord } from "../records/study-record.js";
+import { withShare } from "../study/learning-curve.js";
 import { readersOf, type ReaderContext } from "../study/readers/columns.js";
 import { compareReaders } from "../study/readers/comparison.js";
-import { planFold, seedOf, taskOf, type Task } from "../study/tasks.js";
+import { planFold, seedOf, tasksOf, type Task } from "../study/tasks.js";
 import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
 import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
 import { outputOptions, Outputs } from "./outputs/outputs.js";
@@ -41,6 +42,10 @@ export const studyOptions = z.strictObject({
     value: "n",
     help: "train each variant this many times, with seeds that count up from the recipe's",
   }),
+  learningCurve: z.boolean().optional().meta({
+    section: "Results",
+    help: "would more data help? Also train on a quarter and a half of the patients, which triples the time",
+  }),
   task: z
     .int()
     .min(1)
@@ -68,8 +73,8 @@ export interface TaskResult {
 export async function study(platform: Platform, given: StudyOptions): Promise<StudyMetrics | TaskResult> {
   const options = checkOptions(studyOptions, given);
   const job = new Job(platform, options);
-  const chosen = chosenTask(options);
   return withStudy(job, options, async (folder, data) => {
+    const chosen = chosenTask(options, folder.record);
     for (const task of chosen ? [chosen] : folder.tasks) {
       if (!(await folder.isFinished(task))) await trainAndTest(job, task, folder, data, options);
     }
@@ -99,13 +104,13 @@ async function withStudy<T>(
       ...reportFiles(paths, options.out, { study: true, otherData: false }),
     ]);
   }
+  const variant = chosenTask(options, earlier)?.variant ?? 0;
   const data = new StudyData(
     job,
     sourceToResume(job.platform, sourceOf(options), earlier),
     await readDesigns(job, options, earlier),
     earlier,
   );
-  const variant = chosenTask(options)?.variant ?? 0;
   job.spareDevice = new SpareDevice(job.platform);
   if (trains && !earlier && !options.device) job.spareDevice.prepare(options, data.designs[variant]);
   try {
@@ -126,14 +131,19 @@ async function withStudy<T>(
   }
 }
 
-function chosenTask({ task, compare, seeds, folds }: StudyRequest): Task | undefined {
+function chosenTask(request: StudyRequest, earlier?: StudyRecord): Task | undefined {
+  const { task, compare = [""], seeds, folds, learningCurve = earlier?.learningCurve } = request;
   if (task === undefined) return undefined;
-  const variants = compare?.length ?? 1;
-  const tasks = variants * seeds * folds;
-  if (task <= tasks) return taskOf(task, { folds, seeds });
-  const size = listed([counted(variants, "variant"), seeds > 1 && `${seeds} seeds`, `${folds} folds`]);
+  const tasks = tasksOf({ variants: compare, seeds, folds, learningCurve });
+  if (task <= tasks.length) return tasks[task - 1];
+  const size = listed([
+    counted(compare.length, "variant"),
+    seeds > 1 && `${seeds} seeds`,
+    `${folds} folds`,
+    learningCurve && "a learning curve",
+  ]);
   throw new InputError(
-    `${option("task", task)} is not one of this study's. With ${size}, they are 1 to ${tasks}.`,
+    `${option("task", task)} is not one of this study's. With ${size}, they are 1 to ${tasks.length}.`,
   );
 }
 
@@ -148,14 +158,18 @@ async function trainAndTest(
   const { name, recipe } = study.variantOf(task);
   const seed = seedOf(recipe, task.repeat);
   const title = `${name}, fold ${task.fold}${seeds > 1 ? `, seed ${seed}` : ""}`;
-  job.status(`Run ${task.number} of ${study.tasks.length}: ${title}`);
+  job.status(
+    `Run ${task.number} of ${study.tasks.length}: ${title}${task.share < 1 ? `, on ${100 * task.share}% of its groups` : ""}`,
+  );
   const design = { ...data.designs[task.variant], recipe: { ...recipe, seed } };
-  const plan = planFold(design, await data.of(task.variant), task.fold);
+  const whole = planFold(design, await data.of(task.variant), task.fold);
+  const { plan, trainedOn } =
+    task.share < 1 ? withShare(whole, task.share, task.fold) : { plan: whole, trainedOn: undefined };
   const inherited = await exposureOfStart(job, plan.recipe);
   job.note(...(await leaksInto(plan.splits.test, inherited, "test image")));
   const runsLeft = (await study.outstanding()).length;
   // When the folds predict together, the first alone judges which images are unlike.
-  const warns = task.fold === 1 && task.repeat === 0;
+  const warns = task.fold === 1 && task.repeat === 0 && task.share === 1;
   const request = {
     ...options,
     out: study.runPath(task),
@@ -176,7 +190,7 @@ async function trainAndTest(
     };
     const cases = await scoreSamples(run.device, [model], subset, job.progress("Scoring the test fold"));
     const probabilities = inOrderOf(classes, model, cases).map((each) => each.probabilities);
-    await study.saveFold(task, probabilities, model.decision);
+    await study.saveFold(task, probabilities, model.decision, trainedOn);
   };
   await trainRun(job, plan, request, test);
 }

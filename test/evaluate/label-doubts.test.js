@@ -8,9 +8,17 @@ function predictionsWith(isRelabelled, groupOf = (sample) => String(Math.floor(s
   return Array.from({ length: 600 }, (_, sample) => {
     const patient = Math.floor(sample / 6);
     const [truth, shared, own] = [patient % 3, new Random("patient", patient), new Random("image", sample)];
-    const odds = [0, 1, 2].map((label) => Math.exp(3 * (label === truth) + 1.2 * shared.normal() + 1.2 * own.normal()));
+    const odds = [0, 1, 2].map((label) =>
+      Math.exp(3 * (label === truth) + 1.2 * shared.normal() + 1.2 * own.normal()),
+    );
     const probabilities = odds.map((each) => each / (odds[0] + odds[1] + odds[2]));
-    return { sample, truth, group: groupOf(sample), label: (truth + Number(isRelabelled(sample))) % 3, probabilities };
+    return {
+      sample,
+      truth,
+      group: groupOf(sample),
+      label: (truth + Number(isRelabelled(sample))) % 3,
+      probabilities,
+    };
   });
 }
 const wrongAmong = (ranked) => ranked.slice(0, 30).filter(({ label, truth }) => label !== truth).length;
@@ -23,7 +31,9 @@ for (const [kind, isRelabelled] of [
   test(`planted errors come first, more than among the least probable labels: ${kind}`, () => {
     const predictions = predictionsWith(isRelabelled);
     const doubts = labelDoubts(predictions);
-    const [found, before] = [doubts.map(({ prediction }) => prediction), leastProbable(predictions)].map(wrongAmong);
+    const [found, before] = [doubts.map(({ prediction }) => prediction), leastProbable(predictions)].map(
+      wrongAmong,
+    );
     assert.ok(found > before && found >= 24, `${found}, against ${before}`);
     assert.equal([doubts[0].suggested, doubts[0].ofGroup], [doubts[0].prediction.truth, kind !== "slips"]);
   });
@@ -33,7 +43,11 @@ test("with no groups the model alone decides, and its seeds and variants give on
   const predictions = predictionsWith((sample) => sample % 20 === 7, String);
   const doubts = labelDoubts([...predictions, ...predictions]);
   assert.is(doubts.length, 600);
-  assert.ok(Math.abs(wrongAmong(doubts.map(({ prediction }) => prediction)) - wrongAmong(leastProbable(predictions))) <= 1);
+  assert.ok(
+    Math.abs(
+      wrongAmong(doubts.map(({ prediction }) => prediction)) - wrongAmong(leastProbable(predictions)),
+    ) <= 1,
+  );
 });
 
 test.run();

@@ -40,7 +40,7 @@ export async function modelsIn(platform: Platform, reference: string): Promise<s
   const path = whole ? reference : dirname(resolve(reference));
   if (!(await isStudy(platform, path))) return [reference];
   const study = new StudyFolder(platform, path, (await readStudyRecord(platform, path))!);
-  const runs = study.tasks.map((task) => study.runPath(task));
+  const runs = study.fullTasks.map((task) => study.runPath(task));
   const variants = distinct(runs.map((run) => dirname(run)));
   if (whole && variants.length > 1) {
     throw new InputError(

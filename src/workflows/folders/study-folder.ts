@@ -18,6 +18,7 @@ import {
   type StudyRecord,
 } from "../../records/study-record.js";
 import { growStudy } from "../../study/growth.js";
+import { learningCurves, type TrainedOn } from "../../study/learning-curve.js";
 import { studyOutcome, type ScoredFold } from "../../study/outcomes.js";
 import type { PrimaryMetric } from "../../study/results.js";
 import { isTestedIn, seedOf, tasksOf, type Task } from "../../study/tasks.js";
@@ -71,6 +72,8 @@ export async function readStudyRecord(platform: Platform, path: string): Promise
 /** Several processes may share one, since each run has a lock of its own. */
 export class StudyFolder extends Place {
   readonly tasks: Task[];
+  /** Those that train on all their data, whose models are the study's. The rest are the learning curves'. */
+  readonly fullTasks: Task[];
   /** Shared by all its runs. */
   readonly features: FeatureFolder;
 
@@ -82,6 +85,7 @@ export class StudyFolder extends Place {
     super(platform, path);
     this.features = new FeatureFolder(platform, path);
     this.tasks = tasksOf(record);
+    this.fullTasks = this.tasks.filter(({ share }) => share === 1);
   }
 
   /** Records a new study, or what the one here has grown into. The folder is locked only if there is a change. */
@@ -120,7 +124,10 @@ export class StudyFolder extends Place {
   /** The first seed's runs are those of a study that has no other. */
   runPath(task: Task): string {
     const name = `fold-${task.fold}${task.repeat > 0 ? `-seed-${this.seedOf(task)}` : ""}`;
-    return this.pathOf(this.variantOf(task).folder, name);
+    return this.pathOf(
+      this.variantOf(task).folder,
+      task.share < 1 ? `${name}-share-${100 * task.share}` : name,
+    );
   }
 
   /** A fold that was scored with another operating point has still to be scored again. */
@@ -137,14 +144,15 @@ export class StudyFolder extends Place {
   }
 
   /** A row for each sample of the fold or held out, in the order of the sample table and the classes. */
-  saveFold(task: Task, probabilities: number[][], decision?: Decision): Promise<void> {
+  saveFold(task: Task, probabilities: number[][], decision?: Decision, trainedOn?: TrainedOn): Promise<void> {
     const [samples, options] = [this.testedBy(task), this.record.decision];
-    const fold: FoldRecord = { format: STUDY_FORMAT, samples, probabilities, options, decision };
+    const fold: FoldRecord = { format: STUDY_FORMAT, samples, probabilities, options, decision, trainedOn };
     return this.runOf(task).write(FOLD_FILE, `${JSON.stringify(fold)}\n`);
   }
 
   async checkFinished(): Promise<void> {
-    const [{ length }, left] = [this.tasks, await this.outstanding()];
+    const { length } = this.fullTasks;
+    const left = (await this.outstanding()).filter((number) => number <= length);
     if (left.length === 0) return;
     throw new InputError(
       `${this.path} has finished ${length - left.length} of its ${length} runs. Repeat its study command to finish it.`,
@@ -154,15 +162,24 @@ export class StudyFolder extends Place {
   /** `samples` are the study's own, in its order. They say where each image is now. */
   async readResults(samples?: Sample[]): Promise<FinishedStudy> {
     await this.checkFinished();
-    const { record, tasks } = this;
-    const runs = tasks.map((task) => ({
+    const { record, fullTasks } = this;
+    const runs = fullTasks.map((task) => ({
       variant: this.variantOf(task).name,
       fold: task.fold,
       seed: this.seedOf(task),
       path: this.runPath(task),
     }));
-    const folds = await Promise.all(tasks.map((task) => this.readFold(task, samples)));
-    return { ...studyOutcome(record, folds), record, runs };
+    const hasCurves = record.learningCurve && (await this.outstanding()).length === 0;
+    const folds = await Promise.all(
+      (hasCurves ? this.tasks : fullTasks).map((task) => this.readFold(task, samples)),
+    );
+    const curves = hasCurves ? learningCurves(record, folds) : undefined;
+    return {
+      ...studyOutcome(record, folds.slice(0, fullTasks.length)),
+      record,
+      runs,
+      learningCurves: curves,
+    };
   }
 
   async saveResults(study: FinishedStudy, outputs: Outputs): Promise<void> {
@@ -198,10 +215,10 @@ export class StudyFolder extends Place {
     return this.record.rows.flatMap((row, at) => (isTestedIn(fold, row.fold!) ? at : []));
   }
 
-  private async readFold(task: Task, own?: Sample[]): Promise<ScoredFold> {
+  private async readFold(task: Task, own?: Sample[]): Promise<ScoredFold & { trainedOn?: TrainedOn }> {
     const [{ classes, rows, modalities }, run] = [this.record, this.runOf(task)];
     const json = await run.readJson(FOLD_FILE);
-    const { samples, probabilities, decision } = decodeFold(
+    const { samples, probabilities, decision, trainedOn } = decodeFold(
       json,
       run.pathOf(FOLD_FILE),
       this.testedBy(task),
@@ -225,6 +242,6 @@ export class StudyFolder extends Place {
         probabilities: probabilities[at],
       };
     });
-    return { task, predictions, decision };
+    return { task, predictions, decision, trainedOn };
   }
 }

@@ -4,6 +4,7 @@ import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
 import type { StoredStudy } from "../../records/study-record.js";
 import { headline, type Headline } from "../../report/headline.js";
 import type { StudyOutcome } from "../../study/outcomes.js";
+import type { LearningCurve } from "../../study/learning-curve.js";
 import type { ReaderComparison } from "../../study/readers/comparison.js";
 import type { OutOfFold, StudyResults, VariantResults } from "../../study/results.js";
 
@@ -14,6 +15,7 @@ export interface FinishedStudy extends StudyOutcome {
   record: StoredStudy;
   /** In the order of the tasks. Each `path` is a run's folder, with its recipe.json, log.jsonl and model. */
   runs: { variant: string; fold: number; seed?: number; path: string }[];
+  learningCurves?: LearningCurve[];
 }
 
 /** `first` are the columns before the image's. A model that may abstain adds its `answer`, several seeds theirs, and films `time`. */
@@ -52,10 +54,11 @@ export interface StudyMetrics extends Omit<StudyResults, "variants"> {
     readers?: ReaderComparison;
   };
   readers?: ReaderComparison;
+  learningCurves?: LearningCurve[];
 }
 
 /** The curves are left to the report, since they follow from the predictions. */
-export function metricsFile({ results, test, readers }: FinishedStudy): StudyMetrics {
+export function metricsFile({ results, test, readers, learningCurves }: FinishedStudy): StudyMetrics {
   const { classes, variants, comparisons, primary, ranking, seeds } = results;
   return {
     format: METRICS_FORMAT,
@@ -80,5 +83,6 @@ export function metricsFile({ results, test, readers }: FinishedStudy): StudyMet
     ranking,
     ...(seeds && { seeds }),
     ...(readers && { readers }),
+    ...(learningCurves && { learningCurves }),
   };
 }

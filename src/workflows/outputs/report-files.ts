@@ -4,7 +4,7 @@ import type { Paths } from "../platform.js";
 import type { Output, OutputKind } from "./outputs.js";
 
 /** What only a study's report has, and what only one with other data has. */
-const OF_A_STUDY = /\/(folds|within-folds|seeds|differences|test-.*)\./;
+const OF_A_STUDY = /\/(folds|within-folds|seeds|differences|learning-curve|test-.*)\./;
 const OF_OTHER_DATA = /\/external-/;
 
 const PAGE: OutputKind = {

@@ -87,7 +87,12 @@ async function studyFindings(
       `Each fold of a study has an operating point of its own. Repeat the study with ${option("positive")} and ${option("threshold")}: nothing is trained again.`,
     );
   }
-  const { record, runs, test, ...folds } = await readStudy(job.platform, folder, settings, internal?.own);
+  const { record, runs, test, learningCurves, ...folds } = await readStudy(
+    job.platform,
+    folder,
+    settings,
+    internal?.own,
+  );
   const contenders: Contender[] = [];
   const starts: Exposure[] = [];
   for (const { name } of record.variants) {
@@ -136,6 +141,7 @@ async function studyFindings(
       ...(await setOf(folds, false)),
       test: test && (await setOf(test, true)),
       closeUps: await scorer.closeUps(folds.predictions, samples),
+      learningCurves,
       review: await scorer.review(folds.predictions, samples),
     },
     external: outside,

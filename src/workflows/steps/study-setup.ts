@@ -123,6 +123,7 @@ export async function proposeStudy(
     defaultRecipe: earlier?.defaultRecipe ?? DEFAULT_RECIPE,
     decision,
     primary: request.primary ?? earlier?.primary,
+    learningCurve: request.learningCurve ?? earlier?.learningCurve,
   };
   if (!earlier) return { record, samples };
   const [was, is] = [earlier.source, source].map(({ bitDepth }) => ({ bitDepth }));
