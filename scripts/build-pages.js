@@ -23,6 +23,8 @@ export async function bundle(path, options = {}) {
     minify: true,
     legalComments: "none",
     alias: { pngjs: "pngjs/browser.js" },
+    // OpenJPEG asks for these only when it finds itself in Node.
+    external: ["fs", "path"],
     inject: ["demo/node-globals.js"],
     metafile: true,
     write: false,

@@ -1,4 +1,4 @@
-// The page's side of reading images: single pictures, a few files at a time.
+// The page's side of reading images: single pictures and slides, a few files at a time.
 import type { BitDepth } from "../../src/data/dataset.js";
 import {
   type Decoded,
@@ -10,20 +10,23 @@ import {
   type Prepared,
   prepareImage,
 } from "../../src/data/images/prepare.js";
+import { isFeatureFile } from "../../src/data/slides/names.js";
+import { prepareSlide } from "../../src/data/slides/prepare-slide.js";
 import { type Files, isVideo } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
 import { decodeStill } from "./decode.js";
+import { slideToolsOf } from "./slides.js";
 
 const FILES_AT_ONCE = 4;
 
-export async function prepare(files: Files, request: ImageRequest): Promise<Prepared[]> {
+async function* prepareFile(files: Files, request: ImageRequest): AsyncGenerator<Prepared> {
   async function* decodeFile({ path, bitDepth }: ImageFile): AsyncGenerator<Decoded> {
     if (isVideo(path)) throw new InputError(`${path} is a video, which only the command line reads.`);
+    if (isFeatureFile(path))
+      throw new InputError(`${path} is an HDF5 file, which only the command line reads.`);
     yield* naming(path, decodeContents(await files.read(path), bitDepth));
   }
-  const answers: Prepared[] = [];
-  for await (const answer of prepareImage(request, decodeFile)) answers.push(answer);
-  return answers;
+  yield* (await prepareSlide(request, slideToolsOf(files))) ?? prepareImage(request, decodeFile);
 }
 
 async function* decodeContents(bytes: Uint8Array<ArrayBuffer>, bitDepth?: BitDepth): AsyncGenerator<Decoded> {
@@ -35,8 +38,14 @@ export function prepareAllOf(files: Files): PrepareAll {
     const all = [...requests];
     for (let start = 0; start < all.length; start += FILES_AT_ONCE) {
       const some = all.slice(start, start + FILES_AT_ONCE);
-      const answers = await Promise.all(some.map((request) => prepare(files, request)));
-      for (const [at, request] of some.entries()) for (const answer of answers[at]) yield [request, answer];
+      // Only each file's first answer is made ahead, since a slide may have thousands.
+      const streams = some.map((request) => prepareFile(files, request));
+      const firsts = await Promise.all(streams.map((stream) => stream.next()));
+      for (const [at, request] of some.entries()) {
+        const first = firsts[at];
+        if (!first.done) yield [request, first.value];
+        for await (const answer of streams[at]) yield [request, answer];
+      }
     }
   };
 }

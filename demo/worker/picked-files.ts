@@ -2,6 +2,7 @@ import { FileTree } from "../../src/data/sources/file-tree.js";
 import type { FileKind, Files } from "../../src/data/sources/files.js";
 import { type OpenedFile, withZips } from "../../src/data/sources/zip/zip-files.js";
 import { InputError } from "../../src/errors.js";
+import type { Seekable } from "../../src/zip.js";
 
 /** A file that the user chose or dropped. Its path starts with the name of the folder that they chose. */
 export interface PickedFile {
@@ -37,9 +38,13 @@ export class PickedFiles implements Files {
   read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
     return this.files.read(path, length);
   }
+
+  open(path: string): Promise<Seekable> {
+    return this.files.open(path);
+  }
 }
 
-function filesOf(tree: FileTree<Blob>): Files {
+function filesOf(tree: FileTree<Blob>): Omit<Files, "open"> {
   return {
     resolve: resolved,
     kind: (path) => Promise.resolve(tree.kind(resolved(path))),

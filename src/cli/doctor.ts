@@ -5,7 +5,9 @@ import type { Device } from "../gpu/device.js";
 import type { NodeDeviceOptions } from "../node/device.js";
 import { labelOf, type ListedAdapter } from "../node/drivers/choice.js";
 import { listAdapters } from "../node/drivers/dawn.js";
+import { installOpenSlide } from "../node/drivers/openslide.js";
 import { setUpDriver } from "../node/drivers/setup.js";
+import { openSlideVersion } from "../node/images/slides/openslide.js";
 import { trainingSelfTest } from "../train/self-test.js";
 import { choiceSchema } from "../workflows/steps/device.js";
 import { onDevice, printJson } from "./common.js";
@@ -18,11 +20,16 @@ export function doctorCommand(program: Command): void {
   const command = program
     .command("doctor")
     .description("list the adapters, show the one in use and its kernels, and test them")
-    .option("--setup", "install a software driver if there is no usable GPU, or what an old Linux lacks");
+    .option(
+      "--setup",
+      "install OpenSlide, a software driver if there is no usable GPU, and what an old Linux lacks",
+    );
   withFlags(command, choiceSchema.shape)
     .option("--json", "print the findings as JSON")
     .action(async (flags: NodeDeviceOptions & { setup?: boolean; json?: boolean }) => {
       if (flags.setup) await setUpDriver(say);
+      // Most users have no slide that needs it, so they can go on without it.
+      if (flags.setup) await installOpenSlide(say).catch((error: Error) => say(error.message));
       // These come first, since they are wanted most when none can be opened.
       const adapters = await listAdapters();
       if (!flags.json) for (const adapter of adapters) print("available", describe(adapter));
@@ -52,6 +59,7 @@ async function examine(device: Device, adapters: ListedAdapter[], json?: boolean
     "largest tensor": formatBytes(gpu.limits.maxStorageBufferBindingSize),
     core: `${tuning.core} ${JSON.stringify(tuning.tiles[tuning.core])}`,
     precision: tuning.precision,
+    OpenSlide: openSlideVersion() ?? "no; --setup gets it, for NDPI, MRXS and DICOM slides",
     "self-test": `${selfTest.passed ? "passed" : "FAILED"}: it differs from the known answers by ${selfTest.error.toExponential(1)}`,
   };
   // This is pasted into bug reports, and a driver's folder may be named after its user.

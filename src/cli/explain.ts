@@ -23,7 +23,16 @@ async function run(
 ): Promise<void> {
   const written = await explain(platform, { ...flags, model, images, onEvent: narrator() });
   const timed = written.some(({ time }) => time !== undefined);
-  const header = ["image", "label", "probability", "explained", "heat_map", ...(timed ? ["time"] : [])];
+  const tiled = written.some(({ geoJson }) => geoJson !== undefined);
+  const header = [
+    "image",
+    "label",
+    "probability",
+    "explained",
+    "heat_map",
+    ...(timed ? ["time"] : []),
+    ...(tiled ? ["geojson"] : []),
+  ];
   const rows = written.map((map) => [
     map.image,
     map.label,
@@ -31,6 +40,7 @@ async function run(
     map.explained,
     map.heatMap,
     ...(timed ? [map.time] : []),
+    ...(tiled ? [map.geoJson] : []),
   ]);
   process.stdout.write(stringify([header, ...rows], { escape_formulas: true }));
   say(RESEARCH_NOTICE);

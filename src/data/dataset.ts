@@ -27,9 +27,24 @@ export interface Box {
 /** How many bits of a 16-bit file are in use. `auto` takes the fewest that hold each file's brightest value. */
 export type BitDepth = number | "auto";
 
+/** How a whole slide is cut into tiles. All scales are in µm a pixel. */
+export interface Tiling {
+  /** The scale of the tiles. */
+  microns?: number;
+  /** Their side at that scale. By default, what the network's input needs. */
+  tileSize?: number;
+  /** The scale of the slide's level 0, if its file states none. */
+  slideMicrons?: number;
+  /** The scale of level 0 as the slide's own row gives it, which holds whatever the file states. */
+  rowMicrons?: number;
+}
+
 export interface ImageSource {
   path: string;
   box?: Box;
+  /** Set if the box is part of its name. In a slide, the box is in the pixels of level 0. */
+  isTile?: true;
+  tiling?: Tiling;
   /** Of a video or a DICOM file with several, from 1. */
   frame?: number;
   /** When that frame appears, in seconds from the first, once it has been read. */
@@ -39,8 +54,9 @@ export interface ImageSource {
   digest?: string;
 }
 
-/** How manifests and results name an image: its path, or `clip.mp4#frame=31`. */
-export function imageName({ path, frame }: ImageSource): string {
+/** How manifests and results name an image: its path, `clip.mp4#frame=31` or `slide.svs#xywh=448,0,224,224`. */
+export function imageName({ path, frame, box, isTile }: ImageSource): string {
+  if (isTile && box) return `${path}#xywh=${box.x},${box.y},${box.width},${box.height}`;
   return frame === undefined ? path : `${path}#frame=${frame}`;
 }
 
@@ -50,6 +66,11 @@ export function imageColumns(source: ImageSource): { image: string; time?: numbe
 }
 
 export function parseImageName(name: string): ImageSource {
+  const tile = /^(.+)#xywh=(\d+),(\d+),([1-9]\d*),([1-9]\d*)$/.exec(name);
+  if (tile) {
+    const [x, y, width, height] = tile.slice(2).map(Number);
+    return { path: tile[1], box: { x, y, width, height }, isTile: true };
+  }
   const [, path, frame] = /^(.+)#frame=([1-9]\d*)$/.exec(name) ?? [];
   return frame ? { path, frame: Number(frame) } : { path: name };
 }
@@ -84,6 +105,10 @@ export interface Dataset {
   warnings: string[];
   /** The most pixels in any picture of either view. */
   largestPicture: number;
+  /** How a slide is cut so that its tiles are like these pictures. */
+  tiling?: Pick<Tiling, "microns" | "tileSize">;
+  /** Set if the samples are files of features, and have no pictures: how many a tile has, and what made them. */
+  features?: { width: number; encoder?: string };
   /** Its pixels may be the cache's own: copy them before changing them. */
   picture(sample: Sample, modality: Modality, view: View): Promise<Picture>;
   /** Frees the cache. */

@@ -19,6 +19,9 @@ import { ImageCache, type ImageCacheOptions, type Platform } from "./images/imag
 import { classesOf } from "./labels.js";
 import { findNearDuplicates } from "./near-duplicates.js";
 import { infers, type Reading } from "./reading.js";
+import { openSlides, type TiledSlide } from "./slides/entries.js";
+import { describeTiling, learntTiling } from "./slides/learnt-tiling.js";
+import { focalPlaneNotes } from "./slides/tiles.js";
 import { type Entry, inItsRow, loneGroup, maskMisfit, placeOf } from "./sources/listing.js";
 import { listSamples } from "./sources/sources.js";
 
@@ -31,6 +34,8 @@ export interface InspectOptions extends ImageCacheOptions, Reading {
   cases?: "groups" | "folders";
   /** Decodes all of a case's items, to find the damaged ones. Otherwise most are read only for their digests. */
   decodesItems?: boolean;
+  /** Leaves a slide one sample, with its tiles as items, where it would become a sample for each tile. */
+  keepsSlidesWhole?: boolean;
 }
 
 export interface Inspection {
@@ -38,6 +43,8 @@ export interface Inspection {
   dataset: Dataset;
   /** All the samples, each with what keeps it from being used. */
   entries: Entry[];
+  /** The whole slides and feature files among them, usable or not. */
+  slides: TiledSlide[];
   /** Each names the file, the row, the cause and the fix. */
   problems: string[];
   /** What was made of each folder's levels, and of the columns that a sheet names in its own way. */
@@ -60,12 +67,19 @@ export async function inspect(
   const listing = await listSamples(platform, paths, { ...options, modalities });
   const images = new ImageCache(platform, { ...options, assumesSteadyRate: !infers(options) });
   if (options.cases === "folders") takeFoldersAsCases(listing.entries);
+  const hasSlides = listing.entries.some(({ whole }) => whole === "slide");
+  const opened = await openSlides(platform, listing.entries, options);
+  listing.entries = opened.entries;
   if (options.cases && !options.decodesItems) await skim(platform, listing.entries, options);
   await images.load(
     listing.entries.flatMap((entry) => sourcesOf(entry, modalities)).filter(({ digest }) => !digest),
   );
   const pictures = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
   for (const entry of pictures) checkImages(entry, modalities, images);
+  const tiling = await learntTiling(platform, pictures, (source) => images.factsOf(source), {
+    ...options,
+    hasSlides,
+  });
   const entries = options.cases ? await gatherCases(pictures) : pictures;
 
   const uses = entries.flatMap((entry) => usesOf(entry, modalities));
@@ -86,6 +100,10 @@ export async function inspect(
   const warnings = [
     ...listing.warnings,
     ...frameWarnings(listing.entries, images),
+    ...distinct([
+      ...opened.notes,
+      ...uses.flatMap(({ source }) => focalPlaneNotes(source.path, images.factsOf(source)?.slide)),
+    ]),
     ...darkWarnings(uses, images),
     ...duplicateWarnings(places, leaks),
     ...nearDuplicateWarnings(nearDuplicates),
@@ -93,10 +111,11 @@ export async function inspect(
   ];
   const found = entries.length + listing.passedOver;
   return {
-    dataset: assemble(samples, warnings, images),
+    dataset: { ...assemble(samples, warnings, images), tiling, features: opened.features },
     entries,
+    slides: opened.slides,
     problems: distinct([...listing.problems, ...entries.flatMap((entry) => entry.problems)]),
-    readings: listing.readings,
+    readings: [...listing.readings, ...(hasSlides ? [describeTiling(tiling)] : [])],
     duplicates: places,
     nearDuplicates,
     found,

@@ -1,11 +1,16 @@
 // How DATA is read. A run or a study records this, so that it reads the same samples again.
 import { z } from "zod";
 import type { Modality } from "./dataset.js";
+import { COARSEST_SLIDE, DEFAULT_MICRONS } from "./slides/slide.js";
 import { parseLayout } from "./sources/folders/layout.js";
 import { COLUMNS } from "./tables/columns.js";
 
 const text = z.string().trim().min(1, "must not be empty");
 const path = z.string().min(1, "must not be empty");
+const scale = z
+  .number()
+  .positive("must be above 0")
+  .lt(COARSEST_SLIDE, "must be in µm a pixel, such as 0.5, and not a magnification");
 
 function isPattern(source: string): boolean {
   try {
@@ -93,6 +98,18 @@ export const readingSchema = z.object({
       value: "bits",
       help: "how many bits of a 16-bit PNG or TIFF are used, or auto",
     }),
+  microns: scale.optional().meta({
+    section: "Slides",
+    value: "n",
+    help: `µm a pixel of the tiles, or of pictures of single cells; ${DEFAULT_MICRONS} for slides, or else the model's own`,
+  }),
+  slideMicrons: scale.optional().meta({
+    section: "Slides",
+    value: "n",
+    help: "µm a pixel of slides that do not state theirs; a slide_microns column gives each its own",
+  }),
+  /** A tile's side at `microns`. A model gives that of the pictures that it learnt from. */
+  tileSize: z.int().positive().optional(),
 });
 
 export interface Reading extends z.infer<typeof readingSchema> {

@@ -31,7 +31,7 @@ export function drawHeatMap(
     for (let x = 0; x < width; x++, at += 4) {
       const across = (x + 0.5 - seen.x) / (seen.width * map.extent);
       if (across >= 0 && across <= 1 && down >= 0 && down <= 1) tint(pixels, at, heatAt(across, down));
-      else pixels.fill((UNSEEN_BRIGHTNESS * (pixels[at] + pixels[at + 1] + pixels[at + 2])) / 3, at, at + 3);
+      else dim(pixels, at);
     }
   }
   return { width, height, pixels: new Uint8Array(pixels.buffer) };
@@ -92,7 +92,12 @@ function interpolate(values: Float32Array): (across: number, down: number) => nu
   };
 }
 
-function tint(pixels: Uint8ClampedArray, at: number, heat: number): void {
+/** Makes a pixel dim grey, for what the network did not see. */
+export function dim(pixels: Uint8ClampedArray, at: number): void {
+  pixels.fill((UNSEEN_BRIGHTNESS * (pixels[at] + pixels[at + 1] + pixels[at + 2])) / 3, at, at + 3);
+}
+
+export function tint(pixels: Uint8ClampedArray, at: number, heat: number): void {
   const step = Math.min(1, Math.max(0, heat)) * (HEAT_COLOURS.length - 1);
   const [colder, hotter] = [HEAT_COLOURS[Math.floor(step)], HEAT_COLOURS[Math.ceil(step)]];
   for (let channel = 0; channel < 3; channel++) {

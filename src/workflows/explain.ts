@@ -21,8 +21,10 @@ import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { openDataset, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
+import { explainSlides } from "./steps/explain-slides.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
+import { slideOutputs } from "./steps/slide-maps.js";
 
 export const explainOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds explain together. */
@@ -54,6 +56,8 @@ export interface WrittenHeatMap {
   /** The class that the map is about. An attention map has none, and so "". */
   explained: string;
   heatMap: string;
+  /** Of a slide: its tiles and their figures, for QuPath. */
+  geoJson?: string;
 }
 
 /** Draws attention maps and Grad-CAM over images, as PNG files. */
@@ -71,14 +75,26 @@ export async function explain(platform: Platform, given: ExplainOptions): Promis
   });
   const dataset = await openInputs(job, outputs, preprocessing, options);
   try {
-    refuseWholeFrames(model.reading, dataset.samples, options);
+    const samples = dataset.samples.filter(({ items }) => !items);
+    refuseWholeFrames(model.reading, samples, options);
     const images = dataset.samples.map((sample) => sample[options.modality]!);
-    const stems = mapStems(platform.paths, images, options.out);
-    await outputs.claim((await mapsAt(platform, stems)).map(mapAt));
+    const allStems = mapStems(platform.paths, images, options.out);
+    const stems = allStems.filter((_, at) => !dataset.samples[at].items);
+    const slides = dataset.samples.flatMap(({ items }, at) =>
+      items ? { tiles: items, stem: allStems[at] } : [],
+    );
+    await outputs.claim([
+      ...(await mapsAt(platform, stems)).map(mapAt),
+      ...slides.flatMap(({ stem }) => slideOutputs(stem)),
+    ]);
     return await onDevice(job, forInference(options), async (device) => {
+      const ofSlides =
+        slides.length > 0 ? await explainSlides(job, device, models, slides, { outputs, classIndex }) : [];
+      if (samples.length === 0) return ofSlides;
       const explainer = await EnsembleExplainer.load(device, models);
       const drawing = { ...options, outputs, stems, preprocessing, classIndex };
-      return writeMaps(job, explainer, dataset, drawing).finally(() => explainer.dispose());
+      const maps = writeMaps(job, explainer, { ...dataset, samples }, drawing);
+      return [...(await maps.finally(() => explainer.dispose())), ...ofSlides];
     });
   } finally {
     await dataset.close();
@@ -110,6 +126,7 @@ async function openInputs(
     views: ["evaluation"],
     modalities: [modality],
     unlabelled: true,
+    keepsSlidesWhole: true,
   });
   const samples: Sample[] = [];
   for (const sample of dataset.samples) {
@@ -146,12 +163,13 @@ async function writeMaps(
   const onProgress = job.progress("Explaining");
   const written: WrittenHeatMap[] = [];
   const flat: string[] = [];
-  // A data set keeps only its views, and the maps are drawn over the whole image.
-  const wholes = sources.map((source) => ({ ...source, box: undefined }));
+  // A data set keeps only its views, and the maps are drawn over the whole image, or the whole tile.
+  const wholes = sources.map((source) => (source.isTile ? source : { ...source, box: undefined }));
   for await (const { index, answer } of readInOrder(platform, wholes)) {
     if ("problem" in answer!) throw new InputError(answer.problem);
     const [original] = answer!.pictures;
-    const [image, { box, time }] = [imageName(sources[index]), sources[index]];
+    const [image, { time, isTile }] = [imageName(sources[index]), sources[index]];
+    const box = isTile ? undefined : sources[index].box;
     const view = await dataset.picture(dataset.samples[index], modality, "evaluation");
     const { probabilities, maps } = await explainer.explain(view, classIndex);
     const predicted = predictedClass({ probabilities, rule: explainer.rule });

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { imageName, type Modality, type Picture } from "../data/dataset.js";
+import { type Box, imageName, type ImageSource, type Modality, type Picture } from "../data/dataset.js";
 import { DarkImages } from "../data/images/bit-depth.js";
 import { boxText } from "../data/images/boxes.js";
 import { readInOrder } from "../data/images/in-order.js";
 import { refuseIfAny } from "../data/inspect.js";
+import { focalPlaneNotes } from "../data/slides/tiles.js";
 import { mayBeFilm } from "../data/sources/files.js";
 import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
@@ -80,14 +81,16 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
   // Like the features that it reads, it is a study's first fold's.
   const { likeness } = model;
   const entries = await listEntries(job, options);
-  const usable = entries.flatMap(({ sample, problems }) => (problems.length === 0 ? sample : []));
+  const usable = entries.flatMap(({ sample, problems, whole }) =>
+    problems.length === 0 && !whole ? sample : [],
+  );
   refuseWholeFrames(model.reading, usable, options);
   job.emit({
     kind: "predicting",
     model: { classes: model.classes, decision: model.decision },
     byGroup: options.byGroup,
     groups: entries.some(({ sample }) => sample.group),
-    boxes: entries.some(({ sample }) => sample[options.modality]?.box),
+    boxes: entries.some(({ sample }) => boxOf(sample[options.modality])),
     times: entries.some(({ sample }) => mayBeFilm((sample[options.modality] ?? sample.image).path)),
     features: options.features ? featureWidthOf(model.architecture) : 0,
     likeness: likeness !== undefined,
@@ -161,6 +164,7 @@ async function* read(
   );
   const views = { names: ["evaluation" as const], preprocessing: preprocessingOf(model) };
   const dark = new DarkImages();
+  const notes = new Set<string>();
   for await (const { index, answer, finished } of readInOrder(job.platform, sources, { views, frameRate })) {
     job.signal.throwIfAborted();
     const entry = entries[index];
@@ -171,13 +175,15 @@ async function* read(
     else {
       const misfit = modality === "image" && maskMisfit(entry, answer.size);
       if (bitDepth === 16) dark.add(source.path, answer.brightest);
-      const image = imageName({ ...source, frame: answer.frame ?? source.frame });
+      for (const note of focalPlaneNotes(source.path, answer.slide)) notes.add(note);
+      const tile = answer.tile && { box: answer.tile, isTile: true as const };
+      const image = imageName({ ...source, frame: answer.frame ?? source.frame, ...tile });
       yield misfit
         ? failed(misfit)
         : { entry, finished, image, time: answer.time, picture: answer.pictures[0] };
     }
   }
-  job.note(...dark.warnings());
+  job.note(...dark.warnings(), ...notes);
 }
 
 /** Runs the model on full batches, so that one program serves them all. The last has no `finished`. */
@@ -207,12 +213,17 @@ async function* predicted(
   yield { outcomes: await take() };
 }
 
+/** A tile's box is already in its name. */
+function boxOf(source?: ImageSource): Box | undefined {
+  return source?.isTile ? undefined : source?.box;
+}
+
 type RowMaker = (outcomes: Outcome[], finished: number) => PredictionRow[];
 
 function imageRows(model: StoredModel, modality: Modality): RowMaker {
   return (outcomes) =>
     outcomes.map(({ entry: { sample }, image, time, prediction, unlikeness, error }) => {
-      const { group, box } = { ...sample, ...sample[modality] };
+      const [{ group }, box] = [sample, boxOf(sample[modality])];
       return {
         image,
         ...answerFor(model, prediction),

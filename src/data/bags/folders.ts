@@ -7,7 +7,7 @@ import { type Entry, inItsRow } from "../sources/listing.js";
 
 /** Whether the samples can only be cases, so that training pools them unasked. */
 export function namesCases(entries: Entry[]): boolean {
-  return entries.some(({ folder }) => folder !== undefined);
+  return entries.some(({ folder, whole }) => folder !== undefined || whole !== undefined);
 }
 
 /** Puts an entry for each of its files in the place of a row that names a folder. `imagesIn` refuses an empty one. */

@@ -19,7 +19,7 @@ export async function skim(
   const stills = entries
     .filter(({ sample, problems, mask }) => problems.length === 0 && !mask && !sample.items)
     .map(({ sample }) => sample.image)
-    .filter(({ path }) => isStill(path) && !mayBeFilm(path));
+    .filter(({ path, isTile }) => isStill(path) && !isTile && !mayBeFilm(path));
   const kindOf = ({ path }: { path: string }): string =>
     splitPath(path)[0] + path.slice(path.lastIndexOf("."));
   const byKind = groupBy(stills, kindOf);

@@ -63,6 +63,11 @@ export class ImageCache {
     for await (const [request, answer] of this.platform.prepareAll(requests)) {
       const source = { ...request.cuts[answer.cut], path: request.path };
       if ("problem" in answer) this.problems.set(keyOf(source), answer.problem);
+      else if (answer.tile)
+        this.problems.set(
+          keyOf(source),
+          `${request.path} is a whole slide, where one picture is needed. If it is the image, name it .svs or .tif.`,
+        );
       else this.keep(source, answer);
       if (request !== latest) onProgress?.(++done, requests.length);
       latest = request;

@@ -65,6 +65,25 @@ export function partsOf(segments: Segment[]): Uint8Array[] {
   return [Uint8Array.of(MARK, MARKERS.start), ...parts, Uint8Array.of(MARK, MARKERS.end)];
 }
 
+export function joined(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let at = 0;
+  for (const part of parts) {
+    bytes.set(part, at);
+    at += part.length;
+  }
+  return bytes;
+}
+
+/**
+ * For a JPEG whose container says that it holds red, green and blue. One that does not say what its channels are is
+ * taken for luma and chroma, so it gets an Adobe segment that says otherwise.
+ */
+export function asRgb(segments: Segment[]): Segment[] {
+  if (segments.some(({ marker }) => marker === MARKERS.jfif || marker === MARKERS.adobe)) return segments;
+  return [{ marker: MARKERS.adobe, body: new TextEncoder().encode("Adobe\0\x64\0\0\0\0\0") }, ...segments];
+}
+
 export interface FrameHeader {
   marker: number;
   precision: number;

@@ -3,6 +3,9 @@ import { groupBy } from "../../collections.js";
 import { InputError } from "../../errors.js";
 import type { BitDepth, Box, ViewPreprocessing, ImageSource, Picture, View } from "../dataset.js";
 import { type MaskContents, regionsIn } from "../masks/regions.js";
+import type { StoredFeatures } from "../slides/feature-files.js";
+import type { SlideSurvey } from "../slides/prepare-slide.js";
+import type { SlideFacts } from "../slides/slide.js";
 import type { Files } from "../sources/files.js";
 import { boxText, fitsIn } from "./boxes.js";
 import { crop, type Size } from "./resample.js";
@@ -42,12 +45,16 @@ export type Decoder = (file: ImageFile) => AsyncIterable<Decoded>;
 /** All that is wanted of one file. Plain data, like the answers, so that it can cross threads. */
 export interface ImageRequest extends Omit<ImageFile, "frames"> {
   /** Either all name a frame or none does. One with no box stands for the whole picture. */
-  cuts: Pick<ImageSource, "box" | "frame">[];
+  cuts: Pick<ImageSource, "box" | "frame" | "tiling">[];
   /** With no views, the answer's one picture is the cut itself, at its full size. */
   views?: { names: View[]; preprocessing: ViewPreprocessing };
   signature?: boolean;
   /** Reads the file as a mask of these colours, and gives no picture. */
   maskColours?: string[];
+  /** Of a slide, what to give in place of its tiles' pictures. */
+  survey?: SlideSurvey;
+  /** Reads the file as features that were made elsewhere, and gives no picture. */
+  features?: boolean;
 }
 
 export interface Pictures extends Omit<Decoded, "picture"> {
@@ -57,12 +64,19 @@ export interface Pictures extends Omit<Decoded, "picture"> {
   size: Size;
   signature?: Signature;
   mask?: MaskContents;
+  /** Set if the file is a slide. */
+  slide?: SlideFacts;
+  /** Which tile this is, if all of a slide was asked for. */
+  tile?: Box;
+  /** Those that a survey found. */
+  tiles?: Box[];
+  features?: StoredFeatures;
 }
 
-/** The answer for the cut at that position. A video has one for each frame, and a problem may follow some. */
+/** The answer for the cut at that position. A video or a slide has one for each frame or tile, and a problem may follow. */
 export type Prepared = { cut: number } & (Pictures | { problem: string });
 
-/** Runs `prepareImage` on each request, and gives the answers in order. It works only a little ahead of its caller. */
+/** Gives the answers to each request, in order. It works only a little ahead of its caller. */
 export type PrepareAll = (requests: Iterable<ImageRequest>) => AsyncIterable<[ImageRequest, Prepared]>;
 
 /** What Node or a page provides for reading images. */

@@ -1,6 +1,9 @@
 import { InputError } from "../../errors.js";
+import type { Seekable } from "../../zip.js";
 import { isDicom, OPENING_BYTES } from "../images/formats.js";
 import { byCodePoint } from "../labels.js";
+import { isDicomSlide, SERIES_BYTES, seriesOf, SOP_CLASS_BYTES } from "../slides/dicom-slides.js";
+import { hasSlideExtension, isFeatureFile } from "../slides/names.js";
 import type { FoundImage } from "./listing.js";
 
 export type FileKind = "file" | "folder";
@@ -14,12 +17,14 @@ export interface Files {
   resolve(this: void, path: string): string;
   /** All of the file, or no more than its first `length` bytes. */
   read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** For a file that is too large to read whole. */
+  open(path: string): Promise<Seekable>;
 }
 
-export const IMAGE_KINDS = "PNG, JPEG, BMP, TIFF, WebP, DICOM or video";
+export const IMAGE_KINDS = "PNG, JPEG, BMP, TIFF, WebP, DICOM, video, slide or HDF5";
 
 const SYSTEM_CLUTTER = /^(\..*|__MACOSX|Thumbs\.db|desktop\.ini|DICOMDIR)$/i;
-const STILL_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|webp|gif)$/i;
+const STILL_EXTENSION = /\.(png|jpe?g|jfif|bmp|tiff?|btf|tf8|webp|gif)$/i;
 const DICOM_EXTENSION = /\.(dcm|dicom|ima)$/i;
 const VIDEO_EXTENSION = /\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|m2ts|mts|wmv)$/i;
 /** What phones and cameras also save. These are refused by name, and never passed over as clutter. */
@@ -56,7 +61,11 @@ export function isArchive(name: string): boolean {
 }
 
 export function hasImageExtension(name: string): boolean {
-  return isStill(name) || DICOM_EXTENSION.test(name) || isVideo(name);
+  return isStill(name) || DICOM_EXTENSION.test(name) || isVideo(name) || isSlideOrFeatures(name);
+}
+
+function isSlideOrFeatures(name: string): boolean {
+  return hasSlideExtension(name) || isFeatureFile(name);
 }
 
 export function mayBeImage(name: string): boolean {
@@ -65,7 +74,7 @@ export function mayBeImage(name: string): boolean {
 
 /** Whether its kind of file may hold several frames. */
 export function mayBeFilm(name: string): boolean {
-  return isStill(name) ? /\.(gif|webp)$/i.test(name) : mayBeImage(name);
+  return isStill(name) ? /\.(gif|webp)$/i.test(name) : mayBeImage(name) && !isSlideOrFeatures(name);
 }
 
 /** By its extension, or else by how a DICOM file opens. */
@@ -131,7 +140,26 @@ export async function survey(
       images.push(file);
     else others.push(path);
   }
-  return { images, others };
+  return { images: await oneForEachSlide(files, images), others };
+}
+
+/** The files of a DICOM slide are one slide, which the first of them stands for. */
+async function oneForEachSlide(files: Files, images: FoundImage[]): Promise<FoundImage[]> {
+  const kept: FoundImage[] = [];
+  const slides = new Set<string>();
+  for (const image of images) {
+    const { path, folders } = image;
+    const start = (length: number): Promise<Uint8Array> =>
+      files.read(path, length).catch(() => new Uint8Array());
+    const mayBeDicom = DICOM_EXTENSION.test(path) || !hasImageExtension(path);
+    if (mayBeDicom && isDicomSlide(await start(SOP_CLASS_BYTES))) {
+      const slide = [...folders, seriesOf(await start(SERIES_BYTES)) ?? path].join("/");
+      if (slides.has(slide)) continue;
+      slides.add(slide);
+    }
+    kept.push(image);
+  }
+  return kept;
 }
 
 /** The paths of the images below a folder, in order. One that has none is an error. */

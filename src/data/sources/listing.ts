@@ -13,6 +13,8 @@ export interface Entry {
   unfound?: string[];
   /** The folder that its row names, of which this is one file. */
   folder?: string;
+  /** Set if it names all of a slide, or a file of a slide's features. */
+  whole?: "slide" | "features";
   /** The mask that its box came from, which must be as large as its image. */
   mask?: Size & { path: string };
 }

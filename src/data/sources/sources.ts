@@ -9,6 +9,8 @@ import { cutIntoLesions } from "../masks/lesions.js";
 import { MaskFolder } from "../masks/mask-folder.js";
 import { idKey } from "../near-match.js";
 import { infers, type ListOptions, needsLabels } from "../reading.js";
+import { markSlides } from "../slides/entries.js";
+import { setTiling } from "../slides/tiling.js";
 import { readManifest } from "../tables/manifest.js";
 import {
   type Files,
@@ -48,6 +50,8 @@ export async function listSamples(
   if (needsLabels(options) && infers(options))
     refuseNonClasses(listing.entries, Object.values(mapLabel ?? {}));
   listing.entries = await openFolders(files, listing.entries, (folder) => lister.imagesIn(folder));
+  setTiling(listing.entries, options);
+  await markSlides(files, listing.entries);
   if (masks) await cutIntoLesions(listing, masks, prepareAll, options);
   if (mapLabel && maskLabel) relabel(listing, mapLabel);
 

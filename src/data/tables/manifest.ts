@@ -3,7 +3,7 @@ import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import { counted, quoted, someOf } from "../../phrases.js";
 import { type ImageSource, parseImageName, type Sample } from "../dataset.js";
-import { parseBox } from "../images/boxes.js";
+import { boxText, parseBox } from "../images/boxes.js";
 import { nameKey, tidy } from "../labels.js";
 import { infers, type ListOptions, needsLabels } from "../reading.js";
 import { type Files, splitPath, stemOf } from "../sources/files.js";
@@ -277,6 +277,10 @@ class Manifest {
     const text = sides ? joinBox(row, sides) : row.optional(this.roles.get(boxColumn), boxColumn);
     const box = text === "" ? undefined : parseBox(text);
     if (box && "fault" in box) row.report(`the ${boxColumn} ${quoted(text)} ${box.fault}.`);
+    else if (box && source.box && boxText(box) !== boxText(source.box))
+      row.report(
+        `the ${boxColumn} ${quoted(text)} differs from the tile in ${quoted(written)}. Keep one of them.`,
+      );
     else if (box) source.box = box;
     return source;
   }

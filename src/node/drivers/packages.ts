@@ -10,7 +10,7 @@ export type Command = [string, ...string[]];
 /** The fields of /etc/os-release. */
 export type Distribution = Record<string, string | undefined>;
 
-function succeeds([program, ...args]: Command): boolean {
+export function succeeds([program, ...args]: Command): boolean {
   return spawnSync(program, args, { stdio: "ignore" }).status === 0;
 }
 

@@ -1,10 +1,10 @@
 // Decodes and resizes on several threads, a little ahead of whoever takes the pictures.
 import { availableParallelism } from "node:os";
 import { Tinypool } from "tinypool";
-import { type ImageRequest, type Prepared, prepareImage } from "../../data/images/prepare.js";
+import type { ImageRequest, Prepared } from "../../data/images/prepare.js";
 import { addressSpaceLimit } from "../drivers/address-space.js";
-import { decodeFile } from "./decode.js";
 import { prepareAhead } from "./prepare-ahead.js";
+import { prepareFile } from "./prepare-file.js";
 
 const MOST_WORKERS = 8;
 /** Under `ulimit -v`, each thread's heaps are reserved at the model's expense. */
@@ -27,7 +27,7 @@ export async function* prepareAll(
 
   async function* oldest(): AsyncGenerator<[ImageRequest, Prepared]> {
     const [request, answers = prepareAhead(request)] = ahead.shift()!;
-    for await (const answer of (await answers) ?? prepareImage(request, decodeFile)) yield [request, answer];
+    for await (const answer of (await answers) ?? prepareFile(request)) yield [request, answer];
   }
 
   try {

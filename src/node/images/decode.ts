@@ -62,7 +62,7 @@ async function* decodeContents(
     yield { digest, ...frame, ...(time !== undefined && { time: Number(time.toFixed(3)) }) };
 }
 
-async function digestOfFile(path: string): Promise<string> {
+export async function digestOfFile(path: string): Promise<string> {
   const hash = createHash("sha256");
   await pipeline(createReadStream(path), hash);
   return hash.digest("hex");

@@ -3,16 +3,17 @@ import type { ImageSource } from "../../data/dataset.js";
 import type { HeatMap } from "../../evaluate/heat-maps.js";
 import type { Paths, Platform } from "../platform.js";
 
-const MAP_FILE = /\.(attention|grad-cam(\.[\w-]+)?)\.png$/;
+const MAP_FILE = /\.(attention|tiles|grad-cam(\.[\w-]+)?)\.png$/;
 /** Leaves room for the rest of a map's name, within the 255 bytes that most disks allow. */
 const LONGEST_STEM_BYTES = 190;
 
 /** For each image, where its maps' names start: as below the images' common folder, and never twice. */
 export function mapStems(paths: Paths, images: ImageSource[], out: string): string[] {
   const { dirname, join, parse, relative, resolve } = paths;
-  const files = images.map(({ path, frame }) =>
-    resolve(frame ? path.replace(/(\.\w+)?$/, `-frame-${frame}$1`) : path),
-  );
+  const files = images.map(({ path, frame, box, isTile }) => {
+    const part = isTile && box ? `-tile-${box.x}-${box.y}` : frame ? `-frame-${frame}` : "";
+    return resolve(path.replace(/(\.\w+)?$/, `${part}$1`));
+  });
   const root = files.reduce((folder, path) => {
     while (!isInside(paths, folder, path) && folder !== dirname(folder)) folder = dirname(folder);
     return folder;

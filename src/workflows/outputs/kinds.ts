@@ -5,6 +5,7 @@ import { mayBeFilm } from "../../data/sources/files.js";
 import { sum } from "../../evaluate/cases.js";
 import { NOT_SURE } from "../../evaluate/decision.js";
 import { couldBeHeatMap } from "../../evaluate/heat-map-overlay.js";
+import { GEOJSON_START } from "../../evaluate/slide-map.js";
 import type { ExistingFile } from "./existing-file.js";
 import type { OutputKind } from "./outputs.js";
 
@@ -69,6 +70,12 @@ export const CONTACT_SHEET: OutputKind = {
 export const HEAT_MAP: OutputKind = {
   title: "a heat map",
   recognises: (file) => isPngOf(file, couldBeHeatMap),
+};
+
+/** QuPath saves the file in its own way, so one that was annotated there is not taken for ours. */
+export const TILES_GEOJSON: OutputKind = {
+  title: "a slide's tiles",
+  recognises: (file) => file.text().startsWith(GEOJSON_START),
 };
 
 /** `columns` has `p_` for each class. A user's own column may be named as one of ours is, so the cells count too. */

@@ -3,6 +3,7 @@
 import { Inflate } from "fflate/browser";
 import { InputError } from "../../../errors.js";
 import { contentStart, type Seekable, STORED, type ZipEntry } from "../../../zip.js";
+import { hasSlideExtension, isFeatureFile } from "../../slides/names.js";
 import { isVideo } from "../files.js";
 
 const DEFLATED = 8;
@@ -21,6 +22,8 @@ export async function unpack(
   const refuse = (fault: string): InputError =>
     new InputError(`${path} ${fault}. Unpack the zip file, and give its folder.`);
   if (isVideo(path)) throw refuse("is a video, which cannot be read inside a zip file");
+  if (hasSlideExtension(path) || isFeatureFile(path))
+    throw refuse("is a slide or its features, which cannot be read inside a zip file");
   if (method !== STORED && method !== DEFLATED)
     throw refuse(`is packed by method ${method}, and only Deflate is read`);
   const wanted = Math.min(size, length);

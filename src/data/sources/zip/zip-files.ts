@@ -22,7 +22,10 @@ interface InZip {
 }
 
 /** A folder still lists a zip file as a file, so one is entered only where a path names it. */
-export function withZips(files: Files, open: (path: string) => Promise<OpenedFile | undefined>): Files {
+export function withZips(
+  files: Omit<Files, "open">,
+  open: (path: string) => Promise<OpenedFile | undefined>,
+): Files {
   const directories = new Map<string, Pick<InZip, "file" | "tree">>();
 
   async function locate(path: string): Promise<InZip | undefined> {
@@ -47,6 +50,14 @@ export function withZips(files: Files, open: (path: string) => Promise<OpenedFil
     return undefined;
   }
 
+  async function read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {
+    const zip = await locate(path);
+    if (!zip?.inner) return files.read(path, length);
+    const entry = (await zip.tree).file(zip.inner);
+    if (!entry) throw new InputError(`${path} does not exist. Check the path, extension included.`);
+    return unpack(path, zip.file, entry, length);
+  }
+
   return {
     resolve: files.resolve,
     async kind(path) {
@@ -58,12 +69,16 @@ export function withZips(files: Files, open: (path: string) => Promise<OpenedFil
       const zip = await locate(folder);
       return zip ? (await zip.tree).list(zip.inner) : files.list(folder);
     },
-    async read(path, length) {
-      const zip = await locate(path);
-      if (!zip?.inner) return files.read(path, length);
-      const entry = (await zip.tree).file(zip.inner);
-      if (!entry) throw new InputError(`${path} does not exist. Check the path, extension included.`);
-      return unpack(path, zip.file, entry, length);
+    read,
+    async open(path) {
+      const file = await open(files.resolve(path));
+      if (file) return file;
+      // What is packed cannot be read in parts.
+      const bytes = await read(path);
+      return {
+        size: bytes.length,
+        slice: (start, length) => Promise.resolve(bytes.slice(start, start + length)),
+      };
     },
   };
 }
