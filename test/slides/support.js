@@ -31,14 +31,14 @@ export async function answersFor(sources, imageSize, reader = nodePlatform) {
 const TYPES = { text: 2, long: 4, rational: 5, bytes: 7, signed: 9, float: 11 };
 
 /** A TIFF file of pages, each `{ tags, tiles }` or `{ tags, strip }`. A tag's value may be `{ TYPE: values }`. */
-export function tiff(pages, { bigEndian = false } = {}) {
+export function tiff(pages, { bigEndian = false, ndpi = false } = {}) {
   const numbers = (values, bytes, method = bytes === 2 ? "UInt16" : "UInt32") => {
     const buffer = Buffer.alloc(bytes * values.length);
     values.forEach((value, at) => buffer[`write${method}${bigEndian ? "BE" : "LE"}`](value, bytes * at));
     return buffer;
   };
-  const parts = [Buffer.from(bigEndian ? "MM\0*\0\0\0\0" : "II*\0\0\0\0\0")];
-  let size = 8;
+  const parts = [Buffer.from(bigEndian ? "MM\0*\0\0\0\0" : "II*\0\0\0\0\0"), Buffer.alloc(4)];
+  let size = 12;
   const add = (bytes) => {
     parts.push(bytes);
     return (size += bytes.length) - bytes.length;
@@ -66,6 +66,8 @@ export function tiff(pages, { bigEndian = false } = {}) {
     const directory = Buffer.concat([numbers([entries.length], 2), ...entries, Buffer.alloc(4)]);
     numbers([add(directory)], 4).copy(link);
     link = directory.subarray(-4);
+    // In an NDPI file, the link and every tag have four more bytes, for what lies past 4 GiB.
+    if (ndpi) add(Buffer.alloc(4 + 4 * entries.length));
   }
   return Buffer.concat(parts);
 }

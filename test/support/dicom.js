@@ -55,7 +55,9 @@ export function dicom({ values = [], fragments, width = values.length, height = 
     0x7fe00010: fragments ? ["OB", [Buffer.alloc(0), ...fragments]] : ["OW", words(values)],
     ...tags,
   };
-  const start = [Buffer.alloc(128), Buffer.from("DICM"), elements({ 0x00020010: ["UI", syntax] }, {})];
+  const meta = elements({ 0x00020010: ["UI", syntax], ...form.meta }, {});
+  const length = form.meta && { 0x00020000: ["UL", Buffer.from(Uint32Array.of(meta.length).buffer)] };
+  const start = [Buffer.alloc(128), Buffer.from("DICM"), Buffer.concat([elements(length ?? {}, {}), meta])];
   const skipped = ["whole", "mark", "meta", "bare"].indexOf(opening);
   return Buffer.concat([...start.slice(skipped), elements(body, form)]);
 }
