@@ -1,4 +1,6 @@
 import type { Preprocessing } from "../models/stored.js";
+import type { ImageReader } from "./images/prepare.js";
+import type { Traits } from "./images/traits.js";
 
 /** Upright pixels, row by row, four bytes each: red, green, blue and an unused 255. */
 export interface Picture {
@@ -52,6 +54,8 @@ export interface ImageSource {
   bitDepth?: BitDepth;
   /** The SHA-256 of the file's bytes, once it has been read. */
   digest?: string;
+  /** Its size, colour and border, once it has been read. */
+  traits?: Traits;
 }
 
 /** How manifests and results name an image: its path, `clip.mp4#frame=31` or `slide.svs#xywh=448,0,224,224`. */
@@ -109,6 +113,10 @@ export interface Dataset {
   tiling?: Pick<Tiling, "microns" | "tileSize">;
   /** Set if the samples are files of features, and have no pictures: how many a tile has, and what made them. */
   features?: { width: number; encoder?: string };
+  /** For the images that it does not keep, such as the items of its cases. */
+  reader: ImageReader;
+  /** At which its 16-bit files were read, as given or as found from them all. */
+  bitDepth?: BitDepth;
   /** Its pixels may be the cache's own: copy them before changing them. */
   picture(sample: Sample, modality: Modality, view: View): Promise<Picture>;
   /** Frees the cache. */

@@ -1,8 +1,8 @@
 import { boxText } from "./images/boxes.js";
 import { distinct, groupBy } from "../collections.js";
-import type { ImageSource, Sample } from "./dataset.js";
-import { byCodePoint } from "./labels.js";
+import type { ImageSource } from "./dataset.js";
 import { type Entry, placeOf } from "./sources/listing.js";
+import { heldOutRank } from "./splits/given-split.js";
 import { quoted } from "../phrases.js";
 
 /** One sample's use of an image file. */
@@ -45,30 +45,9 @@ export function reportConflictingLabels(duplicates: Use[][]): void {
   }
 }
 
-/** Joins the groups that share an image, through any chain of them, under the first of their names. */
-export function mergeGroups(samples: Sample[], duplicates: Use[][]): void {
-  const joinedTo = new Map<string, string>();
-  function finalName(group: string): string {
-    const chain: string[] = [];
-    for (let next: string | undefined = group; next !== undefined; next = joinedTo.get(next))
-      chain.push(next);
-    const last = chain[chain.length - 1];
-    for (const link of chain.slice(0, -1)) joinedTo.set(link, last);
-    return last;
-  }
-  for (const same of duplicates) {
-    const [first, ...others] = distinct(same.map(({ entry }) => finalName(entry.sample.group))).sort(
-      byCodePoint,
-    );
-    for (const other of others) joinedTo.set(other, first);
-  }
-  for (const sample of samples) sample.group = finalName(sample.group);
-}
-
 /** The copies to leave out so that no image is in two parts of a given split. The most held-out ones stay. */
 export function leakingCopies(duplicates: Use[][]): Set<Entry> {
-  const rank = ({ entry }: Use): number =>
-    ["train", "validation", "test"].indexOf(entry.sample.split ?? "train");
+  const rank = ({ entry }: Use): number => heldOutRank(entry.sample);
   const leaks = duplicates.flatMap((same) => {
     const highest = Math.max(...distinct(same.map(rank)));
     return same.filter((use) => rank(use) < highest);

@@ -6,26 +6,22 @@ import { takeFoldersAsCases } from "./bags/folders.js";
 import { gatherCases, overlappingCases } from "./bags/gather.js";
 import { skim } from "./bags/skim.js";
 import type { Dataset, ImageSource, Modality, Sample } from "./dataset.js";
-import {
-  findDuplicates,
-  leakingCopies,
-  mergeGroups,
-  reportConflictingLabels,
-  type Use,
-  whereUsed,
-} from "./duplicates.js";
-import { DarkImages } from "./images/bit-depth.js";
+import { findDuplicates, leakingCopies, reportConflictingLabels, type Use, whereUsed } from "./duplicates.js";
+import { unknownPatientsWarnings } from "./groups/grouping.js";
+import { groupIntoRuns, joinGroups, patientsFirst } from "./groups/joining.js";
+import { fillInGroups, sameViewsAmong } from "./groups/settle.js";
+import { DarkImages, loadAtCommonDepth } from "./images/bit-depth.js";
 import { ImageCache, type ImageCacheOptions, type Platform } from "./images/image-cache.js";
-import { classesOf } from "./labels.js";
-import { findNearDuplicates } from "./near-duplicates.js";
-import { infers, type Reading } from "./reading.js";
+import { byCodePoint, classesOf } from "./labels.js";
+import { infers, type ListOptions, type Reading } from "./reading.js";
 import { openSlides, type TiledSlide } from "./slides/entries.js";
 import { describeTiling, learntTiling } from "./slides/learnt-tiling.js";
 import { focalPlaneNotes } from "./slides/tiles.js";
-import { type Entry, inItsRow, loneGroup, maskMisfit, placeOf } from "./sources/listing.js";
+import { type Entry, inItsRow, type Listing, maskMisfit, placeOf } from "./sources/listing.js";
 import { listSamples } from "./sources/sources.js";
+import { mendGivenSplit } from "./splits/given-split.js";
 
-export interface InspectOptions extends ImageCacheOptions, Reading {
+export interface InspectOptions extends ImageCacheOptions, Reading, Pick<ListOptions, "heldOutOnly"> {
   /** Both by default. One that is left out is neither decoded nor checked. */
   modalities?: Modality[];
   /** Also takes image files, and samples with no label. */
@@ -51,7 +47,7 @@ export interface Inspection {
   readings: string[];
   /** For each image that is used more than once, the places where it is. */
   duplicates: string[][];
-  /** Pairs of pictures in different groups that seem to show one view. Looked for only in data for training. */
+  /** Pairs of pictures in different groups that seem to show one view, with the groups that they had until they were joined. */
   nearDuplicates: { image: string; group: string }[][];
   /** Rows, images, lesions or frames, a pair counting once. Those not in the data set are `skipped`. */
   found: number;
@@ -71,15 +67,15 @@ export async function inspect(
   const opened = await openSlides(platform, listing.entries, options);
   listing.entries = opened.entries;
   if (options.cases && !options.decodesItems) await skim(platform, listing.entries, options);
-  await images.load(
-    listing.entries.flatMap((entry) => sourcesOf(entry, modalities)).filter(({ digest }) => !digest),
-  );
+  const listOptions = { ...options, modalities };
+  const bitDepth = await loadImages(listing, images, listOptions);
   const pictures = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
   for (const entry of pictures) checkImages(entry, modalities, images);
   const tiling = await learntTiling(platform, pictures, (source) => images.factsOf(source), {
     ...options,
     hasSlides,
   });
+  const relatives = fillInGroups(pictures, listing, images, listOptions);
   const entries = options.cases ? await gatherCases(pictures) : pictures;
 
   const uses = entries.flatMap((entry) => usesOf(entry, modalities));
@@ -89,32 +85,55 @@ export async function inspect(
     duplicates.push(...overlappingCases(entries.filter(({ sample }) => sample.label !== "")));
   const leaks = leakingCopies(duplicates);
   const isUsable = (entry: Entry): boolean => entry.problems.length === 0 && !leaks.has(entry);
-  const samples = entries.filter(isUsable).map(({ sample }) => sample);
-  mergeGroups(samples, duplicates);
+  const usable = entries.filter(isUsable).map(({ sample }) => sample);
+
+  const decides = infers(listOptions) && !options.unlabelled;
+  const sameViews =
+    decides && !options.cases
+      ? sameViewsAmong(
+          uses.filter(({ entry }) => isUsable(entry)),
+          images,
+        )
+      : [];
+  const nearDuplicates = sameViews.map((pair) =>
+    pair.map((use) => ({ image: whereUsed(use), group: use.entry.sample.group })),
+  );
+  const copies = [...duplicates, ...sameViews].map((same) => same.map(({ entry }) => entry.sample));
+  joinGroups(usable, [...relatives, ...copies], decides ? patientsFirst : byCodePoint);
+  const mending = decides ? mendGivenSplit(usable) : undefined;
+  const samples = usable.filter((sample) => !mending?.leftOut.has(sample));
+  if (decides) listing.readings.push(...groupIntoRuns(samples, platform.files.resolve));
 
   const places = duplicates.map((same) => same.map(whereUsed));
-  const nearDuplicates = nearDuplicatesAmong(
-    uses.filter(({ entry }) => isUsable(entry)),
-    images,
-  );
   const warnings = [
+    ...(options.unlabelled ? [] : unknownPatientsWarnings(samples)),
     ...listing.warnings,
     ...frameWarnings(listing.entries, images),
     ...distinct([
       ...opened.notes,
       ...uses.flatMap(({ source }) => focalPlaneNotes(source.path, images.factsOf(source)?.slide)),
     ]),
-    ...darkWarnings(uses, images),
+    ...(options.bitDepth || Number(bitDepth) < 16 ? [] : darkWarnings(uses, images)),
     ...duplicateWarnings(places, leaks),
     ...nearDuplicateWarnings(nearDuplicates),
-    ...straddleWarnings(samples),
+    ...(mending?.warnings ?? straddleWarnings(samples)),
   ];
   const found = entries.length + listing.passedOver;
   return {
-    dataset: { ...assemble(samples, warnings, images), tiling, features: opened.features },
+    dataset: {
+      ...assemble(samples, warnings, images),
+      reader: { files: platform.files, prepareAll: platform.prepareAll },
+      tiling,
+      features: opened.features,
+      ...(bitDepth && { bitDepth }),
+    },
     entries,
     slides: opened.slides,
-    problems: distinct([...listing.problems, ...entries.flatMap((entry) => entry.problems)]),
+    problems: distinct([
+      ...listing.problems,
+      ...entries.flatMap((entry) => entry.problems),
+      ...(mending?.problems ?? []),
+    ]),
     readings: [...listing.readings, ...(hasSlides ? [describeTiling(tiling)] : [])],
     duplicates: places,
     nearDuplicates,
@@ -133,6 +152,29 @@ function sourcesOf({ sample, unfound }: Entry, modalities: Modality[]): ImageSou
   return modalities
     .flatMap((modality) => sample[modality] ?? [])
     .filter(({ path }) => path !== "" && !unfound?.includes(path));
+}
+
+/** Gives the depth at which 16-bit files were read, unless they were simply taken at their full range. */
+async function loadImages(
+  listing: Listing,
+  images: ImageCache,
+  options: ListOptions,
+): Promise<Dataset["bitDepth"]> {
+  const sources = listing.entries
+    .flatMap((entry) => sourcesOf(entry, options.modalities))
+    .filter(({ digest }) => !digest);
+  if (options.bitDepth || !infers(options)) {
+    await images.load(sources);
+    return options.bitDepth;
+  }
+  const { bitDepth, problems } = await loadAtCommonDepth(sources, images);
+  listing.problems.push(...problems);
+  if (bitDepth && bitDepth < 16) {
+    listing.readings.push(
+      `Read the 16-bit images as ${bitDepth}-bit, which holds the brightest of them. ${option("bitDepth")} changes that.`,
+    );
+  }
+  return bitDepth;
 }
 
 /** An entry for each frame that was taken of a video or a DICOM series. Others stay as they are. */
@@ -162,25 +204,16 @@ function checkImages(entry: Entry, modalities: Modality[], images: ImageCache): 
     const problem =
       images.problemWith(source) ?? (source === sample.image ? maskMisfit(entry, facts?.size) : undefined);
     if (problem) problems.push(inItsRow(sample, problem));
-    if (facts) source.digest = facts.digest;
-    if (facts?.time !== undefined) source.time = facts.time;
-    if (source.digest) sample.group ||= loneGroup(source.digest);
+    if (!facts) continue;
+    source.digest = facts.digest;
+    if (facts.time !== undefined) source.time = facts.time;
+    source.traits = facts.traits;
   }
 }
 
 function usesOf(entry: Entry, modalities: Modality[]): Use[] {
   return sourcesOf(entry, modalities).flatMap((source) =>
     source.digest === undefined ? [] : { entry, source },
-  );
-}
-
-function nearDuplicatesAmong(uses: Use[], images: ImageCache): Inspection["nearDuplicates"] {
-  const signed = uses.flatMap((use) => {
-    const signature = images.factsOf(use.source)?.signature;
-    return signature ? { use, signature, group: use.entry.sample.group } : [];
-  });
-  return findNearDuplicates(signed).map((pair) =>
-    pair.map(({ use, group }) => ({ image: whereUsed(use), group })),
   );
 }
 
@@ -198,8 +231,7 @@ function frameWarnings(entries: Entry[], images: ImageCache): string[] {
 
 function darkWarnings(uses: Use[], images: ImageCache): string[] {
   const dark = new DarkImages();
-  for (const { source } of uses)
-    if (!source.bitDepth) dark.add(source.path, images.factsOf(source)?.brightest);
+  for (const { source } of uses) dark.add(source.path, images.factsOf(source)?.brightest);
   return dark.warnings();
 }
 
@@ -222,7 +254,7 @@ function nearDuplicateWarnings(pairs: Inspection["nearDuplicates"]): string[] {
   if (pairs.length === 0) return [];
   return [
     `Found ${counted(pairs.length, "near-duplicate")} across groups, such as ${describeNearDuplicates(pairs[0])}. ` +
-      "If they show one view, give them one group, or a split may part them.",
+      "Their groups count as one, so that one view is never on both sides of a split.",
   ];
 }
 
@@ -230,6 +262,7 @@ export function describeNearDuplicates(pair: Inspection["nearDuplicates"][number
   return pair.map(({ image, group }) => `${image} in the group ${quoted(group)}`).join(" and ");
 }
 
+/** For a run that keeps the split that it began with. */
 function straddleWarnings(samples: Sample[]): string[] {
   const straddling = [...groupBy(samples, ({ group }) => group)]
     .filter(([, members]) => distinct(members.map(({ split }) => split ?? "train")).length > 1)
@@ -241,7 +274,7 @@ function straddleWarnings(samples: Sample[]): string[] {
   ];
 }
 
-function assemble(samples: Sample[], warnings: string[], images: ImageCache): Dataset {
+function assemble(samples: Sample[], warnings: string[], images: ImageCache): Omit<Dataset, "reader"> {
   return {
     samples,
     classes: classesOf(samples).filter((label) => label !== ""),

@@ -1,5 +1,6 @@
 // Finds pictures that are nearly the same, in time that grows in step with their number.
 import { Random } from "../random.js";
+import { DisjointSets } from "./groups/disjoint-sets.js";
 import { likeness, type Signature, SIGNATURE_LENGTH } from "./images/signature.js";
 
 export interface Signed {
@@ -18,11 +19,12 @@ const CELLS_IN_A_SUM = 4;
 /** A picture is compared with no more than this many in a round, however full its bucket. */
 const NEIGHBOURS = 4;
 
-/** Pairs from different groups. Each picture is paired with at most one that comes before it. */
+/** Pairs from different groups. A picture is paired with one that comes before it, and with more only to link more groups. */
 export function findNearDuplicates<Item extends Signed>(items: Item[]): [Item, Item][] {
   const random = new Random("near-duplicates", 0);
   const common = meanOf(items);
-  const partners = new Int32Array(items.length).fill(-1);
+  const partners = items.map((): number[] => []);
+  const linked = new DisjointSets(items.length).joinEqual(items.map(({ group }) => group));
   // At least twice as many buckets as pictures, so that chance meetings stay as few however many there are.
   const bits = Math.ceil(Math.log2(items.length + 1)) + 1;
   const lastInBucket = new Int32Array(2 ** bits);
@@ -38,22 +40,36 @@ export function findNearDuplicates<Item extends Signed>(items: Item[]): [Item, I
       lastInBucket[bucket] = at;
       for (
         let other = previous[at], left = NEIGHBOURS;
-        other >= 0 && left > 0 && partners[at] < 0;
+        other >= 0 && left > 0;
         other = previous[other], left--
-      )
-        if (items[other].group !== group && areAlike(signature, items[other].signature, common))
-          partners[at] = other;
+      ) {
+        const isNews =
+          partners[at].length === 0 ? items[other].group !== group : linked.find(at) !== linked.find(other);
+        if (!isNews || !areAlike(signature, items[other].signature, common)) continue;
+        partners[at].push(other);
+        linked.join(at, other);
+      }
     });
   }
-  return items.flatMap((item, at): [Item, Item][] => (partners[at] < 0 ? [] : [[items[partners[at]], item]]));
+  return items.flatMap((item, at) => partners[at].map((other): [Item, Item] => [items[other], item]));
+}
+
+/** The signatures without their mean. */
+export function lessWhatAllShare(items: Signed[]): Signed[] {
+  const common = meanOf(items);
+  return items.map(({ signature, group }) => ({ signature: without(common, signature), group }));
+}
+
+/** Halved, so that it still fits in a byte. */
+function without(common: Float64Array, signature: Signature): Signature {
+  return signature.map((value, at) => (value - common[at]) / 2);
 }
 
 /** A scope's border and lettering make all of its pictures somewhat alike, so a near thing must hold without them. */
 function areAlike(a: Signature, b: Signature, common: Float64Array): boolean {
   const plain = likeness(a, b);
   if (plain < ALIKE || plain >= SURELY_ALIKE) return plain >= ALIKE;
-  const own = (signature: Signature): Signature => signature.map((value, at) => (value - common[at]) / 2);
-  return likeness(own(a), own(b)) >= ALIKE;
+  return likeness(without(common, a), without(common, b)) >= ALIKE;
 }
 
 function meanOf(items: Signed[]): Float64Array {

@@ -85,6 +85,14 @@ export const readingSchema = z.object({
     value: "regex",
     help: "take the group from what this captures of each file's name",
   }),
+  independent: z.boolean().optional().meta({
+    section: "Reading data",
+    help: "each file is another patient's; by default, patients are found in columns, folders and names",
+  }),
+  resplit: z.boolean().optional().meta({
+    section: "Reading data",
+    help: "set aside the data's own split into train, validation and test",
+  }),
   frameRate: z.number().positive("must be above 0").optional().meta({
     section: "Reading data",
     value: "n",
@@ -96,7 +104,7 @@ export const readingSchema = z.object({
     .meta({
       section: "Reading data",
       value: "bits",
-      help: "how many bits of a 16-bit PNG or TIFF are used, or auto",
+      help: "how many bits of a 16-bit PNG or TIFF are used, or auto for each file's own; found by default",
     }),
   microns: scale.optional().meta({
     section: "Slides",
@@ -129,10 +137,17 @@ export interface ListOptions extends Reading {
   modalities: Modality[];
   /** For predicting: labels and groups may be missing, and DATA may name image files. */
   unlabelled?: boolean;
+  /** For scoring: of data that brings its own split, only the most held-out part is wanted. */
+  heldOutOnly?: boolean;
 }
 
 export function infers({ verbatim }: Reading): boolean {
   return !verbatim;
+}
+
+/** Whether the samples that have no group are searched for signs of their patients. */
+export function findsPatients(options: ListOptions): boolean {
+  return infers(options) && !options.groupFrom && !options.independent;
 }
 
 /** Whether a sheet or a folder has to give each sample its class. */

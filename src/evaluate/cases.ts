@@ -1,4 +1,5 @@
 import { groupBy } from "../collections.js";
+import { isRunGroup } from "../data/groups/grouping.js";
 import type { Predicted } from "./decision.js";
 
 /** A prediction beside the truth. `label` and `probabilities` follow one list of classes. */
@@ -10,9 +11,14 @@ export interface GroupedCase extends Case {
   group: string;
 }
 
-/** A case for each group, with its images' mean probabilities. A group of several labels gives one for each. */
+/**
+ * A case for each group, with its images' mean probabilities. A group of several labels gives one for each. A run of
+ * files is no patient, and its mean would flatter the model, so its images stay apart.
+ */
 export function casesByGroup(cases: GroupedCase[]): GroupedCase[] {
-  return [...groupBy(cases, ({ label, group }) => `${label} ${group}`).values()].map(meanCase);
+  const keyOf = (each: GroupedCase): unknown =>
+    isRunGroup(each.group) ? each : `${each.label} ${each.group}`;
+  return [...groupBy(cases, keyOf).values()].map(meanCase);
 }
 
 /** The first of the cases, with the mean probabilities of them all. */

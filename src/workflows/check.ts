@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { countsOf } from "../collections.js";
 import type { Sample } from "../data/dataset.js";
+import { type Grouping, groupingOf } from "../data/groups/grouping.js";
 import { contactSheet } from "../data/images/contact-sheet.js";
 import type { Inspection } from "../data/inspect.js";
 import { withSplits } from "../data/sample-table.js";
+import { describeShortcut, findShortcuts, type Shortcut } from "../data/shortcuts/shortcuts.js";
 import { smallClassWarnings } from "../data/splits/small-classes.js";
 import { InputError, option } from "../errors.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
@@ -48,6 +50,10 @@ export interface CheckResult extends Pick<
   samples: number;
   pairs: number;
   groups: number;
+  /** Whether the groups are the user's own, were found in the data, or are not known to be patients. */
+  grouping: Grouping;
+  /** What predicts the label besides the pictures' content. Each has a sentence in `warnings`. */
+  shortcuts: Shortcut[];
   classes: Record<string, number>;
   groupsByClass: Record<string, number>;
   warnings: string[];
@@ -120,6 +126,7 @@ function summarise(
 ): CheckResult {
   const { samples, classes } = dataset;
   const groupsIn = (some: typeof samples): number => new Set(some.map(({ group }) => group)).size;
+  const shortcuts = findShortcuts(samples);
   const sizes = countsOf(samples.map(({ label }) => label));
   return {
     found,
@@ -133,9 +140,11 @@ function summarise(
     ),
     problems,
     duplicates,
-    warnings: [...warnings, ...dataset.warnings],
+    warnings: [...warnings, ...dataset.warnings, ...shortcuts.map(describeShortcut)],
     nearDuplicates,
     readings,
+    grouping: groupingOf(samples),
+    shortcuts,
   };
 }
 

@@ -95,7 +95,7 @@ test("several findings in one cell are no class, unless the user names one", asy
     "b",
   ]);
   assert.equal(
-    (await labelled(["adenoma", "adenoma, tubular", "CIN2+", "3+4", "N/A", "no adenoma", "&lt;5 mm"]))
+    (await labelled(["adenoma", "adenoma, tubular", "CIN2+", "3+4", "I/II", "no adenoma", "&lt;5 mm"]))
       .problems,
     [],
   );

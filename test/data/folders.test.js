@@ -34,7 +34,7 @@ test("class folders, at any depth, keep their names", async () => {
   assert.equal(column("label"), ["1", "10", "2", "2"]);
   assert.equal(column("split"), Array(4).fill(undefined));
   assert.is(new Set(column("group")).size, 4);
-  assertMessages(warnings, [/no group for 4 images, so one patient's images may fall on both sides/]);
+  assertMessages(warnings, [/^Patients are unknown\. .*‹independent›/]);
 });
 
 test("a given split is kept, also inside the folder that an archive adds", async () => {
@@ -136,9 +136,9 @@ test("CPC-Paired: one fold is a given split, and of several each frame is read o
   assertMessages(two.warnings, [/several folds/]);
 });
 
-test("CPC-Paired: a given split that cuts through a polyp is named", async () => {
-  const { warnings } = await read(inBothLights(["train_fold_0/a/01-1.png", "val_fold_0/a/01-2.png"]));
-  assertMessages(warnings, [/1 group on both sides.*"01"/]);
+test("CPC-Paired: a given split that cuts through its only polyp is refused", async () => {
+  const { problems } = await read(inBothLights(["train_fold_0/a/01-1.png", "val_fold_0/a/01-2.png"]));
+  assertMessages(problems, [/1 group on both sides.*"01".*‹resplit›/]);
 });
 
 test("CPC-Paired: two files of one name are not paired by guess", async () => {

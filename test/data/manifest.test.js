@@ -254,16 +254,14 @@ test("the same bytes under several groups are reported, and the groups joined", 
   assertMessages(data.warnings, [/duplicates of 2 images/]);
 });
 
-test("without a group column it works and warns", async () => {
-  const { column, warnings } = await read(
-    "image,label,Patient,split\nwl/1.png,a,1,train\nwl/2.png,NA,1,test\n",
-  );
-  assert.is(new Set(column("group")).size, 2);
-  assertMessages(warnings, [
-    /no group column.*both sides.*"Patient".*‹column: group=Patient›/,
-    /"split" is not read/,
-    /"NA" is read as a label/,
+test("a label that may mean unknown is refused until the user says what it is", async () => {
+  const contents = "image,label\nwl/1.png,a\nwl/2.png,NA\n";
+  assertMessages((await read(contents)).problems, [
+    /row 3: the label "NA".*‹mapLabel: NA=›.*‹mapLabel: NA=NA›/s,
   ]);
+  assert.equal((await read(contents, { mapLabel: { NA: "NA" } })).classes, ["NA", "a"]);
+  assert.equal((await read(contents, { mapLabel: { NA: "" } })).classes, ["a"]);
+  assert.equal((await read("image,label\nwl/1.png,+\nwl/2.png,-\n")).classes, ["+", "-"]);
 });
 
 test("only the modalities asked for are checked", async () => {

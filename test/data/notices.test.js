@@ -15,7 +15,7 @@ const lesion = (index) => syntheticPair(index, 0, 96).image;
 const read = (files, reading) =>
   inspectData([folderWith(files)], { ...options, groupFrom: "^p\\d+", ...reading });
 
-test("the same view, resized or in another light, is reported across groups and not within one", async () => {
+test("the same view, resized or in another light, joins two groups, and is not reported within one", async () => {
   const files = Object.fromEntries(Array.from({ length: 12 }, (_, at) => [`a/p${at}.png`, png(lesion(at))]));
   const { nearDuplicates, dataset } = await read({
     ...files,
@@ -34,7 +34,7 @@ test("the same view, resized or in another light, is reported across groups and 
   assertMessages(dataset.warnings, [
     /2 near-duplicates across groups, such as \S+p1\.png in the group "p1" and/,
   ]);
-  assert.is(new Set(dataset.samples.map(({ group }) => group)).size, 14);
+  assert.is(new Set(dataset.samples.map(({ group }) => group)).size, 12);
 });
 
 test("pictures that share only a border, or that are blank, are not near-duplicates", () => {
@@ -71,7 +71,7 @@ test("every noisy copy is found among thousands", () => {
   );
 });
 
-test("16-bit images that come out nearly black get a note, and a setting that uses their range", async () => {
+test("16-bit images are read at the depth of the brightest, unless another is given", async () => {
   const deep = (...levels) =>
     PNG.sync.write(
       { width: 3, height: 1, data: Buffer.from(Uint16Array.from(levels).buffer) },
@@ -87,7 +87,9 @@ test("16-bit images that come out nearly black get a note, and a setting that us
   const [plain, twelve, auto, eight] = await Promise.all(
     [undefined, 12, "auto", 8].map((bitDepth) => read(files, { bitDepth })),
   );
-  assertMessages(plain.dataset.warnings, [/2 16-bit images came out nearly black.*‹bitDepth: 12›/]);
+  assert.equal([plain.dataset.bitDepth, plain.dataset.warnings], [12, []]);
+  assert.match(plain.readings.at(-1), /as 12-bit.*‹bitDepth›/);
+  assert.equal(await greysOf(plain), await greysOf(twelve));
   assert.equal(await greysOf(twelve), [
     [0, 128, 255],
     [16, 0, 8],
@@ -98,6 +100,16 @@ test("16-bit images that come out nearly black get a note, and a setting that us
   ]);
   assert.equal(twelve.dataset.warnings, []);
   assertMessages(eight.problems, [/p1\.png has values up to 4095, more than ‹bitDepth: 8› holds/]);
+
+  const depthOf = async (level) => (await read({ "a/p1.png": deep(0, 0, level) })).dataset.bitDepth;
+  assert.equal(await Promise.all([200, 1900, 4096, 40000].map(depthOf)), [8, 12, 14, 16]);
+  const mixed = await read({ ...files, "a/p3.png": deep(0, 9, 65535) });
+  assertMessages(mixed.problems, [
+    /2 of 3 16-bit images use 12 bits.*p3\.png.*‹bitDepth: auto›.*‹bitDepth: 16›/s,
+  ]);
+  const verbatim = await read(files, { verbatim: "all" });
+  assert.equal((await greysOf(verbatim))[0], [0, 8, 16]);
+  assertMessages(verbatim.dataset.warnings, [/2 16-bit images came out nearly black.*‹bitDepth: 12›/]);
 });
 
 test("a class too small to split or to score is named", () => {

@@ -146,7 +146,7 @@ test("a missing image gets its near match", async () => {
   ]);
 });
 
-test("a split column is kept when it is named, and pointed out when it is not", async () => {
+test("a split column is kept, named or not", async () => {
   const rows = [
     "image,label,group,set",
     "photos/A_1.png,a,1,Training",
@@ -162,8 +162,7 @@ test("a split column is kept when it is named, and pointed out when it is not", 
     /row 2: the split "3" is not/,
   ]);
   const unnamed = await read({ "data.csv": rows });
-  assert.is(unnamed.samples[2].split, undefined);
-  assertMessages(unnamed.warnings, [/"set" is not read.*‹column: split=set›/]);
+  assert.equal([unnamed.samples[2].split, unnamed.warnings], ["test", []]);
 });
 
 test("a column that looks like a patient is pointed out when it spans groups", async () => {

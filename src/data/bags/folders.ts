@@ -65,8 +65,9 @@ function groupByFolder(entries: Entry[]): void {
   while (distinct(namesAt(depth)).length < folders.length && routes.some(({ length }) => length > depth))
     depth++;
   const names = new Map(namesAt(depth).map((name, at) => [folders[at], name]));
-  for (const { sample, folder } of entries) {
-    sample.group = names.get(folder!)!;
+  for (const entry of entries) {
+    const { sample, folder } = entry;
+    sample.group = entry.patientFolder = names.get(folder!)!;
     sample.columns = { ...sample.columns, [INFERRED_FROM]: "the folders" };
   }
 }

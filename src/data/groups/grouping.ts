@@ -16,6 +16,11 @@ export const INFERRED_FROM = "group inferred from";
 
 type Grouped = Pick<Sample, "group" | "columns">;
 
+/** The group of a file that is its own patient on the user's word. */
+export function independentGroup(digest: string): string {
+  return `file-${digest.slice(0, 16)}`;
+}
+
 /** The group of several files whose patients are unknown, named after the content of one of them. */
 export function runGroup(digest: string): string {
   return `run-${digest.slice(0, 16)}`;
@@ -49,6 +54,14 @@ export function unknownPatientsCaveat(samples: readonly Grouped[]): string[] {
   return [
     `Patients are unknown${extent}. If one has several images, scores may be too high and intervals too narrow.`,
   ];
+}
+
+/** To follow a complaint of too few groups, where they are not the user's own. */
+export function regroupingAdvice(samples: readonly Grouped[]): string {
+  const wereJoined = inferredFrom(samples).length > 0 || samples.some(({ group }) => isRunGroup(group));
+  return wereJoined
+    ? ` The groups were inferred: if each file is another patient's, pass ${option("independent")}.`
+    : "";
 }
 
 /** That caveat, with the ways to lift it. */

@@ -1,7 +1,8 @@
 // Cameras and scanners often keep 12-bit or 8-bit values in a 16-bit file.
 import { InputError, option } from "../../errors.js";
 import { counted, someOf } from "../../phrases.js";
-import type { BitDepth } from "../dataset.js";
+import type { BitDepth, ImageSource } from "../dataset.js";
+import type { ImageCache } from "./image-cache.js";
 
 /** Values of this many bits reach a quarter of white at most. */
 const DARK_BITS = 14;
@@ -18,6 +19,37 @@ export function whiteOf(brightest: number, bitDepth: BitDepth = 16): number {
     `has values up to ${brightest}, more than ${option("bitDepth", bitDepth)} holds. ` +
       `Use ${option("bitDepth", bitsFor(brightest))}, or ${option("bitDepth", "auto")} if the files differ.`,
   );
+}
+
+/**
+ * Loads the images, with all 16-bit files at the one depth that holds the brightest of them, so that a dim picture
+ * stays dimmer than a bright one. Sensors have an even number of bits, and a later file may use them all.
+ */
+export async function loadAtCommonDepth(
+  sources: ImageSource[],
+  images: ImageCache,
+): Promise<{ bitDepth?: number; problems: string[] }> {
+  // Most files need as many bits as the brightest does, and are then decoded only once.
+  for (const source of sources) source.bitDepth = "auto";
+  await images.load(sources);
+  for (const source of sources) delete source.bitDepth;
+  const deep = sources.flatMap((source) => {
+    const brightest = images.factsOf(source)?.brightest;
+    return brightest === undefined ? [] : { source, bits: bitsFor(brightest) };
+  });
+  if (deep.length === 0) return { problems: [] };
+  const bitDepth = deep.reduce((most, { bits }) => Math.max(most, bits + (bits % 2)), 0);
+  for (const { source } of deep) source.bitDepth = bitDepth;
+  await images.load(deep.filter(({ bits }) => bits !== bitDepth).map(({ source }) => source));
+
+  const bright = deep.filter(({ bits }) => bits > 12).map(({ source }) => source.path);
+  if (bitDepth < 16 || bright.length >= deep.length / 2) return { bitDepth, problems: [] };
+  const problem =
+    `${deep.length - bright.length} of ${counted(deep.length, "16-bit image")} use 12 bits or fewer, and would be nearly black ` +
+    `beside ${someOf(bright)}. Give the same command again with one of:` +
+    `\n    ${option("bitDepth", "auto")}  if the files were saved at different depths` +
+    `\n    ${option("bitDepth", 16)}  if they really are that dark`;
+  return { bitDepth, problems: [problem] };
 }
 
 /** Collects the 16-bit images that were read at their full range, to warn of those that come out nearly black. */

@@ -51,7 +51,7 @@ export class ImageCache {
       views: { names: views, preprocessing },
       frameRate,
       assumesSteadyRate,
-      signature: views.includes("training"),
+      describe: true,
     };
     const requests = Array.from(byFile.values(), (cuts) => ({
       ...common,

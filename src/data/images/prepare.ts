@@ -10,6 +10,7 @@ import type { Files } from "../sources/files.js";
 import { boxText, fitsIn } from "./boxes.js";
 import { crop, type Size } from "./resample.js";
 import { type Signature, signatureOf } from "./signature.js";
+import { type Traits, traitsOf } from "./traits.js";
 import { viewOf } from "./views.js";
 
 /** A file to decode. */
@@ -23,6 +24,12 @@ export interface ImageFile {
   bitDepth?: BitDepth;
 }
 
+/** Hashes of a DICOM file's ids. Their text goes no further than its decoder. */
+export interface DicomIds {
+  patient?: string;
+  study?: string;
+}
+
 /** A file's picture, or one of its frames. */
 export interface Decoded {
   picture: Picture;
@@ -34,6 +41,7 @@ export interface Decoded {
   time?: number;
   /** The highest value in a 16-bit file. */
   brightest?: number;
+  dicomIds?: DicomIds;
 }
 
 /** What a format's decoder gives, which does not hash the file. */
@@ -48,7 +56,8 @@ export interface ImageRequest extends Omit<ImageFile, "frames"> {
   cuts: Pick<ImageSource, "box" | "frame" | "tiling">[];
   /** With no views, the answer's one picture is the cut itself, at its full size. */
   views?: { names: View[]; preprocessing: ViewPreprocessing };
-  signature?: boolean;
+  /** Also gives each cut's signature and traits. */
+  describe?: boolean;
   /** Reads the file as a mask of these colours, and gives no picture. */
   maskColours?: string[];
   /** Of a slide, what to give in place of its tiles' pictures. */
@@ -63,6 +72,7 @@ export interface Pictures extends Omit<Decoded, "picture"> {
   /** Of the whole upright image. */
   size: Size;
   signature?: Signature;
+  traits?: Traits;
   mask?: MaskContents;
   /** Set if the file is a slide. */
   slide?: SlideFacts;
@@ -120,7 +130,8 @@ function prepareCut(
   if (box && !fitsIn(box, size)) return { problem: explainOutside(box, path, size) };
   const region = box ? crop(picture, box) : picture;
   const pictures = views ? views.names.map((view) => viewOf(region, view, views.preprocessing)) : [region];
-  return { ...facts, size, pictures, signature: request.signature ? signatureOf(region) : undefined };
+  const description = request.describe && { signature: signatureOf(region), traits: traitsOf(region, size) };
+  return { ...facts, size, pictures, ...description };
 }
 
 function explainOutside(box: Box, path: string, { width, height }: Size): string {

@@ -14,8 +14,10 @@ const FAINT = 1;
  * only local contrast is kept, and a strong edge counts for little more than a weak one.
  */
 export function signatureOf(picture: Picture): Signature {
-  const cells = meanOfCells(picture);
   const signature = new Int8Array(SIGNATURE_LENGTH);
+  // So few pixels are too easily alike by chance. A blank signature is like no other.
+  if (Math.min(picture.width, picture.height) < GRID / 2) return signature;
+  const cells = meanOfCells(picture);
   let next = 0;
   for (let y = 1; y < GRID - 1; y++) {
     for (let at = y * GRID + 1; at < (y + 1) * GRID - 1; at++) {

@@ -129,7 +129,7 @@ function findMasks({ sample, problems }: Entry, folder: MaskFolder): string[] {
 }
 
 function lesionsIn(
-  { sample, problems }: Entry,
+  { sample, problems, patientFolder }: Entry,
   path: string,
   answer: Prepared,
   labels?: Map<string, string>,
@@ -152,6 +152,7 @@ function lesionsIn(
     return {
       sample: { ...sample, ...paired, label, image: { ...sample.image, box } },
       problems: [],
+      patientFolder,
       mask: { path, ...answer.size },
     };
   });

@@ -97,7 +97,11 @@ export async function openSlides(
 function byTile(entry: Entry): Entry[] {
   const { items, ...sample } = entry.sample;
   if (!items) return [entry];
-  return items.map(({ digest, ...image }) => ({ sample: { ...sample, image }, problems: [] }));
+  return items.map(({ digest, ...image }) => ({
+    sample: { ...sample, image },
+    problems: [],
+    patientFolder: entry.patientFolder,
+  }));
 }
 
 export function describeFeatures({ width, encoder }: FeatureKind): string {

@@ -121,7 +121,7 @@ class Cutter {
 
   async tile(box: Box, tiling?: Tiling): Promise<Answer> {
     const { slide, request } = this;
-    const { path, views, signature } = request;
+    const { path, views, describe } = request;
     try {
       if (!fitsIn(box, slide.facts)) {
         throw new InputError(
@@ -134,7 +134,7 @@ class Cutter {
       refuseIfHuge(Math.round(box.width / level.downsample), Math.round(box.height / level.downsample));
       const region = await readRegion(slide, level, box);
       const pictures = views?.names.map((view) => viewOf(region, view, views.preprocessing)) ?? [region];
-      return { ...this.facts(tiling), pictures, signature: signature ? signatureOf(region) : undefined };
+      return { ...this.facts(tiling), pictures, signature: describe ? signatureOf(region) : undefined };
     } catch (error) {
       return problemOf(path, error);
     }

@@ -1,9 +1,10 @@
-// Labels that a sheet may hold and that are no classes: several findings in one cell, and measurements.
+// Labels that a sheet may hold and that are no classes: several findings in one cell, measurements, and "NA".
 import { distinct } from "../../collections.js";
 import { option } from "../../errors.js";
 import { counted, quoted, someOf } from "../../phrases.js";
 import { asArgument } from "../arguments.js";
 import { nameKey } from "../labels.js";
+import { NO_VALUE } from "../tables/row.js";
 import type { Entry } from "./listing.js";
 
 /** A number, perhaps with a short unit: `7,46`, `12.5 mm`, `40%`. */
@@ -24,6 +25,7 @@ export function refuseNonClasses(entries: Entry[], chosen: string[]): void {
     for (const { problems } of rows) problems.push(measured);
     return;
   }
+  refuseMissingValues(rows, labels);
   const known = new Set(entries.map(({ sample }) => nameKey(sample.label)));
   const combined = new Set(labels.filter((label) => namesSeveral(label, known)));
   const affected = rows.filter(({ sample }) => combined.has(sample.label));
@@ -34,6 +36,20 @@ export function refuseNonClasses(entries: Entry[], chosen: string[]): void {
     `That is so in ${counted(affected.length, "row")}: ${someOf([...combined].map(quoted))}. ` +
     `Leave each out with ${option("mapLabel", asArgument(`${first}=`))}, or give it a class with ${option("mapLabel", asArgument(`${first}=NAME`))}.`;
   for (const { problems } of affected) problems.push(problem);
+}
+
+/** `NA` is how R writes a missing value, and may also stand for "non-adenoma". Beside `+`, a dash is negative. */
+function refuseMissingValues(rows: Entry[], labels: string[]): void {
+  const hasSigns = labels.some((label) => label.includes("+"));
+  for (const label of labels.filter((each) => NO_VALUE.test(each) && !(hasSigns && /^[-–—]$/.test(each)))) {
+    const affected = rows.filter(({ sample }) => sample.label === label);
+    const problem =
+      `${affected[0].sample.origin}: the label ${quoted(label)}, in ${counted(affected.length, "row")}, may mean that the class is not known. ` +
+      "Give the same command again with one of:" +
+      `\n    ${option("mapLabel", asArgument(`${label}=`))}  to leave those rows out` +
+      `\n    ${option("mapLabel", asArgument(`${label}=${label}`))}  if it is a class`;
+    for (const { problems } of affected) problems.push(problem);
+  }
 }
 
 /** A bar or a semicolon between names parts findings. A comma and the like may be within one, as in "adenoma, tubular". */

@@ -7,6 +7,8 @@ import { splitPath } from "./files.js";
 export interface Entry {
   /** Its group is empty where the data names none, and so is a path that could not be made out. */
   sample: Sample;
+  /** The name of a folder above its image that seems to be its patient's, where no group was named. */
+  patientFolder?: string;
   /** Whole messages. An entry with any is not used. */
   problems: string[];
   /** The paths of images that were not found, which `problems` has already explained. */

@@ -3,14 +3,16 @@ import { InputError, option } from "../../errors.js";
 import { quoted, someOf } from "../../phrases.js";
 import { openFolders } from "../bags/folders.js";
 import { parseImageName, type Sample } from "../dataset.js";
+import { inferPatients } from "../groups/patients.js";
 import type { ImageReader } from "../images/prepare.js";
 import { commonestSpellings } from "../labels.js";
 import { cutIntoLesions } from "../masks/lesions.js";
 import { MaskFolder } from "../masks/mask-folder.js";
 import { idKey } from "../near-match.js";
-import { infers, type ListOptions, needsLabels } from "../reading.js";
+import { findsPatients, infers, type ListOptions, needsLabels } from "../reading.js";
 import { markSlides } from "../slides/entries.js";
 import { setTiling } from "../slides/tiling.js";
+import { keepHeldOutPart } from "../splits/given-split.js";
 import { readManifest } from "../tables/manifest.js";
 import {
   type Files,
@@ -47,6 +49,13 @@ export async function listSamples(
   const { mapLabel, maskLabel, groupFrom, bitDepth } = options;
   if (mapLabel && !maskLabel) relabel(listing, mapLabel);
   if (groupFrom) groupByNames(listing.entries, groupFrom);
+  if (options.independent) for (const { sample } of listing.entries) sample.group = "";
+  // A sheet of test images alone says so in each row, and divides nothing.
+  const isAllHeldOut = (part: Sample["split"]): boolean =>
+    listing.entries.every(({ sample }) => sample.split === part && sample.origin !== sample.image.path);
+  if (options.resplit || (!options.columns?.split && (isAllHeldOut("test") || isAllHeldOut("validation"))))
+    for (const { sample } of listing.entries) delete sample.split;
+  if (options.heldOutOnly) keepHeldOutPart(listing);
   if (needsLabels(options) && infers(options))
     refuseNonClasses(listing.entries, Object.values(mapLabel ?? {}));
   listing.entries = await openFolders(files, listing.entries, (folder) => lister.imagesIn(folder));
@@ -60,6 +69,9 @@ export async function listSamples(
   if (bitDepth) for (const { image, paired = image } of samples) image.bitDepth = paired.bitDepth = bitDepth;
   for (const field of ["label", "group"] as const)
     listing.warnings.push(...unifySpellings(samples, field), ...idsThatMayBeOne(samples, field));
+  // Labelled data waits for its images, which hold more signs.
+  if (options.unlabelled && findsPatients(options))
+    listing.readings.push(...inferPatients(listing.entries, { surestOnly: true }).readings);
   return listing;
 }
 
@@ -67,6 +79,10 @@ async function checkOptions(files: Files, paths: string[], options: ListOptions)
   if (options.maskLabel && options.masks === undefined)
     throw new InputError(
       `${option("maskLabel")} names the colours of masks. Say where they are with ${option("masks")}.`,
+    );
+  if (options.independent && options.groupFrom)
+    throw new InputError(
+      `${option("independent")} and ${option("groupFrom")} each say what a group is. Keep one.`,
     );
   if (options.root !== undefined && (await files.kind(options.root)) !== "folder")
     throw new InputError(`${option("root", options.root)} is not a folder. Check the path.`);
@@ -140,7 +156,7 @@ function listImage(name: string): Listing {
 }
 
 /** Rewrites each name to its commonest spelling, and says which were joined. */
-function unifySpellings(samples: Sample[], field: "label" | "group"): string[] {
+export function unifySpellings(samples: Sample[], field: "label" | "group"): string[] {
   const spellings = commonestSpellings(samples.map((sample) => sample[field]));
   for (const sample of samples) sample[field] = spellings.get(sample[field])!;
   const joined = [...spellings]
@@ -150,7 +166,7 @@ function unifySpellings(samples: Sample[], field: "label" | "group"): string[] {
 }
 
 /** `001017` and `1017` may be two patients, or one whose zeros a spreadsheet dropped. Only the user knows. */
-function idsThatMayBeOne(samples: Sample[], field: "label" | "group"): string[] {
+export function idsThatMayBeOne(samples: Sample[], field: "label" | "group"): string[] {
   const alike = [...groupBy(distinct(samples.map((sample) => sample[field])), idKey).values()]
     .filter((names) => names.length > 1)
     .map((names) => names.map(quoted).join(" and "));

@@ -3,6 +3,7 @@ import { InputError, option } from "../../errors.js";
 import { Random } from "../../random.js";
 import { countsOf } from "../../collections.js";
 import type { Sample } from "../dataset.js";
+import { regroupingAdvice } from "../groups/grouping.js";
 import { classesOf } from "../labels.js";
 import { counted, quoted } from "../../phrases.js";
 import { shuffledGroups, splitSamples, type Group } from "./splits.js";
@@ -10,7 +11,7 @@ import { shuffledGroups, splitSamples, type Group } from "./splits.js";
 /** The "fold" of samples that no model of a study trains on. */
 export const HELD_OUT: number = 0;
 
-/** Holds out whole groups, drawn as a single run draws its test groups, and puts the rest in folds. */
+/** Holds out whole groups, which are the data's own test part or drawn as a single run draws them, and puts the rest in folds. */
 export function foldsBesideTest(
   samples: Sample[],
   { folds, test, seed }: { folds: number; test: number; seed: number },
@@ -35,7 +36,7 @@ export function assignFolds(
 ): number[] {
   const groups = shuffledGroups(samples, new Random("folds", seed));
   const supply = countsOf(groups.flatMap(({ counts }) => counts.map(([label]) => label)));
-  checkSupply(supply, count);
+  checkSupply(supply, count, samples);
 
   // What is hardest to place goes first: the groups of rare classes, and the large before the small.
   const rarity = ({ counts }: Group): number => Math.min(...counts.map(([label]) => supply.get(label)!));
@@ -76,7 +77,7 @@ export function assignFolds(
   return samples.map(({ group }) => foldOf.get(group)!);
 }
 
-function checkSupply(supply: Map<string, number>, folds: number): void {
+function checkSupply(supply: Map<string, number>, folds: number, samples: Pick<Sample, "group">[]): void {
   const short = [...supply].filter(([, groups]) => groups < folds).sort(([, a], [, b]) => a - b);
   if (short.length === 0) return;
   const fewest = short[0][1];
@@ -84,6 +85,7 @@ function checkSupply(supply: Map<string, number>, folds: number): void {
   throw new InputError(
     `Each of ${folds} folds needs a whole group of every class, but ${list.join(", ")}. ` +
       (fewest >= 2 ? `Pass ${option("folds", fewest)}, add` : "Add") +
-      " images from more groups, or leave such a class out.",
+      " images from more groups, or leave such a class out." +
+      regroupingAdvice(samples),
   );
 }

@@ -1,6 +1,7 @@
 import { distinct } from "../../collections.js";
 import { option } from "../../errors.js";
 import { counted, quoted } from "../../phrases.js";
+import { isRunGroup } from "../groups/grouping.js";
 import type { Splits } from "./splits.js";
 
 /** With fewer groups than this, one patient moves a class's recall by a quarter or more. */
@@ -11,7 +12,12 @@ export function smallClassWarnings(splits: Splits, classes: string[]): string[] 
   const parts = (["validation", "test"] as const).filter((part) => splits[part].length > 0);
   return classes.flatMap((name) => {
     const groupsIn = (part: keyof Splits): number =>
-      distinct(splits[part].filter(({ label }) => label === name).map(({ group }) => group)).length;
+      // A run holds several patients, and a class has few runs however large it is.
+      distinct(
+        splits[part]
+          .filter(({ label }) => label === name)
+          .map((sample) => (isRunGroup(sample.group) ? sample : sample.group)),
+      ).length;
     const fix = `Add more of it, or merge it or leave it out with ${option("mapLabel")}.`;
     const lacking = parts.filter((part) => groupsIn(part) === 0);
     if (lacking.length > 0) {

@@ -2,6 +2,7 @@ import { InputError, option } from "../../errors.js";
 import { Random } from "../../random.js";
 import { countsOf, groupBy } from "../../collections.js";
 import type { Sample } from "../dataset.js";
+import { regroupingAdvice } from "../groups/grouping.js";
 import { byCodePoint, classesOf } from "../labels.js";
 import { counted, quoted } from "../../phrases.js";
 
@@ -150,7 +151,7 @@ function checkEveryClassTrains(samples: Splittable[], free: Splittable[]): void 
   if (untrained.length === 0) return;
   throw new InputError(
     `The data's own split has no training images of ${untrained.map(quoted).join(" or ")}. ` +
-      "Add some under its train folder, or remove the class from the held-out folders.",
+      `Add some to its training part, or draw a new split with ${option("resplit")}.`,
   );
 }
 
@@ -161,6 +162,6 @@ function explainTooFewGroups(part: string, fraction: number, free: Splittable[])
   });
   return (
     `${option(part, fraction)} cannot hold out a whole group and leave every class one to train on ` +
-    `(${supply.join(", ")}). Add images from more groups, or pass ${option(part, 0)}.`
+    `(${supply.join(", ")}). Add images from more groups, or pass ${option(part, 0)}.${regroupingAdvice(free)}`
   );
 }

@@ -7,7 +7,7 @@ import { type HeaderRule, positionOf, type Table } from "./table.js";
 
 export const COLUMNS = ["image", "paired", "label", "group", "box", "paired_box", "split", "pair"] as const;
 
-/** Read only when the user names them, since a sheet may have such a column for another purpose. */
+/** The heading alone does not give these their role, since a sheet may have such a column for another purpose. */
 const ON_REQUEST: Column[] = ["split", "pair"];
 
 export type Column = (typeof COLUMNS)[number];

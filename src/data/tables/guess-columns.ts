@@ -1,15 +1,16 @@
-// Finds the image, the label and the box in a sheet that names them in its own way.
+// Finds the image, the label, the box and the split in a sheet that names them in its own way.
 import { distinct } from "../../collections.js";
 import { option } from "../../errors.js";
 import { listed, quoted, someOf } from "../../phrases.js";
 import { asArgument } from "../arguments.js";
 import { parseImageName } from "../dataset.js";
+import { looksLikePatient } from "../groups/patient-columns.js";
 import { headingKey, tidy, wordsOf } from "../labels.js";
 import { splitNamed } from "../sources/listing.js";
 import { hasImageExtension, isUnreadablePhoto } from "../sources/files.js";
 import { boxesAmong, NO_BOX } from "./box-columns.js";
 import type { Column, ColumnNames } from "./columns.js";
-import { looksLikePatient } from "./manifest-warnings.js";
+import { splitColumnsAmong } from "./split-column.js";
 import type { Table } from "./table.js";
 
 const IMAGE_HEADING =
@@ -88,6 +89,7 @@ export function candidatesFor(
       unexplained.length === 1 ? unexplained.filter(repeats) : [],
     ),
     box: boxes.map((box) => box.join()),
+    split: splitColumnsAmong(rest),
   };
   return Object.fromEntries(roles.map((role) => [role, found[role] ?? []]));
 }
@@ -104,8 +106,9 @@ export function certainOf(candidates: Candidates): ColumnNames {
 export function describeGuesses(sheet: string, guessed: ColumnNames): string[] {
   const taken = Object.entries(guessed).map(([role, heading]) => `${quoted(heading)} as the ${role}`);
   const whole = guessed.box ? `, and ${option("column", `box=${NO_BOX}`)} keeps the images whole` : "";
+  const anew = guessed.split ? ` ${option("resplit")} sets the split aside.` : "";
   return taken.length > 0
-    ? [`Read ${sheet} with ${listed(taken)}. ${option("column")} changes that${whole}.`]
+    ? [`Read ${sheet} with ${listed(taken)}. ${option("column")} changes that${whole}.${anew}`]
     : [];
 }
 
@@ -116,6 +119,7 @@ export function explainDoubts(sheet: string, candidates: Candidates): string[] {
     .map(
       ([role, headings]) =>
         `${sheet} has no column named ${quoted(role)}, and it may be any of ${someOf(headings.map(quoted))}. Give the same command again with one of:` +
-        headings.map((heading) => `\n    ${option("column", asArgument(`${role}=${heading}`))}`).join(""),
+        headings.map((heading) => `\n    ${option("column", asArgument(`${role}=${heading}`))}`).join("") +
+        (role === "split" ? `\n    ${option("resplit")}  to use none` : ""),
     );
 }

@@ -3,12 +3,13 @@ import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import { counted, quoted, someOf } from "../../phrases.js";
 import { type ImageSource, parseImageName, type Sample } from "../dataset.js";
+import { patientFolders } from "../groups/patient-folders.js";
 import { boxText, parseBox } from "../images/boxes.js";
 import { nameKey, tidy } from "../labels.js";
 import { infers, type ListOptions, needsLabels } from "../reading.js";
 import { type Files, splitPath, stemOf } from "../sources/files.js";
 import { groupInName } from "../sources/groups-from-names.js";
-import { emptyListing, type Entry, type Listing, splitNamed } from "../sources/listing.js";
+import { emptyListing, type Entry, type Listing } from "../sources/listing.js";
 import type { ImageFinder } from "../sources/image-finder.js";
 import { boxHeadings, joinBox } from "./box-columns.js";
 import { candidatesFor, certainOf, describeGuesses, explainDoubts, mayBeHeader } from "./guess-columns.js";
@@ -17,7 +18,8 @@ import { joinedHeader, joinTables } from "./join.js";
 import { manifestWarnings } from "./manifest-warnings.js";
 import { oneHotLabel } from "./one-hot.js";
 import { type Half, pairUp } from "./pairs.js";
-import { Row } from "./row.js";
+import { NO_VALUE, Row } from "./row.js";
+import { splitInCell } from "./split-column.js";
 import { positionOf, readTable, type Table, type TableRow } from "./table.js";
 
 /** Once so many files are missing, the rest of a sheet would only repeat the news. */
@@ -55,6 +57,8 @@ export async function readManifest(
   const open = infers(options)
     ? unfilled.filter((role) => role !== "box" || options.masks === undefined)
     : [];
+  if (infers(options) && !options.unlabelled && !options.resplit && !options.columns?.split)
+    open.push("split");
   const candidates = candidatesFor(
     open,
     table,
@@ -147,6 +151,9 @@ class Manifest {
           };
     if (this.oneHot.length > 0 && needsLabels(this.options)) this.passOverOtherClasses(listing);
     const samples = listing.entries.map(({ sample }) => sample);
+    if (!this.roles.has("group"))
+      for (const [at, folder] of patientFolders(samples).entries())
+        listing.entries[at].patientFolder = folder;
     listing.warnings.push(...manifestWarnings(this.table.sheets[0].name, this.roles, samples, this.options));
     return listing;
   }
@@ -244,12 +251,13 @@ class Manifest {
       roles.has("group") && !options.unlabelled,
       "Fill in its patient or lesion; merged cells count only once.",
     );
+    if (infers(options) && NO_VALUE.test(sample.group)) sample.group = "";
     const split =
-      roles.has("split") && !options.unlabelled
+      roles.has("split") && !options.unlabelled && !options.resplit
         ? read("split", true, "Write train, validation or test.")
         : "";
     if (split !== "") {
-      sample.split = splitNamed(split);
+      sample.split = splitInCell(split);
       if (!sample.split)
         row.report(`the split ${quoted(split)} is not train, validation or test. Write one of those.`);
     }

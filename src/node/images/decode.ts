@@ -15,6 +15,7 @@ import { animationIn, decodeAnimation } from "./animation.js";
 import { decodeStill } from "./decode-still.js";
 import { parseDicom } from "./dicom/data-set.js";
 import { Dicom } from "./dicom/dicom.js";
+import { hashedIds } from "./dicom/ids.js";
 import { isVideoSyntax } from "./dicom/syntaxes.js";
 import { decodeDicomVideo } from "./dicom/video.js";
 import { decodeVideo } from "./video/video.js";
@@ -58,8 +59,9 @@ async function* decodeContents(
   if (!parsed) frames = isFilm ? decodeVideo(file) : imageFrames(bytes, file);
   else if (isFilm) frames = decodeDicomVideo(file, parsed.tags, Math.max(size, bytes.length));
   else frames = dicomFrames(new Dicom(parsed.tags, parsed.syntaxId), file);
+  const ids = parsed && { dicomIds: hashedIds(parsed.tags) };
   for await (const { time, ...frame } of frames)
-    yield { digest, ...frame, ...(time !== undefined && { time: Number(time.toFixed(3)) }) };
+    yield { digest, ...ids, ...frame, ...(time !== undefined && { time: Number(time.toFixed(3)) }) };
 }
 
 export async function digestOfFile(path: string): Promise<string> {

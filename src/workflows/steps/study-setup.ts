@@ -1,6 +1,6 @@
 // All that a study settles and checks before any training.
-import { distinct } from "../../collections.js";
 import type { Dataset, Modality, Sample } from "../../data/dataset.js";
+import { infers } from "../../data/reading.js";
 import { foldsBesideTest, HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { asksForDecision, decisionSchema } from "../../evaluate/operating-point.js";
@@ -81,8 +81,9 @@ export async function proposeStudy(
     const namesObjective = entry?.parts.some(({ field }) => field === "alignment") ?? false;
     if (entry) checkPairs(entry.text, recipe, namesObjective, dataset.samples);
   }
-  // Only the option counts: a recipe's own test fraction is for single runs.
-  const [{ folds, seeds }, test] = [request, request.test ?? 0];
+  // The data's own test part is held out unasked. A recipe's test fraction is for single runs.
+  const givenTest = infers(source) ? dataset.samples.filter(({ split }) => split === "test").length : 0;
+  const [{ folds, seeds }, test] = [request, request.test ?? givenTest / dataset.samples.length];
   const own = await earlier?.find(dataset.samples);
   const keepsFolds = own && earlier!.folds === folds && earlier!.test === test;
   const samples = keepsFolds ? own : inFolds(dataset.samples, { folds, test, seed });
@@ -157,8 +158,6 @@ export function announceStudy(job: Job, record: StoredStudy, { samples, warnings
   );
   if (record.test > 0) job.status(`Held out for a last test: ${sizeOf(true)}`);
   job.note(...warnings);
-  if (record.test === 0 && distinct(samples.map(({ split }) => split ?? "train")).length > 1)
-    job.note(
-      `A study draws its own folds from all of the data's splits. With ${option("test")}, it holds the test part out.`,
-    );
+  if (record.test === 0 && samples.some(({ split }) => split === "test"))
+    job.note(`With ${option("test", 0)}, the data's own test part is dealt into the folds with the rest.`);
 }

@@ -1,11 +1,10 @@
 // Turns a folder's images into samples, once it is known what each level is.
 import { distinct, groupBy } from "../../../collections.js";
-import { option } from "../../../errors.js";
 import { counted, quoted, someOf } from "../../../phrases.js";
 import type { Sample } from "../../dataset.js";
 import { digestOf } from "../../images/prepare.js";
 import { nameKey, tidy } from "../../labels.js";
-import { type ListOptions, needsLabels } from "../../reading.js";
+import { infers, type ListOptions, needsLabels } from "../../reading.js";
 import { type Files, splitPath } from "../files.js";
 import { emptyListing, type Entry, type FoundImage, type Listing, passOver } from "../listing.js";
 import type { Layout } from "./layout.js";
@@ -39,8 +38,14 @@ export async function readByLayout(
     placed = joinPairs(placed, tree.levels[layout.roles.indexOf("paired")], layout.paired, listing);
   const folds = tree.levels[layout.roles.indexOf("fold")] as Level | undefined;
   if (folds) placed = await mergeFolds(files, placed, folds, listing);
-  listing.entries = placed.map(({ sample, problems }) => ({ sample, problems }));
-  if (!options.groupFrom) groupBySlide(tree, placed, listing);
+  // Patients that were only guessed from the tree are one sign among others.
+  const isGuess = infers(options) && !options.layout;
+  listing.entries = placed.map(({ sample, problems }) => ({
+    sample,
+    problems,
+    ...(isGuess && { patientFolder: sample.group }),
+  }));
+  if (!infers(options)) groupBySlide(tree, placed);
   return listing;
 }
 
@@ -140,17 +145,8 @@ async function mergeFolds(
   return placed.filter((each) => !copies.has(each));
 }
 
-/** Images that no folder gives a patient may have a slide in their names. */
-function groupBySlide({ root, images }: Tree, placed: Placed[], listing: Listing): void {
-  const lone = placed.filter(({ sample }) => sample.group === "");
-  if (lone.length > 0 && images.filter(({ name }) => SLIDE_NAME.test(name)).length > images.length / 2) {
-    for (const { sample, image } of lone) sample.group = nameKey(SLIDE_NAME.exec(image.name)?.[1] ?? "");
-    listing.warnings.push(`${root}: each file's name, up to its "(", is taken as its slide and group.`);
-  }
-  const ungrouped = lone.filter(({ sample }) => sample.group === "").length;
-  if (ungrouped === 0) return;
-  listing.warnings.push(
-    `${root} gives no group for ${counted(ungrouped, "image")}, so one patient's images may fall on both sides of a split. ` +
-      `A manifest with a group column prevents that, and so does ${option("groupFrom")} if the names hold the patient.`,
-  );
+/** The one rule for names that holds where nothing is inferred: a slide before a number in brackets. */
+function groupBySlide({ images }: Tree, placed: Placed[]): void {
+  if (images.filter(({ name }) => SLIDE_NAME.test(name)).length <= images.length / 2) return;
+  for (const { sample, image } of placed) sample.group ||= nameKey(SLIDE_NAME.exec(image.name)?.[1] ?? "");
 }

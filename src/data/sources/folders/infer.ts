@@ -22,6 +22,8 @@ type Verdict = Exclude<Role, "class" | "paired"> | "open" | "views";
 
 /** So many numbered folders are more likely patients than grades. */
 const MANY = 8;
+/** And so many with any names are more likely patients than finer classes. */
+const MANY_NAMED = 12;
 
 /** Every layout that fits. Just one is the answer, and one with no class says that the folders give none. */
 export function layoutsFitting({ levels, masks }: Tree, needsClass: boolean): Layout[] {
@@ -89,6 +91,9 @@ function hasSplitFolder({ images, depth }: Level, needsClass: boolean): boolean 
 function holdsPatients(level: Level, classes?: Level): boolean {
   const { names } = level;
   if (level.mostly(isPatient)) return true;
+  // Below diagnoses, many folders that are no diagnoses themselves are named after people, or by their codes.
+  if (classes?.names.some(isDiagnosis) && names.length >= Math.max(MANY_NAMED, 3 * classes.names.length))
+    if (!level.repeats && !names.some(isDiagnosis)) return true;
   if (!level.isNumbered || level.mostly(isGrade)) return false;
   if (!classes)
     return (

@@ -1,10 +1,13 @@
-// The few tags that are read, all of them about the pixels. No text of a file's goes into any message or result.
+// The few tags that are read: those about the pixels, and two ids that are only hashed.
+// No text of a file's goes into any message or result.
 export const TAGS = {
   transferSyntax: 0x0002_0010,
   displayRate: 0x0008_2144,
+  patientId: 0x0010_0020,
   cineRate: 0x0018_0040,
   frameTime: 0x0018_1063,
   frameTimes: 0x0018_1065,
+  studyId: 0x0020_000d,
   channels: 0x0028_0002,
   colours: 0x0028_0004,
   planar: 0x0028_0006,
