@@ -3,6 +3,7 @@ import type { Parameter } from "../nn/ops.js";
 import { outline, type Outline } from "../nn/outline.js";
 import { featuresOf, logitsOf } from "./definition.js";
 import { definitionOf } from "./families.js";
+import { poolingShapes, type Pooling } from "./pooling.js";
 import type { Architecture } from "./stored.js";
 
 /** The backbone, and all that comes after it. */
@@ -38,6 +39,16 @@ export function modelParameters(architecture: Architecture, classCount: number):
 
 export function modelShapes(architecture: Architecture, classCount: number): Map<string, number[]> {
   return new Map([...modelParameters(architecture, classCount)].map(([name, { shape }]) => [name, shape]));
+}
+
+/** Of a model that answers for a case: its encoder's tensors, and its pooling head's. */
+export function pooledShapes(
+  architecture: Architecture,
+  { kind }: Pooling,
+  classCount: number,
+): Map<string, number[]> {
+  const [, width] = outlinesOf(architecture)[0].output.shape;
+  return new Map([...modelShapes(architecture, 0), ...poolingShapes(kind, width, classCount)]);
 }
 
 /** How many pixels at the right and bottom of an image lie outside the last whole patch. */

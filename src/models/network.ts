@@ -6,6 +6,7 @@ import { Device } from "../gpu/device.js";
 import { deviceOps } from "../nn/device-ops.js";
 import { createLayers, type Layers } from "../nn/layers.js";
 import { Parameters } from "../nn/parameters.js";
+import { givenOnly } from "./covariates.js";
 import { featuresOf, logitsOf, type Definition, type Encoding, type Pass } from "./definition.js";
 import { definitionOf } from "./families.js";
 import { checkModel } from "./io/checks.js";
@@ -67,9 +68,13 @@ export function createNetwork(
 /** A stored model on a device, with every weight frozen. */
 export async function loadNetwork(device: Device, model: StoredModel): Promise<Network> {
   if (!(device instanceof Device)) throw new InputError("The device must be one that openDevice gave.");
+  if (model?.pooling)
+    throw new InputError(
+      "This model answers for a whole case, and not for one picture. Run it with the predict job.",
+    );
   checkModel(model);
   await verifyKernels(device);
   const { weights } = await resizeModel(device, model, model.architecture.imageSize);
   const parameters = new Parameters(device, weights, { frozen: () => true });
-  return createNetwork(model.architecture, parameters, model.decision?.temperature);
+  return createNetwork(model.architecture, parameters, givenOnly("images", model).decision?.temperature);
 }

@@ -1,5 +1,7 @@
 import type { LayerList } from "../nn/layer-list.js";
 import type { HostTensor, Weights } from "../nn/weights.js";
+import type { Covariates } from "./covariates.js";
+import type { Pooling } from "./pooling.js";
 
 export type { HostTensor, Weights };
 
@@ -15,6 +17,12 @@ export interface StoredModel {
   antialiasPositions?: boolean;
   /** Absent for a model that lumengrad did not train. */
   reading?: ModelReading;
+  /** Set if it answers for a case. `weights` then holds a frozen encoder, and the pooling head in place of its own. */
+  pooling?: Pooling;
+  covariates?: Covariates & {
+    /** The decisions that go with the images alone, and with the values alone. The model's own is for both. */
+    alone: { images?: Decision; values?: Decision };
+  };
   decision?: Decision;
   provenance?: Provenance;
   /** Absent if its run had too few images, or is a study's and not the first. */

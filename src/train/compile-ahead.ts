@@ -17,7 +17,7 @@ const CLASSES = 2;
 /** Compiles what it can of a design's step before `stop` is aborted. It runs nothing, and leaves no tensor behind. */
 export async function compileAhead(device: Device, design: Design, stop: AbortSignal): Promise<void> {
   await verifyTraining(device);
-  if (stop.aborted) return;
+  if (stop.aborted || design.recipe.pool) return;
   // Teachers are trained first, and they are plain classifiers.
   const recipe = objectiveOf(design.recipe).teachers
     ? { ...design.recipe, alignment: "none" as const }

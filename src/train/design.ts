@@ -10,6 +10,7 @@ import type { Architecture, Preprocessing, Standard, StoredModel, Weights } from
 import { resizeModel } from "../models/vit/resize.js";
 import { initialTensor } from "../nn/initialisers.js";
 import type { Parameter } from "../nn/ops.js";
+import { checkPooledRecipe } from "./bags/pooled-recipe.js";
 import { adaptersOf, blockCountOf, normalisesBatches } from "./freezing.js";
 import { objectiveOf } from "./objectives/index.js";
 import type { Recipe } from "./recipe.js";
@@ -78,6 +79,7 @@ function imageSizeOf({ imageSize, resizeStart }: Recipe, start?: StoredModel): n
 
 function checkFit(design: Design): void {
   const { recipe, architecture } = design;
+  if (recipe.pool) checkPooledRecipe(recipe);
   checkArchitecture(architecture, "The recipe", option("imageSize"));
   const [model, objective, blocks] = [
     definitionOf(architecture),
@@ -127,7 +129,8 @@ function checkFit(design: Design): void {
 }
 
 /** The images that a recipe reads, and the views of them. */
-export function dataNeeds(recipe: Recipe): { modalities: Modality[]; views: View[] } {
+export function dataNeeds(recipe: Recipe): { modalities: Modality[]; views: View[]; cases?: "groups" } {
+  if (recipe.pool) return { modalities: ["image"], views: [], cases: "groups" };
   return {
     modalities: objectiveOf(recipe).needsPairs ? ["image", "paired"] : [recipe.modality],
     views: recipe.augment === "crop" ? ["training", "evaluation"] : ["evaluation"],
@@ -153,7 +156,7 @@ export async function startingModel(
 ): Promise<StoredModel> {
   const { recipe, architecture, preprocessing } = design;
   const start = design.start && (await resizeModel(device, design.start, architecture.imageSize));
-  const keepsHead = start !== undefined && sameClasses(start.classes, dataClasses);
+  const keepsHead = start !== undefined && !start.pooling && sameClasses(start.classes, dataClasses);
   const classes = keepsHead ? start.classes : dataClasses;
 
   const model = definitionOf(architecture);

@@ -7,6 +7,7 @@ import type { Device } from "../gpu/device.js";
 import { outlinesOf } from "../models/layout.js";
 import { loadNetwork, type Network } from "../models/network.js";
 import type { StoredModel } from "../models/stored.js";
+import type { BagStore } from "./bags/bag-encoder.js";
 
 type OnProgress = (done: number, total: number) => void;
 
@@ -18,6 +19,8 @@ export interface FeatureStore {
   /** All that is known so far. It grows with each `add`. */
   open(backbone: string): Promise<Features>;
   add(backbone: string, features: Features): Promise<void>;
+  /** For cases, whose features are too many to hold in memory. */
+  bags?: BagStore;
 }
 
 /** A kill loses no more than this. */
@@ -86,15 +89,12 @@ export class FrozenFeatures {
   }
 
   private async digestOfBackbone(): Promise<string> {
-    const { architecture, preprocessing, weights } = this.model;
+    const { architecture, preprocessing } = this.model;
     const { core, precision } = this.network.parameters.device.tuning;
     const { mean, std, clahe, standardise } = preprocessing;
     // Models that join the same backbones share their features, whatever comes after those.
     const layers = this.network.definition.members ?? architecture;
-    const tensors: string[] = [];
-    for (const name of outlinesOf(architecture)[0].parameters.keys()) {
-      tensors.push(await digestOf(bytesOf(weights.get(name)!.values)));
-    }
+    const tensors = await backboneDigests(this.model);
     return shortDigest([
       layers,
       architecture.imageSize,
@@ -132,6 +132,14 @@ export async function overFrozenFeatures(
   };
 }
 
+/** A digest of each of the backbone's tensors. */
+export async function backboneDigests({ architecture, weights }: StoredModel): Promise<string[]> {
+  const digests: string[] = [];
+  for (const name of outlinesOf(architecture)[0].parameters.keys())
+    digests.push(await digestOf(bytesOf(weights.get(name)!.values)));
+  return digests;
+}
+
 async function digestOfCrop({ picture, augmentation }: Crop): Promise<string> {
   return shortDigest([await digestOf(bytesOf(picture.pixels)), augmentation]);
 }
@@ -140,7 +148,7 @@ function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Arra
   return new Uint8Array(buffer as ArrayBuffer, byteOffset, byteLength);
 }
 
-async function shortDigest(facts: unknown): Promise<string> {
+export async function shortDigest(facts: unknown): Promise<string> {
   return (await digestOf(new TextEncoder().encode(JSON.stringify(facts)))).slice(0, KEY_LENGTH);
 }
 

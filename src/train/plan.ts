@@ -1,3 +1,4 @@
+import { refuseLoneItems } from "../data/bags/gather.js";
 import type { Dataset, Sample } from "../data/dataset.js";
 import { classIndices, sameClasses } from "../data/labels.js";
 import { counted, quoted } from "../phrases.js";
@@ -25,6 +26,7 @@ export function planRun(design: Design, dataset: Dataset): Plan {
       dataset.classes.length === 0 ? "no samples" : `only the class ${quoted(dataset.classes[0])}`;
     throw new InputError(`The data has ${found}. A classifier needs samples of two classes or more.`);
   }
+  if (design.recipe.pool) refuseLoneItems(dataset.samples);
   checkModelSize(design, dataset.classes.length);
   const recipe = { ...design.recipe };
   const splits = splitSamples(dataset.samples, recipe);

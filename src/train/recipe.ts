@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { JITTER_KINDS } from "../data/augment/jitter.js";
 import { InputError } from "../errors.js";
+import { POOLINGS } from "../models/pooling.js";
 import { layerListSchema } from "../nn/layer-list.js";
 import { plainIssue } from "../plain-issues.js";
+import { POOLED_SETTINGS } from "./bags/pooled-recipe.js";
 import { customObjectiveSchema } from "./objectives/custom.js";
 import { OBJECTIVES } from "./objectives/index.js";
 
@@ -73,6 +75,15 @@ export const recipeSchema = z.strictObject({
     value: "name=n",
     help: "the blocks to freeze in a pretrained model of that name, unless a part to freeze is given",
   }),
+
+  pool: z
+    .enum(["auto", ...POOLINGS])
+    .optional()
+    .meta({
+      section: "Cases",
+      value: "head",
+      help: "answer for each patient, from all their cells, frames or tiles; rows that name folders or slides imply auto",
+    }),
 
   optimizer: z
     .enum(["sgd", "adamw"])
@@ -307,7 +318,8 @@ export function parseRecipe(json: unknown, file: string): Recipe {
 
 /** Applies changes, and lists all that are invalid under the names that the user gave them by. */
 export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: string) => string): Recipe {
-  const implied = "lr" in changes && { autoLr: false };
+  const becomesPooled = "pool" in changes && changes.pool !== undefined && !recipe.pool;
+  const implied = { ...(becomesPooled && POOLED_SETTINGS), ...("lr" in changes && { autoLr: false }) };
   const result = recipeSchema.safeParse({ ...recipe, ...implied, ...changes }, { error: plainIssue });
   if (result.success) return result.data;
   throw new InputError(

@@ -1,8 +1,10 @@
 import { InputError } from "../errors.js";
 import type { Device } from "../gpu/device.js";
+import type { Pooling } from "../models/pooling.js";
 import type { StoredModel, Weights } from "../models/stored.js";
 import { mergeAdapters } from "../nn/adapters.js";
 import { allFinite } from "../nn/weights.js";
+import { runPooledTraining } from "./bags/pooled-run.js";
 import type { Checkpoint, EpochLog } from "./checkpoint.js";
 import { startingModel } from "./design.js";
 import type { FeatureStore } from "./frozen-features.js";
@@ -28,6 +30,9 @@ export interface RunObserver {
   onTeacher?(name: string, plan: Plan): RunObserver;
   /** Before the first step, as frozen backbones' features are computed. */
   onFeatures?(done: number, total: number): void;
+  /** Of a run on cases: counts the epochs of all the heads that it tries, and then tells which it kept. */
+  onHeads?(done: number, total: number): void;
+  onHead?(pooling: Pooling): void;
   /** `stepsDone` are of the epoch after `epochsDone`. */
   onStart?(start: { epochsDone: number; stepsDone: number; microBatch: number }): void;
   onStep?(report: StepReport): void;
@@ -70,6 +75,7 @@ export async function runTraining(
   let checkpoint = await store.loadCheckpoint();
   if (checkpoint && isFinished(checkpoint.log, plan.recipe)) return checkpoint.log;
   await verifyTraining(device);
+  if (plan.recipe.pool) return runPooledTraining(device, plan, { store, observer, stop, checkpoint });
   const teachers: Record<string, StoredModel> = {};
   for (const [name, teacherPlan] of teacherPlans(plan)) {
     const place = store.teacher(name);

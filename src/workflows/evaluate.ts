@@ -77,8 +77,8 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const { modality, mapLabel = reading?.mapLabel } = request;
   const needs = {
     preprocessing: preprocessingOf(models[0]),
-    views: ["evaluation" as const],
     modalities: [modality],
+    ...(models[0].pooling ? { views: [], cases: "groups" as const } : { views: ["evaluation" as const] }),
   };
   const dataset = await openDataset(job, sourceOf({ ...request, mapLabel }), needs);
   try {

@@ -83,6 +83,7 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
   ]);
 
   const stored = await job.readClassifier(options.model);
+  refuseUnexportable(stored, options.model);
   // Named one by one, so that nothing else that a model's folder records can get out.
   const { architecture, preprocessing, classes, weights, antialiasPositions, decision, likeness } = stored;
   const model: StoredModel = {
@@ -107,6 +108,17 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
   if (html) await write("html", html, await pageOf(platform, model, await cardOf(job, stored, options)));
   if (onnx) await write("onnx", onnx, encodeOnnx(model));
   return files;
+}
+
+function refuseUnexportable({ pooling, covariates }: StoredModel, reference: string): void {
+  const step = pooling
+    ? `pools a case's items by ${pooling.kind} (${option("pool")})`
+    : covariates && `joins clinical values to its answer (${option("covariate")})`;
+  if (!step) return;
+  throw new InputError(
+    `${reference} ${step}, which no export can do. Share the model's folder, and run it with predict.`,
+    { option: "model" },
+  );
 }
 
 /** Tells the caller what the card will have to call unknown. */

@@ -1,14 +1,21 @@
 // Makes each group of pictures one case: a sample with one label, whose items are those pictures.
 import { countsOf, distinct, groupBy } from "../../collections.js";
-import { option } from "../../errors.js";
+import { InputError, option } from "../../errors.js";
 import { counted, someOf } from "../../phrases.js";
 import type { ImageSource, Sample } from "../dataset.js";
 import type { Use } from "../duplicates.js";
 import { isUnknownPatient } from "../groups/grouping.js";
-import { digestOf } from "../images/prepare.js";
+import { digestOf, type ImageReader } from "../images/prepare.js";
 import { contentHash } from "../sample-table.js";
 import { splitPath } from "../sources/files.js";
 import type { Entry } from "../sources/listing.js";
+
+declare module "../dataset.js" {
+  interface Dataset {
+    /** For cases' items, which are streamed and never kept. */
+    reader?: ImageReader;
+  }
+}
 
 /** An item that more cases than this have is a blank or a control, and tells nothing of whose they are. */
 const MOST_CASES_AN_ITEM = 3;
@@ -82,6 +89,15 @@ export function itemsOf(samples: Sample[]): ImageSource[][] {
   return samples.map(({ image, items = [image] }) => items);
 }
 
+/** Whether most cases are each a folder that holds its items and no other case's. */
+export function areFolders(samples: Sample[]): boolean {
+  const named = countsOf(samples.map(({ image }) => image.path));
+  const isFolder = ({ image: { path }, items }: Sample): boolean =>
+    named.get(path) === 1 &&
+    items!.every((item) => item.path.length > path.length && item.path.startsWith(path));
+  return samples.filter(isFolder).length > samples.length / 2;
+}
+
 /** Such as "123 cases of 16 to 198 items". */
 export function describeCases(samples: Sample[]): string {
   const sizes = itemsOf(samples)
@@ -91,11 +107,10 @@ export function describeCases(samples: Sample[]): string {
   return `${counted(samples.length, "case")} of ${least === most ? "" : `${least} to `}${counted(most, "item")}`;
 }
 
-/** What is wrong with training on these cases. */
-export function caseProblems(samples: Sample[]): string[] {
-  if (samples.length === 0 || samples.some(({ items }) => items!.length > 1)) return [];
-  return [
+export function refuseLoneItems(samples: Sample[]): void {
+  if (itemsOf(samples).some(({ length }) => length > 1)) return;
+  throw new InputError(
     `${option("pool")} makes each patient's images one case, and no group here has more than one: ` +
       `${someOf(samples.map(({ origin }) => origin))}. Name the patients, as with ${option("column", "group=NAME")}, or leave it out.`,
-  ];
+  );
 }

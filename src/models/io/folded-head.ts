@@ -22,7 +22,11 @@ export function foldsThreshold({ classes, decision }: Pick<StoredModel, "classes
 }
 
 /** Nothing for a model whose head would stay as it is. */
-export function foldingOf(model: Pick<StoredModel, "classes" | "decision">): Folding | undefined {
+export function foldingOf(
+  model: Pick<StoredModel, "classes" | "decision" | "pooling" | "covariates">,
+): Folding | undefined {
+  // Their decisions come after steps that timm lacks.
+  if (model.pooling || model.covariates) return undefined;
   const { temperature = 1, positive, threshold = 0.5 } = model.decision ?? {};
   const offset = foldsThreshold(model) ? Math.log((1 - threshold) / threshold) : 0;
   if (temperature === 1 && offset === 0) return undefined;

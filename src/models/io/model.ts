@@ -1,7 +1,9 @@
 // A model's files as bytes, to and from a StoredModel. Where the bytes live is the caller's business.
 import { InputError } from "../../errors.js";
+import { fitsClasses } from "../covariates.js";
 import { definitionOf } from "../families.js";
-import { featureWidthOf, modelShapes } from "../layout.js";
+import { featureWidthOf, modelShapes, pooledShapes } from "../layout.js";
+import { CLASSIFIER } from "../pooling.js";
 import type { StoredModel, Weights } from "../stored.js";
 import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
 import { foldHead, foldingOf, unfoldHead } from "./folded-head.js";
@@ -60,7 +62,10 @@ export async function decodeModel(
 export function encodeModel(model: StoredModel): Map<string, Uint8Array> {
   const { architecture, classes } = model;
   const weights = withoutTrainingModules(model.weights);
-  checkTensors(weights, modelShapes(architecture, classes.length), "The model to save");
+  const shapes = model.pooling
+    ? pooledShapes(architecture, model.pooling, classes.length)
+    : modelShapes(architecture, classes.length);
+  checkTensors(weights, shapes, "The model to save");
   const saved = foldHead({ architecture, weights }, foldingOf(model));
   return new Map([
     [WEIGHTS_FILE, encodeSafetensors(saved.weights, { format: "pt", ...saved.metadata })],
@@ -91,7 +96,7 @@ async function readWeights({
 
 async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredModel> {
   const { source, weightsName } = folder;
-  const { preprocessing, reading, decision, folding, provenance, likeness } = config;
+  const { preprocessing, reading, pooling, covariates, decision, folding, provenance, likeness } = config;
   const [configFile, weightsFile] = [`${source}/${CONFIG_FILE}`, `${source}/${weightsName}`];
   let { architecture } = config;
   checkArchitecture(architecture, configFile);
@@ -102,9 +107,11 @@ async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredMod
   }
   // PyTorch counts each batch norm's steps, and does without the count when it loads.
   for (const name of weights.keys()) if (name.endsWith(".num_batches_tracked")) weights.delete(name);
-  const head = weights.get(`${definitionOf(architecture).head}.weight`);
-  const classCount = head ? (config.classCount ?? head.shape[0]) : 0;
-  const shapes = storedShapes(architecture, classCount, weights.get("pos_embed"));
+  const head = weights.get(`${pooling ? CLASSIFIER : definitionOf(architecture).head}.weight`);
+  const classCount = head ? (pooling ? head.shape[0] : (config.classCount ?? head.shape[0])) : 0;
+  const shapes = pooling
+    ? pooledShapes(architecture, pooling, classCount)
+    : storedShapes(architecture, classCount, weights.get("pos_embed"));
   checkTensors(withoutTrainingModules(weights), shapes, weightsFile);
   const classes = classNames(config.labels, classCount, configFile);
   if (decision?.positive !== undefined && !classes.includes(decision.positive))
@@ -114,6 +121,10 @@ async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredMod
   if (folding && folding.offsets.length !== classes.length)
     throw new InputError(
       `${configFile}: lumengrad.folded is another model's. Put back the file that the run wrote.`,
+    );
+  if (covariates && !fitsClasses(covariates, classes.length))
+    throw new InputError(
+      `${configFile}: lumengrad.covariates is another model's. Put back the file that the run wrote.`,
     );
   if (provenance && provenance.images.length !== classes.length)
     throw new InputError(`${configFile}: lumengrad.provenance is another model's. Delete that key.`);
@@ -126,6 +137,8 @@ async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredMod
     weights: unfoldHead({ architecture, weights }, { metadata, folding, source: weightsFile }),
     antialiasPositions: true,
     ...(reading && { reading }),
+    ...(pooling && { pooling }),
+    ...(covariates && { covariates }),
     ...(decision && { decision }),
     ...(provenance && { provenance }),
     ...(likeness && { likeness }),

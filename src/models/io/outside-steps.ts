@@ -35,6 +35,10 @@ export function stepsBeyondTimm(model: Model): string[] {
       "Standardise each channel just before the normalisation: transform.transforms.insert(-1, lambda x: " +
         `(${standardise.mean} + ${standardise.std} * (x - x.mean((1, 2), keepdim=True)) / ` +
         "x.std((1, 2), correction=0, keepdim=True).clamp(min=1 / 255)).clamp(0, 1))",
+    model.pooling &&
+      "This is only the encoder of a model that answers for a whole case. Its head runs in lumengrad alone.",
+    model.covariates &&
+      "This gives the images' answer alone. lumengrad joins the patient's clinical values to it.",
     threshold !== undefined &&
       !foldsThreshold(model) &&
       `Answer ${quoted(positive!)} when its probability reaches ${threshold}, and else the likeliest other class.`,

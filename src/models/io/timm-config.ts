@@ -3,8 +3,10 @@ import { z } from "zod";
 import { layerListSchema } from "../../nn/layer-list.js";
 import { migrateModelConfig } from "../../records/migrations/model.js";
 import { BACKBONES } from "../cnn/backbones.js";
+import { covariatesSchema } from "../covariates.js";
 import { CUSTOM } from "../custom/custom.js";
 import { ARCHITECTURE_NAMES as NAMES, definitionOf } from "../families.js";
+import { poolingSchema } from "../pooling.js";
 import {
   isEnsemble,
   type Architecture,
@@ -73,6 +75,10 @@ const configSchema = z.object({
       clahe: z.number().positive().optional(),
       standardise: z.object({ mean: share, std: z.number().positive() }).optional(),
       reading: readingSchema.optional(),
+      pooling: poolingSchema.optional(),
+      covariates: covariatesSchema
+        .extend({ alone: z.object({ images: storedDecisionSchema, values: storedDecisionSchema }).partial() })
+        .optional(),
       decision: storedDecisionSchema.optional(),
       folded: z.object({ temperature: z.number().positive(), offsets: z.array(z.number()) }).optional(),
       provenance: provenanceSchema.optional(),
@@ -122,7 +128,7 @@ const ensembleSchema = z.object({
 
 const customSchema = z.object({ lumengrad: z.object({ layers: layerListSchema }) });
 
-export interface TimmConfig {
+export interface TimmConfig extends Pick<StoredModel, "pooling" | "covariates"> {
   architecture: Architecture;
   preprocessing: Preprocessing;
   classCount?: number;
@@ -153,6 +159,8 @@ export function parseTimmConfig(stored: unknown, source: string): TimmConfig {
     classCount: config.model_args?.num_classes ?? config.num_classes,
     labels: config.label_names ?? pretrained.label_names ?? undefined,
     reading: own?.reading,
+    pooling: own?.pooling,
+    covariates: own?.covariates,
     decision: own?.decision,
     folding: own?.folded,
     provenance: own?.provenance,
@@ -186,7 +194,7 @@ export function timmConfigOf(model: StoredModel): object {
   const vit = architecture.family === "vit" ? architecture : undefined;
   return {
     architecture: vit && !architectureNames.includes(name) ? nearestName(vit) : name,
-    num_classes: classes.length,
+    num_classes: model.pooling ? 0 : classes.length,
     ...(classes.length > 0 && { label_names: classes }),
     ...(vit && { model_args: vitArguments(vit) }),
     pretrained_cfg: {
@@ -209,6 +217,8 @@ export function timmConfigOf(model: StoredModel): object {
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
       ...(architecture.family === CUSTOM && { layers: architecture.layers }),
       reading,
+      pooling: model.pooling,
+      covariates: model.covariates,
       decision,
       folded: foldingOf(model),
       provenance,

@@ -3,9 +3,11 @@ import { InputError } from "../../errors.js";
 import { decodeSafetensors, encodeSafetensors } from "../../models/io/safetensors.js";
 import type { Features, FeatureStore } from "../../train/frozen-features.js";
 import type { Platform } from "../platform.js";
+import { BagFolder } from "./bag-folder.js";
 
 /** Each addition is a new file, so that a study's tasks can add at once from several machines. */
 export class FeatureFolder implements FeatureStore {
+  readonly bags: BagFolder;
   private readonly path: string;
   private readonly backbones = new Map<string, Features>();
   private readonly filesRead = new Set<string>();
@@ -17,6 +19,7 @@ export class FeatureFolder implements FeatureStore {
     private readonly options: { readOnly?: boolean } = {},
   ) {
     this.path = platform.paths.join(job, "features");
+    this.bags = new BagFolder(platform, job, options);
   }
 
   async open(backbone: string): Promise<Features> {

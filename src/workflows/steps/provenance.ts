@@ -32,7 +32,7 @@ export async function recordProvenance(
     grouping: groupingOf(plan.dataset.samples),
     start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
   };
-  const likeness = warns ? await likenessOf(job, plan, run, model) : undefined;
+  const likeness = warns && !model.pooling ? await likenessOf(job, plan, run, model) : undefined;
   const { frameRate, mapLabel } = source;
   const reading = { ...readingOf(plan), frameRate, mapLabel };
   await folder.saveModel({ ...model, reading, provenance, likeness });

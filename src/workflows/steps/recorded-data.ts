@@ -6,7 +6,7 @@ import { mapPaths, type DataSource } from "../../records/source.js";
 import type { StoredStudy } from "../../records/study-record.js";
 import { dataNeeds } from "../../train/design.js";
 import { Place } from "../folders/place.js";
-import { openDataset } from "./data.js";
+import { openDataset, type DataNeeds } from "./data.js";
 import type { Job } from "./job.js";
 
 /** Checked samples. No picture is kept, since each model needs views of its own. */
@@ -15,6 +15,7 @@ export type Listed = Omit<Dataset, "picture" | "largestPicture" | "close">;
 /** A run's or a study's record, and the folder that it is in. */
 export interface Recorded extends Pick<StoredStudy, "source" | "home" | "modalities" | "find"> {
   folder: string;
+  cases?: DataNeeds["cases"];
 }
 
 export interface OwnData {
@@ -31,24 +32,34 @@ const ANY_PREPROCESSING: ViewPreprocessing = {
 };
 
 export function runData(folder: string, run: StoredRun): Recorded {
-  return { ...run, folder, modalities: dataNeeds(run.recipe).modalities };
+  return { ...run, folder, ...dataNeeds(run.recipe) };
 }
 
-export async function listData(job: Job, source: DataSource, modalities: Modality[]): Promise<Listed> {
-  const dataset = await openDataset(job, source, { views: [], preprocessing: ANY_PREPROCESSING, modalities });
+export async function listData(
+  job: Job,
+  source: DataSource,
+  modalities: Modality[],
+  cases?: Recorded["cases"],
+): Promise<Listed> {
+  const dataset = await openDataset(job, source, {
+    views: [],
+    preprocessing: ANY_PREPROCESSING,
+    modalities,
+    cases,
+  });
   await dataset.close();
   return dataset;
 }
 
 /** Looks where the data was, and then where it would be had it moved along with the folder. */
 export async function findOwnData(job: Job, recorded: Recorded): Promise<OwnData> {
-  const { folder, source, home, modalities } = recorded;
+  const { folder, source, home, modalities, cases } = recorded;
   const [{ paths }, homeNow] = [job.platform, new Place(job.platform, folder).home];
   const moved = mapPaths(source, (path) => paths.resolve(paths.join(homeNow, paths.relative(home, path))));
   const advice = `Say where its data is now: lumengrad report ${folder} DATA`;
   let failure: InputError | undefined;
   for (const candidate of source.paths.length === 0 ? [] : home === homeNow ? [source] : [source, moved]) {
-    const data = await unlessRefused(listData(job, candidate, modalities), (cause) => {
+    const data = await unlessRefused(listData(job, candidate, modalities, cases), (cause) => {
       const message = `${folder} was made from data that cannot be read. ${advice}\n${cause.message}`;
       failure ??= new InputError(message, { cause, option: "data" });
     });

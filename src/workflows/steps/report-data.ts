@@ -1,5 +1,6 @@
 // Which data a report is of: the folder's own, other data, or both.
 import type { DataSource } from "../../records/source.js";
+import { dataNeeds } from "../../train/design.js";
 import { readRunRecord } from "../folders/report-records.js";
 import { isStudy, readStudyRecord } from "../folders/study-folder.js";
 import { overRecorded } from "./data.js";
@@ -26,7 +27,9 @@ export interface ReportData {
 export async function gatherData(job: Job, folder: string, given?: DataSource): Promise<ReportData> {
   const { platform } = job;
   const study = (await isStudy(platform, folder)) ? await readStudyRecord(platform, folder) : undefined;
-  const recorded = study ? { ...study, folder } : runData(folder, await readRunRecord(platform, folder));
+  const recorded = study
+    ? { ...study, folder, cases: dataNeeds(study.variants[0].recipe).cases }
+    : runData(folder, await readRunRecord(platform, folder));
   return { kind: study ? "study" : "run", folder, ...(await gather(job, recorded, given)) };
 }
 
@@ -35,7 +38,7 @@ async function gather(
   recorded: Recorded,
   given?: DataSource,
 ): Promise<Omit<ReportData, "kind" | "folder">> {
-  const { modalities, source } = recorded;
+  const { modalities, cases, source } = recorded;
   if (!given) return { internal: await findOwnData(job, recorded), mapLabel: source.mapLabel };
 
   // With no options given, data that has moved is still read as it was recorded.
@@ -44,11 +47,11 @@ async function gather(
   const asGiven = { ...given, mapLabel: given.mapLabel ?? source.mapLabel };
   const mapLabel = { ...source.mapLabel, ...given.mapLabel };
   if (optionsIn(asRecorded) > optionsIn(asGiven)) {
-    const data = await unlessRefused(listData(job, asRecorded, modalities));
+    const data = await unlessRefused(listData(job, asRecorded, modalities, cases));
     const own = data && (await recorded.find(data.samples));
     if (own) return { internal: { data, own }, mapLabel };
   }
-  const data = await listData(job, asGiven, modalities);
+  const data = await listData(job, asGiven, modalities, cases);
   const own = await recorded.find(data.samples);
   if (own) return { internal: { data, own }, mapLabel };
   const internal = await unlessRefused(findOwnData(job, recorded), ({ message }) => job.note(message));

@@ -6,6 +6,7 @@ import { classIndices } from "../../data/labels.js";
 import { InputError } from "../../errors.js";
 import { mean, type GroupedCase } from "../../evaluate/cases.js";
 import { Classifier, preprocessingOf } from "../../evaluate/classifier.js";
+import { withValues } from "../../evaluate/covariates/covariates.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { meanDecision } from "../../evaluate/operating-point.js";
 import { MOST_VIEWS, type Predicting, type Prediction } from "../../evaluate/predictor.js";
@@ -13,6 +14,7 @@ import type { Device } from "../../gpu/device.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { OutOfFold } from "../../study/results.js";
 import { overFrozenFeatures, type FeatureStore } from "../../train/frozen-features.js";
+import { predictCases } from "./case-answers.js";
 import { newLoader } from "./data.js";
 import type { Job } from "./job.js";
 
@@ -106,15 +108,21 @@ export function scoreSamples(
   { dataset, samples, modality, views, features }: Subset,
   onProgress: OnProgress,
 ): Promise<GroupedCase[]> {
-  return casesOf(ensembleOf(models), samples, () =>
-    withPredictor(
-      device,
-      models,
-      (predictor) =>
-        predictor.predict(samples, (sample) => dataset.picture(sample, modality, "evaluation"), onProgress),
-      views,
-      features,
-    ),
+  return casesOf(models, samples, () =>
+    models[0].pooling
+      ? predictCases({ device, reader: dataset.reader!, views, features, onProgress }, models, samples)
+      : withPredictor(
+          device,
+          models,
+          (predictor) =>
+            predictor.predict(
+              samples,
+              (sample) => dataset.picture(sample, modality, "evaluation"),
+              onProgress,
+            ),
+          views,
+          features,
+        ),
   );
 }
 
@@ -128,14 +136,19 @@ export interface Bench {
 }
 
 export function scoreFiles(bench: Bench, models: StoredModel[], samples: Sample[]): Promise<GroupedCase[]> {
-  return casesOf(ensembleOf(models), samples, () => predictFiles(bench, models, samples));
+  return casesOf(models, samples, () => predictFiles(bench, models, samples));
 }
 
+/** From the images alone. */
 export async function predictFiles(
   { job, device, modality, views, features }: Bench,
   models: StoredModel[],
   samples: Sample[],
 ): Promise<Prediction[]> {
+  if (models[0].pooling) {
+    const onProgress = job.progress("Predicting");
+    return predictCases({ device, reader: job.platform, views, features, onProgress }, models, samples);
+  }
   const items = samples.map((sample) => sample[modality]!);
   const images = new ImageCache(newLoader(job.platform), {
     preprocessing: preprocessingOf(models[0]),
@@ -176,16 +189,21 @@ export function asOneFold(
 
 /** A label that the models lack is refused before any predicting. */
 async function casesOf(
-  ensemble: Ensemble,
+  models: StoredModel[],
   samples: Sample[],
   predict: () => Promise<Prediction[]>,
 ): Promise<GroupedCase[]> {
+  const ensemble = ensembleOf(models);
   const labels = classIndices(
     samples.map(({ label }) => label),
     ensemble.classes,
   );
   const rule = ruleOf(ensemble);
-  return (await predict()).map(({ probabilities }, at) => ({
+  const readsImages = models.some(({ covariates }) => covariates?.join.images !== 0);
+  const images = readsImages
+    ? (await predict()).map(({ probabilities }) => probabilities)
+    : samples.map(() => ensemble.classes.map(() => 1));
+  return withValues(models, samples, images).map((probabilities, at) => ({
     label: labels[at],
     group: samples[at].group,
     probabilities,

@@ -1,13 +1,15 @@
 // From the entries of `compare`, such as "resnet50+teacher", to the variants of a study.
+import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import { CUSTOM } from "../../models/custom/custom.js";
 import { ARCHITECTURE_NAMES, parseArchitecture } from "../../models/families.js";
 import { CONFIG_FILE } from "../../models/io/model.js";
+import { POOLINGS } from "../../models/pooling.js";
 import { isLocalModel } from "../../models/start.js";
-import type { Study } from "../../study/study.js";
+import type { Study, Variant } from "../../study/study.js";
 import type { Design } from "../../train/design.js";
 import { OBJECTIVES } from "../../train/objectives/index.js";
-import { RECIPES } from "../../train/recipe.js";
+import { RECIPES, settingChanges } from "../../train/recipe.js";
 import type { Platform } from "../platform.js";
 import { onRecipeOf, readDesign, recipeOptions, type RecipeRequest } from "./design.js";
 import type { Job } from "./job.js";
@@ -40,6 +42,7 @@ const KINDS = {
   arch: "architectures",
   recipe: "recipes",
   init: "starting models",
+  pool: "pooling heads",
 };
 /** As a variant, `none` is an objective, so random weights need another word. */
 const STARTS = new Map(Object.entries({ pretrained: "pretrained", scratch: "none" }));
@@ -53,9 +56,16 @@ export async function readDesigns(
 ): Promise<VariantDesign[]> {
   const { variants = [], defaultRecipe } = earlier ?? {};
   const only = variants.length === 1 ? variants[0] : undefined;
-  if (!request.compare) return [await readDesign(job, onRecipeOf(request, only?.recipe ?? defaultRecipe))];
+  if (!request.compare)
+    return withEarlierHeads(
+      [await readDesign(job, onRecipeOf(request, only?.recipe ?? defaultRecipe))],
+      variants,
+    );
   const entries = await readEntries(job.platform, request.compare, ownNames(request));
   refuseUnusedOptions(request, entries);
+  // All variants need the same samples, so if one pools them, all do.
+  if (entries.some(({ parts }) => parts.some(({ field }) => field === "pool")))
+    request = { ...request, pool: request.pool ?? "auto" };
   const designs: VariantDesign[] = [];
   for (const entry of entries) {
     const begun = variants.find(({ name }) => name === entry.name)?.recipe ?? defaultRecipe;
@@ -66,7 +76,25 @@ export async function readDesigns(
     );
     designs.push({ ...design, entry });
   }
-  return designs;
+  if (distinct(designs.map(({ recipe }) => !recipe.pool)).length === 1)
+    return withEarlierHeads(designs, variants);
+  throw new InputError(
+    `${option("compare")}: only some of these recipes pool cases, and all variants need the same samples. Add ${option("pool", "auto")}.`,
+  );
+}
+
+/** Asking a study of cases for another head adds it to the heads that the study has, whose runs stay. */
+function withEarlierHeads(designs: VariantDesign[], earlier: Variant[]): VariantDesign[] {
+  const all = [...designs];
+  for (const { name, recipe } of earlier.toReversed()) {
+    const differsIn = (design: Design, ignored: object): boolean =>
+      settingChanges({ ...recipe, ...ignored }, { ...design.recipe, test: 0, ...ignored }).length > 0;
+    const sibling = designs.find((design) => design.recipe.pool && !differsIn(design, { pool: undefined }));
+    if (!sibling || all.some((design) => !differsIn(design, {}))) continue;
+    const entry = { text: name, name, namedAfterFile: false, parts: [] };
+    all.unshift({ ...sibling, recipe: { ...sibling.recipe, pool: recipe.pool }, entry });
+  }
+  return all;
 }
 
 function ownNames({ backbone, objective }: RecipeRequest): string[] {
@@ -123,6 +151,7 @@ async function takePart(platform: Platform, words: string[]): Promise<Part> {
     return { field, value: value ?? title, title };
   };
   if (Object.hasOwn(OBJECTIVES, word)) return named("alignment");
+  if (POOLINGS.some((kind) => kind === word)) return named("pool");
   if (RECIPES.has(word)) return named("recipe");
   if (STARTS.has(word)) return named("init", 1, STARTS.get(word));
   if (word.startsWith("hf:")) {
@@ -195,6 +224,7 @@ function unsupported(word: string): InputError {
   return new InputError(
     `The architecture "${word}" is not supported. Use one of ${ARCHITECTURE_NAMES.join(", ")}.\n` +
       `A variant may also be an objective (${Object.keys(OBJECTIVES).join(", ")}), ` +
+      `a pooling head (${POOLINGS.join(", ")}), ` +
       `a recipe (${[...RECIPES.keys()].join(", ")} or a JSON file), ` +
       `a starting model (${[...STARTS.keys()].join(", ")}, hf:OWNER/NAME, a folder or a file of weights), or several joined by +.`,
   );

@@ -1,5 +1,6 @@
 // One run, from its plan to its folder: what `train` does once, and `study` for each variant and fold.
 import { z } from "zod";
+import { describeCases } from "../../data/bags/gather.js";
 import { withSplits } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import type { Exposure } from "../../evaluate/leaks.js";
@@ -166,12 +167,20 @@ function announce(job: Job, { recipe, architecture, dataset, splits, notes }: Pl
     classes: dataset.classes,
     samples,
   });
+  if (recipe.pool) job.status(`Each sample is a whole case: ${describeCases(dataset.samples)}.`);
   job.note(...dataset.warnings, ...notes);
 }
 
 function reporterOf(job: Job, { recipe, splits }: Plan): RunObserver {
   return {
     onFeatures: job.progress("Computing the frozen backbones' features"),
+    onHeads: job.progress("Training the pooling head"),
+    onHead({ kind }) {
+      if (recipe.pool !== "auto") return;
+      job.status(
+        `Pooling by ${kind}, as cross-validation within the training cases chose. ${option("pool")} changes that.`,
+      );
+    },
     onTeacher: (name, plan) => teacherReporter(job, name, plan),
     onStart({ epochsDone, stepsDone, microBatch }) {
       if (stepsDone > 0) job.status(`Resuming after step ${stepsDone} of epoch ${epochsDone + 1}.`);

@@ -30,7 +30,8 @@ export async function tuneIfItRepays(
     device.tuning = cached;
     return;
   }
-  if (runs * (await estimateRun(device, plan)).seconds < SHORTEST_REPAYING_SECONDS) return;
+  if (plan.recipe.pool || runs * (await estimateRun(device, plan)).seconds < SHORTEST_REPAYING_SECONDS)
+    return;
 
   job.status(
     `Tuning the kernels for this GPU, once, for at most ${MOST_SECONDS} s. To skip that, use ${option("tune", false)}.`,
