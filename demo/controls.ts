@@ -37,6 +37,7 @@ const CONTROLS: Record<string, string> = {
   seeds: "Seeds for each",
   compare: "Compare",
   by: "Also give results by column",
+  reader: "Compare with a doctor's answers or a score",
   imageKind: "Images that it takes",
   trainedOn: "Where the data came from",
   scores: "Test it on other images",

@@ -22,7 +22,11 @@ export class PickedFiles implements Files {
   readonly resolve = resolved;
   private readonly files: Files;
 
-  constructor(picked: PickedFile[]) {
+  /** The `unlisted` paths are left out of their folders' lists, and can still be read. */
+  constructor(
+    picked: PickedFile[],
+    private readonly unlisted = new Set<string>(),
+  ) {
     const tree = new FileTree(picked.map(({ path, blob }) => [path, blob]));
     this.files = withZips(filesOf(tree), (path) => Promise.resolve(seekable(path, tree.file(path))));
   }
@@ -31,8 +35,9 @@ export class PickedFiles implements Files {
     return this.files.kind(path);
   }
 
-  list(folder: string): Promise<{ name: string; kind: FileKind }[]> {
-    return this.files.list(folder);
+  async list(folder: string): Promise<{ name: string; kind: FileKind }[]> {
+    const entries = await this.files.list(folder);
+    return entries.filter(({ name }) => !this.unlisted.has(resolved(`${folder}/${name}`)));
   }
 
   read(path: string, length?: number): Promise<Uint8Array<ArrayBuffer>> {

@@ -19,13 +19,15 @@ const MEMORY_BUDGET = 512 * 2 ** 20;
 /** What the user gave the page for one job. */
 export interface Given {
   picked?: PickedFile[];
+  /** Paths among those that are to be left out of their folders. */
+  leftOut?: string[];
   /** The one model that no job wrote, and the name that recipes know it by. */
   start?: { name: string; model: StoredModel };
   host?: Host;
 }
 
-export function browserPlatform({ picked = [], start, host }: Given = {}): Platform {
-  const files = new PickedFiles(picked);
+export function browserPlatform({ picked = [], leftOut, start, host }: Given = {}): Platform {
+  const files = new PickedFiles(picked, new Set(leftOut));
   return {
     version: manifest.version,
     files,

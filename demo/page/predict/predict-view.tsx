@@ -1,6 +1,7 @@
 // The page's Predict view: the choice of a model, above the predictor.
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { isZip, splitPath } from "../../../src/data/sources/files.js";
 import type { RunState } from "../../worker/jobs/run-state.js";
 import type { PickedFile } from "../../worker/picked-files.js";
@@ -35,6 +36,14 @@ function holdsModel(files: PickedFile[]): boolean {
 
 export function PredictView(): VNode {
   const [kept, off] = [runs.value.filter(hasModel), lacksGpu.value];
+  // A run's model changes with its threshold, here or in another tab.
+  const shown = kept.find(({ id }) => id === openRun.value);
+  const decision = JSON.stringify(shown?.results?.decision);
+  const opened = useRef<string>(undefined);
+  useEffect(() => {
+    if (shown && shown.id === opened.current) open(() => jobs.modelFiles(shown.id), shown.id);
+    opened.current = shown?.id;
+  }, [shown?.id, decision]);
   const openFiles = (files: PickedFile[]): void => open(() => files);
   return (
     <>

@@ -11,22 +11,21 @@ export interface Cut extends Rates {
   threshold: number;
 }
 
-/** A cut at each case's probability, from the lowest, and one above them all. None, if there is no ROC curve. */
+/** A cut above every case, and then one at each case's probability, from the highest. None, if there is no ROC curve. */
 export function cutsOf(cases: Case[], positive: number): Cut[] {
   const positives = cases.filter(({ label }) => label === positive).length;
   const negatives = cases.length - positives;
   if (positives === 0 || negatives === 0) return [];
   const levels = [...groupBy(cases, ({ probabilities }) => probabilities[positive])].sort(
-    ([a], [b]) => a - b,
+    ([a], [b]) => b - a,
   );
-  let [missed, cleared] = [0, 0];
-  return [...levels, [Infinity, []] as const].map(([threshold, tied]) => {
-    const cut = { threshold, sensitivity: 1 - missed / positives, specificity: cleared / negatives };
+  let [found, falseAlarms] = [0, 0];
+  return [[Infinity, []] as const, ...levels].map(([threshold, tied]) => {
     for (const { label } of tied) {
-      if (label === positive) missed++;
-      else cleared++;
+      if (label === positive) found++;
+      else falseAlarms++;
     }
-    return cut;
+    return { threshold, sensitivity: found / positives, specificity: 1 - falseAlarms / negatives };
   });
 }
 

@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { parseImageName } from "../../../src/data/dataset.js";
+import { splitPath } from "../../../src/data/sources/files.js";
 import type { Assessment } from "../../../src/evaluate/assessment.js";
 import { sum } from "../../../src/evaluate/cases.js";
 import { predictedClass } from "../../../src/evaluate/decision.js";
@@ -9,7 +10,6 @@ import { counted } from "../../../src/phrases.js";
 import { percent } from "../../../src/report/wording.js";
 import type { RunState } from "../../worker/jobs/run-state.js";
 import type { ScoredImage } from "../../worker/jobs/scored-images.js";
-import { withinFolder } from "../data/folder.js";
 import { foldersAtHand, missingFolder } from "../train/run-folders.js";
 import { Button, Select } from "../ui/controls.js";
 import { useLoaded } from "../ui/hooks.js";
@@ -17,7 +17,7 @@ import { Thumbnail } from "../ui/pictures.js";
 import { cutsOf, nearestCut, ratesOf } from "./cuts.js";
 import { RocPlot } from "./roc-plot.js";
 
-const MISTAKES_AT_ONCE = 12;
+const MISTAKES_AT_ONCE = 6;
 /** Such a class is not the one that a curve is first drawn for. */
 const UNREMARKABLE = /(^|[^a-z])(normal|benign|healthy|negative|control|no|non)([^a-z]|$)|^0$/i;
 
@@ -47,6 +47,21 @@ export function Explorer(props: { run: RunState; images: ScoredImage[]; assessme
         <div class="stack tight">
           <h3>What it answered</h3>
           <ConfusionMatrix classes={classes} confusion={confusion} />
+          {cuts.length > 0 && (
+            <p id="rates" role="status">
+              {rule ? `At a threshold of ${percent(Math.min(1, rule.threshold))}, it` : "It"} finds{" "}
+              <strong>{percent(rates.sensitivity)}</strong> of <bdi>{name}</bdi> (sensitivity), and clears{" "}
+              <strong>{percent(rates.specificity)}</strong> of the rest (specificity).
+            </p>
+          )}
+          {rule && (
+            <p class="hint">
+              The model is unchanged, since a threshold picked on test images would flatter it. Set its own below.{" "}
+              <Button id="reset-threshold" onClick={() => setTried(undefined)}>
+                Put it back
+              </Button>
+            </p>
+          )}
           {run.results?.study?.seeds && <p class="hint">These pictures are of the first seed's models.</p>}
         </div>
         <div id="roc" class="stack tight">
@@ -67,21 +82,7 @@ export function Explorer(props: { run: RunState; images: ScoredImage[]; assessme
                 value={tried ?? nearestCut(cuts, rates)}
                 onInput={({ currentTarget }) => setTried(currentTarget.valueAsNumber)}
               />
-              <p id="rates" role="status">
-                {rule ? `At a threshold of ${percent(Math.min(1, rule.threshold))}` : "As the model answers"}:
-                sensitivity <strong>{percent(rates.sensitivity)}</strong>, specificity{" "}
-                <strong>{percent(rates.specificity)}</strong>.
-              </p>
-              <p class="hint">
-                {rule
-                  ? "The model is unchanged, since a threshold picked on test images would flatter it. Set its own below. "
-                  : "Drag the point to trade missed cases against false alarms."}
-                {rule && (
-                  <Button id="reset-threshold" onClick={() => setTried(undefined)}>
-                    Put it back
-                  </Button>
-                )}
-              </p>
+              <p class="hint">Drag the point to trade missed cases against false alarms.</p>
             </>
           )}
         </div>
@@ -152,17 +153,17 @@ function Mistakes({
           <li>
             <Thumbnail source={parseImageName(image)} files={files} />
             <span>
-              <bdi>{classes[label]}</bdi>, taken for <bdi class="wrong">{classes[predicted]}</bdi>
+              <bdi>{classes[label]}</bdi>, taken for <bdi class="wrong">{classes[predicted]}</bdi> ({percent(probabilities[predicted])})
             </span>
-            <span class="hint">
-              {percent(probabilities[predicted])} · <bdi>{withinFolder(image)}</bdi>
+            <span class="hint" dir="auto" title={image}>
+              {splitPath(image)[1]}
             </span>
           </li>
         ))}
       </ul>
       {mistakes.length > limit && (
         <div class="row">
-          <Button onClick={() => setLimit(limit + MISTAKES_AT_ONCE)}>Show more</Button>
+          <Button onClick={() => setLimit(2 * limit + MISTAKES_AT_ONCE)}>Show more</Button>
         </div>
       )}
     </div>

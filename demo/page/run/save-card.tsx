@@ -3,6 +3,7 @@ import { useSignal } from "@preact/signals";
 import { zipSync } from "fflate";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import { controlName } from "../../controls.js";
 import type { RunState } from "../../worker/jobs/run-state.js";
 import type { PredictorChoice } from "../../worker/jobs/saving.js";
 import type { PickedFile } from "../../worker/picked-files.js";
@@ -35,14 +36,14 @@ export function SaveCard({ run }: { run: RunState }): VNode | null {
 
 function ForPaper({ run }: { run: RunState }): VNode {
   const [error, attempt] = useAttempt();
-  const form = useSignal<{ shows?: string; by?: string }>({});
+  const form = useSignal<{ shows?: string; by?: string; reader?: string }>({});
   // The last report is kept, so that its tables need not be computed again.
   const last = useRef<{ of: string; files?: PickedFile[] }>(undefined);
   const { id, name, study, results } = run;
 
   const reportFiles = async (): Promise<PickedFile[] | undefined> => {
-    const { shows, by } = form.value;
-    const choice = { images: !shows, anonymous: shows === "nothing", by: by ? [by] : [] };
+    const { shows, by, reader } = form.value;
+    const choice = { images: !shows, anonymous: shows === "nothing", by, reader };
     const of = JSON.stringify([run, choice]);
     if (last.current?.of === of && last.current.files) return last.current.files;
     const images = await filesOfRun(run);
@@ -86,6 +87,7 @@ function ForPaper({ run }: { run: RunState }): VNode {
       <Fold title="What the report holds">
         <Select {...bind(form, "shows")} label="It may show" empty="images and file names" choices={SHOWN} />
         <TextField {...bind(form, "by")} label="Also give results by column" placeholder="such as site" />
+        <TextField {...bind(form, "reader")} label={controlName("reader")} placeholder="a column of the sheet" />
       </Fold>
       <Notice text={error} />
     </div>

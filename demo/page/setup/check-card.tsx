@@ -20,7 +20,7 @@ import type { LiveCheck } from "./live-check.js";
 
 export function CheckCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode {
   const { reading } = draft;
-  const { findings, samples = [] } = check;
+  const { findings, samples = [], notes = [] } = check;
   const knowsPatients = useMemo(() => samples.length > 0 && groupingOf(samples) !== "unknown", [samples]);
   const example = useRef<string>(undefined);
   example.current ??= samples[0]?.image.path;
@@ -54,7 +54,7 @@ export function CheckCard({ draft, check }: { draft: Draft; check: LiveCheck }):
       {samples.length > 0 && (
         <Gallery samples={samples} files={reading.folder.files} knowsPatients={knowsPatients} />
       )}
-      {findings && <Notes id="check-warnings" caution notes={findings.warnings} />}
+      {findings && <Notes id="check-warnings" caution notes={[...notes, ...findings.warnings]} />}
       <div>
         <Fold id="reading-details" title="How the folder is read">
           {findings && <Notes id="check-notes" notes={detailsOf(findings)} />}

@@ -17,6 +17,8 @@ export interface LiveCheck {
   /** They may be of earlier choices, so that the screen does not empty while it checks again. */
   findings?: CheckResult;
   samples?: Sample[];
+  /** What was said while the starting model and the folder were opened. */
+  notes?: string[];
   contactSheet?: string;
   /** Why the present choices were refused. */
   error?: string;
@@ -43,11 +45,13 @@ export function useLiveCheck(draft: Draft): LiveCheck {
     const update = (change: typeof state): void => {
       if (!stopper.signal.aborted) setState((earlier) => ({ ...earlier, ...change }));
     };
+    const notes: string[] = [];
     const tell = (event: PageEvent): void => {
       if (event.kind === "progress")
         update({ progress: `${event.activity}: ${event.done} of ${event.total}` });
+      if (event.kind === "note") notes.push(event.text);
       if (event.kind === "contact sheet") update({ contactSheet: event.url });
-      if (event.kind === "findings") update({ of: key, findings: event.findings, samples: event.samples });
+      if (event.kind === "findings") update({ of: key, findings: event.findings, samples: event.samples, notes });
     };
     const materials = { files: reading.folder.files, start: startOf(model.value) };
     const job = (): Promise<void> => jobs.checkData({ source, settings, rehearses }, materials, proxy(tell));

@@ -7,7 +7,7 @@ import { collectFiles, filesBelow } from "../storage.js";
 import { folderOf, readRun, withRun } from "./runs.js";
 import { type Listener, openSession } from "./session.js";
 
-export type ReportChoice = Pick<ReportOptions, "images" | "anonymous" | "by">;
+export type ReportChoice = Pick<ReportOptions, "images" | "anonymous" | "by" | "reader">;
 export type PredictorChoice = Pick<ExportOptions, "imageKind" | "trainedOn" | "anonymous">;
 
 /** What `train` and `study` write of their own data. */

@@ -8,6 +8,7 @@ import type { Platform } from "../../../src/workflows/platform.js";
 import { type Speed, Speedometer } from "../../../src/workflows/speedometer.js";
 import type { DeviceRequest } from "../../../src/workflows/steps/device.js";
 import { chosenCore } from "../device.js";
+import { describeLeftOut, videosAndDicomIn } from "../left-out.js";
 import { readModel } from "../model-files.js";
 import { browserPlatform } from "../platform.js";
 import { keptDevice } from "./kept-device.js";
@@ -47,6 +48,8 @@ export async function openSession(
     if (event.kind === "run") job.speedometer = new Speedometer(event.recipe.epochs);
     tell(event.kind === "step" ? { ...event, speed: job.speedometer?.after(event) } : event);
   };
+  const leftOut = await videosAndDicomIn(files);
+  for (const text of describeLeftOut(leftOut)) tell({ kind: "note", text });
   const device = await keptDevice({ wait: (result) => current!.pace.wait(result) });
   if (device)
     device.onCompile = (done, total) =>
@@ -54,6 +57,7 @@ export async function openSession(
   return {
     platform: browserPlatform({
       picked: files,
+      leftOut,
       start: model && { name: String(init), model },
       host: job.pace,
     }),

@@ -46,16 +46,16 @@ async function assertExplorerFollows(page, rows) {
     const counts = classes.flatMap((label) =>
       classes.map((answer) => rows.filter((row) => row.label === label && answerOf(row) === answer).length),
     );
-    await textOf(page, "#rates", `sensitivity ${25 * counts[0]}%, specificity ${25 * counts[3]}%`);
+    await textOf(page, "#rates", new RegExp(`finds ${25 * counts[0]}% of .* clears ${25 * counts[3]}% of`));
     assert.equal((await page.locator("#confusion tbody td").allTextContents()).map(Number), counts);
-    assert.is(await page.locator("#mistakes li").count(), counts[1] + counts[2]);
+    assert.is(await page.locator("#mistakes li").count(), Math.min(6, counts[1] + counts[2]));
   };
   await assertShows((row) => row.predicted);
 
   const probabilityOf = (row) => Number(row["p_synthetic-lobed"]);
-  const third = rows.map(probabilityOf).sort((a, b) => a - b)[2];
+  const second = rows.map(probabilityOf).sort((a, b) => b - a)[1];
   await pressOn(page, "#threshold", "End", "Home", "ArrowRight", "ArrowRight");
-  await assertShows((row) => classes[probabilityOf(row) >= third ? 0 : 1]);
+  await assertShows((row) => classes[probabilityOf(row) >= second ? 0 : 1]);
 
   await page.locator(".roc").scrollIntoViewIfNeeded();
   const curve = await page.locator(".roc .chance").boundingBox();

@@ -1,5 +1,7 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { parse } from "csv-parse/sync";
 import * as assert from "uvu/assert";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { bytesOf as bytesOfCheckpoint } from "../../models/files/checkpoints.js";
@@ -17,6 +19,7 @@ import {
   untrainedModel,
   unzipped,
 } from "./steps.js";
+import { fillStore } from "./store.js";
 
 const test = browserSuite("training in the page");
 const MARKUP = "<img src=x>";
@@ -234,6 +237,38 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
   await endsAs(page, /^Trained for 4 epochs/);
   await unfold(page, "training-details");
   assert.is(await page.locator("#responses canvas").count(), 6);
+});
+
+test("the runs that the page of commit 0408ddb stored open whole, and the stopped one finishes", async ({ visit, url }) => {
+  const [fixture, images] = [join(FIXTURES, "0408ddb/page"), join(FIXTURES, "version-0.1/data")];
+  const expected = readJson(join(fixture, "expected.json"));
+  const page = await visit(url);
+  await page.waitForSelector("#welcome");
+  await fillStore(page, String(gunzipSync(readFileSync(join(fixture, "store.json.gz")))));
+  await page.reload();
+  await textOf(page, "#run-status", expected.stopped);
+  await page.setInputFiles("#run-folder", images);
+  await page.waitForSelector("#folder-needed", { state: "hidden" });
+  await page.click("#resume");
+  await endsAs(page, /^Trained for 20 epochs/);
+  await textOf(page, "#scored-on", /^Held-out images: 4 images/);
+
+  await page.click("#run-list li:last-child button");
+  await textOf(page, "#rates", /finds 50% of synthetic-lobed .* clears 100%/);
+  assert.equal(
+    await page.locator("#scores > div").allTextContents(),
+    expected.scores.filter((line) => !line.startsWith("Balanced")),
+  );
+  await unfold(page, "decision-details");
+  assert.match(await page.textContent("#decision-facts"), "once its probability reaches 46.9%");
+  const stored = parse(await downloaded(page, "#save-predictions"), { columns: true });
+  const files = stored.map(({ image }) => join(images, "..", image));
+  const again = JSON.parse(succeed("predict", await savedModel(page), ...files, "--json").stdout);
+  expectClose(
+    again.map(({ probabilities }) => probabilities["synthetic-lobed"]),
+    stored.map((row) => Number(row["p_synthetic-lobed"])),
+    1e-3,
+  );
 });
 
 test("a PyTorch file is read as a start, with the settings that are typed for it", async ({ visit }) => {
