@@ -61,11 +61,11 @@ test("the page agrees with the command line, draws heat maps, and names a file i
   await page.setInputFiles("#model-folder", model);
   await assertPredicts(page);
   await page.waitForFunction(() =>
-    [...document.querySelectorAll("#results canvas")].slice(2, 4).every(({ width }) => width > 1),
+    [...document.querySelectorAll("#results canvas")].slice(0, 2).every(({ width }) => width > 1),
   );
 
   const drawn = () =>
-    page.$$eval("#results canvas", (all) => all.slice(2, 4).map((each) => each.toDataURL()));
+    page.$$eval("#results canvas", (all) => all.slice(0, 2).map((each) => each.toDataURL()));
   const [picture, attention] = await drawn();
   await page.selectOption('[name="map"]', "Grad-CAM");
   assert.is(new Set([picture, attention, ...(await drawn())]).size, 3);
@@ -146,7 +146,7 @@ test("a trained model's file shows its card, and keeps an unlike image's answer 
   }
 
   const count = expected.filter(({ unlike }) => unlike).length;
-  assert.match(await page.textContent("#unlike-images"), `learnt from: ${count} of 4.`);
+  assert.match(await page.textContent("#unlike-images"), `${count} of 4 images`);
   assert.ok(count < 4 && (await page.locator("#results .caution").count()) === count);
   const blank = page.locator("#results li").last();
   assert.not.ok(await blank.locator(".probability").first().isVisible());
