@@ -12,7 +12,11 @@ export async function videosAndDicomIn(picked: PickedFile[]): Promise<string[]> 
     for (const route of await walk(files, root).catch(() => [])) {
       const path = inFolder(root, ...route);
       if (isStill(path)) continue;
-      if (isVideo(path) || /\.dcm$/i.test(path) || (await files.read(path, OPENING_BYTES).then(isDicom, () => false)))
+      if (
+        isVideo(path) ||
+        /\.dcm$/i.test(path) ||
+        (await files.read(path, OPENING_BYTES).then(isDicom, () => false))
+      )
         found.push(path);
     }
   }

@@ -1,5 +1,5 @@
-import type { ViewPreprocessing, Picture } from "../../src/data/dataset.js";
-import { resample } from "../../src/data/images/resample.js";
+import { parseImageName, type Picture, type ViewPreprocessing } from "../../src/data/dataset.js";
+import { readPicture } from "../../src/data/images/prepare.js";
 import { viewOf } from "../../src/data/images/views.js";
 import { isSheet } from "../../src/data/sources/files.js";
 import { InputError } from "../../src/errors.js";
@@ -11,17 +11,17 @@ import { describeArchitecture } from "../../src/models/layout.js";
 import type { StoredModel } from "../../src/models/stored.js";
 import type { JobEvent } from "../../src/workflows/events.js";
 import type { Platform } from "../../src/workflows/platform.js";
-import { predict as predictOn } from "../../src/workflows/predict.js";
+import { predict as predictOn, type PredictOptions } from "../../src/workflows/predict.js";
 import {
   type PredictedImage,
   type PredictionRow,
   PredictionsCsv,
 } from "../../src/workflows/steps/prediction-rows.js";
-import { decodeImage } from "../images/decode.js";
 import { openGpu } from "./device.js";
 import { readModel } from "./model-files.js";
 import { type PickedFile, readPicked } from "./picked-files.js";
 import { browserPlatform } from "./platform.js";
+import { withLongSide } from "./thumbnails.js";
 
 export interface ModelFacts extends Pick<StoredModel, "classes" | "decision" | "reading"> {
   architecture: string;
@@ -31,11 +31,14 @@ export interface ModelFacts extends Pick<StoredModel, "classes" | "decision" | "
   falseAlarms?: number;
 }
 
-/** A row of the workflow's, and the index of its file. */
+/** A row of the workflow's, and the indices of the files that it is of. A slide may have a row for each tile. */
 export interface Outcome {
-  at: number;
+  of: number[];
   row: PredictedImage;
 }
+
+/** How the user's images are to be read, where the model cannot know. */
+export type PredictChoice = Pick<PredictOptions, "cropped" | "microns" | "tileSize" | "slideMicrons">;
 
 export interface Illustration {
   picture: Picture;
@@ -101,7 +104,7 @@ function adopt(next: StoredModel): ModelFacts {
 export async function predict(
   files: PickedFile[],
   onDone: (outcomes: Outcome[]) => unknown,
-  { cropped }: { cropped?: boolean },
+  choice: PredictChoice,
 ): Promise<string[]> {
   const { signal } = (stopper = new AbortController());
   const sheets = files.flatMap(({ path }, at) => (isSheet(path) ? refusal(at, path) : []));
@@ -113,8 +116,11 @@ export async function predict(
   if (picked.length === 0) return [];
   const outcomeOf = (row: PredictedImage): Outcome => {
     const at = parseInt(row.image);
-    const image = files[at].path;
-    return { at, row: { ...row, image, error: row.error?.replaceAll(`${at}/${image}`, () => image) } };
+    const { path } = files[at];
+    const [image, error] = [row.image, row.error].map((text) =>
+      text?.replaceAll(`${at}/${path}`, () => path),
+    );
+    return { of: [at], row: { ...row, image: image!, error } };
   };
   const onRows = async (rows: PredictionRow[]): Promise<void> => {
     await onDone((rows as PredictedImage[]).map(outcomeOf));
@@ -123,11 +129,17 @@ export async function predict(
   const onEvent = (event: JobEvent): void => void (event.kind === "note" && notes.push(event.text));
   const images = picked.map(({ path }) => path);
   await onSession(({ device }) =>
-    predictOn(platformOf(picked), { model: "model", images, cropped, device, signal, onRows, onEvent }).catch(
-      (error: unknown) => {
-        if (error !== signal.reason) throw error;
-      },
-    ),
+    predictOn(platformOf(picked), {
+      ...choice,
+      model: "model",
+      images,
+      device,
+      signal,
+      onRows,
+      onEvent,
+    }).catch((error: unknown) => {
+      if (error !== signal.reason) throw error;
+    }),
   );
   return notes;
 }
@@ -143,21 +155,20 @@ export function predictionsFile(rows: PredictedImage[]): Blob {
 }
 
 /** The whole upright picture at a size to be shown, and its heat maps. */
-export async function illustrate(file: PickedFile): Promise<Illustration> {
-  const whole = await decodeImage(await readPicked(file), model.reading?.bitDepth);
+export async function illustrate(image: string, picked: PickedFile[]): Promise<Illustration> {
+  const source = { ...parseImageName(image), bitDepth: model.reading?.bitDepth };
+  const whole = await readPicture(browserPlatform({ picked }), source);
   const [{ maps }] = await onSession(async (session) => {
     session.explainer ??= await Explainer.load(session.device, model);
     return session.explainer.explain([viewOf(whole, "evaluation", preprocessingOf(model))]);
   });
-  const scale = PREVIEW_SIDE / Math.max(whole.width, whole.height);
-  const [width, height] = [whole.width, whole.height].map((side) => Math.ceil(side * scale));
-  return { picture: resample(whole, { width, height }, "bicubic"), maps };
+  return { picture: withLongSide(whole, PREVIEW_SIDE), maps };
 }
 
 /** The workflow would read it as a manifest, whose images were not given with it. */
 function refusal(at: number, image: string): Outcome {
   return {
-    at,
+    of: [at],
     row: { image, label: null, probabilities: null, error: `${image} is a sheet, not an image.` },
   };
 }

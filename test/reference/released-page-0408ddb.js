@@ -13,7 +13,14 @@ const [{ launch }, steps] = await Promise.all(["chromium.js", "steps.js"].map(re
 
 const data = join(newFolder(), "data");
 cpSync(join(FIXTURES, "version-0.1/data"), data, { recursive: true });
-const settings = { imageSize: 8, alignment: "none", freeze: "backbone", batch: 4, validation: 0.2, test: 0.4 };
+const settings = {
+  imageSize: 8,
+  alignment: "none",
+  freeze: "backbone",
+  batch: 4,
+  validation: 0.2,
+  test: 0.4,
+};
 
 const browser = await launch();
 const page = await browser.newPage();
@@ -21,7 +28,13 @@ page.setDefaultTimeout(900_000);
 await page.goto(steps.pageWith(await steps.untrainedModel()));
 await steps.chooseData(page, data);
 await steps.check(page);
-await steps.start(page, { ...settings, name: "finished", epochs: 2, positive: "synthetic-lobed", rule: "youden" });
+await steps.start(page, {
+  ...settings,
+  name: "finished",
+  epochs: 2,
+  positive: "synthetic-lobed",
+  rule: "youden",
+});
 await steps.endsAs(page, /^Trained/);
 const scores = await page.locator("#scores tbody tr").allTextContents();
 
@@ -37,5 +50,8 @@ await steps.endsAs(page, /^Stopped/);
 const out = join(FIXTURES, "0408ddb/page");
 mkdirSync(out, { recursive: true });
 writeFileSync(join(out, "store.json.gz"), gzipSync(await dumpStore(page)));
-writeFileSync(join(out, "expected.json"), JSON.stringify({ scores, stopped: await page.textContent("#run-status") }));
+writeFileSync(
+  join(out, "expected.json"),
+  JSON.stringify({ scores, stopped: await page.textContent("#run-status") }),
+);
 await browser.close();

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { distinct, groupBy } from "../../../src/collections.js";
-import type { Sample } from "../../../src/data/dataset.js";
+import type { ImageSource, Sample } from "../../../src/data/dataset.js";
 import { counted, listed } from "../../../src/phrases.js";
 import type { SheetFacts } from "../../worker/jobs/folder-contents.js";
 import type { PickedFile } from "../../worker/picked-files.js";
@@ -27,11 +27,11 @@ export function Gallery({ samples, files, knowsPatients }: GalleryProps): VNode 
   const rows = useMemo(() => [...groupBy(samples, (sample) => sample[by])], [samples, by]);
   const describe = (members: Sample[]): string => {
     const [images, patients] = [
-      counted(members.length, "image"),
+      counted(imagesOf(members).length, "image"),
       distinct(members.map(({ group }) => group)),
     ];
     if (by === "group") return `${images}, ${listed(distinct(members.map(({ label }) => label)))}`;
-    return knowsPatients && patients.length < members.length
+    return knowsPatients && (patients.length < members.length || members[0].items)
       ? `${images}, ${counted(patients.length, "patient")}`
       : images;
   };
@@ -53,7 +53,7 @@ export function Gallery({ samples, files, knowsPatients }: GalleryProps): VNode 
             <strong dir="auto">{name}</strong> <span>{describe(members)}</span>
           </figcaption>
           <div>
-            {spreadOver(members).map(({ image }) => (
+            {spreadOver(members).map((image) => (
               <Thumbnail source={image} files={files} />
             ))}
           </div>
@@ -68,10 +68,16 @@ export function Gallery({ samples, files, knowsPatients }: GalleryProps): VNode 
   );
 }
 
+/** A case has many: its cells, frames or tiles. */
+function imagesOf(samples: Sample[]): ImageSource[] {
+  return samples.flatMap(({ image, items }) => items ?? image);
+}
+
 /** Neighbours are often of one patient, so these are taken at even steps. */
-function spreadOver(samples: Sample[]): Sample[] {
-  const count = Math.min(THUMBNAILS_IN_ROW, samples.length);
-  return Array.from({ length: count }, (_, at) => samples[Math.floor((at * samples.length) / count)]);
+function spreadOver(samples: Sample[]): ImageSource[] {
+  const images = imagesOf(samples);
+  const count = Math.min(THUMBNAILS_IN_ROW, images.length);
+  return Array.from({ length: count }, (_, at) => images[Math.floor((at * images.length) / count)]);
 }
 
 export function SheetPreview({ sheet: { path, headings, rows, rowCount } }: { sheet: SheetFacts }): VNode {

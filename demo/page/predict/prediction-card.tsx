@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { parseImageName } from "../../../src/data/dataset.js";
 import { answerOf, NOT_SURE } from "../../../src/evaluate/decision.js";
 import { drawHeatMap, isFlat } from "../../../src/evaluate/heat-map-overlay.js";
 import { quoted } from "../../../src/phrases.js";
@@ -12,7 +13,7 @@ const CLASSES_SHOWN = 5;
 
 /** An image beside one of its heat maps, above the model's answer and its likeliest classes. */
 export function PredictionCard(props: Prediction & { mapIndex: number; model: ModelFacts }): VNode {
-  const { file, row, illustration, mapIndex, model } = props;
+  const { files, row, illustration, mapIndex, model } = props;
   const map = illustration?.maps[mapIndex];
   const overlay = useMemo(() => map && drawHeatMap(illustration.picture, map, model.preprocessing), [map]);
   const answer = (
@@ -21,7 +22,7 @@ export function PredictionCard(props: Prediction & { mapIndex: number; model: Mo
   return (
     <li class="card">
       <figure class="pair">
-        <Thumbnail source={{ path: file.path }} files={[file]} />
+        <Thumbnail source={parseImageName(row.image)} files={files} />
         <PictureView picture={overlay} label={`Heat map of ${row.image}`} />
         <figcaption>
           <bdi>{row.image}</bdi>

@@ -1,14 +1,16 @@
 // The open model, the files given to it and its answers. One loop does the work, and heat maps come last.
 import { batch, signal } from "@preact/signals";
 import { proxy } from "comlink";
+import { distinct } from "../../../src/collections.js";
 import type { PredictedImage } from "../../../src/workflows/steps/prediction-rows.js";
 import type { PickedFile } from "../../worker/picked-files.js";
-import type { Illustration, ModelFacts, Outcome } from "../../worker/predicting.js";
+import type { Illustration, ModelFacts, Outcome, PredictChoice } from "../../worker/predicting.js";
 import { engine } from "../engine.js";
 import { explain, inPageTerms } from "../messages.js";
 
 export interface Prediction {
-  file: PickedFile;
+  /** One, unless the answer is for a folder. */
+  files: PickedFile[];
   row: PredictedImage;
   illustration?: Illustration;
 }
@@ -24,12 +26,13 @@ export const notImages = signal<string[]>([]);
 
 /** What the workflow said of the images as a whole. */
 export const notes = signal<string[]>([]);
-/** A model that learnt from boxes refuses images until the user says that they are cut alike. */
-export const cropped = signal<boolean>();
+export const choice = signal<PredictChoice>({});
 export const cardLimit = signal(CARDS_AT_ONCE);
 export const doing = signal<"opening" | "predicting" | "drawing">();
 export const failure = signal("");
 
+/** Rows that arrive after Clear was pressed are dropped. */
+let clearings = 0;
 let openNext: (() => Promise<ModelFacts>) | undefined;
 
 /** Images that were given before are predicted again, by the new model. */
@@ -52,6 +55,7 @@ export function showMore(): void {
 }
 
 export function clearImages(): void {
+  clearings++;
   void engine.stopPredicting();
   batch(() => {
     waiting.value = refusals.value = notImages.value = [];
@@ -81,32 +85,39 @@ async function work(): Promise<void> {
 async function open(opening: () => Promise<ModelFacts>): Promise<void> {
   [doing.value, openNext] = ["opening", undefined];
   model.value = await opening();
-  waiting.value = [...predictions.value.map(({ file }) => file), ...waiting.value];
+  waiting.value = distinct([...predictions.value.flatMap(({ files }) => files), ...waiting.value]);
   forgetAnswers();
 }
 
 async function predict(files: PickedFile[]): Promise<void> {
   doing.value = "predicting";
+  const clearingsBefore = clearings;
   // A file waits until its row has come, so none is lost if the GPU fails.
   const take = (outcomes: Outcome[]): void => {
+    if (clearings !== clearingsBefore) return;
     const left = new Set(waiting.value);
-    const wanted = outcomes.filter(({ at }) => left.delete(files[at]));
+    for (const { of } of outcomes) for (const at of of) left.delete(files[at]);
     batch(() => {
       waiting.value = [...left];
-      refusals.value = [...refusals.value, ...wanted.flatMap(({ row }) => row.error ?? []).map(inPageTerms)];
+      refusals.value = [
+        ...refusals.value,
+        ...outcomes.flatMap(({ row }) => row.error ?? []).map(inPageTerms),
+      ];
       predictions.value = [
         ...predictions.value,
-        ...wanted.filter(({ row }) => !row.error).map(({ at, row }) => ({ file: files[at], row })),
+        ...outcomes
+          .filter(({ row }) => row.probabilities)
+          .map(({ of, row }) => ({ files: of.map((at) => files[at]), row })),
       ];
     });
   };
-  const said = await engine.predict(files, proxy(take), { cropped: cropped.value });
-  notes.value = [...notes.value, ...said];
+  const said = await engine.predict(files, proxy(take), choice.value);
+  if (clearings === clearingsBefore) notes.value = [...notes.value, ...said];
 }
 
 async function draw(prediction: Prediction): Promise<void> {
   doing.value = "drawing";
-  const illustration = await engine.illustrate(prediction.file);
+  const illustration = await engine.illustrate(prediction.row.image, prediction.files);
   predictions.value = predictions.value.map((each) =>
     each === prediction ? { ...each, illustration } : each,
   );

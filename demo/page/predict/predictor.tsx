@@ -3,17 +3,21 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { HEAT_COLOURS } from "../../../src/evaluate/heat-map-overlay.js";
 import { titleOf } from "../../../src/evaluate/heat-maps.js";
+import { declarationsOf } from "../../../src/options.js";
+import { readingOptions } from "../../../src/workflows/steps/data.js";
 import { counted, quoted, someOf } from "../../../src/phrases.js";
 import { controlName } from "../../controls.js";
 import type { PickedFile } from "../../worker/picked-files.js";
 import { engine, lacksGpu } from "../engine.js";
-import { Button, Checkbox, Select } from "../ui/controls.js";
+import { bind, Button, Checkbox, Select } from "../ui/controls.js";
+import { DeclaredFields } from "../ui/declared-fields.js";
 import { download, DropArea, PickButton } from "../ui/files.js";
 import { useAttempt } from "../ui/hooks.js";
-import { Notes, Notice } from "../ui/parts.js";
+import { Fold, Notes, Notice } from "../ui/parts.js";
 import { PredictionCard } from "./prediction-card.js";
 import * as state from "./predictions.js";
 
+const SLIDE_OPTIONS = declarationsOf(readingOptions).filter(({ section }) => section === "Slides");
 const HEAT_SCALE = `linear-gradient(to right, ${HEAT_COLOURS.map((colour) => `rgb(${colour.join()})`).join()})`;
 
 export function ModelLine(): VNode {
@@ -37,7 +41,7 @@ export function Predictor({ onFiles }: { onFiles(this: void, files: PickedFile[]
   const [off, add] = [lacksGpu.value, attempt(state.addImages)];
   const others = state.notImages.value;
   const setCropped = (cropped?: boolean): void => {
-    state.cropped.value = cropped;
+    bind(state.choice, "cropped").onChange(cropped);
     state.catchUp();
   };
   return (
@@ -57,10 +61,16 @@ export function Predictor({ onFiles }: { onFiles(this: void, files: PickedFile[]
         <Checkbox
           name="cropped"
           label={controlName("cropped")}
-          value={state.cropped.value}
+          value={state.choice.value.cropped}
           onChange={setCropped}
         />
       )}
+      <Fold title="For whole slides">
+        <p class="hint">
+          Set these before you choose the slides. A model that learnt from slides needs none.
+        </p>
+        <DeclaredFields of={SLIDE_OPTIONS} values={state.choice} />
+      </Fold>
       <Notice id="predict-error" text={error || state.failure.value} />
       <Notice id="refused-files" text={state.refusals.value.join("\n")} />
       {others.length > 0 && (
@@ -80,7 +90,8 @@ function Answers(): VNode {
   const [predictions, limit, status] = [state.predictions.value, state.cardLimit.value, statusText()];
   const titles = predictions[0]?.illustration?.maps.map(titleOf) ?? [];
   const mapIndex = Math.max(0, titles.indexOf(mapTitle ?? ""));
-  const isWhole = predictions.length > 0 && state.waiting.value.length === 0;
+  const isWhole =
+    predictions.length > 0 && state.waiting.value.length === 0 && state.doing.value !== "predicting";
   const saveCsv = async (): Promise<void> =>
     download("predictions.csv", await engine.predictionsFile(predictions.map(({ row }) => row)));
   return (

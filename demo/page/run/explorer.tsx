@@ -56,7 +56,8 @@ export function Explorer(props: { run: RunState; images: ScoredImage[]; assessme
           )}
           {rule && (
             <p class="hint">
-              The model is unchanged, since a threshold picked on test images would flatter it. Set its own below.{" "}
+              The model is unchanged, since a threshold picked on test images would flatter it. Set its own
+              below.{" "}
               <Button id="reset-threshold" onClick={() => setTried(undefined)}>
                 Put it back
               </Button>
@@ -153,7 +154,8 @@ function Mistakes({
           <li>
             <Thumbnail source={parseImageName(image)} files={files} />
             <span>
-              <bdi>{classes[label]}</bdi>, taken for <bdi class="wrong">{classes[predicted]}</bdi> ({percent(probabilities[predicted])})
+              <bdi>{classes[label]}</bdi>, taken for <bdi class="wrong">{classes[predicted]}</bdi> (
+              {percent(probabilities[predicted])})
             </span>
             <span class="hint" dir="auto" title={image}>
               {splitPath(image)[1]}

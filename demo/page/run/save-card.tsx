@@ -87,7 +87,11 @@ function ForPaper({ run }: { run: RunState }): VNode {
       <Fold title="What the report holds">
         <Select {...bind(form, "shows")} label="It may show" empty="images and file names" choices={SHOWN} />
         <TextField {...bind(form, "by")} label="Also give results by column" placeholder="such as site" />
-        <TextField {...bind(form, "reader")} label={controlName("reader")} placeholder="a column of the sheet" />
+        <TextField
+          {...bind(form, "reader")}
+          label={controlName("reader")}
+          placeholder="a column of the sheet"
+        />
       </Fold>
       <Notice text={error} />
     </div>

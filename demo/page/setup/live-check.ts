@@ -51,7 +51,8 @@ export function useLiveCheck(draft: Draft): LiveCheck {
         update({ progress: `${event.activity}: ${event.done} of ${event.total}` });
       if (event.kind === "note") notes.push(event.text);
       if (event.kind === "contact sheet") update({ contactSheet: event.url });
-      if (event.kind === "findings") update({ of: key, findings: event.findings, samples: event.samples, notes });
+      if (event.kind === "findings")
+        update({ of: key, findings: event.findings, samples: event.samples, notes });
     };
     const materials = { files: reading.folder.files, start: startOf(model.value) };
     const job = (): Promise<void> => jobs.checkData({ source, settings, rehearses }, materials, proxy(tell));

@@ -108,10 +108,16 @@ test("a dropped folder is checked at once, the check follows the settings, and a
   const names = ["benign", "malignant"].flatMap((label) =>
     Array.from({ length: 10 }, (_, at) => `${label}/${label[0]}${"xyzuvwrstq"[at]}.png`),
   );
-  const [first, second] = [folderWith({ ...numberedFiles(names), "benign/clip.mp4": "film" }), folderWith(numberedFiles(names.slice(2)))];
+  const [first, second] = [
+    folderWith({ ...numberedFiles(names), "benign/clip.mp4": "film" }),
+    folderWith(numberedFiles(names.slice(2))),
+  ];
   await dropOn(page, "#welcome", first);
   assert.match(await checked(page), /^20 images can be used/);
-  assert.match(await page.textContent("#check-warnings"), /Left out 1 file of video or DICOM.*benign\/clip.mp4/);
+  assert.match(
+    await page.textContent("#check-warnings"),
+    /Left out 1 file of video or DICOM.*benign\/clip.mp4/,
+  );
   assert.not.match(await page.textContent("#gallery"), "patient");
 
   await page.getByLabel("Every image is of a different patient").check();

@@ -239,7 +239,10 @@ test("the run that version 0.1's page saved opens, and resumes", async ({ visit,
   assert.is(await page.locator("#responses canvas").count(), 6);
 });
 
-test("the runs that the page of commit 0408ddb stored open whole, and the stopped one finishes", async ({ visit, url }) => {
+test("the runs that the page of commit 0408ddb stored open whole, and the stopped one finishes", async ({
+  visit,
+  url,
+}) => {
   const [fixture, images] = [join(FIXTURES, "0408ddb/page"), join(FIXTURES, "version-0.1/data")];
   const expected = readJson(join(fixture, "expected.json"));
   const page = await visit(url);
