@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { describeNearDuplicates } from "../data/inspect.js";
+import { describeShortcut } from "../data/shortcuts/shortcuts.js";
 import { InputError } from "../errors.js";
 import { counted, formatDuration } from "../phrases.js";
 import { check, checkJobOptions, type CheckOptions, type CheckResult } from "../workflows/check.js";
@@ -58,11 +59,12 @@ function formatFindings(findings: CheckResult): string {
       `On this adapter, training takes about ${time} and ${formatBytes(estimate.gpuBytes)} of GPU memory.`,
     );
   }
+  const alarms = findings.shortcuts.map(describeShortcut);
   return [
     ...lines,
     ...findings.duplicates.map((places) => `Duplicate: ${places.join("; ")}`),
     ...findings.nearDuplicates.map((pair) => `Near-duplicate: ${describeNearDuplicates(pair)}`),
-    ...findings.warnings.map((warning) => `Note: ${warning}`),
+    ...findings.warnings.map((warning) => `${alarms.includes(warning) ? "Shortcut" : "Note"}: ${warning}`),
     ...findings.problems.map((problem) => `Problem: ${problem}`),
     ...(findings.problems.length === 0 ? ["No problems."] : []),
   ].join("\n");

@@ -1,5 +1,6 @@
 // Metrics as plain text.
 import { groupBy } from "../collections.js";
+import { UNKNOWN_PATIENTS_RISK } from "../data/groups/grouping.js";
 import type { Assessment, Estimates } from "../evaluate/assessment.js";
 import { CALIBRATION_METRICS, type Calibration } from "../evaluate/calibration.js";
 import type { Interval } from "../evaluate/intervals.js";
@@ -60,7 +61,7 @@ export function formatMetrics(
     ]),
     calibration && formatCalibration(calibration, classes, seen),
     formatDecision(metrics),
-    groups && describeIntervals({ groups }),
+    groups && describeIntervals(metrics),
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -142,10 +143,11 @@ export function warn(warnings: string[]): void {
   for (const warning of warnings) say(`Warning: ${warning}`);
 }
 
-export function describeIntervals({ groups }: Pick<Estimates, "groups">): string {
+export function describeIntervals({ groups, grouping }: Pick<Estimates, "groups" | "grouping">): string {
+  const caveat = grouping === "unknown" ? ` Patients are unknown. ${UNKNOWN_PATIENTS_RISK}` : "";
   return groups > 1
-    ? `In brackets: 95% intervals, over ${counted(groups, "group")}.`
-    : "There are no intervals, since the data is all one group.";
+    ? `In brackets: 95% intervals, over ${counted(groups, "group")}.${caveat}`
+    : `There are no intervals, since the data is all one group.${caveat}`;
 }
 
 function formatHeadline({ title, value, interval, withinFolds }: Headline): string {

@@ -1,4 +1,5 @@
 // All that is said of one model's predictions of one set of samples.
+import { groupingOf } from "../data/groups/grouping.js";
 import type { Decision } from "../models/stored.js";
 import { calibrationOf, type Calibration } from "./calibration.js";
 import { casesByGroup, groupCount, weightedMean, type GroupedCase } from "./cases.js";
@@ -12,6 +13,8 @@ import { combineScores, type ClassMetricName, type Scores } from "./scores.js";
 
 export interface Estimates extends Metrics {
   groups: number;
+  /** Set where the groups are mere files or runs of files, so that one patient may be in several. */
+  grouping?: "unknown";
   /** Null for a metric that is undefined, or that rests on a single group. */
   intervals: Scores<Interval | null>;
 }
@@ -80,7 +83,16 @@ export function estimatesOf(
   scores: Scores<Estimate> = estimateScores(cases, classes.length),
 ): Estimates {
   const intervals = combineScores([scores], ([{ interval }]) => interval);
-  return { ...computeMetrics(cases, classes), groups: groupCount(cases), intervals };
+  return {
+    ...computeMetrics(cases, classes),
+    groups: groupCount(cases),
+    ...unknownGrouping(cases),
+    intervals,
+  };
+}
+
+export function unknownGrouping(cases: GroupedCase[]): Pick<Estimates, "grouping"> {
+  return groupingOf(cases) === "unknown" ? { grouping: "unknown" } : {};
 }
 
 export function classEstimates({ classes, perClass, intervals }: Estimates, name: string): ClassEstimates {

@@ -8,6 +8,7 @@ import {
   type Assessment,
   type Estimates,
   type Level,
+  unknownGrouping,
 } from "./assessment.js";
 import { CALIBRATION_METRICS, type Calibration } from "./calibration.js";
 import { groupCount, mean, type GroupedCase } from "./cases.js";
@@ -91,7 +92,11 @@ export function assessOverSeeds(
 export function estimatesOverSeeds(cases: SeededCase[], classes: string[]): Estimates {
   const repeats = splitBySeed(cases);
   return meanEstimates(
-    repeats.map((own) => ({ ...computeMetrics(own, classes), groups: groupCount(own) })),
+    repeats.map((own) => ({
+      ...computeMetrics(own, classes),
+      groups: groupCount(own),
+      ...unknownGrouping(own),
+    })),
     repeats.map((own) => estimateScores(own, classes.length)),
   );
 }
@@ -111,7 +116,8 @@ export function meanMetrics(all: Metrics[]): Metrics {
 
 function meanEstimates(all: Omit<Estimates, "intervals">[], bySeed: BySeed): Estimates {
   const intervals = combineScores([scoresOverSeeds(bySeed)], ([{ interval }]) => interval);
-  return { ...meanMetrics(all), groups: all[0].groups, intervals };
+  const [{ groups, grouping }] = all;
+  return { ...meanMetrics(all), groups, ...(grouping && { grouping }), intervals };
 }
 
 function meanCalibration(all: Calibration[]): Calibration {

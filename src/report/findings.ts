@@ -1,5 +1,6 @@
 // Everything that a report shows, as plain data. A single run is a study of one variant and one fold.
 import type { Modality, Sample } from "../data/dataset.js";
+import type { Shortcut } from "../data/shortcuts/shortcuts.js";
 import type { Splits } from "../data/splits/splits.js";
 import type { Subgroup } from "../evaluate/subgroups.js";
 import type { Tuning } from "../gpu/tuning.js";
@@ -23,6 +24,8 @@ export interface Findings {
   warnings: string[];
   /** These name none. */
   cautions?: string[];
+  /** What predicts the label in the folder's own data, besides the pictures' content. */
+  shortcuts?: Shortcut[];
   /** How the data's labels were renamed. One mapped to "" was left out. */
   mapLabel?: Record<string, string>;
   /** Whether the report must hold no image, group id, file name or path. */

@@ -23,12 +23,13 @@ for (const [group, label] of labels.entries()) {
   }
 }
 
-function accuracyOf(manifest) {
+function accuracyOf(manifest, ...flags) {
   const recipe = recipeOf({ epochs: 10, lr: 0.003, augment: "none", validation: 0.15 });
   const { stdout } = succeed(
     "study",
     manifest,
     ...recipe,
+    ...flags,
     "--folds",
     3,
     "--out",
@@ -39,18 +40,18 @@ function accuracyOf(manifest) {
   return JSON.parse(stdout).variants[0].pooled.intervals.accuracy;
 }
 
-test("with its groups, a study of near-duplicates is at chance", () => {
-  const [low, high] = accuracyOf(manifestOf(rows, "image,label,group"));
+const ungrouped = manifestOf(
+  rows.map((row) => row.slice(0, 2)),
+  "image,label",
+);
+
+test("with the groups that are found in its names, a study of near-duplicates is at chance", () => {
+  const [low, high] = accuracyOf(ungrouped);
   assert.ok(low < 0.5 && 0.5 < high, `${low} to ${high}`);
 });
 
 test("without them the same study is far above chance, so the test above would show a leak", () => {
-  const [low] = accuracyOf(
-    manifestOf(
-      rows.map((row) => row.slice(0, 2)),
-      "image,label",
-    ),
-  );
+  const [low] = accuracyOf(ungrouped, "--independent");
   assert.ok(low > 0.8, String(low));
 });
 

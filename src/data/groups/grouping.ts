@@ -14,6 +14,9 @@ export type Grouping = "named" | "inferred" | "unknown";
 /** The column that says what a sample's group was inferred from, such as `the file names`. */
 export const INFERRED_FROM = "group inferred from";
 
+export const UNKNOWN_PATIENTS_RISK: string =
+  "If one has several images, scores may be too high and intervals too narrow.";
+
 type Grouped = Pick<Sample, "group" | "columns">;
 
 /** The group of a file that is its own patient on the user's word. */
@@ -51,9 +54,7 @@ export function unknownPatientsCaveat(samples: readonly Grouped[]): string[] {
   const unknown = samples.filter(({ group }) => isUnknownPatient(group)).length;
   if (unknown === 0) return [];
   const extent = unknown < samples.length ? ` for ${unknown} of ${counted(samples.length, "image")}` : "";
-  return [
-    `Patients are unknown${extent}. If one has several images, scores may be too high and intervals too narrow.`,
-  ];
+  return [`Patients are unknown${extent}. ${UNKNOWN_PATIENTS_RISK}`];
 }
 
 /** To follow a complaint of too few groups, where they are not the user's own. */

@@ -52,7 +52,14 @@ export function resolveSource({ paths }: Platform, source: DataSource): DataSour
 /** Which images of each sample are wanted, and which views of them. */
 export type DataNeeds = Pick<
   InspectOptions,
-  "preprocessing" | "views" | "modalities" | "unlabelled" | "cases" | "decodesItems" | "keepsSlidesWhole"
+  | "preprocessing"
+  | "views"
+  | "modalities"
+  | "unlabelled"
+  | "heldOutOnly"
+  | "cases"
+  | "decodesItems"
+  | "keepsSlidesWhole"
 >;
 
 /** Reads manifests and folders as one data set of the usable samples, and lists every problem. */

@@ -1,5 +1,6 @@
 // From a study's or a run's folder to what its report shows.
 import { bySplit, rowOf } from "../../data/sample-table.js";
+import { findShortcuts } from "../../data/shortcuts/shortcuts.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
 import { exposureOf, hasSeenAny, joinExposures, type Exposure } from "../../evaluate/leaks.js";
@@ -152,7 +153,7 @@ function commonFindings(
   { internal, external, mapLabel }: ReportData,
   variants: Variant[],
   knowsAncestors: boolean,
-): Required<Pick<Found, "warnings" | "cautions" | "variants">> & Pick<Found, "mapLabel"> {
+): Required<Pick<Found, "warnings" | "cautions" | "shortcuts" | "variants">> & Pick<Found, "mapLabel"> {
   const cautions: string[] = [];
   if (!internal)
     cautions.push("The model's own data could not be found, so this report lacks the internal result.");
@@ -163,6 +164,7 @@ function commonFindings(
   return {
     warnings: [...(internal?.data.warnings ?? []), ...(external?.warnings ?? [])],
     cautions,
+    shortcuts: findShortcuts(internal?.data.samples ?? []),
     variants,
     mapLabel,
   };
