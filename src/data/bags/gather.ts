@@ -5,17 +5,10 @@ import { counted, someOf } from "../../phrases.js";
 import type { ImageSource, Sample } from "../dataset.js";
 import type { Use } from "../duplicates.js";
 import { isUnknownPatient } from "../groups/grouping.js";
-import { digestOf, type ImageReader } from "../images/prepare.js";
+import { digestOf } from "../images/prepare.js";
 import { contentHash } from "../sample-table.js";
 import { splitPath } from "../sources/files.js";
 import type { Entry } from "../sources/listing.js";
-
-declare module "../dataset.js" {
-  interface Dataset {
-    /** For cases' items, which are streamed and never kept. */
-    reader?: ImageReader;
-  }
-}
 
 /** An item that more cases than this have is a blank or a control, and tells nothing of whose they are. */
 const MOST_CASES_AN_ITEM = 3;

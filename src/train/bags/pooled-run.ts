@@ -42,7 +42,7 @@ export async function runPooledTraining(
   const { classes } = dataset;
   const encoder = encoderOf(await startingModel(device, plan, classes));
   const bagOf = await bagsOf(
-    new BagEncoder(device, encoder, dataset.reader!, store.features?.bags),
+    new BagEncoder(device, encoder, dataset.reader, store.features?.bags),
     plan,
     (done, total) => {
       stop?.throwIfAborted();

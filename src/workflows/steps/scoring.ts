@@ -110,7 +110,7 @@ export function scoreSamples(
 ): Promise<GroupedCase[]> {
   return casesOf(models, samples, () =>
     models[0].pooling
-      ? predictCases({ device, reader: dataset.reader!, views, features, onProgress }, models, samples)
+      ? predictCases({ device, reader: dataset.reader, views, features, onProgress }, models, samples)
       : withPredictor(
           device,
           models,
