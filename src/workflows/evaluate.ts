@@ -78,6 +78,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const needs = {
     preprocessing: preprocessingOf(models[0]),
     modalities: [modality],
+    heldOutOnly: true,
     ...(models[0].pooling ? { views: [], cases: "groups" as const } : { views: ["evaluation" as const] }),
   };
   const dataset = await openDataset(job, sourceOf({ ...request, mapLabel }), needs);
@@ -85,10 +86,6 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     const { samples } = dataset;
     refuseWholeFrames(reading, samples, request);
     job.note(...dataset.warnings);
-    if (new Set(samples.map(({ split }) => split)).size > 1)
-      job.note(
-        "this scores all of the data's own splits together. To score one, give its folder, or a sheet of its rows alone.",
-      );
     checkSubgroups(samples, by);
 
     const cases = await onDevice(job, forInference(options), async (device) => {

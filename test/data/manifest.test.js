@@ -254,6 +254,12 @@ test("the same bytes under several groups are reported, and the groups joined", 
   assertMessages(data.warnings, [/duplicates of 2 images/]);
 });
 
+test("marks that were pasted round a label make no new class", async () => {
+  for (const label of ["**a**", "<b>a</b>&nbsp;", "\u001b[32ma\u001b[0m"])
+    assert.equal((await read(`image,label\nwl/1.png,a\nwl/2.png,${label}\n`)).classes, ["a"]);
+  assert.equal((await read("image,label\nwl/1.png,<5 mm\nwl/2.png,***\n")).classes, ["***", "<5 mm"]);
+});
+
 test("a label that may mean unknown is refused until the user says what it is", async () => {
   const contents = "image,label\nwl/1.png,a\nwl/2.png,NA\n";
   assertMessages((await read(contents)).problems, [

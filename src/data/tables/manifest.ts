@@ -18,7 +18,7 @@ import { joinedHeader, joinTables } from "./join.js";
 import { manifestWarnings } from "./manifest-warnings.js";
 import { oneHotLabel } from "./one-hot.js";
 import { type Half, pairUp } from "./pairs.js";
-import { NO_VALUE, Row } from "./row.js";
+import { NO_VALUE, Row, withoutMarkup } from "./row.js";
 import { splitInCell } from "./split-column.js";
 import { positionOf, readTable, type Table, type TableRow } from "./table.js";
 
@@ -240,8 +240,9 @@ class Manifest {
   /** Fills in the label, the group, the split and the other columns. */
   private describe(row: Row, sample: Sample): void {
     const { roles, options, table } = this;
+    const clean = infers(options) ? withoutMarkup : tidy;
     const read = (role: Column, needed: boolean, fix: string): string =>
-      tidy(needed ? row.required(roles.get(role), role, fix) : row.cell(roles.get(role)));
+      clean(needed ? row.required(roles.get(role), role, fix) : row.cell(roles.get(role)));
     sample.label =
       this.oneHot.length > 0
         ? oneHotLabel(row, this.oneHot)
@@ -262,7 +263,7 @@ class Manifest {
         row.report(`the split ${quoted(split)} is not train, validation or test. Write one of those.`);
     }
     if (this.others.length > 0)
-      sample.columns = Object.fromEntries(this.others.map((at) => [table.headings[at], tidy(row.cell(at))]));
+      sample.columns = Object.fromEntries(this.others.map((at) => [table.headings[at], clean(row.cell(at))]));
   }
 
   private pairKey(row: Row, { image, group }: Sample): string {

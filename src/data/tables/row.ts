@@ -14,6 +14,20 @@ const FORMULA_ERROR = /^(#(N\/[AD]|NV|GETTING_DATA|[\p{Lu}/0¡¿]+[!?])|Err:\d{3
 /** The mark that keeps a spreadsheet from taking a cell for a formula. */
 export const TEXT_MARK: RegExp = /^'(?=[=+\-@＝＋－＠])/;
 
+/** Bold, italics or a terminal's colour round a whole cell, as it is pasted from a page, a chat or a log. */
+const WRAPPERS = [
+  /^<(b|i|u|em|strong|span|p)\b[^>]*>(?<text>.+)<\/\1>$/i,
+  /^(\*\*?|`)(?<text>[^*`]+)\1$/,
+  /^\p{Cc}\[[\d;]+m(?<text>.+)\p{Cc}\[0?m$/u,
+];
+
+/** Left in, such marks would make a second class or a second patient of the same name. */
+export function withoutMarkup(cell: string): string {
+  const text = tidy(cell.replaceAll("&nbsp;", " "));
+  const inner = WRAPPERS.map((wrapper) => wrapper.exec(text)?.groups?.text).find(Boolean);
+  return inner ? withoutMarkup(inner) : text;
+}
+
 /** Reads the cells of one row, and notes everything that is wrong with them. `what` names a cell in a message. */
 export class Row {
   readonly origin: string;
