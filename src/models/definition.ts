@@ -11,6 +11,7 @@ export interface NamedArchitecture extends Partial<TransformerSizes> {
   name: string;
   backbones?: string[];
   layers?: LayerList;
+  encoder?: string;
 }
 
 export interface Family<Member extends Architecture = Architecture> {
@@ -52,6 +53,8 @@ export interface Definition {
   tokens?: Tokens;
   /** Set if there are several backbones, each of which normalises the images for itself. */
   members?: ({ name: string } & Normalisation)[];
+  /** Set if it has no backbone, and reads features of this kind from files. */
+  given?: { width: number; encoder?: string };
   /** Such as "a hybrid of densenet201 and inception_resnet_v2". */
   title: string;
   /** Its clause in a report's Methods. */

@@ -3,11 +3,18 @@ import { InputError } from "../errors.js";
 import { cnn } from "./cnn/cnn.js";
 import { custom } from "./custom/custom.js";
 import type { Definition, Family, NamedArchitecture } from "./definition.js";
+import { givenFeatures } from "./given-features.js";
 import { ensemble } from "./hybrid/ensemble.js";
 import type { Architecture } from "./stored.js";
 import { vit } from "./vit/vit.js";
 
-const FAMILIES: Record<Architecture["family"], Family> = { cnn, ensemble, vit, custom };
+const FAMILIES: Record<Architecture["family"], Family> = {
+  cnn,
+  ensemble,
+  vit,
+  custom,
+  features: givenFeatures,
+};
 
 /** Those that a name alone is enough for. */
 export const ARCHITECTURE_NAMES: readonly string[] = [cnn, ensemble, vit].flatMap(({ names }) => names);

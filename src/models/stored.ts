@@ -41,6 +41,10 @@ export interface ModelReading {
   bitDepth?: number | "auto";
   /** How many frames were taken from each second of a video, if the user said. */
   frameRate?: number;
+  /** The µm a pixel at which it cuts slides. Absent if it learnt from pictures whose scale nobody gave. */
+  microns?: number;
+  /** A tile's side at that scale: the shorter side of its usual training picture. */
+  tileSize?: number;
   /** How the data's labels were renamed, merged or left out to give the model's classes. */
   mapLabel?: Record<string, string>;
 }
@@ -96,7 +100,20 @@ export interface Decision {
 /** Bounded, so that a damaged file cannot ask for billions of tensors. */
 export const MOST_BLOCKS: number = 1024;
 
-export type Architecture = ViTArchitecture | CnnArchitecture | EnsembleArchitecture | CustomArchitecture;
+export type Architecture =
+  ViTArchitecture | CnnArchitecture | EnsembleArchitecture | CustomArchitecture | GivenFeatures;
+
+/** No encoder: the model reads features that were made elsewhere. */
+export interface GivenFeatures {
+  family: "features";
+  name: "features";
+  /** Unused, since it reads no picture. */
+  imageSize: number;
+  /** How many features a tile has. */
+  width: number;
+  /** The name that their files gave for what made them. */
+  encoder?: string;
+}
 
 /** A user's Module, as the list of its layers. */
 export interface CustomArchitecture {

@@ -2,6 +2,7 @@
 import { sum } from "../evaluate/cases.js";
 import type { Interval } from "../evaluate/intervals.js";
 import type { MetricName } from "../evaluate/scores.js";
+import { definitionOf } from "../models/families.js";
 import type { StoredModel } from "../models/stored.js";
 import { counted, listed, oneIn, quoted } from "../phrases.js";
 import type { TestScores } from "./card-scores.js";
@@ -57,6 +58,7 @@ function statement(text: string | undefined, subject: string): Markup {
 }
 
 function input({ architecture, preprocessing, reading }: CardFacts): Sentences {
+  if (definitionOf(architecture).given) return ["It reads HDF5 files of features, and no picture."];
   const { cropMode, cropFraction } = preprocessing;
   const seen = cropMode === "squash" && cropFraction === 1 ? "the whole of an image" : "an image's centre";
   return [
@@ -65,6 +67,8 @@ function input({ architecture, preprocessing, reading }: CardFacts): Sentences {
     typeof reading?.bitDepth === "number" &&
       reading.bitDepth < 16 &&
       `It reads a 16-bit file as holding ${reading.bitDepth} bits.`,
+    reading?.microns !== undefined &&
+      `It cuts a slide into tiles of ${reading.tileSize} pixels at ${reading.microns} µm a pixel.`,
     `It sees ${seen}, at ${architecture.imageSize} × ${architecture.imageSize} pixels.`,
   ];
 }

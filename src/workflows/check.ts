@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { countsOf } from "../collections.js";
-import type { Sample } from "../data/dataset.js";
+import type { Picture, Sample } from "../data/dataset.js";
 import { type Grouping, groupingOf } from "../data/groups/grouping.js";
 import { contactSheet } from "../data/images/contact-sheet.js";
 import type { Inspection } from "../data/inspect.js";
@@ -21,6 +21,7 @@ import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { clearOf, exposureOfStart } from "./steps/leaks.js";
+import { slideSheet } from "./steps/slide-maps.js";
 import { runOptions, withMicroBatch } from "./steps/train-run.js";
 
 export const checkJobOptions = z.strictObject({
@@ -107,13 +108,22 @@ export async function check(
       const table = plan ? withSplits(samples, plan.splits) : samples;
       findings.manifest = await writeManifest(job, outputs, options.writeManifest, table, options);
     }
+    // A slide that was refused is on the sheet too, so it is drawn even if nothing can be trained.
+    if (inspection.slides.length > 0)
+      findings.sheet = await writeSheet(
+        job,
+        outputs,
+        await slideSheet(job, inspection.slides),
+        options.sheet,
+      );
     if (!plan) return findings;
     const { train, validation, test } = plan.splits;
     findings.splits = { train: train.length, validation: validation.length, test: test.length };
     findings.warnings.push(...smallClassWarnings(plan.splits, plan.dataset.classes), ...plan.notes);
     job.emit({ kind: "checked", findings });
-    const estimate = options.estimate && findings.problems.length === 0;
-    const rehearsal = await rehearse(job, outputs, plan, { ...options, estimate });
+    const estimate = options.estimate && findings.problems.length === 0 && !plan.dataset.features;
+    if (findings.sheet && !estimate) return findings;
+    const rehearsal = await rehearse(job, outputs, plan, { ...options, estimate }, findings.sheet);
     return { ...findings, ...rehearsal };
   } finally {
     await inspection.dataset.close();
@@ -161,30 +171,41 @@ async function writeManifest(
   outputs: Outputs,
   path: string,
   samples: Sample[],
-  { bitDepth }: z.output<typeof checkJobOptions>,
+  { bitDepth, microns, slideMicrons }: z.output<typeof checkJobOptions>,
 ): Promise<string> {
   const text = new Place(job.platform, job.platform.paths.dirname(path)).sampleTable(samples);
   await outputs.write(manifestAt(job.platform, path, text), text);
   await job.platform.storage.receipts?.add(path);
-  if (bitDepth) job.note(`Read ${path} with ${option("bitDepth", bitDepth)} to have the same data.`);
+  const needed = Object.entries({ bitDepth, microns, slideMicrons }).flatMap(([name, value]) =>
+    value ? option(name, value) : [],
+  );
+  if (needed.length > 0) job.note(`Read ${path} with ${needed.join(" ")} to have the same data.`);
   return path;
 }
 
-/** What needs a device: the contact sheet, and the cost of training. */
+async function writeSheet(
+  { platform }: Job,
+  outputs: Outputs,
+  sheet: Picture,
+  chosen?: string,
+): Promise<string> {
+  const path = chosen ?? platform.paths.join(await platform.storage.temporaryFolder(), "contact-sheet.png");
+  await outputs.write(sheetAt(path), await platform.encodeImage(sheet, "png"));
+  return path;
+}
+
+/** What needs a device: the contact sheet, unless it is `written` already, and the cost of training. */
 function rehearse(
   job: Job,
   outputs: Outputs,
   plan: Plan,
   options: z.output<typeof checkJobOptions>,
+  written?: string,
 ): Promise<Pick<CheckResult, "sheet" | "estimate">> {
-  const { platform } = job;
-  const { storage, paths } = platform;
   return onDevice(job, { ...options, precision: plan.recipe.precision }, async (device) => {
-    const sheet = options.sheet ?? paths.join(await storage.temporaryFolder(), "contact-sheet.png");
-    await outputs.write(
-      sheetAt(sheet),
-      await platform.encodeImage(contactSheet(await previewRows(device, plan)), "png"),
-    );
+    const sheet =
+      written ??
+      (await writeSheet(job, outputs, contactSheet(await previewRows(device, plan)), options.sheet));
     if (!options.estimate) return { sheet };
     job.signal.throwIfAborted();
     job.status(`Timing a training step; ${option("estimate", false)} leaves this out.`);

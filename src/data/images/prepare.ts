@@ -3,7 +3,7 @@ import { groupBy } from "../../collections.js";
 import { InputError } from "../../errors.js";
 import type { BitDepth, Box, ViewPreprocessing, ImageSource, Picture, View } from "../dataset.js";
 import { type MaskContents, regionsIn } from "../masks/regions.js";
-import type { StoredFeatures } from "../slides/feature-files.js";
+import type { RowRange, StoredFeatures } from "../slides/feature-files.js";
 import type { SlideSurvey } from "../slides/prepare-slide.js";
 import type { SlideFacts } from "../slides/slide.js";
 import type { Files } from "../sources/files.js";
@@ -62,8 +62,8 @@ export interface ImageRequest extends Omit<ImageFile, "frames"> {
   maskColours?: string[];
   /** Of a slide, what to give in place of its tiles' pictures. */
   survey?: SlideSurvey;
-  /** Reads the file as features that were made elsewhere, and gives no picture. */
-  features?: boolean;
+  /** Reads the file as features that were made elsewhere, and gives no picture. Only `all` of them come with a digest. */
+  features?: "all" | RowRange;
 }
 
 export interface Pictures extends Omit<Decoded, "picture"> {

@@ -1,12 +1,11 @@
 // Rows and files that name a whole slide, or a file of its features.
 import { countsOf } from "../../collections.js";
 import { InputError } from "../../errors.js";
-import { counted, quoted } from "../../phrases.js";
 import type { ImageSource, ViewPreprocessing } from "../dataset.js";
 import type { ImageReader } from "../images/prepare.js";
 import { type Files, isStill, isVideo } from "../sources/files.js";
 import { type Entry, inItsRow } from "../sources/listing.js";
-import { type FeatureKind, readFeatureFile } from "./feature-files.js";
+import { areAlike, describeFeatures, type FeatureKind, readFeatureFile } from "./feature-files.js";
 import { isSlide } from "./kinds.js";
 import { isFeatureFile } from "./names.js";
 import { tilesOf } from "./tiles.js";
@@ -53,6 +52,7 @@ export async function openSlides(
     preprocessing: ViewPreprocessing;
     cases?: unknown;
     keepsSlidesWhole?: boolean;
+    unlabelled?: boolean;
     onProgress?: (done: number, total: number) => void;
   },
 ): Promise<OpenedSlides> {
@@ -90,7 +90,8 @@ export async function openSlides(
     options.onProgress?.(done + 1, wholes.length);
   }
   const slides = wholes.map(({ sample }) => ({ source: sample.image, tiles: sample.items ?? [] }));
-  const features = commonKind(kinds, entries);
+  // In predicting, the model says which kind is right.
+  const features = options.unlabelled ? undefined : commonKind(kinds, entries);
   return { entries: keepsWhole ? entries : entries.flatMap(byTile), slides, notes, features };
 }
 
@@ -102,10 +103,6 @@ function byTile(entry: Entry): Entry[] {
     problems: [],
     patientFolder: entry.patientFolder,
   }));
-}
-
-export function describeFeatures({ width, encoder }: FeatureKind): string {
-  return `${counted(width, "feature")} a tile${encoder === undefined ? "" : ` from ${quoted(encoder)}`}`;
 }
 
 /** Features from two encoders mean different things, so those of the rarer kinds, and any pictures, are refused. */
@@ -129,9 +126,4 @@ function commonKind(kinds: Map<Entry, FeatureKind>, entries: Entry[]): FeatureKi
     entry.unfound = [sample.image.path];
   }
   return common;
-}
-
-/** A file need not name its encoder. */
-export function areAlike(one: FeatureKind, other: FeatureKind): boolean {
-  return one.width === other.width && (!one.encoder || !other.encoder || one.encoder === other.encoder);
 }

@@ -2,6 +2,7 @@
 //   TRIDENT, CLAM   `features`, and `coords` in level-0 pixels
 //   STAMP           `feats`, and `coords` in µm
 import { InputError } from "../../errors.js";
+import { counted, quoted } from "../../phrases.js";
 import type { Box, ImageSource } from "../dataset.js";
 import type { ImageReader } from "../images/prepare.js";
 import { answerFor } from "./tiles.js";
@@ -15,6 +16,11 @@ export interface StoredFeatures {
   coords?: Float32Array;
   /** Those of the file and of its two data sets. */
   attributes: Record<string, unknown>;
+}
+
+export interface RowRange {
+  first: number;
+  count: number;
 }
 
 export interface FeatureKind {
@@ -34,11 +40,35 @@ export interface FeatureFile extends FeatureKind {
   unit?: "pixels" | "microns";
 }
 
+export function describeFeatures({ width, encoder }: FeatureKind): string {
+  return `${counted(width, "feature")} a tile${encoder === undefined ? "" : ` from ${quoted(encoder)}`}`;
+}
+
+/** A file need not name its encoder. */
+export function areAlike(one: FeatureKind, other: FeatureKind): boolean {
+  return one.width === other.width && (!one.encoder || !other.encoder || one.encoder === other.encoder);
+}
+
+function encoderIn({ encoder, extractor }: StoredFeatures["attributes"]): Pick<FeatureKind, "encoder"> {
+  const name = [encoder, extractor].find((each) => typeof each === "string");
+  return name ? { encoder: name } : {};
+}
+
+/** Some of a file's rows, without the cost of reading or hashing the rest. */
+export async function readFeatureRows(
+  reader: ImageReader,
+  path: string,
+  rows: RowRange,
+): Promise<FeatureKind & { values: Float32Array }> {
+  const { values, width, attributes } = (await answerFor(reader, { path }, { features: rows })).features!;
+  return { values, width, ...encoderIn(attributes) };
+}
+
 /** A file that cannot be used throws an InputError that starts with its path. */
 export async function readFeatureFile(reader: ImageReader, source: ImageSource): Promise<FeatureFile> {
   const { path, tiling } = source;
   const microns = tiling?.rowMicrons ?? tiling?.slideMicrons;
-  const answer = await answerFor(reader, source, { features: true });
+  const answer = await answerFor(reader, source, { features: "all" });
   const { digest } = answer;
   const { values, width, coords, attributes } = answer.features!;
   const count = values.length / width;
@@ -48,8 +78,7 @@ export async function readFeatureFile(reader: ImageReader, source: ImageSource):
   if (coords && coords.length !== 2 * count)
     throw new InputError(`${path} has ${count} rows of features, and not as many of coords. Make it again.`);
 
-  const named = [attributes.encoder, attributes.extractor].find((name) => typeof name === "string");
-  const file = { digest, width, features: values, ...(named && { encoder: named }) };
+  const file = { digest, width, features: values, ...encoderIn(attributes) };
   const inMicrons = attributes.unit === "um" || "tile_size_um" in attributes;
   const boxes = coords && boxesOf(coords, attributes, inMicrons ? (microns ?? 1) : 1);
   if (!boxes)

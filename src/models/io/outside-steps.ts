@@ -7,7 +7,7 @@ type Model = Omit<StoredModel, "weights">;
 
 /** What comes before the resize and the crop. No export can hold these steps, since they are about the files. */
 export function readingSteps({ reading }: Model): string[] {
-  const { modality, boxes, bitDepth = 16 } = reading ?? {};
+  const { modality, boxes, bitDepth = 16, microns, tileSize } = reading ?? {};
   const white =
     bitDepth === "auto"
       ? "2^n - 1, for the least n from 8 up that holds the file's values"
@@ -17,6 +17,7 @@ export function readingSteps({ reading }: Model): string[] {
     boxes &&
       "Cut each image to the box round its subject. It learnt from such crops, and not from whole frames.",
     bitDepth !== 16 && `Scale a 16-bit file to 8 bits so that white is ${white}.`,
+    microns && tileSize && `Cut a slide into tiles of ${tileSize} pixels at ${microns} µm a pixel.`,
   ].filter((step) => typeof step === "string");
 }
 

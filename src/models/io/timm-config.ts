@@ -6,6 +6,7 @@ import { BACKBONES } from "../cnn/backbones.js";
 import { covariatesSchema } from "../covariates.js";
 import { CUSTOM } from "../custom/custom.js";
 import { ARCHITECTURE_NAMES as NAMES, definitionOf } from "../families.js";
+import { FEATURES } from "../given-features.js";
 import { poolingSchema } from "../pooling.js";
 import {
   isEnsemble,
@@ -63,6 +64,8 @@ const readingSchema = z.object({
   boxes: z.enum(["all", "some"]).optional(),
   bitDepth: z.union([z.int().min(8).max(16), z.literal("auto")]).optional(),
   frameRate: z.number().positive().optional(),
+  microns: z.number().positive().optional(),
+  tileSize: z.int().positive().optional(),
   mapLabel: z.record(z.string(), z.string()).optional(),
 });
 
@@ -85,7 +88,7 @@ const configSchema = z.object({
       likeness: likenessSchema.optional(),
     })
     .optional(),
-  architecture: z.string().refine((name) => name === CUSTOM || NAMES.includes(name), {
+  architecture: z.string().refine((name) => [CUSTOM, FEATURES, ...NAMES].includes(name), {
     error: ({ input }) => `"${String(input)}" is not supported. Use one of ${NAMES.join(", ")}.`,
   }),
   num_classes: z.int().nonnegative().optional(),
@@ -127,6 +130,17 @@ const ensembleSchema = z.object({
 });
 
 const customSchema = z.object({ lumengrad: z.object({ layers: layerListSchema }) });
+const featuresSchema = z.object({
+  lumengrad: z.object({
+    features: z.object({
+      width: z
+        .int()
+        .min(1)
+        .max(2 ** 20),
+      encoder: z.string().optional(),
+    }),
+  }),
+});
 
 export interface TimmConfig extends Pick<StoredModel, "pooling" | "covariates"> {
   architecture: Architecture;
@@ -184,6 +198,13 @@ function parseArchitecture(
   const [, imageSize] = validated(cnnSchema, json, source).pretrained_cfg.input_size;
   if (name === CUSTOM)
     return { family: CUSTOM, name, imageSize, ...validated(customSchema, json, source).lumengrad };
+  if (name === FEATURES)
+    return {
+      family: FEATURES,
+      name,
+      imageSize,
+      ...validated(featuresSchema, json, source).lumengrad.features,
+    };
   if (!isEnsemble(name)) return { family: "cnn", name, imageSize };
   return { family: "ensemble", name, imageSize, ...validated(ensembleSchema, json, source).lumengrad };
 }
@@ -216,6 +237,7 @@ export function timmConfigOf(model: StoredModel): object {
       ...(preprocessing.standardise && { standardise: preprocessing.standardise }),
       ...(architecture.family === "ensemble" && { backbones: architecture.backbones }),
       ...(architecture.family === CUSTOM && { layers: architecture.layers }),
+      features: definitionOf(architecture).given,
       reading,
       pooling: model.pooling,
       covariates: model.covariates,

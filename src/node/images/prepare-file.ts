@@ -23,8 +23,13 @@ async function prepareFeatures({ path, features }: ImageRequest): Promise<Pictur
       throw new InputError(
         "holds a slide's features, and no picture. Only a model that learnt from such files reads it.",
       );
-    const found = await readHdf5(path);
-    return { digest: await digestOfFile(path), size: { width: 0, height: 0 }, pictures: [], features: found };
+    const found = await readHdf5(path, features === "all" ? undefined : features);
+    return {
+      digest: features === "all" ? await digestOfFile(path) : "",
+      size: { width: 0, height: 0 },
+      pictures: [],
+      features: found,
+    };
   } catch (error) {
     return problemOf(path, error);
   }

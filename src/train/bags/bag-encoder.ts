@@ -8,10 +8,12 @@ import { PART_ITEMS, type Bag } from "../../evaluate/bags/bag.js";
 import { preprocessingOf } from "../../evaluate/classifier.js";
 import { PREDICTION_BATCH, Predictor } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
+import { definitionOf } from "../../models/families.js";
 import { modelShapes, outlinesOf } from "../../models/layout.js";
 import { loadNetwork, type Network } from "../../models/network.js";
 import type { StoredModel } from "../../models/stored.js";
 import { backboneDigests, shortDigest } from "../frozen-features.js";
+import { GivenBags } from "./given-bags.js";
 
 type OnProgress = (done: number, total: number) => void;
 
@@ -57,6 +59,8 @@ export function encoderOf({
 export class BagEncoder {
   readonly width: number;
   private readonly encoder: StoredModel;
+  /** Set for a model with no encoder. */
+  private readonly given?: GivenBags;
   private digest?: Promise<string>;
   /** Loaded only once some features are missing. */
   private loaded?: { network: Network; predictor: Predictor };
@@ -70,10 +74,18 @@ export class BagEncoder {
   ) {
     this.encoder = encoderOf(model);
     this.width = outlinesOf(model.architecture)[0].output.shape[1];
+    const { given } = definitionOf(model.architecture);
+    this.given = given && new GivenBags(reader, given);
   }
 
   /** `onProgress` counts the items that had to be encoded. */
   async encode(cases: ImageSource[][], onProgress?: OnProgress): Promise<Encoded[]> {
+    const { given } = this;
+    if (given) {
+      const bags: Encoded[] = [];
+      for (const items of cases) bags.push(await given.bagOf(items));
+      return bags;
+    }
     const bags: Part[][] = [];
     for (const items of cases) bags.push(await this.partsOf(items));
     const missing = bags.flat().filter(({ waiting }) => waiting > 0);

@@ -20,12 +20,13 @@ export const modelReadingOptions = {
   }),
 };
 
-type Given = z.output<z.ZodObject<typeof modelReadingOptions>> & Pick<Reading, "bitDepth" | "frameRate">;
+type Given = z.output<z.ZodObject<typeof modelReadingOptions>> &
+  Pick<Reading, "bitDepth" | "frameRate" | "microns" | "tileSize">;
 
 /** The options, with the model's own settings wherever the user gave none. `paths` name the data. */
 export async function readingFor<Options extends Given>(
   job: Job,
-  { reading }: Pick<StoredModel, "reading">,
+  { reading, architecture }: Pick<StoredModel, "reading" | "architecture">,
   options: Options,
   paths: string[],
 ): Promise<Options & { modality: Modality }> {
@@ -47,6 +48,8 @@ export async function readingFor<Options extends Given>(
     modality: options.modality ?? (takesPaired ? "paired" : "image"),
     ...(bitDepth && { bitDepth }),
     ...(frameRate && { frameRate }),
+    microns: options.microns ?? reading?.microns,
+    tileSize: options.tileSize ?? reading?.tileSize ?? architecture.imageSize,
   };
 }
 

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import type { Dataset, File } from "h5wasm/node";
 import { damaged } from "../../../data/images/refusals.js";
-import type { StoredFeatures } from "../../../data/slides/feature-files.js";
+import type { RowRange, StoredFeatures } from "../../../data/slides/feature-files.js";
 import { InputError } from "../../../errors.js";
 import { ELEMENT_TYPES } from "../../../models/io/element-types.js";
 
@@ -16,8 +16,8 @@ const VALUES_AT_ONCE = 2 ** 22;
 /** HDF5's classes of type. */
 const [INTEGER, FLOAT] = [0, 1];
 
-/** A refusal reads on from the file's name. */
-export async function readHdf5(path: string): Promise<StoredFeatures> {
+/** A refusal reads on from the file's name. With `range`, it gives only those rows, and no coords. */
+export async function readHdf5(path: string, range?: RowRange): Promise<StoredFeatures> {
   const h5wasm = await import("h5wasm/node");
   const library = await h5wasm.ready;
   library.activate_throwing_error_handler();
@@ -35,8 +35,8 @@ export async function readHdf5(path: string): Promise<StoredFeatures> {
       );
     }
     return {
-      ...matrixOf(library, features),
-      coords: coords && matrixOf(library, coords).values,
+      ...matrixOf(library, features, range),
+      coords: coords && !range ? matrixOf(library, coords).values : undefined,
       attributes: Object.assign({}, ...[file, coords, features].map(attributesOf)) as Record<string, unknown>,
     };
   } catch (error) {
@@ -59,11 +59,16 @@ function attributesOf(holder: File | Dataset | undefined): Record<string, unknow
 }
 
 /** One vector counts as one row, and leading dimensions of 1 are dropped. */
-function matrixOf(library: Library, dataset: Dataset): { values: Float32Array; width: number } {
+function matrixOf(
+  library: Library,
+  dataset: Dataset,
+  range?: RowRange,
+): { values: Float32Array; width: number } {
   const { type, size, littleEndian } = dataset.metadata;
   const shape = dataset.shape ?? [];
   const name = dataset.path.slice(1);
-  const [rows, width] = [shape.at(-2) ?? 1, shape.at(-1) ?? 0];
+  const [allRows, width] = [shape.at(-2) ?? 1, shape.at(-1) ?? 0];
+  const { first: firstRow, count: rows } = range ?? { first: 0, count: allRows };
   if (width === 0 || shape.slice(0, -2).some((length) => length !== 1))
     throw new InputError(`has ${name} of the shape [${shape.join(", ")}]. Save one row for each tile.`);
   if (![INTEGER, FLOAT].includes(type) || !littleEndian)
@@ -77,7 +82,7 @@ function matrixOf(library: Library, dataset: Dataset): { values: Float32Array; w
     const count = shape.map((length, axis) =>
       axis === shape.length - 2 ? Math.min(step, rows - row) : length,
     );
-    const start = shape.map((_, axis) => (axis === shape.length - 2 ? row : 0));
+    const start = shape.map((_, axis) => (axis === shape.length - 2 ? firstRow + row : 0));
     const part =
       type === FLOAT
         ? floatsOf(library, dataset, start, count, size)
@@ -105,10 +110,26 @@ function floatsOf(
   try {
     const [lengths, offsets, strides] = [count, start, count.map(() => 1)].map((each) => each.map(BigInt));
     library.get_dataset_data(dataset.file_id, dataset.path, lengths, offsets, strides, BigInt(pointer));
-    return ELEMENT_TYPES.get(`F${8 * size}`)!.toFloat32!(
-      library.HEAPU8.slice(pointer, pointer + bytes).buffer,
-    );
+    const { buffer } = library.HEAPU8.slice(pointer, pointer + bytes);
+    return size === 2 ? fromHalves(new Uint16Array(buffer)) : toFloat32(size, buffer);
   } finally {
     library._free(pointer);
   }
+}
+
+function toFloat32(size: number, bytes: ArrayBufferLike): Float32Array {
+  return ELEMENT_TYPES.get(`F${8 * size}`)!.toFloat32!(bytes);
+}
+
+let halfValues: Float32Array | undefined;
+
+/** By a table of every float16, since training reads a large cohort's features again in each epoch. */
+function fromHalves(halves: Uint16Array): Float32Array {
+  const table = (halfValues ??= toFloat32(
+    2,
+    Uint16Array.from({ length: 2 ** 16 }, (_, bits) => bits).buffer,
+  ));
+  const values = new Float32Array(halves.length);
+  for (let at = 0; at < halves.length; at++) values[at] = table[halves[at]];
+  return values;
 }
