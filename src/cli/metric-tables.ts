@@ -7,7 +7,7 @@ import type { Interval } from "../evaluate/intervals.js";
 import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evaluate/scores.js";
 import type { Decision } from "../models/stored.js";
 import { counted, quoted } from "../phrases.js";
-import { headline, type Headline, type Result } from "../report/headline.js";
+import { headline, primaryResult, type Headline, type Result } from "../report/headline.js";
 import { headlineTitle } from "../report/verdicts.js";
 import { countText } from "../report/wording.js";
 import { headlineOf } from "../study/results.js";
@@ -51,7 +51,7 @@ export function formatMetrics(
       ]),
     ]);
   return [
-    formatHeadline(headline({ ...study, pooled: metrics }, primary)),
+    formatHeadline(primaryResult({ ...study, pooled: metrics }, primary)),
     formatOverall({ ...study, pooled: metrics }),
     classTable(CLASS_METRICS.slice(0, 3)),
     classTable(CLASS_METRICS.slice(3)),

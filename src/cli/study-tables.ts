@@ -1,7 +1,7 @@
 // A study's results as plain text.
 import type { Bounded } from "../evaluate/seeds.js";
 import { headline } from "../report/headline.js";
-import { answeredText, measureTitle } from "../report/reader-wording.js";
+import { answeredText, measureTitle, withMainMeasures } from "../report/reader-wording.js";
 import { titledResults, variantTitle } from "../report/titles.js";
 import {
   comparedLevels,
@@ -38,7 +38,7 @@ export function formatStudy(given: Compared): string {
       ...variants.map((variant) => [
         variant.name,
         ...metrics
-          .map((name) => headline(variant, name))
+          .map((name) => headline(level === "withinFolds" ? variant : { pooled: variant.pooled }, name))
           .map(({ value, interval }) => formatEstimate(value, interval)),
       ]),
     ]),
@@ -62,16 +62,18 @@ export function formatReaders({ tables = [], agreement = [] }: Partial<ReaderCom
   ];
   const kappas = agreement.map((each) => row(`${each.first} and ${variantTitle(each.second)}`, [each]));
   return [
-    ...tables.map((each) =>
-      formatTable([
-        [`on ${answeredText(each)}`, ...each.measures.map(measureTitle)],
-        ...each.variants.map(({ name, values }) => row(variantTitle(name), values)),
-        ...each.readers.map(({ name, values }) => row(name, values)),
-        ...each.differences.map(({ variant, reader, values }) =>
-          row(`${variantTitle(variant)} - ${reader}`, values),
-        ),
-      ]),
-    ),
+    ...tables
+      .map(withMainMeasures)
+      .map((each) =>
+        formatTable([
+          [`on ${answeredText(each)}`, ...each.measures.map(measureTitle)],
+          ...each.variants.map(({ name, values }) => row(variantTitle(name), values)),
+          ...each.readers.map(({ name, values }) => row(name, values)),
+          ...each.differences.map(({ variant, reader, values }) =>
+            row(`${variantTitle(variant)} - ${reader}`, values),
+          ),
+        ]),
+      ),
     ...(kappas.length > 0 ? [formatTable([["agreement", "kappa"], ...kappas])] : []),
   ];
 }

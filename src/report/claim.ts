@@ -1,15 +1,17 @@
 // The 44 items of CLAIM 2024, in short words of our own, with what a run can say to each.
 import { distinct } from "../collections.js";
-import { countedInGroups } from "../phrases.js";
+import { groupingOf } from "../data/groups/grouping.js";
 import { dataCounts } from "./data-table.js";
 import type { Findings } from "./findings.js";
 import { limitations } from "./limitations.js";
-import { labelMethods, statisticsMethods } from "./methods.js";
+import { statisticsMethods } from "./methods.js";
+import { groupMethods, labelMethods, sizeOf } from "./methods-data.js";
 import { decisionSummary } from "./methods-decision.js";
 import { leadOf, resultSentence } from "./result-sentence.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
 import { primaryMetric, whatWasScored } from "./summary.js";
-import { listed } from "./wording.js";
+import { unitOfSamples } from "./titles.js";
+import { capitalised, listed } from "./wording.js";
 
 export interface ClaimItem {
   number: number;
@@ -33,10 +35,14 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
   const lone = distinct(samples.map(({ group }) => group)).length === samples.length;
   const leaks = internal.flatMap((set) => set.leaks);
   const ensemble = basis.kind === "folds" && sets.length > 1;
+  const unit = unitOfSamples(samples);
   const inMethods = "See Methods.";
 
   const items: [topic: string, answer?: string | false][] = [
-    ["The title or abstract names the kind of AI", "Deep learning: supervised classification of images."],
+    [
+      "The title or abstract names the kind of AI",
+      `Deep learning: supervised classification of ${unit === "case" ? "cases, each a bag of images (multiple-instance learning)" : "images"}.`,
+    ],
     [
       "Summary of the design, methods, results and conclusions",
       scored && `${resultSentence(sets)} The authors must add the conclusions.`,
@@ -63,17 +69,19 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
     ],
     [
       "Assignment to partitions",
-      `Images in each: ${listed(sizes.map(({ split, images }) => `${split.toLowerCase()} ${images}`))}. ${inMethods}`,
+      `${capitalised(unit)}s in each: ${listed(sizes.map(({ split, images }) => `${split.toLowerCase()} ${images}`))}. ${inMethods}`,
     ],
     [
       "Level at which partitions are disjoint",
       basis.kind !== "other" &&
         [
-          lone
-            ? "By image: each image was a group of its own."
-            : "By group. The authors must say what a group is.",
+          lone ? `By ${unit}: each ${unit} was a group of its own.` : "By group.",
+          groupMethods(samples),
+          !lone && groupingOf(samples) !== "unknown" && "The authors must say what a group is.",
           ...leaks,
-        ].join(" "),
+        ]
+          .filter(Boolean)
+          .join(" "),
     ],
     ["Intended size of the test set"],
     ["The model", inMethods],
@@ -88,22 +96,22 @@ export function claimChecklist(findings: Findings): ClaimItem[] {
       "Ensembling",
       ensemble
         ? "Outside the folds, the mean probabilities of the folds' models."
-        : "Each image was predicted by one trained model.",
+        : `Each ${unit} was predicted by one trained model.`,
     ],
     ["Metrics", scored && `${primaryMetric(scored.results)} See Scores for the others.`],
     ["Significance and uncertainty", scored && statisticsMethods(scored).join(" ")],
     ["Robustness", columns.length > 0 && `Results by ${listed(columns)}: see Subgroups.`],
     [
       "Explainability",
-      scored?.closeUps.some(({ examples }) => examples.length > 0) &&
-        "See Heat maps. They were not validated.",
+      scored?.closeUps.some(({ examples, cases = [] }) => examples.length + cases.length > 0) &&
+        `See ${unit === "case" ? "Why these answers" : "Heat maps"}. The explanations were not validated.`,
     ],
     ["Evaluation on internal data", described(internal)],
     ["Testing on external data", described(external) || "None in this report."],
     ["Trial registration"],
     [
       "Numbers included and excluded",
-      `Included: ${listed([countedInGroups(samples, "image"), findings.external && `for the external test, ${countedInGroups(findings.external.samples, "image")}`])}. The authors must add the exclusions.`,
+      `Included: ${listed([sizeOf(samples), findings.external && `for the external test, ${sizeOf(findings.external.samples)}`])}. The authors must add the exclusions.`,
     ],
     ["Demographic and clinical characteristics of each partition"],
     ["Performance, with its uncertainty", scored && "See Summary, and Scores."],

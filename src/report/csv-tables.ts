@@ -12,7 +12,7 @@ import type { Findings, Scored, Variant } from "./findings.js";
 import { estimatesOf } from "./score-tables.js";
 import { LATER_TERMS, TABLE_COLUMNS, type TableName } from "./files.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
-import { titledFindings } from "./titles.js";
+import { titledFindings, trainedVariants } from "./titles.js";
 
 type Row = (string | number | null | undefined)[];
 
@@ -23,7 +23,7 @@ const LEVELS = [
 
 /** By name. A table that this report lacks is undefined. */
 export function csvTables(findings: Findings): Record<TableName, string | undefined> {
-  const { variants, scored, basis, external } = findings;
+  const { scored, basis, external } = findings;
   const [results, test, sets] = [scored?.results, scored?.test?.results, setsOf(findings)];
   const counts = dataCounts(findings).map(({ split, label, images, groups }) => [
     split,
@@ -45,7 +45,7 @@ export function csvTables(findings: Findings): Record<TableName, string | undefi
     "test-differences": test && differences(test),
     confusion: results && confusion(results),
     mistakes: scored && mistakes(sets),
-    training: training(variants),
+    training: training(trainedVariants(findings)),
     "within-folds": results && basis.kind === "folds" ? withinFolds(results) : undefined,
     "external-metrics": external && metrics(external.results),
     "external-confusion": external && confusion(external.results),

@@ -2,13 +2,13 @@
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings } from "./findings.js";
-import { headline, type Headline } from "./headline.js";
+import { headline, primaryResult, type Headline } from "./headline.js";
 import { html, type Content, type Markup } from "./html.js";
 import { limitations } from "./limitations.js";
 import { leadOf, resultSentence, type Lead } from "./result-sentence.js";
 import { confusionFigure, leadingRocFigure } from "./score-figures.js";
 import { setsOf, sideBySide, type NamedSet } from "./scored-sets.js";
-import { hasFolds } from "./verdicts.js";
+import { hasFolds, unitOf } from "./verdicts.js";
 import { capitalised, intervalText, isPercentage, scoreText } from "./wording.js";
 
 const NOTHING_SCORED =
@@ -32,7 +32,7 @@ export function firstScreen(findings: Findings, show: Exhibits): Markup {
 /** The primary figure, and beside it either the same on the other sets or the rates that a clinician asks for next. */
 function keyFigures(sets: NamedSet[], { at, metric }: Lead): Content {
   const [primary, ...others] = sets.map(({ title, results }) => {
-    const score = headline(results.variants[at], metric);
+    const score = primaryResult(results.variants[at], metric);
     const name = `${capitalised(score.title)}${score.withinFolds ? ", within folds" : ""}`;
     return keyFigure(sets.length > 1 ? `${title}: ${name}` : name, score);
   });
@@ -59,11 +59,14 @@ function picture(sets: NamedSet[], { at }: Lead, show: Exhibits): Markup {
   const [{ results, title }] = sets;
   const { classes, variants } = results;
   const { pooled, curves } = variants[at];
-  const over = `${sets.length > 1 ? `${title}, by` : "By"} image${hasFolds(results) ? ", over all folds" : ""}`;
+  const over = `${sets.length > 1 ? `${title}, by` : "By"} ${unitOf(results)}${hasFolds(results) ? ", over all folds" : ""}`;
   const sought = pooled.operatingPoint?.positive ?? (classes.length === 2 ? classes[1] : undefined);
   const label = classes.findIndex((name) => name === sought);
   if (label < 0 || curves.roc[label].length === 0) {
-    const figure = confusionFigure({ ...results, variants: [{ ...variants[at], name: "Confusion matrix" }] });
+    const figure = confusionFigure(
+      { ...results, variants: [{ ...variants[at], name: "Confusion matrix" }] },
+      250,
+    );
     return show.figure("result", figure, `${over}. The diagonal holds the right answers.`);
   }
   const alone = sets.map((set) => ({
@@ -73,7 +76,7 @@ function picture(sets: NamedSet[], { at }: Lead, show: Exhibits): Markup {
   return show.figure(
     "result",
     leadingRocFigure(sets.length > 1 ? sideBySide(alone) : results, label),
-    `${sets.length > 1 ? "By image" : over}. A ring marks the answers that the model gave.`,
+    `${sets.length > 1 ? `By ${unitOf(results)}` : over}. A ring marks the answers that the model gave.`,
   );
 }
 

@@ -23,6 +23,12 @@ export function headline({ pooled, folds = [], withinFolds }: Result, metric: Me
   return { metric, title: headlineTitle(metric, pooled), withinFolds: Boolean(byFold), value, interval };
 }
 
+/** What a result leads with: its headline or, where some fold lacks a class and so the score, the pooled score. */
+export function primaryResult(result: Result, metric?: MetricName): Headline {
+  const first = headline(result, metric);
+  return first.value === null ? headline({ pooled: result.pooled }, metric) : first;
+}
+
 function pooledScore(pooled: Assessment, metric: MetricName): Bounded {
   return {
     value: headlineOf(pooled, metric, pooled),

@@ -1,9 +1,13 @@
 // What should temper a result, the gravest first.
+import type { Sample } from "../data/dataset.js";
+import { groupingOf, inferredFrom, unknownPatientsCaveat } from "../data/groups/grouping.js";
+import { describeShortcut } from "../data/shortcuts/shortcuts.js";
 import { counted } from "../phrases.js";
 import { headlineOf } from "../study/results.js";
 import type { Findings } from "./findings.js";
 import { flatMapCautions } from "./flat-maps.js";
-import { headline } from "./headline.js";
+import { primaryResult } from "./headline.js";
+import { measureTitle } from "./reader-wording.js";
 import { leadOf } from "./result-sentence.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
 import { comparedLevels, headlineTitle } from "./verdicts.js";
@@ -14,19 +18,29 @@ const FEW_GROUPS = 30;
 /** Those of the variant that the report leads with. `setCautions` has the other variants' too. */
 export function limitations(findings: Findings): string[] {
   const sets = setsOf(findings);
-  const general = [...(findings.cautions ?? []), ...flatMapCautions(findings)];
-  if (sets.length === 0) return [...general, ...findings.warnings];
+  const { samples, cautions = [], shortcuts = [] } = findings;
+  const general = [
+    ...unknownPatientsCaveat(samples),
+    ...shortcuts.map(describeShortcut),
+    ...cautions,
+    ...flatMapCautions(findings),
+  ];
+  // The note on unknown patients only adds flags to the caveat above.
+  const notes = findings.warnings.filter((note) => !general.some((caution) => note.startsWith(caution)));
+  if (sets.length === 0) return [...general, ...notes];
   const { at } = leadOf(sets[0].results);
   const ofEach = (say: (set: NamedSet) => string[]): string[] =>
     sets.flatMap((set) => say(set).map((text) => (sets.length > 1 ? `${set.title}: ${text}` : text)));
   return [
     ...ofEach(({ leaks }) => leaks),
     ...general,
+    ...inferredGroups(samples),
     ...(sets[0].name === "validation" ? flattery(findings) : []),
     ...ofEach((set) => [...nearChance(set, at), ...set.results.variants[at].pooled.warnings]),
+    ...ofEach((set) => betterReaders(set, at)),
     ...closeContest(sets[0]),
     ...ofEach(fewGroups),
-    ...findings.warnings,
+    ...notes,
     sets.some(({ name }) => name === "external")
       ? "The external set is independent only if none of its patients were in the model's own data."
       : "No external data was scored. Images from another clinic, scanner or stain often score lower.",
@@ -62,7 +76,7 @@ function fewGroups({ results: { variants } }: NamedSet): string[] {
 }
 
 function nearChance({ results: { variants } }: NamedSet, at: number): string[] {
-  const { title, interval } = headline(variants[at], "auc");
+  const { title, interval } = primaryResult(variants[at], "auc");
   if (interval && interval[0] <= 0.5)
     return [
       `The interval of the ${title} reaches down to chance, 0.5, so the model may have learnt nothing.`,
@@ -88,4 +102,25 @@ function closeContest({ results }: NamedSet): string[] {
     `The data cannot separate “${name}” from ${listed(rivals.map((rival) => `“${rival}”`))} in ${headlineTitle(metric, pooled)}. ` +
       "It was picked by this score, which therefore flatters it a little.",
   ];
+}
+
+function inferredGroups(samples: Sample[]): string[] {
+  if (groupingOf(samples) !== "inferred") return [];
+  return [
+    `The groups were inferred from ${listed(inferredFrom(samples))}. Check that no patient is in two of them.`,
+  ];
+}
+
+function betterReaders({ readers }: NamedSet, at: number): string[] {
+  return (readers?.tables ?? []).flatMap(({ variants, differences, measures }) => {
+    const better = differences
+      .filter(
+        ({ variant, values: [{ value, separated }] }) =>
+          variant === variants[at].name && separated && value! < 0,
+      )
+      .map(({ reader }) => `“${reader}”`);
+    return better.length > 0
+      ? `On the same cases, ${listed(better)} had a higher ${measureTitle(measures[0])} than the model.`
+      : [];
+  });
 }

@@ -1,25 +1,21 @@
 // The methods, from the records that the runs left.
-import { distinct, groupBy } from "../collections.js";
-import { counted, countedInGroups } from "../phrases.js";
+import { distinct } from "../collections.js";
+import { counted } from "../phrases.js";
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Findings, Scored, Variant } from "./findings.js";
 import { table, type Markup } from "./html.js";
-import { CURVE_METHODS } from "./learning-curve-wording.js";
+import { dataMethods } from "./methods-data.js";
 import { decisionMethods } from "./methods-decision.js";
 import { TRAINING_CLAUSES, type Clause } from "./methods-training.js";
 import { setsOf } from "./scored-sets.js";
-import { sizeOf as scoredSize } from "./score-tables.js";
 import { primaryMetric } from "./summary.js";
-import { capitalised, listed, percent } from "./wording.js";
+import { trainedVariants } from "./titles.js";
+import { capitalised, listed } from "./wording.js";
 
 /** Paragraphs on the data, the training and the statistics. */
 export function methods(findings: Findings): string[] {
-  const paragraphs = [
-    [...design(findings), externalTest(findings), labelMethods(findings)],
-    ...training(findings.variants),
-    statistics(findings),
-  ];
+  const paragraphs = [dataMethods(findings), ...training(trainedVariants(findings)), statistics(findings)];
   return paragraphs.map((sentences) => sentences.filter(Boolean).join(" ")).filter(Boolean);
 }
 
@@ -48,69 +44,6 @@ function training(variants: Variant[]): string[][] {
   ];
 }
 
-function design({ basis, samples, variants, scored }: Findings): string[] {
-  const sizeOf = (part: typeof samples): string => countedInGroups(part, "image");
-  const pairs = samples.filter(({ paired }) => paired).length;
-  const classes = distinct(samples.map(({ label }) => label)).length;
-  const lone = distinct(samples.map(({ group }) => group)).length === samples.length;
-  const data =
-    `${sizeOf(samples)}${lone ? " of one image" : ""} and ${classes === 1 ? "1 class" : `${classes} classes`}` +
-    (pairs > 0
-      ? `, with a paired image of a second modality for ${pairs === samples.length ? "every image" : `${pairs} of the images`}`
-      : "");
-
-  if (basis.kind === "other") return [`The trained model was scored on other data, which held ${data}.`];
-  if (basis.kind === "folds") {
-    const { seeds } = variants[0];
-    return [
-      `The data held ${data}.`,
-      scored?.test
-        ? `Of these, ${scoredSize(scored.test.results)} were held out, and scored once at the end by the mean probabilities of the folds' models.`
-        : "",
-      `${scored?.test ? "The rest" : "It"} was split into ${basis.folds} folds, stratified by class, with all images of a group in one fold.`,
-      "Each fold was scored once, by a model trained on the others.",
-      variants.length > 1 ? `The ${variants.length} variants had the same folds.` : "",
-      seeds
-        ? `All training was repeated with ${seeds.length} seeds on the same folds. A seed drew the new weights, the validation groups, the order of the images and their augmentation.`
-        : "",
-      validationShares(variants),
-      scored?.learningCurves ? CURVE_METHODS : "",
-    ];
-  }
-  const uses = { train: "training", validation: "validation", test: "the test" };
-  const parts = (["train", "validation", "test"] as const).filter((part) => basis.splits[part].length > 0);
-  const given = parts.filter(
-    (part) => part !== "train" && basis.splits[part].some(({ split }) => split === part),
-  );
-  const drawn = parts.filter((part) => part !== "train" && !given.includes(part));
-  return [
-    `The data held ${data}.`,
-    `Of these, ${listed(parts.map((part) => `${sizeOf(basis.splits[part])} served for ${uses[part]}`))}.`,
-    given.length > 0 ? `The data's own split gave the ${listed(given)} images.` : "",
-    drawn.length > 0 ? `The ${listed(drawn)} images were drawn in whole groups, stratified by class.` : "",
-  ];
-}
-
-function externalTest({ basis, external }: Findings): string | undefined {
-  const scorer = basis.kind === "folds" ? "the mean probabilities of the folds' models" : "the trained model";
-  return (
-    external &&
-    `A further ${countedInGroups(external.samples, "image")} served as an external test, and were scored by ${scorer}.`
-  );
-}
-
-function validationShares(variants: Variant[]): string {
-  const shares = [...groupBy(variants, ({ recipe }) => recipe.validation)];
-  if (shares.every(([share]) => share === 0)) return "";
-  if (shares.length === 1)
-    return `About ${percent(shares[0][0])} of each model's training images were held out, in whole groups, for validation.`;
-  const each = shares.map(
-    ([share, some]) =>
-      `${share > 0 ? `about ${percent(share)}` : "none"} in ${listed(some.map(({ name }) => `“${name}”`))}`,
-  );
-  return `Of each model's training images, some were held out in whole groups for validation: ${each.join("; ")}.`;
-}
-
 function machinery(variants: Variant[]): string {
   const places = variants.flatMap(({ runs }) =>
     runs.map(
@@ -119,14 +52,6 @@ function machinery(variants: Variant[]): string {
     ),
   );
   return `Training ran with lumengrad, through WebGPU, on ${listed(distinct(places))}.`;
-}
-
-export function labelMethods({ mapLabel = {} }: Findings): string | undefined {
-  const changes = [...groupBy(Object.keys(mapLabel), (from) => mapLabel[from])].map(
-    ([to, labels]) =>
-      `${listed(labels.map((label) => `“${label}”`))} ${to ? `counted as “${to}”` : "left out"}`,
-  );
-  return changes.length > 0 ? `Labels were mapped, with ${changes.join("; ")}.` : undefined;
 }
 
 function statistics(findings: Findings): string[] {
@@ -175,7 +100,7 @@ function subgroupMethods([subgroups = []]: Scored["subgroups"]): string[] {
 
 function readerMethods(findings: Findings): string[] {
   const readings = distinct(setsOf(findings).flatMap(({ readers }) => readers?.readings ?? []));
-  if (readings.length === 0) return [];
+  if (!setsOf(findings).some(({ readers }) => readers)) return [];
   return [
     "Readers and clinical scores were compared with the models on the cases that they had answered, by group where each group had one answer.",
     ...readings,

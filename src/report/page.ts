@@ -1,4 +1,5 @@
 import { anonymised } from "./anonymous.js";
+import { caseSection } from "./case-section.js";
 import { claimChecklist } from "./claim.js";
 import { csvTables } from "./csv-tables.js";
 import { dataCounts, dataTable } from "./data-table.js";
@@ -24,7 +25,7 @@ import {
 import { coverageSection, externalSection, operatingPointSection, subgroupSection } from "./set-sections.js";
 import { STYLE } from "./style.js";
 import { summary } from "./summary.js";
-import { titledFindings } from "./titles.js";
+import { titledFindings, trainedVariants, unitOfSamples } from "./titles.js";
 
 /** The page runs no script and fetches nothing. */
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
@@ -55,6 +56,7 @@ function page(findings: Findings, show: Exhibits): Markup {
     External: externalSection(sets, show),
     Subgroups: subgroupSection(findings, sets, show),
     "Would more data help?": scored && learningCurveSection(scored, show),
+    "Why these answers": scored && caseSection(scored),
     Mistakes: scored && mistakesSection(findings, sets),
     "Labels to review": scored && reviewSection(findings, scored),
     "Heat maps": scored && heatMapSection(findings, scored),
@@ -66,12 +68,12 @@ function page(findings: Findings, show: Exhibits): Markup {
       methods(findings).map((paragraph) => html`<p>${paragraph}</p>`),
       show.table(
         dataTable(dataCounts(findings)),
-        "The images of each class, and in small print their groups.",
+        `The ${unitOfSamples(findings.samples)}s of each class, and in small print their groups.`,
         "data",
       ),
       html`<details class="long">
         <summary>Every setting of the recipe</summary>
-        ${settingsTable(findings.variants)}
+        ${settingsTable(trainedVariants(findings))}
       </details>`,
     ],
     "CLAIM checklist": claimSection(claimChecklist(findings), show),

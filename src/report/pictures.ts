@@ -92,7 +92,7 @@ export function doubtList({ shown }: Review, classes: string[]): Markup {
 /** Each row starts with its sample, whose name and group are shown unless the report is anonymous. */
 function namedRows(header: string[], rows: [OutOfFold, ...Content[]][]): Markup {
   const isNamed = rows[0][0].image !== "";
-  const titles = [...(isNamed ? ["Image", "Group"] : []), ...header];
+  const titles = [...(isNamed ? ["Name", "Group"] : []), ...header];
   const cells = rows.map(([sample, ...rest]) => [
     ...(isNamed ? [nameOf(sample), sample.group] : []),
     ...rest,

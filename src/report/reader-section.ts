@@ -2,7 +2,7 @@
 import type { ReaderComparison, ReaderTable } from "../study/readers/comparison.js";
 import type { Exhibits } from "./exhibits.js";
 import { html, table, type Content } from "./html.js";
-import { answeredText, measureTitle, readerVerdicts, writtenAs } from "./reader-wording.js";
+import { answeredText, measureTitle, readerVerdicts, withMainMeasures, writtenAs } from "./reader-wording.js";
 import { differenceCell, estimate, INTERVALS } from "./score-tables.js";
 import type { NamedSet } from "./scored-sets.js";
 import { variantTitle } from "./titles.js";
@@ -21,7 +21,7 @@ export function readerSection(sets: NamedSet[], show: Exhibits): Content {
       html`<ul>
         ${tables.flatMap(readerVerdicts).map((line) => html`<li>${line}</li>`)}
       </ul>`,
-      tables.map((each) => readerTables(title, each, show)),
+      tables.map((each) => readerTables(title, withMainMeasures(each), show)),
       agreement.length > 0 &&
         show.table(
           agreementTable(agreement),
@@ -64,7 +64,7 @@ function agreementTable(agreement: ReaderComparison["agreement"]): Content {
     ["Between", "Cases", "Kappa"],
     agreement.map(({ first, second, by, answered, value, interval }) => [
       `${first} and ${variantTitle(second)}`,
-      html`${answered} <small>by ${by}</small>`,
+      html`${answered} ${by === "group" && html`<small>groups</small>`}`,
       estimate(writtenAs({ metric: "kappa" }), value, interval),
     ]),
   );

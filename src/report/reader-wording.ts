@@ -5,6 +5,8 @@ import type { Measure, ReaderTable } from "../study/readers/comparison.js";
 import { variantTitle } from "./titles.js";
 import { differenceText, scoreText, withInterval } from "./wording.js";
 
+const MOST_MEASURES = 6;
+
 export function measureTitle({ metric, class: name }: Measure): string {
   if (metric === "kappa") return "kappa with the labels";
   return name === undefined || metric === "auc"
@@ -17,7 +19,8 @@ export function writtenAs({ metric }: Measure): MetricName {
   return metric === "kappa" ? "auc" : metric;
 }
 
-export function answeredText({ by, answered, unanswered }: ReaderTable): string {
+export function answeredText({ answered, unanswered, ...table }: ReaderTable): string {
+  const by = table.by === "group" ? "group" : "sample";
   return unanswered > 0
     ? `the ${answered} of ${counted(answered + unanswered, by)} with an answer`
     : `all ${counted(answered, by)}`;
@@ -37,4 +40,20 @@ export function readerVerdicts(compared: ReaderTable): string[] {
       `${separated || value === null ? "" : ", which the data cannot tell from none"}.`
     );
   });
+}
+
+/** Each class's sensitivity would make a table of many classes too wide. The CSV and the JSON keep them. */
+export function withMainMeasures(compared: ReaderTable): ReaderTable {
+  const { measures, variants, readers, differences } = compared;
+  if (measures.length <= MOST_MEASURES) return compared;
+  const isMain = (_: unknown, at: number): boolean => measures[at].class === undefined;
+  const narrowed = <Row extends { values: unknown[] }>(rows: Row[]): Row[] =>
+    rows.map((row) => ({ ...row, values: row.values.filter(isMain) }));
+  return {
+    ...compared,
+    measures: measures.filter(isMain),
+    variants: narrowed(variants),
+    readers: narrowed(readers),
+    differences: narrowed(differences),
+  };
 }

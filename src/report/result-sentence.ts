@@ -2,9 +2,9 @@
 import type { Assessment } from "../evaluate/assessment.js";
 import { CLASS_METRICS, METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { headlineOf, type StudyResults } from "../study/results.js";
-import { headline } from "./headline.js";
+import { primaryResult } from "./headline.js";
 import type { NamedSet } from "./scored-sets.js";
-import { comparedLevels, headlineTitle } from "./verdicts.js";
+import { comparedLevels, headlineTitle, unitOf } from "./verdicts.js";
 import { differenceText, intervalText, listed, scoreText, withInterval } from "./wording.js";
 
 /** What a report leads with. */
@@ -17,7 +17,7 @@ export interface Lead {
 
 export function leadOf({ variants, ranking, primary }: StudyResults): Lead {
   const at = variants.findIndex(({ name }) => name === ranking[0]);
-  return { at, metric: headline(variants[at], primary).value === null ? "accuracy" : primary };
+  return { at, metric: primaryResult(variants[at], primary).value === null ? "accuracy" : primary };
 }
 
 export function resultSentence([first, ...others]: NamedSet[]): string {
@@ -25,7 +25,7 @@ export function resultSentence([first, ...others]: NamedSet[]): string {
   const { at, metric } = leadOf(first.results);
   const { name, pooled } = variants[at];
   const scoreIn = ({ results }: NamedSet): string | undefined => {
-    const { value, interval } = headline(results.variants[at], metric);
+    const { value, interval } = primaryResult(results.variants[at], metric);
     return value === null ? undefined : withInterval(metric, scoreText(metric, value), interval);
   };
   const subject =
@@ -41,12 +41,17 @@ export function resultSentence([first, ...others]: NamedSet[]): string {
   );
 }
 
-function settingOf({ name, results: { variants } }: NamedSet): string {
-  const [{ pooled, folds }] = variants;
-  const [samples, groups] = [pooled.samples, pooled.groups].map((count) => count.toLocaleString("en"));
-  const size =
-    `${samples} image${pooled.samples === 1 ? "" : "s"}` +
-    (pooled.groups < pooled.samples ? ` from ${groups} group${pooled.groups === 1 ? "" : "s"}` : "");
+function settingOf({ name, results }: NamedSet): string {
+  const [{ pooled, folds }] = results.variants;
+  const many = (count: number, noun: string): string =>
+    `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  const source =
+    pooled.grouping === "unknown"
+      ? " of unknown patients"
+      : pooled.groups < pooled.samples
+        ? ` from ${many(pooled.groups, "group")}`
+        : "";
+  const size = many(pooled.samples, unitOf(results)) + source;
   return {
     folds: `${folds.length}-fold cross-validation on ${size}`,
     validation: `a validation set of ${size}`,
@@ -79,7 +84,7 @@ function againstRunnerUp(results: StudyResults, metric: MetricName): string {
   const isTurned = comparison.variant !== best;
   const range = interval && intervalText(metric, isTurned ? [-interval[1], -interval[0]] : interval);
   return (
-    `, compared with ${scoreText(metric, headline(rival, metric).value)} for “${second}” ` +
+    `, compared with ${scoreText(metric, primaryResult(rival, metric).value)} for “${second}” ` +
     `(difference ${differenceText(metric, isTurned ? -value : value)}${range ? `, 95% CI ${range}` : ""})`
   );
 }

@@ -9,6 +9,7 @@ import { html, type Content } from "./html.js";
 import { doubtList, heatMapRows, heatScale, mistakeList } from "./pictures.js";
 import { leadOf } from "./result-sentence.js";
 import type { NamedSet } from "./scored-sets.js";
+import { unitOf } from "./verdicts.js";
 
 export function mistakesSection({ basis }: Findings, sets: NamedSet[]): Content {
   const [first] = sets;
@@ -41,19 +42,20 @@ export function mistakesSection({ basis }: Findings, sets: NamedSet[]): Content 
 
 export function reviewSection({ anonymous }: Findings, { review, results }: Scored): Content {
   if (!review) return false;
-  const likely = review.doubts.filter(({ doubt }) => doubt > 0.5).length;
+  const likely = review.doubts.filter(({ doubt }) => doubt > 0.9).length;
   return [
     html`<p>
       Each label was weighed against models that never trained on it, and against the other labels of its
-      group. Another class is likelier for ${likely} of the ${review.doubts.length}. A hard image with the
-      right label is doubted too, so have an expert decide. Correcting only what a model doubts also flatters
-      the next score on this data.
+      group. The doubt is above 90% for ${likely} of the ${review.doubts.length}. A hard ${unitOf(results)}
+      with the right label is doubted too, so have an expert decide. Correcting only what a model doubts also
+      flatters the next score on this data.
     </p>`,
     review.shown.length > 0 && doubtList(review, results.classes),
     !anonymous &&
       html`<p>
         <code>${REVIEW_FILE}</code> lists all the data, the most doubtful first. Correct its
-        <code>label</code> column, save it in the same folder, and give it back:
+        <code>label</code> column, save it in the same folder, and give it back with the same training
+        options:
         <code>lumengrad study ${REVIEW_FILE} --out corrected</code>
       </p>`,
   ];
@@ -83,8 +85,9 @@ export function embeddingSection({ basis }: Findings, scored: Scored, show: Exhi
   const points = Math.max(...scored.closeUps.map(({ embedding }) => embedding.length));
   if (points === 0) return false;
   const available = scored.results.variants[0].pooled.samples;
+  const unit = unitOf(scored.results);
   const images =
-    points < available ? `a random ${points} of the ${available} images` : `the ${counted(points, "image")}`;
+    points < available ? `a random ${points} of the ${available} ${unit}s` : `the ${counted(points, unit)}`;
   const source = basis.kind === "folds" ? "scored, each by its own fold's model" : "scored";
   return show.figure(
     "t-sne",

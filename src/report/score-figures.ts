@@ -128,7 +128,7 @@ export function coverageFigure({ variants }: StudyResults): Figure {
     ...variants.flatMap(({ curves }) => curves.coverage.map(({ accuracy }) => accuracy)),
   );
   const plot = {
-    x: axis("Coverage: the share of images answered", UNIT),
+    x: axis("Coverage: the share answered", UNIT),
     y: axis("Accuracy on those", { ...UNIT, domain: [lowest, 1], nice: true }),
     marks: variants.map(({ curves, pooled: { abstention } }, at) => [
       Plot.line(curves.coverage, {
@@ -143,11 +143,11 @@ export function coverageFigure({ variants }: StudyResults): Figure {
 }
 
 /** Names too long for it are cut and numbered, and the columns then have the numbers alone. */
-export function confusionFigure({ classes, variants }: StudyResults): Figure {
+export function confusionFigure({ classes, variants }: StudyResults, leastSide: number = 170): Figure {
   const names = shortLabels(classes, LONGEST_LABEL);
   const columns = allFit(classes, LONGEST_LABEL) ? names : classes.map((_, label) => String(label + 1));
   const [longest, longestColumn] = [names, columns].map((labels) => Math.max(...labels.map(widthOf)));
-  const side = Math.min(680, Math.max(170, 32 * classes.length));
+  const side = Math.min(680, Math.max(leastSide, 32 * classes.length));
   const slanted = longestColumn > side / classes.length;
   const margins = { marginLeft: longest + 36, marginBottom: slanted ? 0.52 * longestColumn + 40 : 44 };
   const scaleOf = (labels: string[]): Plot.ScaleOptions => ({

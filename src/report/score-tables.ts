@@ -6,11 +6,11 @@ import { CLASS_METRICS, METRIC_TITLES, METRICS, type MetricName } from "../evalu
 import { counted } from "../phrases.js";
 import { headlineOf, type StudyResults, type VariantResults } from "../study/results.js";
 import { breakable, html, table, type Content, type Markup } from "./html.js";
-import { comparedMetrics, headlineTitle, type ComparedLevel } from "./verdicts.js";
+import { comparedMetrics, headlineTitle, unitOf, type ComparedLevel } from "./verdicts.js";
 import { capitalised, countText, differenceText, digitsOf, intervalText, scoreText } from "./wording.js";
 
 export const INTERVALS: string = "Small print gives 95% intervals, which allow for groups.";
-export const BY_GROUP: string = "Each group is one case, with the mean of its images' probabilities.";
+export const BY_GROUP: string = "Each group counts once, with the mean of its probabilities.";
 
 export function titleOf(metric: MetricName): string {
   return capitalised(METRIC_TITLES[metric]);
@@ -20,8 +20,9 @@ export function estimatesOf({ pooled }: VariantResults, level: Level): Estimates
   return level === "byImage" ? pooled : pooled.byGroup;
 }
 
-export function sizeOf({ variants: [{ pooled }] }: StudyResults): string {
-  return `${counted(pooled.samples, "image")} in ${counted(pooled.groups, "group")}`;
+export function sizeOf(results: StudyResults): string {
+  const [{ pooled }] = results.variants;
+  return `${counted(pooled.samples, unitOf(results))} in ${counted(pooled.groups, "group")}`;
 }
 
 export function metricsTable({ variants }: StudyResults, level: Level): Markup {

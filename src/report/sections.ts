@@ -29,12 +29,14 @@ import {
   seedTable,
 } from "./score-tables.js";
 import type { NamedSet } from "./scored-sets.js";
+import { trainedVariants } from "./titles.js";
 import {
   comparedLevels,
   groupsDiffer,
   hasFolds,
   headlineTitle,
-  LEVEL_TITLES,
+  levelTitle,
+  unitOf,
   type ComparedLevel,
 } from "./verdicts.js";
 
@@ -51,7 +53,7 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
     hasFolds(results) &&
       show.table(
         headlines.map((metric) => foldTable(results, metric)),
-        `Each fold's test images${results.seeds ? ", as the mean over the seeds" : ""}. A pooled AUC ranks different models' outputs together, so compare variants by the mean. ${INTERVALS}`,
+        `Each fold's test ${unitOf(results)}s${results.seeds ? ", as the mean over the seeds" : ""}. A pooled AUC ranks different models' outputs together, so compare variants by the mean. ${INTERVALS}`,
         "folds",
       ),
     results.seeds &&
@@ -62,15 +64,15 @@ export function scoresSection({ title, results }: NamedSet, show: Exhibits): Con
       ),
     show.table(
       metricsTable(results, "byImage"),
-      [`${title}, by image${pooling}. ${INTERVALS}`, undefinedOnes],
+      [`${title}, by ${unitOf(results)}${pooling}. ${INTERVALS}`, undefinedOnes],
       "metrics",
     ),
     groupsDiffer(results) &&
       show.table(metricsTable(results, "byGroup"), `${title}, by group${pooling}. ${BY_GROUP}`, "metrics"),
-    show.table(classTable(results), "Each class against the rest, by image.", "metrics"),
+    show.table(classTable(results), `Each class against the rest, by ${unitOf(results)}.`, "metrics"),
     show.table(
       calibrationTable(results),
-      "Calibration of each class's probability, by image. The ideal slope is 1, and a lower one means overconfidence. " +
+      `Calibration of each class's probability, by ${unitOf(results)}. The ideal slope is 1, and a lower one means overconfidence. ` +
         "The ideal intercept is 0, and a higher one means that the class is commoner than the model expects.",
       "calibration",
     ),
@@ -83,15 +85,15 @@ export function comparisonSection({ results }: Scored, show: Exhibits): Content 
     : "leave out the chance of training, such as another seed, and";
   return [
     html`<p>
-      The variants were scored on the same images, so their differences are paired. Where an interval includes
-      zero, the data cannot separate the two, which does not show that they are equal. The intervals ${chance}
-      are not adjusted for the number of comparisons.
+      The variants were scored on the same ${unitOf(results)}s, so their differences are paired. Where an
+      interval includes zero, the data cannot separate the two, which does not show that they are equal. The
+      intervals ${chance} are not adjusted for the number of comparisons.
     </p>`,
     differenceTables(results, show, "differences"),
     show.figure(
       "differences",
       differencesFigure(results),
-      `Paired differences ${LEVEL_TITLES[comparedLevels(results)[0]]}, with 95% intervals.`,
+      `Paired differences ${levelTitle(comparedLevels(results)[0], results)}, with 95% intervals.`,
     ),
   ];
 }
@@ -102,7 +104,7 @@ function differenceTables(results: StudyResults, show: Exhibits, csv: string): C
   const exhibit = (content: Content, subject: string, level: ComparedLevel): Content =>
     show.table(
       content,
-      `${subject}, ${LEVEL_TITLES[level]}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
+      `${subject}, ${levelTitle(level, results)}${hasFolds(results) && level !== "withinFolds" ? ", with all folds pooled" : ""}. ${INTERVALS}`,
       level === "withinFolds" ? "within-folds" : csv,
     );
   return [
@@ -122,16 +124,20 @@ export function testSection(test: StudyResults, show: Exhibits): Content {
       does a little better than one model.
       ${test.seeds && "Each seed's models did so apart, and their scores were averaged."}
     </p>`,
-    show.table(metricsTable(test, "byImage"), `The test, by image. ${INTERVALS}`, "test-metrics"),
+    show.table(metricsTable(test, "byImage"), `The test, by ${unitOf(test)}. ${INTERVALS}`, "test-metrics"),
     groupsDiffer(test) &&
       show.table(metricsTable(test, "byGroup"), `The test, by group. ${BY_GROUP}`, "test-metrics"),
-    show.table(classTable(test), "Each class against the rest in the test, by image.", "test-metrics"),
+    show.table(
+      classTable(test),
+      `Each class against the rest in the test, by ${unitOf(test)}.`,
+      "test-metrics",
+    ),
     differenceTables(test, show, "test-differences"),
   ];
 }
 
 export function curvesSection({ title, results }: NamedSet, show: Exhibits): Content {
-  const over = `${title}, by image${hasFolds(results) ? ", over all folds" : ""}`;
+  const over = `${title}, by ${unitOf(results)}${hasFolds(results) ? ", over all folds" : ""}`;
   const together = results.seeds ? `${over}, with the seeds' predictions together` : over;
   const key = allFit(results.classes, LONGEST_LABEL)
     ? ""
@@ -146,7 +152,7 @@ export function curvesSection({ title, results }: NamedSet, show: Exhibits): Con
     show.figure(
       "class-calibration",
       classCalibrationFigure(results),
-      `Calibration of a class's own probability, in ${CALIBRATION_BINS} bins. ${together}. Larger dots hold more images. Above the diagonal, the probability is too low.`,
+      `Calibration of a class's own probability, in ${CALIBRATION_BINS} bins. ${together}. Larger dots hold more ${unitOf(results)}s. Above the diagonal, the probability is too low.`,
     ),
     show.figure(
       "calibration",
@@ -156,7 +162,8 @@ export function curvesSection({ title, results }: NamedSet, show: Exhibits): Con
   ];
 }
 
-export function trainingSection({ variants, basis }: Findings, show: Exhibits): Content {
+export function trainingSection(findings: Findings, show: Exhibits): Content {
+  const [{ basis }, variants] = [findings, trainedVariants(findings)];
   const lines = basis.kind === "folds" ? ` Each fold${variants[0].seeds ? " and seed" : ""} has a line.` : "";
   const aligned = variants.filter(({ recipe }) => objectiveOf(recipe).terms.length > 1);
   const mapped = variants.filter(({ runs }) => runs.some(({ log }) => log.at(-1)?.mapEntropy !== undefined));

@@ -20,7 +20,7 @@ import {
   titleOf,
 } from "./score-tables.js";
 import { sideBySide, type NamedSet } from "./scored-sets.js";
-import { comparedMetrics, groupsDiffer, headlineTitle } from "./verdicts.js";
+import { comparedMetrics, groupsDiffer, headlineTitle, unitOf } from "./verdicts.js";
 import { capitalised, scoreText } from "./wording.js";
 
 const RATES = ["sensitivity", "specificity", "precision", "npv"] as const;
@@ -71,15 +71,15 @@ export function externalSection(sets: NamedSet[], show: Exhibits): Content {
   return [
     show.table(
       metricsTable(both, "byImage"),
-      `The internal and the external result, by image. ${INTERVALS}`,
+      `The internal and the external result, by ${unitOf(both)}. ${INTERVALS}`,
       csv,
     ),
     pair.some(({ results }) => groupsDiffer(results)) &&
       show.table(metricsTable(both, "byGroup"), `The same by group. ${BY_GROUP}`, csv),
-    show.table(classTable(both, "Data"), "Each class against the rest, by image.", csv),
+    show.table(classTable(both, "Data"), `Each class against the rest, by ${unitOf(both)}.`, csv),
     show.table(calibrationTable(both, "Data"), "Calibration of each class's probability.", "calibration"),
-    show.figure("external-roc", rocFigure(both), "Internal and external ROC curves, by image."),
-    show.figure("external-confusion", confusionFigure(both), "Internal and external confusion, by image."),
+    show.figure("external-roc", rocFigure(both), "Internal and external ROC curves."),
+    show.figure("external-confusion", confusionFigure(both), "Internal and external confusion."),
     show.figure("external-calibration", classCalibrationFigure(both), "Internal and external calibration."),
   ];
 }
@@ -113,7 +113,11 @@ export function subgroupSection({ anonymous }: Findings, sets: NamedSet[], show:
       ]);
       return [
         show.table(
-          table([column, ...variant, "Images", ...titles], scores, 1 + variant.length),
+          table(
+            [column, ...variant, capitalised(`${unitOf(results)}s`), ...titles],
+            scores,
+            1 + variant.length,
+          ),
           `${title}, by “${column}”. A metric that needs a class which a subgroup lacks is n/a.${pooling} ${INTERVALS}`,
           "subgroups",
         ),
@@ -142,12 +146,12 @@ export function coverageSection(sets: NamedSet[], show: Exhibits): Content {
     rows.length > 0 &&
       show.table(
         table(["Data", "Answered", "Accuracy on those", "Accuracy on all"], rows),
-        `The images that the model was sure of. ${INTERVALS}`,
+        `The ${unitOf(all)}s that the model was sure of. ${INTERVALS}`,
       ),
     show.figure(
       "coverage",
       coverageFigure(all),
-      "Accuracy if the model answered only the images that it is surest of, and said “not sure” of the rest." +
+      "Accuracy if the model answered only those that it is surest of, and said “not sure” of the rest." +
         (rows.length > 0 ? " Rings mark where it does so." : ""),
     ),
   ];

@@ -28,7 +28,7 @@ nav a:hover { background: var(--line); }
 .caution { margin: 0.9rem 0; }
 
 .sentence { max-width: none; margin: 1.3rem 0; font: 1.28rem/1.42 Charter, Georgia, serif; }
-.lead { display: grid; grid-template: "figures picture" auto "temper picture" 1fr / minmax(0, 1fr) fit-content(46%);
+.lead { display: grid; grid-template: "figures picture" auto "temper picture" 1fr / minmax(0, 1fr) fit-content(48%);
   gap: 1rem 2rem; align-items: start; }
 .lead figure { grid-area: picture; min-width: 0; margin: 0; }
 .lead figcaption, .lead .legend { contain: inline-size; }
@@ -67,6 +67,7 @@ tbody tr + tr { border-top: 1px solid var(--line); }
 th, td { padding: 0.3rem 0.7rem; text-align: right; vertical-align: top; }
 td { white-space: nowrap; }
 th.label { text-align: left; }
+th:first-child { position: sticky; left: 0; background: white; }
 tbody th { font-weight: normal; }
 th.repeated { color: transparent; font-size: 0; }
 .inline td, .inline th { text-align: left; }
@@ -80,6 +81,9 @@ img { display: block; width: 100%; aspect-ratio: 1; object-fit: contain; border-
 .sides { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 300px), 1fr)); gap: 0.3rem 1.5rem; }
 .strip { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 4px; align-items: end; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(145px, 1fr)); gap: 0.8rem; break-inside: avoid; }
+.case { display: flex; flex-wrap: wrap; gap: 0.8rem; align-items: start; }
+.case .slide { width: min(100%, 420px); aspect-ratio: auto; max-height: 420px; }
+.case .cards { flex: 1 1 300px; grid-template-columns: repeat(auto-fill, minmax(100px, 1fr)); gap: 0.5rem; }
 .scale { color: var(--faint); font-size: 0.78rem; }
 .scale span { display: inline-block; width: 9rem; height: 0.7rem; margin: 0 0.3rem; print-color-adjust: exact; }
 
@@ -95,7 +99,7 @@ img { display: block; width: 100%; aspect-ratio: 1; object-fit: contain; border-
   .wide, .wide tbody { display: block; }
   .wide thead { display: none; }
   .wide tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); padding: 0.35rem 0; }
-  .wide tbody th { grid-column: 1 / -1; padding-block: 0; color: inherit; font-size: inherit; }
+  .wide tbody th { position: static; grid-column: 1 / -1; padding-block: 0; color: inherit; font-size: inherit; }
   .wide tbody th:first-child { font-weight: bold; }
   .wide tbody th small { display: inline; }
   .wide td { align-self: end; text-align: left; white-space: normal; }

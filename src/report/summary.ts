@@ -17,7 +17,9 @@ import {
   describeSeeds,
   hasFolds,
   headlineTitle,
-  LEVEL_TITLES,
+  leadsWithinFolds,
+  levelTitle,
+  unitOf,
   verdicts,
   type ComparedLevel,
 } from "./verdicts.js";
@@ -51,7 +53,7 @@ export function summary(findings: Findings): Content {
 
 export function primaryMetric(results: StudyResults): string {
   const title = headlineTitle(results.primary, results.variants[0].pooled);
-  return `The primary metric is ${title}, by image${hasFolds(results) ? ", as the mean within folds" : ""}.`;
+  return `The primary metric is ${title}, by ${unitOf(results)}${leadsWithinFolds(results) ? ", as the mean within folds" : ""}.`;
 }
 
 function positiveClass({ variants: [{ pooled }] }: StudyResults): string | undefined {
@@ -66,7 +68,7 @@ export function whatWasScored({ name, results, leaks }: NamedSet, findings: Find
   switch (name) {
     case "folds":
       return (
-        `Scored by ${results.variants[0].folds.length}-fold cross-validation on ${size}. Each image was predicted once${results.seeds ? " for each seed" : ""}` +
+        `Scored by ${results.variants[0].folds.length}-fold cross-validation on ${size}. Each ${unitOf(results)} was predicted once${results.seeds ? " for each seed" : ""}` +
         (clean ? ", by a model that saw none of its group." : ".")
       );
     case "test":
@@ -99,7 +101,7 @@ function overview(results: StudyResults): Content {
   const metrics: MetricName[] = comparedMetrics(results);
   const rows = comparedLevels(results).flatMap((level) =>
     variants.map((variant) => [
-      capitalised(LEVEL_TITLES[level]) +
+      capitalised(levelTitle(level, results)) +
         (hasFolds(results) && level !== "withinFolds" ? ", folds pooled" : ""),
       ...(several ? [variant.name] : []),
       ...metrics.map((metric) => {
@@ -125,7 +127,7 @@ function remarks(results: StudyResults): string[] {
     `Always answering with the commonest class would give an accuracy of ${baseline}.`,
     ...variants.flatMap(({ name, pooled: { abstention } }) =>
       abstention
-        ? `${variants.length > 1 ? `“${name}”` : "The model"} was sure of ${percent(abstention.coverage)} of the images, with an accuracy on those of ` +
+        ? `${variants.length > 1 ? `“${name}”` : "The model"} was sure of ${percent(abstention.coverage)} of the ${unitOf(results)}s, with an accuracy on those of ` +
           `${withInterval("accuracy", scoreText("accuracy", abstention.accuracy), abstention.intervals.accuracy)}.`
         : [],
     ),

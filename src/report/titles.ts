@@ -1,5 +1,6 @@
-// What readers see a variant called. Folders, flags and the files for programs keep its own name.
-import type { Findings, ScoredSet } from "./findings.js";
+// What readers see variants and samples called. Folders, flags and the files for programs keep its own name.
+import type { Sample } from "../data/dataset.js";
+import type { Findings, ScoredSet, Variant } from "./findings.js";
 import type { Compared } from "./verdicts.js";
 
 /** The objective `none` trains on the images alone, without their pairs. */
@@ -24,7 +25,7 @@ export function titledFindings(findings: Findings): Findings {
   const { variants, scored, external } = findings;
   const titled = <Each extends ScoredSet>(set: Each): Each => ({
     ...set,
-    results: titledResults(set.results),
+    results: { ...titledResults(set.results), unit: unitOfSamples(findings.samples) },
   });
   return {
     ...findings,
@@ -32,4 +33,13 @@ export function titledFindings(findings: Findings): Findings {
     scored: scored && { ...titled(scored), test: scored.test && titled(scored.test) },
     external: external && titled(external),
   };
+}
+
+export function unitOfSamples(samples: Sample[]): "image" | "case" {
+  return samples[0]?.items ? "case" : "image";
+}
+
+/** With clinical values, a variant has several rows and was trained once. */
+export function trainedVariants({ variants }: Findings): Variant[] {
+  return variants.filter(({ inputs = "images" }) => inputs === "images");
 }

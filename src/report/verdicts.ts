@@ -6,7 +6,7 @@ import { titledResults } from "./titles.js";
 import { differenceText, listed, scoreText, withInterval } from "./wording.js";
 
 /** Results as a study gives them. Those of its test have no folds, and no ranking. */
-export interface Compared extends Pick<StudyResults, "comparisons" | "primary" | "seeds"> {
+export interface Compared extends Pick<StudyResults, "comparisons" | "primary" | "seeds" | "unit"> {
   variants: (Pick<VariantResults, "name" | "pooled"> &
     Partial<Pick<VariantResults, "folds" | "withinFolds">>)[];
   ranking?: string[];
@@ -23,6 +23,14 @@ export const LEVEL_TITLES: Record<ComparedLevel, string> = {
   byGroup: "by group",
 };
 
+export function unitOf({ unit = "image" }: Pick<Compared, "unit">): string {
+  return unit;
+}
+
+export function levelTitle(level: ComparedLevel, results: Pick<Compared, "unit">): string {
+  return level === "byImage" ? `by ${unitOf(results)}` : LEVEL_TITLES[level];
+}
+
 /** The primary metric comes first. The tables for spreadsheets have all metrics. */
 export function comparedMetrics({ primary, variants: [{ pooled }] }: Compared): MetricName[] {
   const rates: MetricName[] = pooled.operatingPoint ? ["sensitivity", "specificity"] : ["balancedAccuracy"];
@@ -32,10 +40,16 @@ export function comparedMetrics({ primary, variants: [{ pooled }] }: Compared): 
 /** The one that decides comes first. */
 export function comparedLevels(results: Compared): ComparedLevel[] {
   return [
-    ...(hasFolds(results) ? (["withinFolds"] as const) : []),
+    ...(leadsWithinFolds(results) ? (["withinFolds"] as const) : []),
     "byImage",
     ...(groupsDiffer(results) ? (["byGroup"] as const) : []),
   ];
+}
+
+/** Not where some fold lacks a class, and so the primary metric. */
+export function leadsWithinFolds(results: Compared): boolean {
+  const [{ withinFolds, pooled }] = results.variants;
+  return hasFolds(results) && headlineOf(withinFolds!, results.primary, pooled).value !== null;
 }
 
 export function hasFolds({ variants }: Compared): boolean {
@@ -70,7 +84,7 @@ export function verdicts(given: Compared): string[] {
 
 function ranking(results: Compared): string[] {
   const { variants, primary } = results;
-  if (variants.length < 2 || !results.ranking || !hasFolds(results)) return [];
+  if (variants.length < 2 || !results.ranking || !leadsWithinFolds(results)) return [];
   const ranked = results.ranking.map((name) => {
     const { withinFolds, pooled } = variants.find((variant) => variant.name === name)!;
     return `${name} (${scoreText(primary, headlineOf(withinFolds!, primary, pooled).value)})`;
@@ -90,7 +104,7 @@ function verdictOn(comparison: Comparison, results: Compared): string {
       return { title, gap, separated, finding: `${value! > 0 ? "higher" : "lower"} ${title}` };
     });
     return {
-      where: LEVEL_TITLES[level],
+      where: levelTitle(level, results),
       primary: all[0],
       separated: all.filter(({ separated }) => separated),
     };

@@ -1,10 +1,11 @@
 // Which labels are likeliest to be wrong, going by models that never saw them.
 //
 // The least probable labels are a poor list: hard but rightly labelled images crowd it, and those come in whole groups,
-// as with one slide's odd stain. So two kinds of error are weighed apart, and a label is as doubtful as the likelier:
+// as with one slide's odd stain. So three kinds of error are weighed apart, and a label is as doubtful as the likeliest:
 //   - a slip in one label, where the model and the labels of the rest of its group both speak against it;
-//   - a whole group under the wrong label, where the model speaks against all of its images together.
-// How much the model and a group's other labels count is fitted to the data, so there is no setting to tune.
+//   - a whole group under the wrong label, where the model speaks against all of its images together;
+//   - a misfiled image, which took the group of its new neighbours with their label, so only the model can tell.
+// How much the model and a group's other labels count is fitted to the data.
 import { groupBy } from "../collections.js";
 import { mean, sum } from "../evaluate/cases.js";
 import { logOf } from "../evaluate/decision.js";
@@ -31,6 +32,8 @@ interface Evidence {
 type Weights = [model: number, group: number];
 
 const NEWTON_STEPS = 15;
+/** Each group of mixed labels shows that errors here keep their groups, and discounts misfiling, up to this factor. */
+const MOST_DISCOUNT = 10;
 
 /** One for each sample, the most doubtful first. All variants and seeds have an equal say. */
 export function labelDoubts(predictions: OutOfFold[]): Doubt[] {
@@ -49,18 +52,25 @@ export function labelDoubts(predictions: OutOfFold[]): Doubt[] {
   const alone = ({ label, model }: Evidence): Evidence => ({ label, model, group: model.map(() => 0) });
   const [withGroup, withoutGroup] = [groups.flat(), groups.flat().map(alone)].map(fitWeights);
 
+  const mixed = groups.filter((members) => members.some(({ label }) => label !== members[0].label));
+  const discount = Math.min(1 + mixed.length, MOST_DISCOUNT);
+
   const doubts = groups.flatMap((members) =>
     [...groupBy(members, ({ label }) => label)].flatMap(([label, alike]) => {
       const model = meanByClass(alike.map((each) => each.model));
       const together = probabilitiesOf(alone({ ...alike[0], model }), withoutGroup);
       return alike.map((each): Doubt => {
-        const own = probabilitiesOf(each, withGroup);
-        const likelier = together[label] < own[label] ? together : own;
+        const [likeliest] = [
+          { shares: probabilitiesOf(each, withGroup), factor: 1 },
+          { shares: probabilitiesOf(alone(each), withoutGroup), factor: discount },
+          { shares: together, factor: 1 },
+        ].sort((a, b) => a.factor * a.shares[label] - b.factor * b.shares[label]);
+        const { shares, factor } = likeliest;
         return {
           prediction: each.prediction,
-          doubt: 1 - likelier[label],
-          suggested: likelier.indexOf(Math.max(...likelier)),
-          ofGroup: likelier === together && alike.length > 1,
+          doubt: 1 - factor * shares[label],
+          suggested: shares.indexOf(Math.max(...shares)),
+          ofGroup: shares === together && alike.length > 1,
         };
       });
     }),

@@ -80,6 +80,8 @@ export interface StudyResults {
   ranking: string[];
   /** Absent if there is only one. */
   seeds?: number[];
+  /** What one sample is, for the words around these results. An image, unless it says. */
+  unit?: "image" | "case";
 }
 
 export interface ResultOptions {
@@ -121,7 +123,7 @@ export function studyResults(
     };
   });
   const merit = ({ withinFolds, pooled }: VariantResults): number =>
-    headlineOf(withinFolds, primary, pooled).value ?? -1;
+    headlineOf(withinFolds, primary, pooled).value ?? headlineOf(pooled, primary, pooled) ?? -1;
   return {
     classes,
     variants,
@@ -151,6 +153,10 @@ export function headlineOf<Value>(
   return positive && metric in positive ? (positive[metric] as Value) : scores[metric];
 }
 
+/**
+ * Leaving a group out may leave its fold with none of a class. That fold then drops out of the mean, since one
+ * undefined replicate would cost the whole jackknife, and with it the pairing of every difference.
+ */
 export function meanOverFolds(cases: OutOfFold[], classes: string[]): Scorer {
   const scorers = [...groupBy(cases.keys(), (at) => cases[at].fold).values()].map((members): Scorer => {
     const score = scorerOf(
@@ -159,10 +165,14 @@ export function meanOverFolds(cases: OutOfFold[], classes: string[]): Scorer {
     );
     return (weights) => score(Float64Array.from(members, (at) => weights[at]));
   });
+  const ones = new Float64Array(cases.length).fill(1);
+  const ofAll = combineScores(
+    scorers.map((score) => score(ones)),
+    mean,
+  );
   return (weights) =>
-    combineScores(
-      scorers.map((score) => score(weights)),
-      mean,
+    combineScores([ofAll, ...scorers.map((score) => score(weights))], ([whole, ...folds]) =>
+      Number.isNaN(whole) ? NaN : mean(folds.filter((value) => !Number.isNaN(value))),
     );
 }
 

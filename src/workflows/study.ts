@@ -118,7 +118,7 @@ async function withStudy<T>(
     checkSubgroups(dataset.samples, options.by);
     const proposal = await proposeStudy(job, data, dataset, options, earlier);
     const readers = readersOf(options.reader, dataset.samples, readerContext(proposal.record));
-    for (const { reading } of readers) job.status(reading);
+    for (const { reading } of readers) if (reading) job.status(reading);
     const folder = await StudyFolder.claim(job.platform, options.out, proposal);
     data.follow(folder.record);
     announceStudy(job, folder.record, dataset);

@@ -26,7 +26,7 @@ const leastProbable = (all) => all.toSorted((a, b) => a.probabilities[a.label] -
 
 for (const [kind, isRelabelled] of [
   ["slips", (sample) => sample % 20 === 7],
-  ["whole patients' labels", (sample) => Math.floor(sample / 6) % 20 === 7],
+  ["slips, and three whole patients", (sample) => sample % 50 === 7 || Math.floor(sample / 6) % 33 === 20],
 ]) {
   test(`planted errors come first, more than among the least probable labels: ${kind}`, () => {
     const predictions = predictionsWith(isRelabelled);
@@ -35,9 +35,25 @@ for (const [kind, isRelabelled] of [
       wrongAmong,
     );
     assert.ok(found > before && found >= 24, `${found}, against ${before}`);
-    assert.equal([doubts[0].suggested, doubts[0].ofGroup], [doubts[0].prediction.truth, kind !== "slips"]);
+    assert.is(doubts[0].suggested, doubts[0].prediction.truth);
+    assert.is(
+      doubts.some(({ ofGroup, prediction }) => ofGroup && prediction.label !== prediction.truth),
+      kind !== "slips",
+    );
   });
 }
+
+test("misfiled images, which join a group that has their wrong label, are not hidden by it", () => {
+  const isMisfiled = (sample) => sample % 20 === 7;
+  const predictions = predictionsWith(isMisfiled, (sample) =>
+    String(Math.floor(sample / 6) + Number(isMisfiled(sample))),
+  );
+  const [found, before] = [
+    labelDoubts(predictions).map(({ prediction }) => prediction),
+    leastProbable(predictions),
+  ].map(wrongAmong);
+  assert.ok(found >= before - 1, `${found}, against ${before}`);
+});
 
 test("with no groups the model alone decides, and its seeds and variants give one doubt for each sample", () => {
   const predictions = predictionsWith((sample) => sample % 20 === 7, String);

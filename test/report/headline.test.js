@@ -42,6 +42,28 @@ test("a study leads with the mean within folds, and calls the other AUC pooled",
   assert.match(said, /Within folds ?1\.000 .*By image, folds pooled ?0\.750 /);
 });
 
+test("a fold that lacks a class leaves the pooled AUC to lead, and one with a single group of it keeps the pairing", () => {
+  const classes = ["benign", "malignant"];
+  const scoreOf = (at, label) => 0.1 + 0.3 * label + ((at * 7) % 11) / 22;
+  const rowsWith = (isMalignant) =>
+    Array.from({ length: 60 }, (_, at) => {
+      const label = Number(isMalignant(at));
+      return [1 + (at % 3), label, [1 - scoreOf(at, label), scoreOf(at, label)]];
+    });
+  const lacking = studyResults(predictionsOf(rowsWith((at) => at < 30 && at % 3 > 0)), classes);
+  const { value, withinFolds } = metricsFile({ results: lacking }).variants[0].headline;
+  assert.equal([value, withinFolds], [lacking.variants[0].pooled.auc, false]);
+
+  const once = predictionsOf(rowsWith((at) => at === 0 || (at < 30 && at % 3 > 0)));
+  const { comparisons } = studyResults(
+    [...once, ...once.map((each) => ({ ...each, variant: "copy" }))],
+    classes,
+  );
+  const [low, high] = comparisons[0].withinFolds.auc.interval;
+  const [own] = studyResults(once, classes).variants;
+  assert.ok(high - low < own.withinFolds.auc.interval[1] - own.withinFolds.auc.interval[0]);
+});
+
 test("sensitivity is the positive class's, and a mean over classes is called one", () => {
   const answering = (label) => [0, 1, 2].map((at) => (at === label ? 0.8 : 0.1));
   // One BCC of two is missed, and all else is right.

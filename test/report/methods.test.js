@@ -18,6 +18,7 @@ const READINGS = {
   imageSize: [100, "a short side of 114 px, cropped to the central 100 × 100 px"],
   init: ["hf:a/b", "started from hf:a/b"],
   freeze: [2, "embeddings and first 2 blocks were frozen"],
+  lora: [4, "LoRA, rank 4"],
   optimizer: ["sgd", "SGD (momentum 0.9"],
   lr: [0.25, "from 0.25 along a cosine"],
   schedule: ["constant", "a constant learning rate of 0.0005"],

@@ -2,6 +2,8 @@ import { parse } from "csv-parse/sync";
 import { parseHTML } from "linkedom";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { INFERRED_FROM } from "#dist/data/groups/grouping.js";
+import { loneGroup } from "#dist/data/sources/listing.js";
 import { embed } from "#dist/report/embedding.js";
 import { printable } from "#dist/report/html.js";
 import { renderReport } from "#dist/report/page.js";
@@ -119,6 +121,51 @@ test("a difference is turned to favour the variant that leads, and readers see n
   assert.match(text, /models, “images alone”, reached .* for “full” \(difference \+0\.\d+, 95% CI 0\./);
   assert.not.match(text.split("Every setting of the recipe")[0], /\bnone\b(?! of)/);
   assert.match(reversed.get("tables/metrics.csv"), '"none"');
+});
+
+const pageWith = (change) => {
+  const study = studyOf({ full: 5 });
+  const files = renderReport({ ...study, ...change(study) });
+  const { document } = parseHTML(files.get("report.html"));
+  return (selector) => textOf(document.querySelector(selector));
+};
+
+test("the first screen says that patients are unknown or inferred, and raises a shortcut", () => {
+  const unknown = pageWith(({ samples, scored }) => {
+    const lone = (each, at) => ({ ...each, group: loneGroup(String(at).padStart(16, "0")) });
+    const predictions = scored.predictions.map(lone);
+    return {
+      samples: samples.map(lone),
+      scored: { ...scored, predictions, results: studyResults(predictions, CLASSES) },
+      shortcuts: [{ kind: "size", label: "red", auc: 0.97 }],
+    };
+  });
+  assert.match(unknown(".sentence"), "on 60 images of unknown patients");
+  assert.match(unknown(".temper > ul"), /^Patients are unknown\..*size alone tells "red" from the rest/);
+  assert.match(unknown("#methods"), "Patients were not known");
+  assert.not.match(unknown("main"), /\d patients/);
+  const inferred = pageWith(({ samples }) => ({
+    samples: samples.map((each) => ({ ...each, columns: { [INFERRED_FROM]: "the file names" } })),
+  }));
+  for (const part of [".temper > ul", "#methods", "#claim-checklist"])
+    assert.match(inferred(part), "groups were inferred from the file names");
+});
+
+test("cases are counted as cases, and show what spoke for their answers", () => {
+  const item = { name: "slides/a.svs#xywh=0,0,9,9", picture: "data:,", evidence: -1.5, attention: 0.25 };
+  const text = pageWith(({ samples, scored }) => {
+    const cases = [
+      { prediction: scored.predictions[0], size: 2, items: [item], timeline: [{ time: 0, evidence: 1 }] },
+    ];
+    return {
+      samples: samples.map((each) => ({ ...each, items: [each.image, each.image] })),
+      scored: { ...scored, closeUps: [{ embedding: [], examples: [], cases }] },
+    };
+  });
+  assert.match(text(".sentence"), "on 60 cases from 30 groups");
+  assert.match(text("#methods"), "60 cases in 30 groups and 3 classes, with 120 images in all");
+  assert.not.match(text("main"), /by image/i);
+  assert.match(text("#why-these-answers"), /−1\.50 attention 25% xywh=0,0,9,9.*What each frame adds/);
 });
 
 test("the Methods and CLAIM count the external test, and CLAIM has every limitation", () => {

@@ -12,8 +12,8 @@ export interface Reader {
   /** As the user wrote it. */
   name: string;
   column: string;
-  /** How the column was read, as a sentence. */
-  reading: string;
+  /** How the column was read, as a sentence. Answers that are classes need none. */
+  reading?: string;
   /** The one class that it tells from the rest. Its answers are then 1 for that class and 0 for any other. */
   sought?: number;
   /** The class's place. One past the last stands for a class that the data leaves out, and is never right. */
@@ -90,7 +90,6 @@ function answers(read: Column): Reader {
   return {
     name,
     column,
-    reading: `“${name}” holds answers, each one of the classes.`,
     answerIn: (cell) => classIn(cell, read),
   };
 }

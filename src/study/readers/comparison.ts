@@ -1,6 +1,7 @@
 // Sets readers and clinical scores beside the models, always on just the samples that both answered.
 import { distinct, groupBy } from "../../collections.js";
 import type { Sample } from "../../data/dataset.js";
+import { isRunGroup } from "../../data/groups/grouping.js";
 import { columnValues, hasColumn } from "../../data/labels.js";
 import { casesByGroup, groupCount, type GroupedCase } from "../../evaluate/cases.js";
 import { predictedClass } from "../../evaluate/decision.js";
@@ -13,7 +14,8 @@ import type { Reader, ReaderContext } from "./columns.js";
 
 export interface Measure {
   /** `kappa` is with the true labels. */
-  metric: "auc" | "accuracy" | "sensitivity" | "specificity" | "precision" | "npv" | "kappa";
+  metric:
+    "auc" | "accuracy" | "balancedAccuracy" | "sensitivity" | "specificity" | "precision" | "npv" | "kappa";
   class?: string;
 }
 
@@ -70,7 +72,7 @@ export function compareReaders(
     [kind, by, reader.sought, ...values.keys()].join(),
   );
   return {
-    readings: distinct(all.map(({ reader }) => reader.reading)),
+    readings: distinct(all.flatMap(({ reader }) => reader.reading ?? [])),
     tables: [...alike.values()].map((some) => tableOf(some, variants, context)),
     agreement: agreementOf(
       all.filter(({ kind }) => kind === "answers"),
@@ -83,15 +85,19 @@ export function compareReaders(
 type Variant = { name: string; seeds: OutOfFold[][] };
 
 function responsesOf(reader: Reader, cases: OutOfFold[], cells: string[]): Responses[] {
-  const groups = [...groupBy(cases, ({ label, group }) => `${label} ${group}`).values()];
+  // A run of files is no patient, so an answer for one of its files is not for the others.
+  const groups = [
+    ...groupBy(cases, ({ label, group, sample }) =>
+      isRunGroup(group) ? sample : `${label} ${group}`,
+    ).values(),
+  ];
   return (["answers", "scores"] as const).flatMap((kind) => {
     const valueIn = kind === "answers" ? reader.answerIn : reader.scoreIn;
     if (!valueIn) return [];
     const given = groups.map((members) => members.map(({ sample }) => valueIn(cells[sample])));
     const answersIn = (own: (number | undefined)[]): number[] =>
       distinct(own).filter((each) => each !== undefined);
-    const isByGroup =
-      casesByGroup(cases).length < cases.length && given.every((own) => answersIn(own).length < 2);
+    const isByGroup = groups.length < cases.length && given.every((own) => answersIn(own).length < 2);
     const values = groups.flatMap((members, group) =>
       members.flatMap(({ sample }, at): [number, number][] => {
         const value = isByGroup ? answersIn(given[group]).at(0) : given[group][at];
@@ -140,7 +146,9 @@ function tableOf(
     const scores = estimateScores(recast, count, withinFolds ? meanOverFolds(recast, names) : undefined);
     return measures.map(({ metric, class: name }) => {
       if (metric === "kappa") return kappaOf(recast);
-      return metric === "accuracy" ? scores.accuracy : scores.perClass[names.indexOf(name!)][metric];
+      return metric === "accuracy" || metric === "balancedAccuracy"
+        ? scores[metric]
+        : scores.perClass[names.indexOf(name!)][metric];
     });
   };
   const ofModel = (each: OutOfFold): number =>
@@ -185,7 +193,10 @@ function measuresOf(kind: Responses["kind"], classes: string[], positive?: strin
   if (kind === "scores") return [{ metric: "auc", class: positive }];
   const rates: Measure[] =
     positive === undefined
-      ? classes.map((name) => ({ metric: "sensitivity", class: name }))
+      ? [
+          { metric: "balancedAccuracy" },
+          ...classes.map((name): Measure => ({ metric: "sensitivity", class: name })),
+        ]
       : (["sensitivity", "specificity", "precision", "npv"] as const).map((metric) => ({
           metric,
           class: positive,

@@ -2,7 +2,7 @@
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
 import type { StoredStudy } from "../../records/study-record.js";
-import { headline, type Headline } from "../../report/headline.js";
+import { headline, primaryResult, type Headline } from "../../report/headline.js";
 import type { StudyOutcome } from "../../study/outcomes.js";
 import type { LearningCurve } from "../../study/learning-curve.js";
 import type { ReaderComparison } from "../../study/readers/comparison.js";
@@ -65,7 +65,7 @@ export function metricsFile({ results, test, readers, learningCurves }: Finished
     classes,
     variants: variants.map(({ curves, ...variant }) => ({
       ...variant,
-      headline: headline(variant, primary),
+      headline: primaryResult(variant, primary),
     })),
     comparisons,
     ...(test && {
