@@ -92,6 +92,12 @@ test("a few patients are enough where the names say what they are", () => {
   );
 });
 
+test("a camera's names among patients' names are not taken for more patients", () => {
+  const frames = cohort(44);
+  const { patients } = stemsOf(frames, ({ p, f, n }) => (p > 100 ? `IMG_${pad(n, 4)}` : `${p}_${f}`));
+  assert.equal(patients, frames.map(({ p }) => (p > 100 ? undefined : String(p))));
+});
+
 test("tiles that are numbered class by class are not taken for patients", () => {
   const tiles = Array.from({ length: 30 * 12 }, (_, at) => ({
     p: 1 + Math.floor(at / 12),

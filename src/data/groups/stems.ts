@@ -90,7 +90,14 @@ function commonStems(names: CutName[], others: number): { stems: Stems; arePatie
   const areSpecimens = mostly(stems, (stem = "") => SPECIMEN.test(stem)) && sharedPart(names, stems) > 0;
   const arePatients =
     length > 0 && (isShared || areSpecimens || endAtBracket(names, length)) && !areDays && !areCopies;
-  return { stems, arePatients };
+  return { stems: arePatients ? withoutStrays(names, stems, length) : stems, arePatients };
+}
+
+/** Among `17_3` and `17_4`, `18` is a patient with one picture, and `IMG_0001` is a picture of no known patient. */
+function withoutStrays(names: CutName[], stems: Stems, length: number): Stems {
+  const shapeOf = (stem = ""): string => stem.replace(/\d/g, "");
+  const shapes = new Set(stems.filter((_, at) => names[at].parts.length > length).map((stem) => shapeOf(stem)));
+  return stems.map((stem) => (shapes.has(shapeOf(stem)) ? stem : undefined));
 }
 
 /** The words before the counter, as in `smith_left_3`, less those that vary within a patient. */
