@@ -7,7 +7,7 @@ import { gatherCases, overlappingCases } from "./bags/gather.js";
 import { skim } from "./bags/skim.js";
 import type { Dataset, ImageSource, Modality, Sample } from "./dataset.js";
 import { findDuplicates, leakingCopies, reportConflictingLabels, type Use, whereUsed } from "./duplicates.js";
-import { unknownPatientsWarnings } from "./groups/grouping.js";
+import { isUnknownPatient, unknownPatientsWarnings } from "./groups/grouping.js";
 import { groupIntoRuns, joinGroups, patientsFirst } from "./groups/joining.js";
 import { fillInGroups, sameViewsAmong } from "./groups/settle.js";
 import { DarkImages, loadAtCommonDepth } from "./images/bit-depth.js";
@@ -259,7 +259,9 @@ function nearDuplicateWarnings(pairs: Inspection["nearDuplicates"]): string[] {
 }
 
 export function describeNearDuplicates(pair: Inspection["nearDuplicates"][number]): string {
-  return pair.map(({ image, group }) => `${image} in the group ${quoted(group)}`).join(" and ");
+  return pair
+    .map(({ image, group }) => (isUnknownPatient(group) ? image : `${image} in the group ${quoted(group)}`))
+    .join(" and ");
 }
 
 /** For a run that keeps the split that it began with. */

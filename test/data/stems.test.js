@@ -61,6 +61,8 @@ test("a patient is found however the name is put together", () => {
     ({ p, f }) => `${p}_video${f % 3}_${f}`,
     ({ p, f }) => `${p}_${f % 2 ? "left" : "right"}_${f}`,
     ({ p, f }) => `site${p % 7}_${p}_${f}`,
+    ({ p, f }) => `visit${f % 7}_${p}_${f}`,
+    ({ p, f }) => `v${f % 2}_P${p}_${f}`,
     ({ p, f }) => `H${p % 2}_${p}_${f}`,
     ({ p, f }) => `2021-03-${pad(f, 2)}_P${p}_${f}`,
     ({ p, f }) => `${2010 + (p % 8)}_${p}_${f}`,
@@ -95,7 +97,10 @@ test("a few patients are enough where the names say what they are", () => {
 test("a camera's names among patients' names are not taken for more patients", () => {
   const frames = cohort(44);
   const { patients } = stemsOf(frames, ({ p, f, n }) => (p > 100 ? `IMG_${pad(n, 4)}` : `${p}_${f}`));
-  assert.equal(patients, frames.map(({ p }) => (p > 100 ? undefined : String(p))));
+  assert.equal(
+    patients,
+    frames.map(({ p }) => (p > 100 ? undefined : String(p))),
+  );
 });
 
 test("tiles that are numbered class by class are not taken for patients", () => {

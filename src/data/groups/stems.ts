@@ -25,6 +25,7 @@ const COUNTER = /(^|_)(frame|fr?|img|image|pic|photo|slice|tile|patch|cell)_?\d+
 /** Where, when or how pictures were taken, or their class. */
 const CIRCUMSTANCE =
   /(^|_)((site|hospital|cent(re|er)|clinic|lab|cohort|cam(era)?|scanner|scope|device|batch|part|set|fold|aug|class|label|category|grade|stage|type|cin)_?\d+|\d+x|(19|20)\d\d)$/;
+const VISIT = /(^|_)(visit|ses|session|day|week|month|round)_?\d+$/;
 const MOST_CIRCUMSTANCES = 20;
 const CAMERA = /(^|_)(img|dsc[a-z]?|isic|pxl|p)_?\d{4,}$/;
 const COPY = /^(aug|flip|[hv]flip|rot|mirror|copy|orig|resize|jpe?g|png)/;
@@ -75,7 +76,13 @@ function commonStems(names: CutName[], others: number): { stems: Stems; arePatie
     return { stems: words, arePatients: true };
 
   const length = stemLength(names, many.numbered);
-  const stems = names.map(({ parts }) => (length > 0 ? parts.slice(0, length).join("_") : undefined));
+  // One patient comes to several visits, and `P074` is the same whatever stands before it.
+  const start =
+    length > 1 &&
+    mostly(names, ({ parts }) => VISIT.test(parts[length - 2]) || LETTER_P.test(parts[length - 1]))
+      ? length - 1
+      : 0;
+  const stems = names.map(({ parts }) => parts.slice(start, length).join("_") || undefined);
   const isShared = sharedPart(names, stems) >= 0.5;
   const later = classes > 1 && (!isShared || purityOf(names, stems) < 0.5) && laterId(names, many.other);
   if (later) return { stems: later, arePatients: true };
@@ -96,7 +103,9 @@ function commonStems(names: CutName[], others: number): { stems: Stems; arePatie
 /** Among `17_3` and `17_4`, `18` is a patient with one picture, and `IMG_0001` is a picture of no known patient. */
 function withoutStrays(names: CutName[], stems: Stems, length: number): Stems {
   const shapeOf = (stem = ""): string => stem.replace(/\d/g, "");
-  const shapes = new Set(stems.filter((_, at) => names[at].parts.length > length).map((stem) => shapeOf(stem)));
+  const shapes = new Set(
+    stems.filter((_, at) => names[at].parts.length > length).map((stem) => shapeOf(stem)),
+  );
   return stems.map((stem) => (shapes.has(shapeOf(stem)) ? stem : undefined));
 }
 
@@ -114,7 +123,11 @@ function stemLength(names: CutName[], many: number): number {
   const longest = names.reduce((most, { parts }) => Math.max(most, parts.length), 0);
   for (let length = 1; length <= longest; length++) {
     const lasts = distinct(names.flatMap(({ parts }) => parts[length - 1] ?? []));
-    if (lasts.length <= MOST_CIRCUMSTANCES && mostly(lasts, (part) => CIRCUMSTANCE.test(part))) continue;
+    if (
+      lasts.length <= MOST_CIRCUMSTANCES &&
+      mostly(lasts, (part) => CIRCUMSTANCE.test(part) || VISIT.test(part))
+    )
+      continue;
     const count = countOf(names.map(({ parts }) => parts.slice(0, length).join("_").replace(SPLIT_WORD, "")));
     const fewAreEnough = mostly(lasts, (part) => SPECIMEN.test(part)) || endAtBracket(names, length);
     if (count >= Math.max(2, fewAreEnough ? 0 : many)) return length;
