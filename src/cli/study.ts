@@ -84,10 +84,11 @@ async function submit(
   { sbatch = [], json }: Partial<StudyFlags>,
   args: string[],
 ): Promise<void> {
-  const tasks = await prepareStudy(platform, options);
+  const software = namesSoftware(options.adapter ?? "");
+  // The runs will have the adapter that they ask Slurm for, whatever this machine has.
+  const tasks = await prepareStudy(platform, { sizedFor: software ? "cpu" : "gpu", ...options });
   const logs = join(options.out, "slurm");
   const command = { program: [process.execPath, MAIN, "study"], args: withoutSlurm(args) };
-  const software = namesSoftware(options.adapter ?? "");
   const jobs = await submitStudy({ folder: logs, command, tasks, options: sbatch, software });
   if (json) return printJson({ tasks, jobs });
   const runs = jobs.array ? `${counted(tasks.length, "run")} as job ${jobs.array}, and ` : "";

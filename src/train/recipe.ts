@@ -310,7 +310,7 @@ export function parseRecipe(json: unknown, file: string): Recipe {
     throw new InputError(`${file} must hold one JSON object.`);
   const { base = "cpc-trans", ...changes } = json as Record<string, unknown>;
   const recipe = RECIPES.get(base as string);
-  if (!recipe) throw new InputError(`${file}: "base" must be ${[...RECIPES.keys()].join(" or ")}.`);
+  if (!recipe) throw new InputError(`${file}: "base" must be ${[...RECIPES.keys()].join(" or ")}, or auto.`);
   // A run's recipe.json also records the run, and serves as a recipe all the same.
   delete changes.run;
   return amendRecipe(recipe, changes, (field) => (field ? `${file}: "${field}"` : file));

@@ -9,6 +9,8 @@ import { asksForDecision } from "../evaluate/operating-point.js";
 import type { Decision, StoredModel } from "../models/stored.js";
 import { differencesBetween, digestOfModel } from "../records/run-record.js";
 import { headline, type Headline } from "../report/headline.js";
+import { AUTO } from "../train/auto.js";
+import { fewGroupsAdvice } from "../train/auto-wording.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Design } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
@@ -86,6 +88,7 @@ export async function train(
       : exposureOfStart(job, design.recipe));
     const plan = await clearOf(inherited, planRun(design, await asRecorded(folder, design, dataset)));
     checkDecisionFor(plan, options);
+    if (!record && options.recipe === AUTO) job.note(...fewGroupsAdvice(plan));
     const outputs = new Outputs(platform, options);
     if (
       plan.splits.test.length > 0 &&

@@ -169,7 +169,20 @@ test("--modality paired trains on that column, and --column finds it under anoth
 test("--init keeps a head whose classes are the data's, starts a new one otherwise, and resizes", () => {
   const start = readTensors(join(first.run, "model", "model.safetensors"));
   const fineTune = (data, ...flags) =>
-    train(data, "--init", first.run, "--epochs", 1, "--lr", 0, "--validation", 0, flags).run;
+    train(
+      data,
+      "--recipe",
+      "cpc-trans",
+      "--init",
+      first.run,
+      "--epochs",
+      1,
+      "--lr",
+      0,
+      "--validation",
+      0,
+      flags,
+    ).run;
   assert.equal(readTensors(join(fineTune(manifest), "model", "model.safetensors")), start);
 
   const relabelled = manifestOf(rows.map((row, at) => row.with(2, ["b", "10", "Z", "9"][at % 4])));
@@ -231,7 +244,8 @@ const BAD_INPUT = [
     /row 26.*gone\.png.*row 27/s,
   ],
   [[manifestOf(rows.map((row) => row.with(2, "only"))), ...TINY], /only the class "only"/],
-  [[manifest], /vit_small_patch16_224\.augreg_in21k/],
+  [[manifest], /Cannot get hf:facebook\/dinov2-small.*--init FOLDER.*--init none/s],
+  [[manifest, "--recipe", "cpc-trans"], /vit_small_patch16_224\.augreg_in21k/],
   [[manifest, "--recipe", "tiny"], /--recipe tiny is neither/],
   [[manifest, "--recipe", fileOf("json", "{")], /not valid JSON/],
   [[manifest, ...recipeOf({ learningRate: 1, epochs: 0 })], /"epochs".*learningRate/s],

@@ -183,7 +183,7 @@ test("on a GPU that runs no kernel, doctor, predict and train fail", () => {
     join(FIXTURES, "paired-vit", name),
   );
   const { flags } = readJson(join(FIXTURES, "paired-vit", "expected.json"));
-  const train = ["train", pairs, "--init", model, ...flags, "--out", newFolder()];
+  const train = ["train", pairs, "--recipe", "cpc-trans", "--init", model, ...flags, "--out", newFolder()];
   for (const args of [["doctor"], ["predict", model, images], train]) {
     const { status, stdout, stderr } = lumengrad(["--import", mock], {}, ...args);
     assert.is(status, 1, stderr);

@@ -7,7 +7,7 @@ const { flags, losses: expected } = JSON.parse(readFileSync(`${FOLDER}expected.j
 const TOLERANCE = 1e-4;
 
 /** The fixture's flags, as a program passes them. */
-export const OPTIONS = {};
+export const OPTIONS = { recipe: "cpc-trans" };
 for (let at = 0; at < flags.length; at += 2) {
   const name = flags[at].slice(2).replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
   OPTIONS[name] = Number.isNaN(Number(flags[at + 1])) ? flags[at + 1] : Number(flags[at + 1]);

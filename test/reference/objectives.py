@@ -140,7 +140,7 @@ def teacher(start, batch, recipe, discriminator):
 def first_discriminator(folder, model):
     with tempfile.TemporaryDirectory() as out:
         command = ["node", FIXTURES.parent.parent / "dist/cli/main.js", "train", folder / "pairs.csv", "--init", folder / "init"]
-        subprocess.run([*command, *"--alignment teacher --epochs 1 --lr 0 --validation 0 --out".split(), out], check=True)
+        subprocess.run([*command, *"--recipe cpc-trans --alignment teacher --epochs 1 --lr 0 --validation 0 --out".split(), out], check=True)
         tensors = load_file(Path(out) / "checkpoint.safetensors")
     own = {name.removeprefix("adversary."): tensor for name, tensor in tensors.items() if name.startswith("adversary.")}
     weights = {name: tensor for name, tensor in own.items() if not name.startswith("optimizer.")}

@@ -55,6 +55,7 @@ test("teachers keep to the run's own splits, less the samples that they cannot r
 
 test("what a teacher cannot do is refused by name", () => {
   const command = ["train", join(folder, "pairs.csv"), "--out", newFolder(), "--alignment", "teacher"];
+  command.push("--recipe", "cpc-trans");
   const start = ["--init", join(folder, "init"), "--validation", "0"];
   refuse([...command, ...start, "--freeze", "backbone"], /--freeze backbone holds still/);
   refuse([...command, ...start, "--micro-batch", "2"], /the discriminator's step needs each whole/);

@@ -39,7 +39,8 @@ function bySymmetry(name, values) {
 
 export function train(folder, flags) {
   const run = newFolder();
-  succeed("train", join(folder, "pairs.csv"), "--init", join(folder, "init"), "--out", run, flags);
+  const start = ["--recipe", "cpc-trans", "--init", join(folder, "init")];
+  succeed("train", join(folder, "pairs.csv"), start, "--out", run, flags);
   return run;
 }
 

@@ -115,6 +115,7 @@ const architectures = [
 
 export const PRETRAINED: ReadonlyMap<string, string> = new Map([
   ["vit_small_patch16_224", "hf:timm/vit_small_patch16_224.augreg_in21k"],
+  ["vit_small_patch14_dinov2", "hf:facebook/dinov2-small"],
   ["vit_small_patch14_reg4_dinov2", "hf:timm/vit_small_patch14_reg4_dinov2.lvd142m"],
 ]);
 

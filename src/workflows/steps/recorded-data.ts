@@ -24,7 +24,7 @@ export interface OwnData {
   own: Sample[];
 }
 
-const ANY_PREPROCESSING: ViewPreprocessing = {
+export const ANY_PREPROCESSING: ViewPreprocessing = {
   imageSize: 1,
   cropFraction: 1,
   cropMode: "center",

@@ -9,9 +9,9 @@ import { isLocalModel } from "../../models/start.js";
 import type { Study, Variant } from "../../study/study.js";
 import type { Design } from "../../train/design.js";
 import { OBJECTIVES } from "../../train/objectives/index.js";
-import { RECIPES, settingChanges } from "../../train/recipe.js";
+import { settingChanges } from "../../train/recipe.js";
 import type { Platform } from "../platform.js";
-import { onRecipeOf, readDesign, recipeOptions, type RecipeRequest } from "./design.js";
+import { onRecipeOf, readDesign, RECIPE_NAMES, recipeOptions, type RecipeRequest } from "./design.js";
 import type { Job } from "./job.js";
 
 export interface VariantDesign extends Design {
@@ -152,7 +152,7 @@ async function takePart(platform: Platform, words: string[]): Promise<Part> {
   };
   if (Object.hasOwn(OBJECTIVES, word)) return named("alignment");
   if (POOLINGS.some((kind) => kind === word)) return named("pool");
-  if (RECIPES.has(word)) return named("recipe");
+  if (RECIPE_NAMES.includes(word)) return named("recipe");
   if (STARTS.has(word)) return named("init", 1, STARTS.get(word));
   if (word.startsWith("hf:")) {
     const repository = take(1).slice("hf:".length);
@@ -225,7 +225,7 @@ function unsupported(word: string): InputError {
     `The architecture "${word}" is not supported. Use one of ${ARCHITECTURE_NAMES.join(", ")}.\n` +
       `A variant may also be an objective (${Object.keys(OBJECTIVES).join(", ")}), ` +
       `a pooling head (${POOLINGS.join(", ")}), ` +
-      `a recipe (${[...RECIPES.keys()].join(", ")} or a JSON file), ` +
+      `a recipe (${RECIPE_NAMES.join(", ")} or a JSON file), ` +
       `a starting model (${[...STARTS.keys()].join(", ")}, hf:OWNER/NAME, a folder or a file of weights), or several joined by +.`,
   );
 }
