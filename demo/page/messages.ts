@@ -6,7 +6,7 @@ const OUT_OF_MEMORY =
 const DEVICE_LOST = /GPU was lost|device (is|was) (lost|destroyed)|Instance reference no longer/i;
 
 export function inPageTerms(text: string): string {
-  return wordOptions(text, asControl);
+  return wordOptions(text, asControl).replace(/: lumengrad study .*/, ": choose “Cross-validate”.");
 }
 
 export function explain(error: unknown): string {

@@ -31,7 +31,7 @@ export type PagePlatform = Platform & { trainerPage(): Promise<string> };
 export type PageStart = PackedDescription & { name: string };
 
 /** A page can download nothing, and a few hundred images are too few to learn from scratch, so it holds this by default. */
-const USUAL_START = "hf:timm/resnet18.a1_in1k";
+const USUAL_START = "hf:facebook/dinov2-small";
 
 /** No folder's name gets into the page. It ends as a folder's does, so that it is taken for no word such as "none". */
 const LOCAL_START = "a pretrained model/";

@@ -64,7 +64,7 @@ test("--out writes the page with a starting model to 16 bits, and no path of thi
 test("--out refuses a name that is not a page's, and a start that it cannot get", () => {
   const file = join(newFolder(), "page.html");
   refuse(["demo", "--out", join(newFolder(), "model.safetensors")], "must end in .html");
-  refuse(["demo", "--out", file], /hf:timm\/.*For a page without one, use --init none/s);
+  refuse(["demo", "--out", file], /dinov2-small.*For a page without one, use --init none/s);
   refuse(["demo", "--out", file, "--init", join(newFolder(), "missing")], "does not exist");
   assert.not.ok(existsSync(file));
 });

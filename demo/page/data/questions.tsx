@@ -3,7 +3,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Column } from "../../../src/data/tables/columns.js";
 import { capitalised } from "../../../src/report/wording.js";
-import { bind, Checkboxes, Select } from "../ui/controls.js";
+import { controlName } from "../../controls.js";
+import { bind, Checkbox, Checkboxes, Select } from "../ui/controls.js";
 import { NameParts } from "./name-parts.js";
 import type { FolderReading } from "./reading.js";
 
@@ -118,8 +119,11 @@ export function PatientQuestion({ reading, example }: { reading: FolderReading; 
   return (
     <Question>
       <div>
-        <strong>Which images are of the same patient?</strong>
-        <p class="hint">A test is fair only on patients that the model has never seen.</p>
+        <strong>{controlName("groupFrom")}</strong>
+        <p class="hint">
+          A test is fair only on patients that the model has never seen. While they are unknown, scores may be
+          too high.
+        </p>
       </div>
       {reading.headings.length > 0 && (
         <Select
@@ -130,6 +134,7 @@ export function PatientQuestion({ reading, example }: { reading: FolderReading; 
         />
       )}
       <NameParts {...bind(reading.choice, "groupFrom")} path={example} />
+      <Checkbox {...bind(reading.choice, "independent")} label={controlName("independent")} />
     </Question>
   );
 }

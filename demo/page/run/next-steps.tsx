@@ -146,12 +146,12 @@ export function StudyForm({ run }: { run: RunState }): VNode {
   const [error, attempt] = useAttempt();
   // A study tests every patient once, so the share that was drawn for this run's test goes back in.
   const [form, settings] = [useSignal<StudyAnswers>({}), useSignal({ ...run.settings, test: undefined })];
-  const { id, name, source, synthetic, test, decision, log } = run;
+  const { id, name, source, synthetic, shortcuts, test, decision, log } = run;
   const { models, runs } = sizeOf(form.value);
   const seconds = log.reduce((sum, epoch) => sum + epoch.seconds, 0);
   const start = async (): Promise<void> => {
-    const design = studyOf(form.value, settings.value, run.ownTestShare ?? 0);
-    const request = { name: `${name}, study`, source, synthetic, test, decision, ...design };
+    const design = studyOf(form.value, settings.value);
+    const request = { name: `${name}, study`, source, synthetic, shortcuts, test, decision, ...design };
     await startRun(request, await foldersOfRun(run), { ofRun: id });
   };
   return (

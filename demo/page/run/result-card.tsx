@@ -2,7 +2,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { distinct } from "../../../src/collections.js";
-import { groupingOf } from "../../../src/data/groups/grouping.js";
+import { unknownPatientsCaveat } from "../../../src/data/groups/grouping.js";
+import { describeShortcut } from "../../../src/data/shortcuts/shortcuts.js";
 import type { MetricName } from "../../../src/evaluate/scores.js";
 import { counted } from "../../../src/phrases.js";
 import { headline, type Headline } from "../../../src/report/headline.js";
@@ -61,11 +62,16 @@ function SetResult({ run, set }: { run: RunState; set: ScoredSet }): VNode {
   const { pooled, file } = variant;
   const rates: MetricName[] = pooled.operatingPoint ? ["sensitivity", "specificity"] : ["balancedAccuracy"];
   const metrics = distinct<MetricName>([primary, "auc", "accuracy", ...rates]);
-  const verdict = verdictOn(variant);
   const key = JSON.stringify([file, variant.name, pooled]);
   const scored = useLoaded(key, () =>
     jobs.scoredImages(run.id, { file, variant: variant.name, classes: pooled.classes }),
   );
+  const unknownPatients = unknownPatientsCaveat(scored.value ?? []);
+  const flatteries = [...(run.shortcuts ?? []).map(describeShortcut), ...unknownPatients];
+  const hasLeaks = pooled.warnings.some((warning) => /^(Possible )?leak:/i.test(warning));
+  const verdict = verdictOn(variant, flatteries.length > 0 || hasLeaks);
+  // Without the predictions, it is not yet known whether the verdict needs tempering.
+  if (!scored.value && !scored.error) return <p>Reading the result…</p>;
   return (
     <>
       <div>
@@ -73,7 +79,7 @@ function SetResult({ run, set }: { run: RunState; set: ScoredSet }): VNode {
           {verdict.text}
         </h2>
         <p id="scored-on" class="lead">
-          {describeTest(set, variant, !!scored.value && groupingOf(scored.value) !== "unknown")}
+          {describeTest(set, variant, !!scored.value && unknownPatients.length === 0)}
         </p>
       </div>
       <dl id="scores" class="figures">
@@ -88,7 +94,7 @@ function SetResult({ run, set }: { run: RunState; set: ScoredSet }): VNode {
             </div>
           ))}
       </dl>
-      <Notes id="result-cautions" caution notes={cautionsOf(variant)} />
+      <Notes id="result-cautions" caution notes={[...flatteries, ...cautionsOf(variant)]} />
       {variants.length > 1 && (
         <div id="comparison" class="stack">
           <Table

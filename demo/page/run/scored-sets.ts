@@ -67,11 +67,12 @@ const BANDS = [
 ] as const;
 
 /** It goes by the low end of the AUC's interval, so that a small test cannot earn praise by luck. */
-export function verdictOn(result: Result): { text: string; isGood: boolean } {
+export function verdictOn(result: Result, mayBeFlattered: boolean): { text: string; isGood: boolean } {
   const [lowest] = headline(result, "auc").interval ?? [];
   if (lowest === undefined) return { text: "This test is too small to judge the model by.", isGood: false };
   if (lowest <= 0.5) return { text: "This test cannot tell the model from guessing.", isGood: false };
   const band = BANDS.find(([least]) => lowest >= least)?.[1];
   const text = band ? `tells the classes apart ${band}` : "does better than guessing";
-  return { text: `In this test, the model ${text}.`, isGood: band !== undefined };
+  const doubt = mayBeFlattered ? ", but the test may flatter it" : "";
+  return { text: `In this test, the model ${text}${doubt}.`, isGood: band !== undefined && !mayBeFlattered };
 }

@@ -1,9 +1,10 @@
 // What the check found in a folder, with the questions that it leaves open.
 import type { VNode } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { groupingOf } from "../../../src/data/groups/grouping.js";
+import type { Sample } from "../../../src/data/dataset.js";
+import { groupingOf, inferredFrom, unknownPatientsWarnings } from "../../../src/data/groups/grouping.js";
 import { describeNearDuplicates } from "../../../src/data/inspect.js";
-import { counted } from "../../../src/phrases.js";
+import { counted, listed } from "../../../src/phrases.js";
 import type { CheckResult } from "../../../src/workflows/check.js";
 import { withinFolder } from "../data/folder.js";
 import { Gallery, SheetPreview } from "../data/gallery.js";
@@ -28,6 +29,8 @@ export function CheckCard({ draft, check }: { draft: Draft; check: LiveCheck }):
   const asksPatients = useRef(false);
   asksPatients.current ||= samples.length > 0 && !knowsPatients;
   const patientQuestion = example.current && <PatientQuestion reading={reading} example={example.current} />;
+  // The question about patients stands in for the warning about them.
+  const asked = unknownPatientsWarnings(samples);
   const problems = (reading.isAnswered && findings?.problems) || [];
   const spare = reading.sheets.length > 0 ? reading.spareSheets() : [];
   return (
@@ -37,7 +40,7 @@ export function CheckCard({ draft, check }: { draft: Draft; check: LiveCheck }):
       </h2>
       <p id="check-summary" role="status" aria-busy={!check.isCurrent}>
         {check.isCurrent && findings && reading.isAnswered
-          ? summaryOf(findings, knowsPatients, draft.testSheet)
+          ? summaryOf(findings, samples, draft)
           : statusOf(draft, check)}
       </p>
       {reading.sheets.map((sheet) => sheet.headings.length > 0 && <SheetPreview sheet={sheet} />)}
@@ -54,7 +57,13 @@ export function CheckCard({ draft, check }: { draft: Draft; check: LiveCheck }):
       {samples.length > 0 && (
         <Gallery samples={samples} files={reading.folder.files} knowsPatients={knowsPatients} />
       )}
-      {findings && <Notes id="check-warnings" caution notes={[...notes, ...findings.warnings]} />}
+      {findings && (
+        <Notes
+          id="check-warnings"
+          caution
+          notes={[...notes, ...findings.warnings.filter((each) => !asked.includes(each))]}
+        />
+      )}
       <div>
         <Fold id="reading-details" title="How the folder is read">
           {findings && <Notes id="check-notes" notes={detailsOf(findings)} />}
@@ -109,13 +118,22 @@ function statusOf({ reading }: Draft, { error, progress }: LiveCheck): string {
   return isBusy.value ? "The check waits for the job that is under way." : `Checking… ${progress ?? ""}`;
 }
 
-function summaryOf(findings: CheckResult, knowsPatients: boolean, testSheet?: string): string {
-  const { problems, samples, skipped, pairs, groups, splits } = findings;
+function summaryOf(findings: CheckResult, samples: Sample[], { testSheet, answers }: Draft): string {
+  const { problems, skipped, pairs, groups, grouping, splits } = findings;
   if (problems.some(isLayoutDoubt)) return "The folders could not be worked out. Please answer below.";
+  const usable = [
+    counted(samples.length, samples[0]?.items ? "case" : "image"),
+    grouping !== "unknown" && ` of ${groups} patients or lesions`,
+    " can be used",
+    pairs > 0 && `, ${pairs} with a pair`,
+    // A study draws folds in place of that split.
+    splits && !answers.value.isStudy && `: ${splitOf(splits)}`,
+  ];
   return [
     problems.length > 0 &&
       `${counted(problems.length, "problem")} to fix: mend the files and choose the folder again.`,
-    `${counted(samples, "image")}${knowsPatients ? ` of ${groups} patients or lesions` : ""} can be used${pairs > 0 ? `, ${pairs} with a pair` : ""}${splits ? `: ${splitOf(splits)}` : ""}.`,
+    `${usable.filter(Boolean).join("")}.`,
+    grouping === "inferred" && `Patients were told apart by ${listed(inferredFrom(samples))}.`,
     skipped > 0 && `${skipped} skipped.`,
     testSheet && `The model will be tested on ${withinFolder(testSheet)}.`,
   ]

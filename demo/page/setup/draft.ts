@@ -1,5 +1,6 @@
 // A run that is being set up. A new folder gets a new draft, and so a new name and new answers.
 import { signal } from "@preact/signals";
+import type { Shortcut } from "../../../src/data/shortcuts/shortcuts.js";
 import { splitPath } from "../../../src/data/sources/files.js";
 import type { DecisionOptions } from "../../../src/evaluate/operating-point.js";
 import { firstFreeName } from "../../free-name.js";
@@ -15,9 +16,6 @@ import { type StudyForm, studyOf } from "./study-fields.js";
 
 /** No path is a slash alone. */
 export const NO_SHEET = "/";
-
-/** What the page holds out for a test where the data brings none. */
-const TEST_SHARE = 0.2;
 
 export class Draft {
   /** What is left empty here is worked out from the folder. */
@@ -54,29 +52,23 @@ export class Draft {
 
   get settings(): Settings {
     const changes = Object.entries(this.changes.value).filter(([, value]) => value !== undefined);
-    const isTestedOtherwise = this.testSheet !== undefined || this.answers.value.isStudy;
-    return {
-      ...settingsOf(this.model.value),
-      test: isTestedOtherwise ? 0 : TEST_SHARE,
-      ...Object.fromEntries(changes),
-    };
+    // With another sheet to test on, one model need not spare any of its own images.
+    const test = this.testSheet !== undefined && !this.answers.value.isStudy ? 0 : undefined;
+    return { ...settingsOf(this.model.value), test, ...Object.fromEntries(changes) };
   }
 
-  /** `ownTestShare` is the share of the data that its own split holds out. */
-  start(ownTestShare: number): Promise<void> {
+  start(shortcuts: Shortcut[]): Promise<void> {
     const { name, synthetic, settings, reading } = this;
     const source = reading.choice.value;
     const request = {
       name,
       source,
       synthetic,
-      ownTestShare,
+      shortcuts,
       test: testOn(this.testSheet, source),
       decision: this.decision.value,
     };
-    const design = this.answers.value.isStudy
-      ? studyOf(this.study.value, settings, ownTestShare)
-      : { settings };
+    const design = this.answers.value.isStudy ? studyOf(this.study.value, settings) : { settings };
     return startRun({ ...request, ...design }, [reading.folder], startOf(this.model.value));
   }
 }

@@ -3,19 +3,22 @@ import type { Signal } from "@preact/signals";
 import type { VNode } from "preact";
 import { ARCHITECTURE_NAMES } from "../../../src/models/families.js";
 import { declarationsOf } from "../../../src/options.js";
+import { RECIPES } from "../../../src/train/recipe.js";
 import { recipeOptions } from "../../../src/workflows/steps/design.js";
+import { controlName } from "../../controls.js";
 import type { PickedFile } from "../../worker/picked-files.js";
 import { bind, Select, TextField } from "../ui/controls.js";
 import { DeclaredFields } from "../ui/declared-fields.js";
 import { PickButton } from "../ui/files.js";
 import { Fold } from "../ui/parts.js";
 import type { Draft } from "./draft.js";
+import type { LiveCheck } from "./live-check.js";
 import { kindOf, MODEL_KINDS, type ModelChoice, type ModelKind, startNameOf } from "./starts.js";
 
 const WORDS: Record<ModelKind, [title: string, text: string]> = {
-  recommended: ["Recommended", "Adapts a model that has already learnt from everyday photographs."],
-  quick: ["Quick", "Trains only that model's last layer. Faster, and usually less accurate."],
-  scratch: ["From scratch", "A small model that starts from nothing. It needs thousands of images."],
+  recommended: ["Recommended", "Adapts a pretrained model, as much or as little as suits your images."],
+  quick: ["Quick", "Trains only that model's last layer. The fastest, and good for small sets."],
+  scratch: ["From scratch", "Starts from nothing, and so needs many thousands of images."],
 };
 
 const SETTINGS = declarationsOf(recipeOptions).filter(
@@ -54,7 +57,8 @@ export function ModelChoices({ model }: { model: Signal<ModelChoice> }): VNode {
   );
 }
 
-export function SettingsFields({ draft: { model, changes } }: { draft: Draft }): VNode {
+export function SettingsFields(props: { draft: Draft; decided: LiveCheck["decided"] }): VNode {
+  const [{ model, changes }, decided] = [props.draft, props.decided];
   const startFrom = (ownStart: PickedFile[]): void => void (model.value = { ownStart });
   return (
     <>
@@ -76,18 +80,26 @@ export function SettingsFields({ draft: { model, changes } }: { draft: Draft }):
             placeholder="such as #heads=12#mean=0.5"
           />
         )}
+        <Select
+          name="recipe"
+          label={controlName("recipe")}
+          empty="automatic"
+          choices={[...RECIPES.keys()]}
+          value={changes.value.recipe as string | undefined}
+          onChange={bind(changes, "recipe").onChange}
+        />
         {kindOf(model.value) === "scratch" && (
           <Select
             {...bind(model, "arch")}
             label="Architecture"
-            empty="a small ViT"
+            empty="automatic"
             choices={[...ARCHITECTURE_NAMES]}
           />
         )}
       </div>
-      <DeclaredFields of={usualSettings} values={changes} />
+      <DeclaredFields of={usualSettings} values={changes} decided={decided} />
       <Fold id="rare-settings" title="Every other setting">
-        <DeclaredFields of={rareSettings} values={changes} />
+        <DeclaredFields of={rareSettings} values={changes} decided={decided} />
       </Fold>
     </>
   );

@@ -1,6 +1,7 @@
 // From a picked folder to a run: what the check found, the choice of model, and Start.
 import type { VNode } from "preact";
 import { counted, formatDuration } from "../../../src/phrases.js";
+import { FEW_GROUPS } from "../../../src/train/auto.js";
 import { cannotStartJob } from "../train/activity.js";
 import { bind, Button, Checkbox, Form, TextField } from "../ui/controls.js";
 import { DropArea, PickButton } from "../ui/files.js";
@@ -43,21 +44,27 @@ export function SetupScreen({ draft }: { draft: Draft }): VNode {
 
 function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode {
   const [error, attempt] = useAttempt();
-  const { findings, samples = [] } = check;
+  const { findings } = check;
   // Start does not wait for a check of changed settings, since training makes the same checks itself.
   const isRefused =
-    !findings || (check.isCurrent && findings.problems.length > 0) || !draft.reading.isAnswered;
-  const ownTestShare = samples.filter(({ split }) => split === "test").length / (samples.length || 1);
+    !findings ||
+    !check.isOfData ||
+    (check.isCurrent && findings.problems.length > 0) ||
+    !draft.reading.isAnswered;
+  const isSmall = findings && findings.groups < FEW_GROUPS;
+  const advice = isSmall
+    ? "With so little data, one test says little, so this is the better choice."
+    : "Best for a paper.";
   return (
     <div class="card">
-      <Form id="setup" onSubmit={attempt(() => draft.start(ownTestShare))}>
+      <Form id="setup" onSubmit={attempt(() => draft.start(findings!.shortcuts))}>
         <h2 data-step="2" tabIndex={-1}>
           Choose a model
         </h2>
         <ModelChoices model={draft.model} />
         <Checkbox
           {...bind(draft.answers, "isStudy")}
-          label="Cross-validate: train several models, so that every patient is tested once. Best for a paper."
+          label={`Cross-validate: train several models, so that every patient is tested once. ${advice}`}
         />
         {draft.answers.value.isStudy && <StudyFields form={draft.study} settings={draft.settings} />}
         <Fold id="more-settings" title="More settings">
@@ -65,7 +72,7 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
             <TextField {...bind(draft.answers, "name")} label="Name of this run" placeholder={draft.name} />
           </div>
           <DecisionFields decision={draft.decision} classes={Object.keys(findings?.classes ?? {})} />
-          <SettingsFields draft={draft} />
+          <SettingsFields draft={draft} decided={check.decided} />
         </Fold>
         <Notice id="setup-error" text={error || check.error} />
         <div class="row start">
@@ -73,7 +80,9 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
             Start training
           </Button>
           <p id="time-needed" class="hint" role="status">
-            {isRefused ? "First see to the images, above." : timeNeeded(draft, check)}
+            {isRefused
+              ? "Training can start once the images have passed the check."
+              : timeNeeded(draft, check)}
           </p>
           {!isRefused && check.rehearse && (
             <Button id="time-it" off={cannotStartJob.value} onClick={check.rehearse}>

@@ -1,5 +1,6 @@
 // The three choices of model, and the settings that each stands for.
 import { signal } from "@preact/signals";
+import { AUTO } from "../../../src/train/auto.js";
 import type { PageStart } from "../../../src/workflows/page.js";
 import { TINY } from "../../tiny-recipe.js";
 import type { Settings, StartChoice } from "../../worker/jobs/requests.js";
@@ -18,7 +19,7 @@ export interface ModelChoice {
   ownStart?: PickedFile[];
   /** What a file of weights does not record, as `#heads=12`. It follows the file's name, as on the command line. */
   fileSettings?: string;
-  /** For learning from scratch, in place of the small ViT. */
+  /** For learning from scratch, in place of the recipe's own. */
   arch?: string;
 }
 
@@ -41,10 +42,11 @@ export function kindOf(choice: ModelChoice): ModelKind {
 
 export function settingsOf(choice: ModelChoice): Settings {
   const [kind, init, { arch }] = [kindOf(choice), startNameOf(choice), choice];
-  if (kind === "recommended") return { recipe: "robust", init };
-  if (kind === "quick") return { recipe: "robust", init, freeze: "backbone" };
-  if (arch) return { recipe: "robust", init: "none", arch };
-  return { recipe: adapter.value?.software ? TINY : "small", init: "none" };
+  if (kind === "recommended") return { recipe: AUTO, init };
+  if (kind === "quick") return { recipe: AUTO, init, freeze: "backbone" };
+  if (arch || !adapter.value?.software) return { recipe: AUTO, init: "none", arch };
+  // A browser's software adapter is too slow for any but the tiny model.
+  return { recipe: { base: AUTO, architecture: TINY.architecture, imageSize: TINY.imageSize }, init: "none" };
 }
 
 export function startOf(choice: ModelChoice): StartChoice | undefined {

@@ -77,18 +77,16 @@ export function StudyFields({ form, settings }: { form: Signal<StudyForm>; setti
   );
 }
 
-/** `heldOut` is the share of the data that is its own test part, which no fold may train on. */
 export function studyOf(
   { compared, folds = FOLDS, seeds, compare }: StudyForm,
   settings: Settings,
-  heldOut: number,
 ): { study: StudyChoice; settings: Settings } {
   if (compared && (compare?.length ?? 0) < 2)
     throw new InputError("Tick two or more to compare, or compare nothing.");
   const replaced = compared ? COMPARISONS[compared].replaces(compare!, settings) : {};
   return {
     study: { folds, seeds, compare },
-    settings: { ...settings, ...replaced, test: settings.test || heldOut || undefined },
+    settings: { ...settings, ...replaced },
   };
 }
 

@@ -8,30 +8,40 @@ import { capitalised } from "../../../src/report/wording.js";
 import { controlName, isShare } from "../../controls.js";
 import { bind, type Bound, Checkbox, Checkboxes, NumberField, Select, TextField } from "./controls.js";
 
-const AUTOMATIC = "automatic";
-
-/** One that is left empty is left out of the job, which then decides it. */
+/** One that is left empty is left out of the job, which then decides it. `decided` shows how, where that is known. */
 export function DeclaredFields<Values extends object>(props: {
   of: Declaration[];
   values: Signal<Values>;
+  decided?: Record<string, string | undefined>;
 }): VNode {
   const values = props.values as Signal<Record<string, unknown>>;
   return (
     <div class="fields">
       {props.of.map((declared) => (
-        <DeclaredField key={declared.name} declared={declared} bound={bind(values, declared.name)} />
+        <DeclaredField
+          key={declared.name}
+          declared={declared}
+          bound={bind(values, declared.name)}
+          decided={props.decided?.[declared.name]}
+        />
       ))}
     </div>
   );
 }
 
-function DeclaredField({ declared, bound }: { declared: Declaration; bound: Bound<unknown> }): VNode | null {
+function DeclaredField(props: {
+  declared: Declaration;
+  bound: Bound<unknown>;
+  decided?: string;
+}): VNode | null {
+  const { declared, bound, decided } = props;
+  const usual = decided ? `automatic: ${decided}` : "automatic";
   const { name, forms, choices, help, helpOff } = declared;
   const [form] = forms;
   const common = { ...(bound as Bound<never>), label: controlName(name), help: help && capitalised(help) };
   if (form instanceof z.ZodRecord) return null;
   if (choices && form instanceof z.ZodArray) return <Checkboxes {...common} choices={choices} />;
-  if (choices) return <Select {...common} choices={choices} empty={AUTOMATIC} />;
+  if (choices) return <Select {...common} choices={choices} empty={usual} />;
   if (form instanceof z.ZodBoolean && declared.section === "Reading data")
     return <Checkbox {...common} label={`${common.label}: ${help}`} />;
   if (form instanceof z.ZodBoolean) {
@@ -39,7 +49,7 @@ function DeclaredField({ declared, bound }: { declared: Declaration; bound: Boun
       <Select
         {...common}
         help={undefined}
-        empty={AUTOMATIC}
+        empty={usual}
         choices={[
           ["true", help ?? "yes"],
           ["false", helpOff ?? "no"],
@@ -50,10 +60,11 @@ function DeclaredField({ declared, bound }: { declared: Declaration; bound: Boun
     );
   }
   if (form instanceof z.ZodNumber && forms.length === 1)
-    return <NumberField {...common} percent={isShare(name)} whole={form.isInt} usual={AUTOMATIC} />;
+    return <NumberField {...common} percent={isShare(name)} whole={form.isInt} usual={usual} />;
   return (
     <TypedField
       {...common}
+      placeholder={usual}
       schema={declared.schema}
       isList={form instanceof z.ZodArray || form instanceof z.ZodTuple}
     />
@@ -61,7 +72,9 @@ function DeclaredField({ declared, bound }: { declared: Declaration; bound: Boun
 }
 
 /** For a word, a number or a list with commas. Digits are a number, unless the option takes them as text. */
-function TypedField(props: Bound<unknown> & { label: string; schema: z.ZodType; isList: boolean }): VNode {
+function TypedField(
+  props: Bound<unknown> & { label: string; placeholder: string; schema: z.ZodType; isList: boolean },
+): VNode {
   const { schema, isList, value, onChange, ...field } = props;
   const [text, setText] = useState([value ?? []].flat().join(", ") || undefined);
   const change = (typed: string | undefined): void => {
@@ -72,5 +85,5 @@ function TypedField(props: Bound<unknown> & { label: string; schema: z.ZodType; 
     const [asText, asNumbers] = isList ? [items, numbers] : [items[0], numbers[0]];
     onChange(items.length === 0 ? undefined : schema.safeParse(asText).success ? asText : asNumbers);
   };
-  return <TextField {...field} value={text} placeholder={AUTOMATIC} onChange={change} />;
+  return <TextField {...field} value={text} onChange={change} />;
 }

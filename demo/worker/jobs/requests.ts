@@ -1,5 +1,6 @@
 // What the page's forms ask for. Each part is some of a workflow's options, under their own names.
 import type { z } from "zod";
+import type { Shortcut } from "../../../src/data/shortcuts/shortcuts.js";
 import type { DecisionOptions } from "../../../src/evaluate/operating-point.js";
 import type { PageStart } from "../../../src/workflows/page.js";
 import type { readingOptions } from "../../../src/workflows/steps/data.js";
@@ -27,8 +28,8 @@ export interface RunRequest {
   source: DataChoice;
   /** Whether the folder is the page's own, which it can make again. */
   synthetic?: boolean;
-  /** The share of the data that its own split holds out for a test. */
-  ownTestShare?: number;
+  /** What the check found to predict the label, besides the pictures' content. It tempers the result. */
+  shortcuts?: Shortcut[];
   settings: Settings;
   decision: DecisionOptions;
   /** Without it, the run is of one model. */

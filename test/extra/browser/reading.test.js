@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { zipSync } from "fflate";
 import * as assert from "uvu/assert";
+import { Random } from "#dist/random.js";
 import { folderWith, numbered, numberedFiles, pictureOf, png } from "../../data/support.js";
 import { browserSuite, textOf } from "./chromium.js";
 import { checked, chooseData, control, dropOn, fill, unfold } from "./steps.js";
@@ -132,6 +133,26 @@ test("a dropped folder is checked at once, the check follows the settings, and a
     .locator(control("setup", "name"))
     .evaluate(({ value, placeholder }) => value || placeholder);
   assert.is(name, basename(second));
+});
+
+test("the check raises a shortcut, and patients that are found in the names need no question", async ({
+  visit,
+  url,
+}) => {
+  const files = Array.from({ length: 60 }, (_, at) => {
+    const [label, side] = at < 30 ? ["benign", 12] : ["malignant", 20];
+    const random = new Random("pixels", at);
+    const picture = pictureOf(side, side, () => [random.below(256), random.below(256), random.below(256)]);
+    return [`${label}/P${100 + (at >> 1)}_${(at % 2) + 1}.png`, png(picture)];
+  });
+  const page = await visit(url);
+  await chooseData(page, folderWith(Object.fromEntries(files)));
+  assert.match(
+    await checked(page),
+    /^60 images of 30 patients .* Patients were told apart by the file names/,
+  );
+  assert.match(await page.textContent("#check-warnings"), "The images' size alone tells");
+  assert.is(await page.locator(".question").count(), 0);
 });
 
 test.run();

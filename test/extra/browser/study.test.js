@@ -163,7 +163,7 @@ test("check, train, threshold, test, study and save give the command line's numb
   const out = newFolder();
   const { variants } = JSON.parse(
     succeed(
-      ["study", manifest, "--recipe", "robust", "--init", model, "--out", out, "--json"],
+      ["study", manifest, "--init", model, "--out", out, "--json"],
       ["--epochs", 2, "--batch", 8, "--validation", 0.25, "--folds", 2, "--compare", "none,global"],
       [
         "--positive",
@@ -196,8 +196,8 @@ test("an objective that a model cannot take is refused, as the command line refu
   visit,
 }) => {
   const cause = "compares a ViT's tokens, which resnet18 lacks";
-  const compare = ["--compare", "pretrained=robust,resnet18+scratch", "--alignment", "global"];
-  refuse(["study", manifest, "--recipe", "robust", "--init", model, "--out", newFolder(), ...compare], cause);
+  const compare = ["--compare", "pretrained=auto,resnet18+scratch", "--alignment", "global"];
+  refuse(["study", manifest, "--init", model, "--out", newFolder(), ...compare], cause);
 
   const page = await visit(file);
   await chooseData(page, data);

@@ -64,7 +64,7 @@ test("a run outlasts a reload, every tab follows it, and it shows and gives its 
   const folder = copyOfData(withSplit);
   const prepare = async (page) => {
     await chooseData(page, folder);
-    assert.match(await checked(page), "18 for training and 6 for validation");
+    assert.match(await checked(page), "6 for validation");
   };
 
   const page = await visit(file);
