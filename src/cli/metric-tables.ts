@@ -96,13 +96,18 @@ function formatDecision({ operatingPoint: point, abstention }: Partial<Assessmen
     .join("\n");
 }
 
-export function describeDecision({ temperature, positive, threshold, validation }: Decision): string {
+export function describeDecision(decision: Decision): string {
+  const { temperature, positive, threshold, byGroup, rule, confidence, validation } = decision;
   const settings = `Its temperature is ${temperature.toPrecision(3)}`;
   if (threshold === undefined) return `${settings}.`;
+  const forMeans = byGroup?.threshold && `, or ${byGroup.threshold.toPrecision(3)} for a group's mean`;
   const rates = validation && RATES.map((name) => `a ${name} of ${formatEstimate(validation[name])}`);
   return (
-    `${settings}, and it answers ${quoted(positive!)} from a probability of ${threshold.toPrecision(3)}.` +
-    (rates ? ` On the validation groups, that gave ${rates.join(" and ")}.` : "")
+    `${settings}, and it answers ${quoted(positive!)} from a probability of ${threshold.toPrecision(3)}${forMeans || ""}.` +
+    (rates ? ` On the validation groups, that gave ${rates.join(" and ")}.` : "") +
+    (confidence
+      ? ` A ${rule!.replace("=", " of ")} or more is ${100 * confidence}% likely on new patients like those.`
+      : "")
   );
 }
 

@@ -41,7 +41,8 @@ export interface OperatingPoint
   /** Null where the likeliest of more than two classes wins. */
   threshold: number | null;
   positive: string;
-  byGroup: ClassEstimates;
+  /** The mean of a group's images may have a threshold of its own. */
+  byGroup: ClassEstimates & { threshold: number | null };
 }
 
 export interface Abstention {
@@ -107,7 +108,17 @@ export function operatingPointOf(
   const { threshold = levels.classes.length === 2 ? 0.5 : null, temperature, rule, validation } = decision;
   const positive = positiveOf(decision, levels.classes)!;
   const [byImage, byGroup] = [levels, levels.byGroup].map((level) => classEstimates(level, positive));
-  return { threshold, ...byImage, positive, temperature, rule, validation, byGroup };
+  const hasMeans = levels.byGroup.samples < levels.samples;
+  const groupThreshold = (hasMeans ? decision.byGroup?.threshold : undefined) ?? threshold;
+  return {
+    threshold,
+    ...byImage,
+    positive,
+    temperature,
+    rule,
+    validation,
+    byGroup: { ...byGroup, threshold: groupThreshold },
+  };
 }
 
 function abstentionOf(cases: GroupedCase[]): Abstention {

@@ -1,6 +1,6 @@
 import { groupBy } from "../collections.js";
 import { isRunGroup } from "../data/groups/grouping.js";
-import type { Predicted } from "./decision.js";
+import { forMeanOf, type Predicted } from "./decision.js";
 
 /** A prediction beside the truth. `label` and `probabilities` follow one list of classes. */
 export interface Case extends Predicted {
@@ -9,6 +9,8 @@ export interface Case extends Predicted {
 
 export interface GroupedCase extends Case {
   group: string;
+  /** Its image's out-of-distribution score, if the model can give one. */
+  outOfDistribution?: number;
 }
 
 /**
@@ -18,7 +20,10 @@ export interface GroupedCase extends Case {
 export function casesByGroup(cases: GroupedCase[]): GroupedCase[] {
   const keyOf = (each: GroupedCase): unknown =>
     isRunGroup(each.group) ? each : `${each.label} ${each.group}`;
-  return [...groupBy(cases, keyOf).values()].map(meanCase);
+  return [...groupBy(cases, keyOf).values()].map((members) => {
+    const { rule } = members[0];
+    return { ...meanCase(members), ...(rule && { rule: forMeanOf(members.length, rule) }) };
+  });
 }
 
 /** The first of the cases, with the mean probabilities of them all. */
@@ -31,6 +36,15 @@ export function meanCase<Each extends Case>(members: Each[]): Each {
 
 export function groupCount(members: { group: string }[]): number {
   return new Set(members.map(({ group }) => group)).size;
+}
+
+/** A key for each member's patient. A run of files holds several patients, so each of its images counts as one. */
+export function patientsOf(members: { group: string }[]): (string | number)[] {
+  return members.map(({ group }, at) => (isRunGroup(group) ? at : group));
+}
+
+export function patientCount(members: { group: string }[]): number {
+  return new Set(patientsOf(members)).size;
 }
 
 export function sum(values: number[]): number {

@@ -28,25 +28,35 @@ export class Classifier {
   private constructor(
     private readonly network: Network,
     model: StoredModel,
-    views: number,
+    { views, earlyFeatures }: { views: number; earlyFeatures?: boolean },
   ) {
     this.classes = model.classes;
     this.preprocessing = preprocessingOf(model);
-    this.predictor = new Predictor(network, model.preprocessing, model.classes.length > 0, views);
+    this.predictor = new Predictor(
+      network,
+      model.preprocessing,
+      model.classes.length > 0,
+      views,
+      earlyFeatures,
+    );
   }
 
   /** With `views`, each prediction is the mean over that many flips and turns of its picture, up to 8. */
   static async load(
     device: Device,
     model: StoredModel,
-    options: { views?: number } = {},
+    options: {
+      views?: number;
+      /** @internal */
+      earlyFeatures?: boolean;
+    } = {},
   ): Promise<Classifier> {
     const { views = 1 } = options;
     if (!Number.isInteger(views) || views < 1 || views > MOST_VIEWS)
       throw new InputError(
         `${option("views")}: must be a whole number from 1 to ${MOST_VIEWS}, and is ${String(views)}.`,
       );
-    return new Classifier(await loadNetwork(device, model), model, views);
+    return new Classifier(await loadNetwork(device, model), model, { ...options, views });
   }
 
   /** Takes pictures of any size, and resizes and crops them as the model expects. */

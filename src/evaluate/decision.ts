@@ -1,12 +1,14 @@
 // From a model's probabilities to its answer.
 import { classIndices } from "../data/labels.js";
-import type { StoredModel } from "../models/stored.js";
+import type { Decision, StoredModel } from "../models/stored.js";
 
 /** A model's `decision`, with the positive class as an index. Without a threshold, the likeliest class wins. */
 export interface Rule {
   positive?: number;
   threshold?: number;
   abstainBelow?: number;
+  /** What takes their place for the mean of a group's images. */
+  byGroup?: Decision["byGroup"];
 }
 
 export interface Predicted {
@@ -21,12 +23,18 @@ const SMALLEST_PROBABILITY = 2 ** -126;
 
 export function ruleOf({ classes, decision }: Pick<StoredModel, "classes" | "decision">): Rule | undefined {
   if (!decision) return undefined;
-  const { positive, threshold, abstainBelow } = decision;
+  const { positive, threshold, abstainBelow, byGroup } = decision;
   return {
     positive: positive === undefined ? undefined : classIndices([positive], classes)[0],
     threshold,
     abstainBelow,
+    ...(byGroup && { byGroup }),
   };
+}
+
+/** The rule or the decision for the mean of this many images. */
+export function forMeanOf<Each extends Rule | Decision | undefined>(images: number, rule: Each): Each {
+  return images > 1 && rule?.byGroup ? { ...rule, ...rule.byGroup } : rule;
 }
 
 /** The class that a model gives for these probabilities, and whether it is sure enough to answer. */

@@ -1,7 +1,7 @@
 // Failures that a good accuracy or AUC can hide.
 import { classIndices } from "../data/labels.js";
 import type { Decision } from "../models/stored.js";
-import { counted, quoted } from "../phrases.js";
+import { quoted } from "../phrases.js";
 import { sum } from "./cases.js";
 import type { Interval } from "./intervals.js";
 import type { Metrics } from "./metrics.js";
@@ -20,7 +20,7 @@ function constantAnswer({ classes, confusion }: Metrics): string[] {
   const given = classes.filter((_, predicted) => confusion.some((row) => row[predicted] > 0));
   const present = confusion.filter((row) => sum(row) > 0);
   return given.length === 1 && present.length > 1
-    ? [`The model predicted ${quoted(given[0])} for every image.`]
+    ? [`The model predicted ${quoted(given[0])} every time.`]
     : [];
 }
 
@@ -34,25 +34,23 @@ function missedClasses({ classes, confusion }: Metrics): string[] {
   return [
     ...missed
       .slice(0, MOST_NAMED_CLASSES)
-      .map(
-        ({ name, found, all }) =>
-          `The model found ${found} of the ${counted(all, "image")} of ${quoted(name)}.`,
-      ),
-    ...(others > 0 ? [`The model found under half of the images of ${others} more of the classes.`] : []),
+      .map(({ name, found, all }) => `The model found ${found} of the ${all} labelled ${quoted(name)}.`),
+    ...(others > 0 ? [`The model found under half of ${others} more of the classes.`] : []),
   ];
 }
 
 function fallsFromValidation(
   { classes, perClass, intervals }: Parameters<typeof failuresOf>[0],
-  { positive, threshold, validation }: Partial<Decision> = {},
+  { positive, threshold, rule, validation }: Partial<Decision> = {},
 ): string[] {
   if (positive === undefined || threshold === undefined || !validation) return [];
   const [label] = classIndices([positive], classes);
   return (["sensitivity", "specificity"] as const).flatMap((name) => {
     const [before, now] = [validation[name], perClass[label][name]];
     const high = intervals?.perClass[label][name]?.[1] ?? 1;
-    // A perfect score on a few validation groups was no promise.
-    const promised = Math.min(before ?? 0, 1 - 1 / validation.groups);
+    // A perfect score on a few validation groups was no promise, and nor was more than the target.
+    const [rate, target] = rule?.split("=") ?? [];
+    const promised = Math.min(before ?? 0, 1 - 1 / validation.groups, rate === name ? Number(target) : 1);
     if (before === null || now === null || high >= promised) return [];
     const fall = `from ${before.toFixed(3)} on the validation groups to ${now.toFixed(3)}`;
     return `At the threshold, the ${name} for ${quoted(positive)} fell ${fall}.`;

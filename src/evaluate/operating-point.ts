@@ -1,13 +1,22 @@
-// Fits a model's decision to its validation groups: a temperature, then a threshold, then when to abstain.
+// Fits a model's decision to images that it did not train on: a temperature, then a threshold, then when to abstain.
 import { z } from "zod";
-import { groupBy } from "../collections.js";
+import type { Sample } from "../data/dataset.js";
 import { classIndices } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
 import type { Decision } from "../models/stored.js";
-import { quoted } from "../phrases.js";
-import { groupCount, mean, sum, type Case, type GroupedCase } from "./cases.js";
-import { certaintyOf, logOf, mostLikely, ruleOf, tempered } from "./decision.js";
+import { counted, quoted } from "../phrases.js";
+import { casesByGroup, groupCount, mean, patientCount, type Case, type GroupedCase } from "./cases.js";
+import { certaintyOf, isSure, ruleOf, tempered } from "./decision.js";
 import { computeMetrics } from "./metrics.js";
+import { fitTemperature } from "./temperature.js";
+import {
+  chooseThreshold,
+  CONFIDENCE,
+  highestTarget,
+  patientsNeeded,
+  type Goal,
+  type Rate,
+} from "./thresholds.js";
 
 export const decisionSchema = z.object({
   positive: z
@@ -17,7 +26,7 @@ export const decisionSchema = z.object({
   threshold: z.union([z.string(), z.number()], "must be a rule or a probability").optional().meta({
     section: "Decisions",
     value: "rule",
-    help: "sensitivity=0.95, specificity=0.9 or youden on validation, or a probability",
+    help: "sensitivity=0.9 or specificity=0.9, to hold on new patients; youden; or a probability",
   }),
   abstain: z.number().optional().meta({
     section: "Decisions",
@@ -28,11 +37,10 @@ export const decisionSchema = z.object({
 
 export type DecisionOptions = z.infer<typeof decisionSchema>;
 
-type Rate = "sensitivity" | "specificity";
-type Target = number | "youden" | { rate: Rate; least: number };
-type Cut = Record<"threshold" | Rate, number>;
-
-const TEMPERATURES = { lowest: 0.1, highest: 10 };
+type Target = number | "youden" | Goal;
+/** Where the scores come from that a threshold is chosen on. */
+type Source = "validation groups" | "other folds";
+type Levels = Pick<Decision, "threshold" | "abstainBelow">;
 
 export function asksForDecision({ positive, threshold, abstain }: DecisionOptions): boolean {
   return [positive, threshold, abstain].some((value) => value !== undefined);
@@ -42,8 +50,13 @@ export function needsValidation({ threshold, abstain }: DecisionOptions): boolea
   return abstain !== undefined || (threshold !== undefined && typeof targetOf(threshold) !== "number");
 }
 
-/** Refuses what could not be fitted on validation samples with these labels, and so can run before training. */
-export function checkDecision(options: DecisionOptions, classes: string[], labels: string[]): void {
+/** Refuses what could not be fitted on these samples, whatever their scores, and so can run before training. */
+export function checkDecision(
+  options: DecisionOptions,
+  classes: string[],
+  samples: Pick<Sample, "label" | "group">[],
+  source: Source = "validation groups",
+): void {
   const { threshold, abstain } = options;
   const positive = positiveOf(options, classes);
   if (abstain !== undefined && !(abstain > 0 && abstain < 1)) {
@@ -56,20 +69,42 @@ export function checkDecision(options: DecisionOptions, classes: string[], label
       `${option("threshold")} needs ${option("positive")}, the class to be found: ${classes.map(quoted).join(" or ")}.`,
     );
   }
-  if (needsValidation(options) && labels.length === 0) {
+  if (needsValidation(options) && samples.length === 0) {
     const name = abstain === undefined ? option("threshold", threshold) : option("abstain");
     throw new InputError(
       `${name} is chosen on validation groups, and there are none. Hold some out with ${option("validation", 0.15)}.`,
     );
   }
   if (!needsValidation({ threshold })) return;
-  const isPositive = classIndices(labels, classes).map((label) => classes[label] === positive);
-  if (!isPositive.includes(true) || !isPositive.includes(false)) {
+  const labels = classIndices(
+    samples.map(({ label }) => label),
+    classes,
+  );
+  const [positives, negatives] = [true, false].map((side) =>
+    patientCount(samples.filter((_, at) => (classes[labels[at]] === positive) === side)),
+  );
+  const more =
+    source === "other folds"
+      ? `raise ${option("folds")}`
+      : `raise ${option("validation")}, or run a study, which chooses on the scores of all its folds`;
+  if (positives === 0 || negatives === 0) {
     throw new InputError(
-      `${option("threshold", threshold)} needs validation images of ${quoted(positive!)} and of another class. ` +
-        `Add groups, or raise ${option("validation")}.`,
+      `${option("threshold", threshold)} needs images of ${quoted(positive!)} and of another class in the ${source}. Add patients, or ${more}.`,
     );
   }
+  const target = targetOf(threshold!);
+  if (typeof target !== "object") return;
+  const { rate, least } = target;
+  const [found, kind] = rate === "sensitivity" ? [positives, "with"] : [negatives, "without"];
+  const lower = option("threshold", `${rate}=${highestTarget(found)}`);
+  if (least === 1)
+    throw new InputError(`No number of patients can assure a ${rate} of 1. These support ${lower}.`);
+  if (found >= patientsNeeded(least)) return;
+  throw new InputError(
+    `${option("threshold", threshold)} needs ${counted(patientsNeeded(least), "patient")} ${kind} ${quoted(positive!)} ` +
+      `to be ${100 * CONFIDENCE}% likely to hold on new ones, and the ${source} have ${found}. ` +
+      `They support ${lower}. For more, add patients, or ${more}.`,
+  );
 }
 
 /** `validation` holds the model's probabilities before any temperature. */
@@ -78,44 +113,93 @@ export function fitDecision(
   classes: string[],
   options: DecisionOptions,
 ): Decision {
+  const temperature = fitTemperature(validation);
+  return { temperature, ...fitOperatingPoint(calibrated(validation, temperature), classes, options) };
+}
+
+function calibrated(cases: GroupedCase[], temperature: number): GroupedCase[] {
+  return cases.map((each) => ({ ...each, probabilities: tempered(each.probabilities, temperature) }));
+}
+
+/** All of a decision but its temperature, which the cases' probabilities have been through. */
+export function fitOperatingPoint(
+  cases: GroupedCase[],
+  classes: string[],
+  options: DecisionOptions,
+): Omit<Decision, "temperature"> {
   checkDecision(
     options,
     classes,
-    validation.map(({ label }) => classes[label]),
+    cases.map(({ label, group }) => ({ label: classes[label], group })),
   );
-  const decision: Decision = {
-    temperature: fitTemperature(validation),
-    positive: positiveOf(options, classes),
-  };
-  const decided = (): Case[] =>
-    validation.map(({ label, probabilities }) => ({
-      label,
-      probabilities: tempered(probabilities, decision.temperature),
-      rule: ruleOf({ classes, decision }),
-    }));
-  const positive = classes.indexOf(decision.positive!);
-
-  if (options.threshold !== undefined) {
-    const target = targetOf(options.threshold);
-    decision.threshold = typeof target === "number" ? target : bestCut(cutsOf(decided(), positive), target);
-    decision.rule = typeof target === "object" ? `${target.rate}=${target.least}` : String(target);
-  }
-  if (options.abstain !== undefined) {
-    const certainties = Float64Array.from(decided(), certaintyOf).sort();
-    const unsure = Math.min(Math.round(options.abstain * certainties.length), certainties.length - 1);
-    decision.abstainBelow = ((certainties[unsure - 1] ?? 0) + certainties[unsure]) / 2;
-  }
-  if (validation.length > 0) {
-    const { sensitivity = null, specificity = null } =
-      computeMetrics(decided(), classes).perClass[positive] ?? {};
-    decision.validation = {
-      samples: validation.length,
-      groups: groupCount(validation),
-      sensitivity,
-      specificity,
+  const name = positiveOf(options, classes);
+  const positive = name === undefined ? undefined : classes.indexOf(name);
+  const target = options.threshold === undefined ? undefined : targetOf(options.threshold);
+  const levelsFor = (some: GroupedCase[]): Levels => {
+    const threshold =
+      target === undefined || typeof target === "number" ? target : chooseThreshold(some, positive!, target);
+    const ruled = some.map((each) => ({ ...each, rule: { positive, threshold } }));
+    return {
+      ...(threshold !== undefined && { threshold }),
+      ...(options.abstain !== undefined && { abstainBelow: certaintyAt(ruled, options.abstain) }),
     };
-  }
-  return decision;
+  };
+  const levels = levelsFor(cases);
+  const means = casesByGroup(cases);
+  const ruled = cases.map((each) => ({ ...each, rule: { positive, ...levels } }));
+  const { sensitivity = null, specificity = null } =
+    positive === undefined || cases.length === 0 ? {} : computeMetrics(ruled, classes).perClass[positive];
+  return {
+    ...(name !== undefined && { positive: name }),
+    ...levels,
+    ...(target !== undefined && { rule: ruleText(target) }),
+    ...(typeof target === "object" && { confidence: CONFIDENCE }),
+    // A mean of several images is less extreme than one, so the images' threshold would give it other rates.
+    ...(needsValidation(options) && means.length < cases.length && { byGroup: levelsFor(means) }),
+    ...(cases.length > 0 && {
+      validation: { samples: cases.length, groups: groupCount(cases), sensitivity, specificity },
+    }),
+  };
+}
+
+/** The certainty that this share of the cases lies below. */
+function certaintyAt(cases: Case[], share: number): number {
+  const certainties = Float64Array.from(cases, certaintyOf).sort();
+  const unsure = unsureCount(cases, share);
+  return ((certainties[unsure - 1] ?? 0) + certainties[unsure]) / 2;
+}
+
+function unsureCount({ length }: Case[], share: number): number {
+  return Math.min(Math.round(share * length), length - 1);
+}
+
+function ruleText(target: Target): string {
+  return typeof target === "object" ? `${target.rate}=${target.least}` : String(target);
+}
+
+/** Whether a model's stored decision is of the class and the rule that are asked for, and abstains if it is asked to. */
+export function hasDecision(
+  { classes, decision }: { classes: string[]; decision?: Decision },
+  options: DecisionOptions,
+): boolean {
+  return (
+    decision !== undefined &&
+    decision.positive === positiveOf(options, classes) &&
+    decision.rule === (options.threshold === undefined ? undefined : ruleText(targetOf(options.threshold))) &&
+    (decision.abstainBelow === undefined) === (options.abstain === undefined)
+  );
+}
+
+/** Whether the decision abstains on this share of the validation cases, whose probabilities have no temperature yet. */
+export function abstainsOn(
+  share: number,
+  validation: GroupedCase[],
+  classes: string[],
+  decision: Decision,
+): boolean {
+  const rule = ruleOf({ classes, decision });
+  const unsure = calibrated(validation, decision.temperature).filter((each) => !isSure({ ...each, rule }));
+  return unsure.length === unsureCount(validation, share);
 }
 
 /** The decision of models whose probabilities are averaged. Each setting is the mean of theirs. */
@@ -124,14 +208,18 @@ export function meanDecision(decisions: (Decision | undefined)[]): Decision | un
   if (decisions.length === 1) return decisions[0];
   const meanOf = (values: (number | null | undefined)[]): number | undefined =>
     values.every((value) => typeof value === "number") ? mean(values) : undefined;
+  const meanLevels = (all: Levels[]): Levels => ({
+    threshold: meanOf(all.map(({ threshold }) => threshold)),
+    abstainBelow: meanOf(all.map(({ abstainBelow }) => abstainBelow)),
+  });
   const parts = decisions.flatMap(({ validation }) => validation ?? []);
   const over = (name: keyof (typeof parts)[number]): number | null =>
     meanOf(parts.map((part) => part[name])) ?? null;
   return {
     ...decisions[0],
     temperature: mean(decisions.map(({ temperature }) => temperature)),
-    threshold: meanOf(decisions.map(({ threshold }) => threshold)),
-    abstainBelow: meanOf(decisions.map(({ abstainBelow }) => abstainBelow)),
+    ...meanLevels(decisions),
+    byGroup: decisions[0].byGroup && meanLevels(decisions.map((decision) => decision.byGroup ?? decision)),
     validation: parts[0] && {
       samples: Math.round(over("samples")!),
       groups: Math.round(over("groups")!),
@@ -139,27 +227,6 @@ export function meanDecision(decisions: (Decision | undefined)[]): Decision | un
       specificity: over("specificity"),
     },
   };
-}
-
-/** That of the lowest cross-entropy. With no mistake to go by it would fall to zero, so it then stays at 1. */
-export function fitTemperature(cases: Case[]): number {
-  if (cases.every(({ label, probabilities }) => mostLikely(probabilities) === label)) return 1;
-  // The loss is convex in one over the temperature, and this is its derivative there.
-  const overconfidence = (temperature: number): number =>
-    sum(
-      cases.map(
-        ({ label, probabilities }) =>
-          sum(tempered(probabilities, temperature).map((share, at) => share * logOf(probabilities[at]))) -
-          logOf(probabilities[label]),
-      ),
-    );
-  let { lowest, highest } = TEMPERATURES;
-  while (highest - lowest > 1e-9) {
-    const middle = (lowest + highest) / 2;
-    if (overconfidence(middle) > 0) lowest = middle;
-    else highest = middle;
-  }
-  return (lowest + highest) / 2;
 }
 
 export function positiveOf({ positive }: DecisionOptions, classes: string[]): string | undefined {
@@ -183,40 +250,5 @@ export function targetOf(threshold: string | number): Target {
   if (value > 0 && value < 1) return value;
   throw new InputError(
     `${option("threshold", threshold)} is not understood. Give sensitivity=0.95, specificity=0.9, youden, or a probability between 0 and 1.`,
-  );
-}
-
-/** Every way to part the cases, from the highest threshold. Each lies midway between two cases, clear of rounding. */
-function cutsOf(cases: Case[], positive: number): Cut[] {
-  const levels = [...groupBy(cases, ({ probabilities }) => probabilities[positive])].sort(
-    ([a], [b]) => b - a,
-  );
-  const positives = cases.filter(({ label }) => label === positive).length;
-  const negatives = cases.length - positives;
-  let [found, cleared] = [0, negatives];
-  const cuts = [{ threshold: (1 + levels[0][0]) / 2, sensitivity: 0, specificity: 1 }];
-  for (const [at, [level, tied]] of levels.entries()) {
-    const hits = tied.filter(({ label }) => label === positive).length;
-    [found, cleared] = [found + hits, cleared - (tied.length - hits)];
-    const threshold = (level + (levels[at + 1]?.[0] ?? 0)) / 2;
-    cuts.push({ threshold, sensitivity: found / positives, specificity: cleared / negatives });
-  }
-  return cuts.filter(({ threshold }) => threshold > 0 && threshold < 1);
-}
-
-/** Of the cuts that reach the target, the best in the other rate, and then in the target's own. */
-function bestCut(cuts: Cut[], target: Exclude<Target, number>): number {
-  if (target === "youden") {
-    const youden = ({ sensitivity, specificity }: Cut): number => sensitivity + specificity - 1;
-    return cuts.reduce((best, cut) => (youden(cut) > youden(best) + 1e-12 ? cut : best)).threshold;
-  }
-  const { rate, least } = target;
-  const other = rate === "sensitivity" ? "specificity" : "sensitivity";
-  const [best] = cuts
-    .filter((cut) => cut[rate] >= least)
-    .sort((a, b) => b[other] - a[other] || b[rate] - a[rate]);
-  if (best) return best.threshold;
-  throw new InputError(
-    `No threshold gives a ${rate} of ${least} on the validation groups, where the model is wrong with full confidence. Lower ${option("threshold")}.`,
   );
 }

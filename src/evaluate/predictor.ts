@@ -6,6 +6,7 @@ import type { FeedOptions } from "../data/augment/image-feed.js";
 import { ORIENTATIONS } from "../data/augment/jitter.js";
 import { option } from "../errors.js";
 import { ProgramCache } from "../gpu/program-cache.js";
+import { withEarlyFeatures } from "../models/early-features.js";
 import type { Network } from "../models/network.js";
 import type { Preprocessing } from "../models/stored.js";
 import { mean } from "./cases.js";
@@ -17,6 +18,10 @@ export interface Prediction {
   probabilities: number[];
   /** @internal Where several views were averaged, the features of the picture as it was given. */
   unturnedFeatures?: number[];
+  /** @internal The mean of each channel in a few early layers, for the picture as it was given. */
+  earlyFeatures?: number[][];
+  /** @internal How far it lies from the model's training images, where 1 is the cut-off. */
+  outOfDistribution?: number;
 }
 
 /** How many flips and turns of each picture a prediction is averaged over. */
@@ -29,7 +34,10 @@ export type Predicting = Pick<Predictor, "predict">;
 
 /** Runs a network forward, with whatever its weights are at the time. */
 export class Predictor {
-  private readonly programs: ProgramCache<[images: number], { feed: Feed; results: Tensor[] }>;
+  private readonly programs: ProgramCache<
+    [images: number],
+    { feed: Feed; results: Tensor[]; layers: number }
+  >;
   /** Lowered once a batch has not fitted, so that a stream of calls does not try it again each time. */
   private mostAtOnce = PREDICTION_BATCH;
   /** The largest batch that is known to fit. */
@@ -40,14 +48,18 @@ export class Predictor {
     input: (Preprocessing & Pick<FeedOptions, "augmentations" | "resident">) | InputOptions,
     hasHead: boolean,
     private readonly views: number = 1,
+    givesEarlyFeatures: boolean = false,
   ) {
     const { device } = network.parameters;
     const { imageSize } = network.architecture;
     this.programs = new ProgramCache(device, (count) => {
       const feed = createFeed(device, count, { imageSize, largestPicture: imageSize ** 2, ...input });
-      const features = network.features(feed.images).keep();
-      const probabilities = hasHead ? [network.probabilities(network.logits(features)).keep()] : [];
-      return { feed, results: [features, ...probabilities] };
+      const { features, early } = givesEarlyFeatures
+        ? withEarlyFeatures(network, feed.images)
+        : { features: network.features(feed.images), early: [] };
+      const probabilities = hasHead ? [network.probabilities(network.logits(features))] : [];
+      const results = [features, ...early, ...probabilities].map((result) => result.keep());
+      return { feed, results, layers: early.length };
     });
   }
 
@@ -109,7 +121,9 @@ export class Predictor {
     const program = this.programs.get(inputs.length);
     program.outputs.feed.write(inputs);
     program.run();
-    const [features, probabilities = []] = await Tensor.readAll(program.outputs.results);
+    const [features, ...others] = await Tensor.readAll(program.outputs.results);
+    const early = others.splice(0, program.outputs.layers);
+    const [probabilities = []] = others;
     const row = (values: Float32Array | number[], index: number): number[] => {
       const length = values.length / inputs.length;
       return Array.from(values.slice(index * length, (index + 1) * length));
@@ -117,6 +131,7 @@ export class Predictor {
     return inputs.map((_, index) => ({
       features: row(features, index),
       probabilities: row(probabilities, index),
+      ...(early.length > 0 && { earlyFeatures: early.map((values) => row(values, index)) }),
     }));
   }
 }
@@ -128,5 +143,6 @@ function meanOf(views: Prediction[]): Prediction {
     features: averaged("features"),
     probabilities: averaged("probabilities"),
     unturnedFeatures: views[0].features,
+    ...(views[0].earlyFeatures && { earlyFeatures: views[0].earlyFeatures }),
   };
 }

@@ -25,8 +25,8 @@ export interface StoredModel {
   };
   decision?: Decision;
   provenance?: Provenance;
-  /** Absent if its run had too few images, or is a study's and not the first. */
-  likeness?: Likeness;
+  /** Absent if its run had too few patients, or is a study's and not the first. */
+  likeness?: OutOfDistribution;
   /** For a bare file of weights: what was taken from it, what was left and what was assumed. These are not saved. */
   notes?: string[];
 }
@@ -60,14 +60,20 @@ export interface Provenance {
   start: (string | null)[];
 }
 
-/** What the training images were like, to tell when another is not. */
-export interface Likeness {
-  /** In radii. It was chosen on images that were not trained on. */
+/** What the training images were like, to tell when another is not. src/evaluate/out-of-distribution has the method. */
+export interface OutOfDistribution {
+  /** By what each describes: `appearance`, `early 1` to `early 3`, or the `features` that the head reads. */
+  spreads: Record<string, Spread>;
+  /** How an image's distances from those become one. */
+  combine: "geometric mean" | "greatest";
+  /** In radii. It was chosen on images that the spreads were not fitted to. */
   cutOff: number;
   /** The share of new images that will pass it, if they are drawn as those were. */
   falseAlarms: number;
-  features: Spread;
-  appearance: Spread;
+  /** Evenly spaced quantiles of those images' scores, and how many groups they came from. A set is judged by them. */
+  usual?: { scores: number[]; groups: number };
+  /** How well the distances tell the images that were fitted from others, where 0.5 is not at all. Null if unmeasured. */
+  membershipAuc: number | null;
 }
 
 /** A Gaussian with a variance along each of a few unit axes, and one for every other direction. */
@@ -79,7 +85,9 @@ export interface Gaussian {
 }
 
 export interface Spread extends Gaussian {
-  /** The distance from the mean within which nearly all of the training images lie. */
+  /** If set, each number of a point is first divided by its scale. */
+  scales?: number[];
+  /** The unit in which distances from it are given. */
   radius: number;
 }
 
@@ -92,8 +100,15 @@ export interface Decision {
   threshold?: number;
   /** An answer less certain than this is "not sure". */
   abstainBelow?: number;
-  /** How the threshold was chosen, and what it gave on the data that it was chosen on. */
+  /** The two again, for the mean of a group's images. Absent if every group that they were chosen on had one image. */
+  byGroup?: { threshold?: number; abstainBelow?: number };
+  /** How the threshold was chosen, such as `sensitivity=0.9`. */
   rule?: string;
+  /** How likely the rule's target is to hold on new patients. */
+  confidence?: number;
+  /** Set for a study's fold, whose threshold was chosen on the other folds' scores, and not on its validation groups. */
+  outOfFold?: boolean;
+  /** What it gave on the images that it was chosen on. */
   validation?: { samples: number; groups: number; sensitivity: number | null; specificity: number | null };
 }
 

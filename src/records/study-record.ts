@@ -43,6 +43,8 @@ const studySchema = z.object({
   defaultRecipe: z.string(),
   decision: decisionSchema.optional(),
   primary: z.enum(PRIMARY_METRICS).optional(),
+  anonymous: z.boolean().optional(),
+  images: z.boolean().optional(),
   learningCurve: z.boolean().optional(),
 });
 

@@ -23,10 +23,9 @@ export const testScoresSchema = metrics(score)
     confusion: z.array(z.array(z.number())),
     abstention: z.object({ coverage: z.number(), accuracy: score }).optional(),
     grouping: z.string().optional(),
-    // An earlier release's test.json lacks these three.
-    groups: z.int().positive().optional(),
-    intervals: metrics(interval).optional(),
-    warnings: z.array(z.string()).default([]),
+    groups: z.int().positive(),
+    intervals: metrics(interval),
+    warnings: z.array(z.string()),
     /** Only `evaluate` gives it. */
     scored: z
       .object({
@@ -39,7 +38,7 @@ export const testScoresSchema = metrics(score)
   })
   .refine(
     ({ classes, confusion, perClass, intervals }) =>
-      [confusion, perClass, intervals?.perClass ?? perClass].every(({ length }) => length === classes.length),
+      [confusion, perClass, intervals.perClass].every(({ length }) => length === classes.length),
     "it does not have scores for each of its classes. Score the model again.",
   );
 

@@ -61,7 +61,10 @@ export function setCautions(set: NamedSet): string[] {
 export function flattery({ variants: [{ recipe, runs }] }: Findings): string[] {
   const chosen = listed([
     recipe.validation > 0 && "the epoch",
-    runs[0].decision?.validation && "the operating point",
+    runs[0].decision?.validation &&
+      ((runs[0].decision.threshold ?? runs[0].decision.abstainBelow) === undefined
+        ? "the calibration"
+        : "the operating point"),
   ]);
   return chosen
     ? [`The validation groups chose ${chosen}, so these scores are likely to flatter the model.`]

@@ -90,22 +90,19 @@ function training({ classes, provenance, anonymous }: CardFacts): Sentences {
 }
 
 /** Where patients are unknown, the groups are only files or runs of files, and are not counted. */
-function imagesInGroups(
-  images: number,
-  { groups = images, grouping }: { groups?: number; grouping?: string },
-): string {
+function imagesInGroups(images: number, { groups, grouping }: { groups: number; grouping?: string }): string {
   const areCounted = groups < images && grouping !== "unknown";
   return counted(images, "image") + (areCounted ? ` from ${counted(groups, "patient")} or other groups` : "");
 }
 
 function scores({ test, reading, decision }: CardFacts): Content {
   if (!test) return caution("No test scores came with this model, so how often it is right is not known.");
-  const { samples, scored, intervals, abstention } = test;
+  const { samples, scored, abstention } = test;
   const source = scored ? "that were scored separately" : "that were held out of its own data";
   return [
     paragraph([
       `On ${imagesInGroups(samples, test)} ${source}.`,
-      intervals ? "95% confidence intervals are in brackets." : "No intervals were stored with these scores.",
+      "95% confidence intervals are in brackets.",
       test.grouping === "unknown" &&
         "Patients were unknown, so if one had several images, the scores may be too high and the intervals too narrow.",
       "Images from another clinic or camera may score lower.",
@@ -135,8 +132,8 @@ function overallScores(test: TestScores, positive?: string): Markup {
   const rows = (["auc", "accuracy", "balancedAccuracy"] as const).map((metric) => [
     capitalised(headlineTitle(metric, subject)),
     metric === "auc" && at >= 0
-      ? estimate(metric, test.perClass[at].auc, test.intervals?.perClass[at].auc)
-      : estimate(metric, test[metric], test.intervals?.[metric]),
+      ? estimate(metric, test.perClass[at].auc, test.intervals.perClass[at].auc)
+      : estimate(metric, test[metric], test.intervals[metric]),
   ]);
   return table(["Metric", "Score"], rows);
 }
@@ -145,7 +142,7 @@ function classScores({ classes, confusion, perClass, intervals }: TestScores): M
   const rows = classes.map((name, at) => [
     html`${name} <small>${counted(sum(confusion[at]), "image")}</small>`,
     ...(["sensitivity", "specificity"] as const).map((metric) =>
-      estimate(metric, perClass[at][metric], intervals?.perClass[at][metric]),
+      estimate(metric, perClass[at][metric], intervals.perClass[at][metric]),
     ),
   ]);
   return table(["Class", "Sensitivity", "Specificity"], rows);
@@ -157,7 +154,7 @@ function estimate(metric: MetricName, value: number | null, interval?: Interval 
 }
 
 function threshold({ classes, decision }: CardFacts): Sentences {
-  const { positive, threshold, abstainBelow, rule, temperature = 1 } = decision ?? {};
+  const { positive, threshold, abstainBelow, rule, confidence, temperature = 1 } = decision ?? {};
   const [, aim, level] = /^(sensitivity|specificity)=(.+)$/.exec(rule ?? "") ?? [];
   const other =
     classes.length > 2 ? "the likeliest other class" : quoted(classes.find((name) => name !== positive)!);
@@ -165,8 +162,10 @@ function threshold({ classes, decision }: CardFacts): Sentences {
     threshold === undefined
       ? "None was chosen: it answers with its likeliest class."
       : `It answers ${quoted(positive!)} when that has a probability of ${Number((100 * threshold).toPrecision(4))}% or more, and else ${other}.`,
-    aim && `That was chosen on validation images, for a ${aim} of ${percent(Number(level))}.`,
-    rule === "youden" && "That gave the best sum of sensitivity and specificity on validation images.",
+    aim && `That was chosen on images that it did not train on, for a ${aim} of ${percent(Number(level))}.`,
+    !!confidence && `It is ${percent(confidence)} likely to reach that on new patients like those.`,
+    rule === "youden" &&
+      "That gave the best sum of sensitivity and specificity on images that it did not train on.",
     abstainBelow !== undefined && `It says "not sure" when it is less than ${percent(abstainBelow)} certain.`,
     temperature === 1
       ? "Its probabilities were not calibrated."

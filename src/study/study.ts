@@ -40,6 +40,9 @@ export interface Study {
   /** Neither changes the training, so either may change when the study is repeated. */
   decision?: DecisionOptions;
   primary?: PrimaryMetric;
+  /** What its report leaves out. Later reports do too, unless they are told otherwise. */
+  anonymous?: boolean;
+  images?: boolean;
   /** Whether each run is repeated on shares of its training groups. */
   learningCurve?: boolean;
 }

@@ -43,6 +43,11 @@ export function tasksOf(
   }));
 }
 
+/** A key that the tasks of one cross-validation share: they differ only in their fold. */
+export function roundOf({ variant, repeat, share }: Task): string {
+  return `${variant} ${repeat} ${share}`;
+}
+
 /** The seeds count up from the recipe's, and wrap at 32 bits. */
 export function seedOf({ seed }: Recipe, repeat: number): number {
   return (seed + repeat) >>> 0;

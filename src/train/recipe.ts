@@ -112,6 +112,8 @@ export const recipeSchema = z.strictObject({
     help: "clip each element of the gradient to ± this; 0 does not",
   }),
   epochs: count.default(500).meta({ value: "n", help: "passes over the data" }),
+  /** Whether the run ends by fitting a temperature to its validation groups. A run that has begun keeps its own. */
+  calibrate: z.boolean().default(true),
   /** Shorter lengths whose schedules the learning rate follows first, each up to its end. */
   extendedFrom: z.array(count).optional(),
   patience: z.int().min(0).default(0).meta({
@@ -331,7 +333,7 @@ export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: str
 export function settingChanges(before: object, now: object): string[] {
   const [was, is] = [before, now].map((settings) => ({ ...settings }) as Record<string, unknown>);
   return Object.keys({ ...was, ...is })
-    .filter((name) => name !== "init" && name !== "format")
+    .filter((name) => !["init", "format", "calibrate"].includes(name))
     .map((name) => [name, ...[was, is].map((settings) => JSON.stringify(settings[name]) ?? "not set")])
     .filter(([, old, current]) => old !== current)
     .map(([name, old, current]) =>

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
+import { shiftTestOf, type Shift } from "../evaluate/out-of-distribution/shift.js";
 import { checkSubgroups, subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
 import type { Decision } from "../models/stored.js";
 import { headline, type Headline } from "../report/headline.js";
@@ -48,6 +49,8 @@ export type EvaluateOptions = z.input<typeof evaluateOptions>;
 export interface Evaluation extends Assessment {
   /** For each value of each column in `by`. */
   subgroups?: Subgroup[];
+  /** How far the images lie from those that the model learnt from, if it can tell. */
+  shift?: Shift;
   /** What was scored, and how, so that these scores go on no other model's card. */
   scored: {
     /** A digest of each model's weights, classes and preprocessing. */
@@ -102,12 +105,14 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     const leaks = await leaksInto(samples, await exposureOfModels(job, ...references));
     const weights: string[] = [];
     for (const model of models) weights.push(await digestOfModel(model));
+    const shift = shiftTestOf(models[0], cases);
     const evaluation = {
       ...assessment,
-      warnings: [...leaks, ...assessment.warnings],
+      warnings: [...leaks, ...assessment.warnings, ...(shift?.warnings() ?? [])],
       ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
       scored: { weights, ...(decision && { decision }), modality, views },
       headline: headline({ pooled: assessment }),
+      ...(shift && { shift: shift.result() }),
     };
     if (scores) await outputs.write(scores, jsonText(evaluation));
     return evaluation;

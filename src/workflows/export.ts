@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { InputError, option } from "../errors.js";
-import { FEWEST_IMAGES } from "../evaluate/likeness.js";
+import { FEWEST_PATIENTS } from "../evaluate/out-of-distribution/fit.js";
 import { encodeOnnx } from "../models/io/onnx/encode.js";
 import { encodeSafetensors } from "../models/io/safetensors.js";
 import type { StoredModel } from "../models/stored.js";
@@ -82,7 +82,7 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
     onnx !== undefined && outputAt("onnx", onnx),
   ]);
 
-  const stored = await job.readClassifier(options.model);
+  const stored = withoutUnmeasuredStatistics(await job.readClassifier(options.model));
   refuseUnexportable(stored, options.model);
   // Named one by one, so that nothing else that a model's folder records can get out.
   const { architecture, preprocessing, classes, weights, antialiasPositions, decision, likeness } = stored;
@@ -121,6 +121,11 @@ function refuseUnexportable({ pooling, covariates }: StoredModel, reference: str
   );
 }
 
+/** Statistics that were never tested for what they give away may tell which images the model learnt from. */
+function withoutUnmeasuredStatistics(model: StoredModel): StoredModel {
+  return model.likeness?.membershipAuc === null ? { ...model, likeness: undefined } : model;
+}
+
 /** Tells the caller what the card will have to call unknown. */
 async function cardOf(
   job: Job,
@@ -139,9 +144,8 @@ async function cardOf(
   if (lacks.some(Boolean)) job.note(`The page's card does not say ${listed(lacks)}.`);
   if (!model.likeness) {
     job.note(
-      model.provenance
-        ? `The page cannot warn of an unlike image. That takes ${FEWEST_IMAGES} images both trained on and held out, and of a study's models the first fold's.`
-        : "The page cannot warn of an unlike image, since the model holds no record of its data. For a run, repeating the job that trained it adds one.",
+      "The page cannot warn of an unlike image, since the model has no statistics of its data that are safe to hand out. " +
+        `A run gains them when the job that trained it is repeated, if it has patients enough to hide each one: ${FEWEST_PATIENTS} or more. Of a study's models, the first fold's has them.`,
     );
   }
   return modelCard({ ...model, test, imageKind, trainedOn, anonymous });

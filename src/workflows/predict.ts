@@ -10,18 +10,17 @@ import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
-import { traitsOf, unlikenessOf } from "../evaluate/likeness.js";
+import { ShiftTest } from "../evaluate/out-of-distribution/shift.js";
 import type { Predicting, Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
-import type { Likeness, StoredModel } from "../models/stored.js";
-import { counted, oneIn } from "../phrases.js";
+import type { StoredModel } from "../models/stored.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
 import { announceData, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
-import { answerFor, GroupMean, likenessFor, type PredictionRow } from "./steps/prediction-rows.js";
+import { answerFor, GroupMean, outOfDistributionKeys, type PredictionRow } from "./steps/prediction-rows.js";
 import { ensembleOf, withPredictor, viewsOption } from "./steps/scoring.js";
 
 export const predictOptions = z.strictObject({
@@ -63,7 +62,7 @@ interface Outcome {
   finished: number;
   picture?: Picture;
   prediction?: Partial<Prediction> & Pick<Prediction, "probabilities">;
-  unlikeness?: number;
+  outOfDistribution?: number;
   error?: string;
 }
 
@@ -78,8 +77,8 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
       `Each fold has features of its own. For ${option("features")}, give one fold's folder.`,
     );
   const model = { ...models[0], decision: ensembleOf(models).decision };
-  // Like the features that it reads, it is a study's first fold's.
-  const { likeness } = model;
+  // Of a study's folds, the first alone scores how far each image is out of distribution.
+  const shift = model.likeness && new ShiftTest(model.likeness);
   const entries = await listEntries(job, options);
   const usable = entries.flatMap(({ sample, problems, whole }) =>
     problems.length === 0 && !whole ? sample : [],
@@ -93,25 +92,25 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
     boxes: entries.some(({ sample }) => boxOf(sample[options.modality])),
     times: entries.some(({ sample }) => mayBeFilm((sample[options.modality] ?? sample.image).path)),
     features: options.features ? featureWidthOf(model.architecture) : 0,
-    likeness: likeness !== undefined,
+    likeness: shift !== undefined,
   });
 
   const kept: PredictionRow[] = [];
-  const seen = { images: 0, unlike: 0 };
   const { onRows = (rows) => void kept.push(...rows) } = options;
   await onDevice(job, forInference(options), (device) =>
     withPredictor(
       device,
       models,
       async (predictor) => {
-        const batches = predicted(predictor, read(job, model, entries, options), { ...options, likeness });
+        const batches = predicted(predictor, read(job, model, entries, options), options);
         const rowsOf = options.byGroup
           ? groupRows(model, entries, options.modality)
           : imageRows(model, options.modality);
         const onProgress = job.progress("Predicting");
         for await (const { outcomes, finished = entries.length } of batches) {
-          seen.images += outcomes.filter(({ prediction }) => prediction).length;
-          seen.unlike += outcomes.filter(({ unlikeness }) => likenessFor(unlikeness).unlike).length;
+          for (const { outOfDistribution, entry } of outcomes)
+            if (outOfDistribution !== undefined)
+              shift?.add(outOfDistribution, entry.sample.group || entry.sample.origin);
           await onRows(rowsOf(outcomes, finished));
           onProgress(finished, entries.length);
         }
@@ -119,12 +118,7 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
       options.views,
     ),
   );
-  if (likeness && seen.unlike > 0) {
-    job.note(
-      `Unlike those that the model learnt from, so that its answer may mean nothing: ${seen.unlike} of ${counted(seen.images, "image")}. ` +
-        `Of images like its own, about ${oneIn(likeness.falseAlarms)} is flagged by chance.`,
-    );
-  }
+  if (shift) job.note(...shift.flagged(), ...shift.warnings());
   return kept;
 }
 
@@ -190,15 +184,15 @@ async function* read(
 async function* predicted(
   predictor: Predicting,
   incoming: AsyncIterable<Outcome>,
-  { features: withFeatures, likeness }: { features: boolean; likeness?: Likeness },
+  { features: withFeatures }: { features: boolean },
 ): AsyncGenerator<{ outcomes: Outcome[]; finished?: number }> {
   let [outcomes, readable]: Outcome[][] = [[], []];
   async function take(): Promise<Outcome[]> {
     const predictions = await predictor.predict(readable, ({ picture }) => picture!);
-    for (const [at, { probabilities, features, unturnedFeatures = features }] of predictions.entries()) {
+    for (const [at, { probabilities, features, outOfDistribution }] of predictions.entries()) {
       const outcome = readable[at];
       outcome.prediction = withFeatures ? { probabilities, features } : { probabilities };
-      outcome.unlikeness = likeness && unlikenessOf(likeness, traitsOf(outcome.picture!, unturnedFeatures));
+      outcome.outOfDistribution = outOfDistribution;
     }
     const done = outcomes;
     [outcomes, readable] = [[], []];
@@ -222,7 +216,7 @@ type RowMaker = (outcomes: Outcome[], finished: number) => PredictionRow[];
 
 function imageRows(model: StoredModel, modality: Modality): RowMaker {
   return (outcomes) =>
-    outcomes.map(({ entry: { sample }, image, time, prediction, unlikeness, error }) => {
+    outcomes.map(({ entry: { sample }, image, time, prediction, outOfDistribution, error }) => {
       const [{ group }, box] = [sample, boxOf(sample[modality])];
       return {
         image,
@@ -230,7 +224,7 @@ function imageRows(model: StoredModel, modality: Modality): RowMaker {
         ...(group && { group }),
         ...(box && { box: boxText(box) }),
         ...(error && { error }),
-        ...likenessFor(unlikeness),
+        ...outOfDistributionKeys(outOfDistribution),
         ...(time !== undefined && { time }),
       };
     });
@@ -243,9 +237,9 @@ function groupRows(model: StoredModel, entries: Entry[], modality: Modality): Ro
   const open = new Map<string, GroupMean>();
   let next = 0;
   return (outcomes, finished) => {
-    for (const { entry, prediction = {}, unlikeness, error } of outcomes) {
+    for (const { entry, prediction = {}, outOfDistribution, error } of outcomes) {
       if (!open.has(groupOf(entry))) open.set(groupOf(entry), new GroupMean());
-      open.get(groupOf(entry))!.add(prediction, error, likenessFor(unlikeness).unlike);
+      open.get(groupOf(entry))!.add(prediction, error, outOfDistributionKeys(outOfDistribution).unlike);
     }
     const rows: PredictionRow[] = [];
     for (; next < finished; next++) {

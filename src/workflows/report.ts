@@ -3,7 +3,7 @@ import { wordOptions } from "../errors.js";
 import type { Device } from "../gpu/device.js";
 import { REPORT_FILE } from "../report/files.js";
 import { PRIMARY_METRICS } from "../study/results.js";
-import { isStudy } from "./folders/study-folder.js";
+import { isStudy, readStudyRecord } from "./folders/study-folder.js";
 import { outputOptions, Outputs } from "./outputs/outputs.js";
 import { reportFile, reportFiles } from "./outputs/report-files.js";
 import type { Platform } from "./platform.js";
@@ -11,6 +11,7 @@ import { readingOptions, sourceOf } from "./steps/data.js";
 import { decisionOptions } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
+import { modelReadingOptions } from "./steps/model-reading.js";
 import { gatherData, type ReportData } from "./steps/report-data.js";
 import { writeReviewSheet } from "./steps/report-review-sheet.js";
 import type { ReportSettings } from "./steps/report-scorer.js";
@@ -20,12 +21,15 @@ import { byOption } from "./steps/scoring.js";
 export const contentOptions = {
   images: z
     .boolean()
-    .default(true)
+    .optional()
     .meta({ section: "Results", helpOff: "leave the data's images out of the report" }),
   anonymous: z
     .boolean()
-    .default(false)
-    .meta({ section: "Results", help: "leave every image, group id, file name and path out of the report" }),
+    .optional()
+    .meta({
+      section: "Results",
+      help: "leave every image, group id, file name and path out of the report; a study remembers this",
+    }),
   primary: z.enum(PRIMARY_METRICS).optional().meta({
     section: "Results",
     value: "metric",
@@ -45,6 +49,7 @@ export const reportOptions = z.strictObject({
   /** Its data, if that has moved, or other labelled data to score beside it. */
   data: pathsOption.optional(),
   ...readingOptions,
+  cropped: modelReadingOptions.cropped,
   out: pathOption
     .optional()
     .meta({ value: "dir", help: "the folder for the report, in place of the study's or the run's own" }),
@@ -70,9 +75,11 @@ export async function report(platform: Platform, given: ReportOptions): Promise<
   const job = new Job(outputs.platform, options);
   const subject = { study: await isStudy(platform, folder), otherData: data !== undefined };
   await outputs.claim(reportFiles(platform.paths, out, subject));
-  const gathered = await gatherData(job, folder, data && sourceOf({ ...options, data }));
+  const study = subject.study ? await readStudyRecord(platform, folder) : undefined;
+  const { images = study?.images ?? true, anonymous = study?.anonymous ?? false } = options;
+  const gathered = await gatherData(job, folder, data && sourceOf({ ...options, data }), options.cropped);
   return onDevice(job, forInference(options), async (device) => ({
-    report: await writeReport(job, device, gathered, { ...options, out, outputs }),
+    report: await writeReport(job, device, gathered, { ...options, images, anonymous, out, outputs }),
   }));
 }
 

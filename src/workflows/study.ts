@@ -2,7 +2,9 @@ import { z } from "zod";
 import type { Dataset } from "../data/dataset.js";
 import { InputError, option } from "../errors.js";
 import { checkSubgroups } from "../evaluate/subgroups.js";
+import { asksForDecision } from "../evaluate/operating-point.js";
 import { counted, listed } from "../phrases.js";
+import { ownPartOf } from "../study/decisions.js";
 import type { StudyRecord } from "../records/study-record.js";
 import { withShare } from "../study/learning-curve.js";
 import { readersOf, type ReaderContext } from "../study/readers/columns.js";
@@ -78,6 +80,7 @@ export async function study(platform: Platform, given: StudyOptions): Promise<St
     for (const task of chosen ? [chosen] : folder.tasks) {
       if (!(await folder.isFinished(task))) await trainAndTest(job, task, folder, data, options);
     }
+    await folder.chooseOperatingPoints();
     if (chosen) return { run: folder.runPath(chosen), left: await folder.outstanding() };
     return conclude(job, folder, await data.any(), options);
   });
@@ -181,7 +184,9 @@ async function trainAndTest(
   };
 
   const test = async (run: TrainedRun): Promise<void> => {
-    const model = await settleDecision(job, plan, run, decision);
+    const model = await settleDecision(job, plan, run, ownPartOf(decision), {
+      replaces: asksForDecision(decision),
+    });
     const subset = {
       dataset: plan.dataset,
       samples: plan.splits.test,
@@ -209,7 +214,8 @@ async function conclude(
   const outputs = new Outputs(job.platform, options);
   await folder.saveResults(finished, outputs);
   job.status("Writing the report");
-  const { images, anonymous, by, reader } = options;
+  const { images = true, anonymous = false } = folder.record;
+  const { by, reader } = options;
   const internal = { data: dataset, own: dataset.samples };
   const data = {
     kind: "study" as const,

@@ -87,7 +87,7 @@ export async function train(
       ? inheritedBy(job, folder.path, record)
       : exposureOfStart(job, design.recipe));
     const plan = await clearOf(inherited, planRun(design, await asRecorded(folder, design, dataset)));
-    checkDecisionFor(plan, options);
+    await checkDecisionFor(job, plan, options, folder);
     if (!record && options.recipe === AUTO) job.note(...fewGroupsAdvice(plan));
     const outputs = new Outputs(platform, options);
     if (

@@ -8,7 +8,8 @@ import { recipeOf } from "./tiny.js";
 
 export const POSITIVE = "synthetic-lobed";
 export const RECIPE = recipeOf({ validation: 0.2, test: 0.25 });
-export const DECISION = ["--positive", POSITIVE, "--threshold", "sensitivity=0.95"];
+/** Two patients support no more. */
+export const DECISION = ["--positive", POSITIVE, "--threshold", "sensitivity=0.3"];
 export const json = (...args) => JSON.parse(succeed(...args, "--json").stdout);
 export const csvOf = (text) => parse(text, { bom: true, columns: true });
 export const textOf = (folder) =>

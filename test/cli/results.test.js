@@ -16,7 +16,11 @@ test.before(() => {
 });
 
 test("a finished run takes an operating point without training again, and its test is scored by it", () => {
-  assert.equal([plain.decision, plain.test.operatingPoint], [undefined, undefined]);
+  assert.equal(
+    [Object.keys(plain.decision), plain.test.operatingPoint],
+    [["temperature", "validation"], undefined],
+  );
+  assert.is(decided.decision.temperature, plain.decision.temperature);
   assert.equal([decided.epochs, decided.validation], [plain.epochs, plain.validation]);
   const { decision } = readJson(join(run, "model/config.json")).lumengrad;
   assert.equal(decided.decision, decision);

@@ -6,8 +6,9 @@ import { assess } from "#dist/evaluate/assessment.js";
 import { CALIBRATION_METRICS, calibrationOf } from "#dist/evaluate/calibration.js";
 import { curvesOf } from "#dist/evaluate/curves.js";
 import { answerOf, ruleOf, tempered } from "#dist/evaluate/decision.js";
-import { checkDecision, fitDecision, fitTemperature } from "#dist/evaluate/operating-point.js";
+import { checkDecision, fitDecision } from "#dist/evaluate/operating-point.js";
 import { weightedLoss } from "#dist/evaluate/scores.js";
+import { fitTemperature } from "#dist/evaluate/temperature.js";
 import { FIXTURES, readJson } from "../support/command.js";
 import { expectClose } from "../support/expect.js";
 
@@ -78,10 +79,13 @@ test("few independent cases get the exact interval", () => {
   }
 });
 
-test("classes that the probabilities part cleanly have no slope, and leave the temperature at 1", () => {
+test("classes that the probabilities part cleanly have no slope, and a few of them hardly move the temperature", () => {
   const cases = [0.1, 0.2, 0.7, 0.9].map((probability, at) => binary(Number(at > 1), probability, at));
   assert.is(calibrationOf(cases, 2).perClass[1].slope, null);
-  assert.is(fitTemperature(cases), 1);
+  assert.ok(fitTemperature(cases) > 0.5 && fitTemperature(cases) < 1);
+  // More frames of the same patients are no more evidence.
+  expectClose([fitTemperature(Array(50).fill(cases).flat())], [fitTemperature(cases)], 1e-6);
+  assert.is(fitTemperature([]), 1);
 });
 
 test("a threshold decides the positive class, and the likeliest of the others otherwise", () => {
@@ -109,22 +113,35 @@ test("a model abstains on the cases nearest its threshold", () => {
 
 test("a class that is missed draws a warning, and so does a fall from validation", () => {
   const cases = Array.from({ length: 165 }, (_, at) => binary(Number(at < 15), at === 20 ? 0.6 : 0.1, at));
-  assert.equal(assess(cases, CLASSES).warnings, ['The model found 0 of the 15 images of "abnormal".']);
+  assert.equal(assess(cases, CLASSES).warnings, ['The model found 0 of the 15 labelled "abnormal".']);
   const validation = { groups: 40, sensitivity: 0.95, specificity: 0.9 };
   const decision = { temperature: 1, positive: "abnormal", threshold: 0.5, validation };
   assert.match(assess(cases, CLASSES, decision).warnings[1], /sensitivity .* fell from 0.950 .* to 0.000/);
 });
 
 test("what cannot be fitted is refused, with the option to change", () => {
-  const refused = (options, pattern, labels = CLASSES) =>
-    assert.throws(() => checkDecision(options, CLASSES, labels), pattern);
+  const refused = (options, pattern, labels = CLASSES) => {
+    const samples = labels.map((label) => ({ label, group: label }));
+    assert.throws(() => checkDecision(options, CLASSES, samples), pattern);
+  };
   const positive = "abnormal";
   refused({ positive: "ill" }, /‹positive: ill› is not one of the classes/);
   refused({ threshold: "youden" }, /needs ‹positive›/);
   for (const threshold of ["sensitivity=95", "recall=0.9", "", 0, 1])
     refused({ positive, threshold }, /is not understood/);
   refused({ positive, threshold: "youden" }, /validation groups, and there are none/, []);
-  refused({ positive, threshold: "youden" }, /needs validation images of "abnormal"/, ["normal"]);
+  refused({ positive, threshold: "youden" }, /needs images of "abnormal"/, ["normal"]);
+  const frames = Array(300).fill(CLASSES).flat();
+  refused(
+    { positive, threshold: "sensitivity=0.99" },
+    /needs 230 patients with "abnormal".* have 1\./,
+    frames,
+  );
+  refused(
+    { positive, threshold: "specificity=0.9" },
+    /needs 22 patients without.*‹threshold: specificity=0.1›/,
+  );
+  refused({ positive, threshold: "sensitivity=1" }, /No number of patients/);
   refused({ abstain: 10 }, /‹abstain: 10› is not a share/);
   assert.is(fitDecision([], CLASSES, { positive, threshold: 0.3 }).threshold, 0.3);
 });

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
-from scipy import optimize, special
+from scipy import optimize, special, stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from statsmodels.stats.proportion import proportion_confint
@@ -30,9 +30,14 @@ def operating_points(truth, probability):
     """Sensitivity and specificity at the point of the ROC curve that each rule picks."""
     false, true, _ = metrics.roc_curve(truth, probability, drop_intermediate=False)
     points = list(zip(true, 1 - false))
+
+    def needed(count, target):
+        """The least rate on the cases at which the target holds with 90% confidence, by Clopper and Pearson."""
+        return min(hits for hits in range(1, count + 1) if stats.beta.ppf(0.1, hits, count - hits + 1) >= target) / count - 1e-9
+
     return {
-        "sensitivity=0.9": max((p for p in points if p[0] >= 0.9), key=lambda p: p[::-1]),
-        "specificity=0.9": max(p for p in points if p[1] >= 0.9),
+        "sensitivity=0.8": max((p for p in points if p[0] >= needed(truth.sum(), 0.8)), key=lambda p: p[::-1]),
+        "specificity=0.8": max(p for p in points if p[1] >= needed((1 - truth).sum(), 0.8)),
         "youden": points[np.argmax(np.round(true - false, 12))],
         "0.3": [metrics.recall_score(truth, probability >= 0.3, pos_label=side) for side in (1, 0)],
     }
@@ -43,7 +48,8 @@ def case(name, count, classes, sharpness, bias):
     logits = sharpness * (random.normal(size=(count, classes)) + 1.5 * np.eye(classes)[labels])
     logits = np.round(logits + bias * np.eye(classes)[POSITIVE], 1)
     probabilities = special.softmax(logits, 1)
-    loss = lambda temperature: metrics.log_loss(labels, special.softmax(logits / temperature, 1))
+    prior = stats.norm(0, 0.7)
+    loss = lambda t: metrics.log_loss(labels, special.softmax(logits / t, 1), normalize=False) - prior.logpdf(np.log(t))
     temperature = optimize.minimize_scalar(loss, bounds=(0.1, 10), options={"xatol": 1e-9}).x
     weights = np.arange(1, classes + 1) ** 2
     tempered = special.softmax(logits / temperature, 1)[:, POSITIVE].round(12)

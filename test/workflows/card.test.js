@@ -49,7 +49,8 @@ test("a run stores what it learnt from, and the same call again leaves that as i
   const { provenance, likeness } = await readModel(run);
   const { images, ...rest } = provenance;
   assert.is(images[0] + images[1], samples.train);
-  expectClose([likeness.falseAlarms], [1 / (samples.validation + 1)], 1e-9);
+  assert.ok(likeness.membershipAuc < 0.6);
+  assert.equal(Object.keys(likeness.spreads), ["appearance", "early 1"]);
   assert.equal({ ...rest, groups: 0 }, { groups: 0, grouping: "named", start: [] });
   const activities = [];
   await train({ ...trainOptions, onEvent: ({ activity }) => activities.push(activity) });
@@ -61,9 +62,12 @@ test("blank images, noise and a page of text are flagged, and few new images of 
   const notes = [];
   const onEvent = ({ kind, text }) => kind === "note" && notes.push(text);
   assert.is(flagged(await predict({ model: run, images: strange, device, onEvent })), 4);
-  assert.match(notes.join(), /Unlike those that the model learnt from.*: 4 of 4 images/);
-  const rows = await predict({ model: run, images: fresh, device });
-  assert.ok(rows.length === 64 && flagged(rows) <= 10);
+  assert.match(
+    notes.join(),
+    /Unlike those that the model learnt from.*: 4 of 4 images.*As a whole, these images have shifted/,
+  );
+  const { shift } = await evaluate({ model: run, data: fresh, device });
+  assert.ok(shift.images === 64 && shift.unlikeImages <= 5 && !shift.shifted);
 });
 
 test("averaging over views moves no image nearer or further", async () => {
@@ -89,7 +93,7 @@ test("the new columns come last, are empty for a file that cannot be read, and a
   assert.equal(await lastColumns({ byGroup: true }), [["unlike_images"], ["2"], [""]]);
 });
 
-test("a study warns too, by its first fold alone, and by that fold's test images if it has no validation", async () => {
+test("a study warns too, by its first fold alone", async () => {
   const out = newFolder();
   await study({ ...settings, epochs: 1, folds: 2, task: 1, out });
   const second = await study({ ...settings, epochs: 1, folds: 2, task: 2, out });
@@ -101,7 +105,7 @@ test("a study warns too, by its first fold alone, and by that fold's test images
 const tuned = newFolder();
 await train({ ...settings, data: few, epochs: 1, init: run, out: tuned });
 
-test("with nothing held out there is no warning, and none is inherited from the starting model", async () => {
+test("with too few patients there is no warning, and none is inherited from the starting model", async () => {
   const { likeness, provenance } = await readModel(tuned);
   assert.equal([likeness, provenance.start], [undefined, [null]]);
   const [row] = await predict({ model: tuned, images: strange, device });
@@ -114,15 +118,18 @@ test("a damaged record is refused by name", async () => {
   const file = join(folder, "config.json");
   const whole = readFileSync(file);
   for (const [damage, message] of [
-    [({ likeness }) => (likeness.features.mean += " x"), /config.json: lumengrad.likeness.features.mean/],
-    [({ likeness }) => likeness.features.axes.pop(), /likeness.features: it is damaged/],
-    [({ likeness }) => (likeness.features = likeness.appearance), /is another model's/],
+    [({ likeness }) => (likeness.spreads.appearance.mean += " x"), /config.json: .*appearance.mean/],
+    [({ likeness }) => likeness.spreads.appearance.axes.pop(), /likeness.spreads.appearance: it is damaged/],
+    [
+      ({ likeness: { spreads } }) => (spreads["early 1"] = spreads.appearance),
+      /another model's lumengrad.likeness/,
+    ],
     [({ provenance }) => provenance.images.pop(), /is another model's/],
   ]) {
     const config = readJson(file);
     damage(config.lumengrad);
     writeFileSync(file, JSON.stringify(config));
-    assert.match(await failureOf(() => readModel(folder)), message);
+    assert.match(await failureOf(() => predict({ model: folder, images: strange, device })), message);
     writeFileSync(file, whole);
   }
 });
@@ -157,7 +164,7 @@ test("the card gives a run's data, its own test and its threshold, and words as 
     accuracyOf(trained.test),
     `"synthetic-lobed" when that has a probability of ${Number((100 * trained.decision.threshold).toPrecision(4))}%`,
     "for a sensitivity of 80%",
-    `about 1 in ${samples.validation + 1} is flagged`,
+    "about 1 in 33 is flagged",
   ])
     assert.match(text, fact);
   assert.equal([card.querySelector("img"), notes], [null, ""]);

@@ -38,7 +38,7 @@ test("every released export is still there", () => {
 
 test("a standardised model with an operating point predicts as it did, and knows what it trained on", async () => {
   assertKeeps(await predict({ model: "parent", images, device }), expected.parent);
-  const { warnings, loss } = await evaluate({ model: "parent", data, device });
+  const { warnings, loss } = await evaluate({ model: "parent", data, resplit: true, device });
   assertKeeps(loss, expected.evaluate.loss);
   assert.is(warnings[0], expected.evaluate.warnings[0]);
 });

@@ -2,7 +2,7 @@
 import { InputError } from "../../errors.js";
 import { fitsClasses } from "../covariates.js";
 import { definitionOf } from "../families.js";
-import { featureWidthOf, modelShapes, pooledShapes } from "../layout.js";
+import { modelShapes, pooledShapes } from "../layout.js";
 import { CLASSIFIER } from "../pooling.js";
 import type { StoredModel, Weights } from "../stored.js";
 import { checkArchitecture, checkTensors, classNames, storedShapes } from "./checks.js";
@@ -128,8 +128,6 @@ async function decodeTimm(config: TimmConfig, folder: Folder): Promise<StoredMod
     );
   if (provenance && provenance.images.length !== classes.length)
     throw new InputError(`${configFile}: lumengrad.provenance is another model's. Delete that key.`);
-  if (likeness && likeness.features.mean.length !== featureWidthOf(architecture))
-    throw new InputError(`${configFile}: lumengrad.likeness is another model's. Delete that key.`);
   return {
     architecture,
     preprocessing,

@@ -11,6 +11,7 @@ const positive = z.number().positive();
 
 const spread = z
   .object({
+    scales: vector.optional(),
     mean: vector,
     axes: z.array(vector),
     variances: vector,
@@ -18,7 +19,8 @@ const spread = z
     radius: positive,
   })
   .refine(
-    ({ mean, axes, variances }) =>
+    ({ mean, axes, variances, scales }) =>
+      (!scales || (scales.length === mean.length && scales.every((scale) => scale > 0))) &&
       axes.length === variances.length &&
       axes.every((axis) => axis.length === mean.length) &&
       variances.every((variance) => variance > 0),
@@ -32,9 +34,11 @@ export const provenanceSchema = z.object({
   start: z.array(z.string().nullable()),
 });
 
-export const likenessSchema = z.object({
+export const outOfDistributionSchema = z.object({
+  spreads: z.record(z.string(), spread).refine((spreads) => Object.keys(spreads).length > 0, "it is empty."),
+  combine: z.enum(["geometric mean", "greatest"]),
   cutOff: positive,
   falseAlarms: positive,
-  features: spread,
-  appearance: spread,
+  usual: z.object({ scores: vector, groups: z.int().positive() }).optional(),
+  membershipAuc: z.number().nullable(),
 });

@@ -12,8 +12,8 @@ import {
   isEnsemble,
   type Architecture,
   type Decision,
-  type Likeness,
   type ModelReading,
+  type OutOfDistribution,
   type Preprocessing,
   type Provenance,
   type StoredModel,
@@ -22,7 +22,7 @@ import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/archit
 import { foldingOf, type Folding } from "./folded-head.js";
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
 import { timmInterpolation, withoutInstructions } from "./outside-steps.js";
-import { likenessSchema, provenanceSchema } from "./provenance.js";
+import { outOfDistributionSchema, provenanceSchema } from "./provenance.js";
 import { parseViT, vitArguments } from "./timm-vit.js";
 
 const FORMAT = 3;
@@ -48,7 +48,10 @@ export const storedDecisionSchema = z.object({
   positive: z.string().optional(),
   threshold: share.optional(),
   abstainBelow: share.optional(),
+  byGroup: z.object({ threshold: share.optional(), abstainBelow: share.optional() }).optional(),
   rule: z.string().optional(),
+  confidence: share.optional(),
+  outOfFold: z.boolean().optional(),
   validation: z
     .object({
       samples: z.int(),
@@ -85,7 +88,7 @@ const configSchema = z.object({
       decision: storedDecisionSchema.optional(),
       folded: z.object({ temperature: z.number().positive(), offsets: z.array(z.number()) }).optional(),
       provenance: provenanceSchema.optional(),
-      likeness: likenessSchema.optional(),
+      likeness: outOfDistributionSchema.optional(),
     })
     .optional(),
   architecture: z.string().refine((name) => [CUSTOM, FEATURES, ...NAMES].includes(name), {
@@ -152,7 +155,7 @@ export interface TimmConfig extends Pick<StoredModel, "pooling" | "covariates"> 
   /** What has been folded into the saved head. */
   folding?: Folding;
   provenance?: Provenance;
-  likeness?: Likeness;
+  likeness?: OutOfDistribution;
 }
 
 export function parseTimmConfig(stored: unknown, source: string): TimmConfig {
@@ -244,7 +247,7 @@ export function timmConfigOf(model: StoredModel): object {
       decision,
       folded: foldingOf(model),
       provenance,
-      likeness: likeness && likenessSchema.encode(likeness),
+      likeness: likeness && outOfDistributionSchema.encode(likeness),
     },
   };
 }

@@ -7,6 +7,7 @@ import { runOfFormat1 } from "./run.js";
 import { studyOfFormat1 } from "./study.js";
 
 export { isOutgrownFold, lengthenRun } from "./study.js";
+export { migrateTestScores } from "./test-scores.js";
 
 export function openRun(json: { run: unknown }, place: RecordPlace): StoredRun {
   return isFormat1(json) ? runOfFormat1(json, place) : decodeRun(json, place);

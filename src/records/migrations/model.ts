@@ -5,6 +5,7 @@
 interface Released {
   format?: unknown;
   provenance?: { modality?: unknown; boxes?: unknown };
+  likeness?: { features?: unknown; appearance?: unknown };
 }
 
 /** Gives any other JSON back as it is. The result is not checked, so that the reader can name a damaged key. */
@@ -18,5 +19,11 @@ export function migrateModelConfig(json: unknown): unknown {
     // They recorded no bit depth, and read 16-bit files at their full range unless told otherwise.
     bitDepth: 16,
   };
-  return { ...(json as object), lumengrad: { ...own, format: 3, reading } };
+  const likeness = own.likeness && {
+    ...own.likeness,
+    spreads: { features: own.likeness.features, appearance: own.likeness.appearance },
+    combine: "greatest",
+    membershipAuc: null,
+  };
+  return { ...(json as object), lumengrad: { ...own, format: 3, reading, likeness } };
 }

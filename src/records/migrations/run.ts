@@ -74,9 +74,12 @@ export function runOfFormat1(json: { run: unknown }, place: RecordPlace): Stored
   };
 }
 
-/** The fields that it lacks have the values that cpc-trans gives them. */
+/** The fields that it lacks have the values that cpc-trans gives them. No release calibrated a model unasked. */
 export function releasedRecipe(json: unknown, extendedFrom: number[] | undefined, file: string): Recipe {
-  return parseRecipe({ base: "cpc-trans", ...(json as object), ...(extendedFrom && { extendedFrom }) }, file);
+  return parseRecipe(
+    { base: "cpc-trans", ...(json as object), calibrate: false, ...(extendedFrom && { extendedFrom }) },
+    file,
+  );
 }
 
 function byHashes([own, ...ancestors]: NonNullable<Released["lineage"]>, recipe: Recipe): Samples {

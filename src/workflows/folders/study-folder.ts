@@ -1,8 +1,10 @@
 // A study's folder: study.json, samples.csv, a run in VARIANT/fold-N for each task, predictions.csv and metrics.json.
+import { groupBy } from "../../collections.js";
 import { imageColumns, type Sample } from "../../data/dataset.js";
 import { rowOf } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import { ruleOf } from "../../evaluate/decision.js";
+import { needsValidation, type DecisionOptions } from "../../evaluate/operating-point.js";
 import type { Decision } from "../../models/stored.js";
 import { isOutgrownFold, lengthenRun, openStudy } from "../../records/migrations/index.js";
 import { RECIPE_FILE, SAMPLES_FILE } from "../../records/run-record.js";
@@ -17,17 +19,19 @@ import {
   type StoredStudy,
   type StudyRecord,
 } from "../../records/study-record.js";
+import { checkFoldDecisions, decideFolds, isDecided } from "../../study/decisions.js";
 import { growStudy } from "../../study/growth.js";
 import { learningCurves, type TrainedOn } from "../../study/learning-curve.js";
 import { studyOutcome, type ScoredFold } from "../../study/outcomes.js";
 import type { PrimaryMetric } from "../../study/results.js";
-import { isTestedIn, seedOf, tasksOf, type Task } from "../../study/tasks.js";
+import { isTestedIn, seedOf, roundOf, tasksOf, type Task } from "../../study/tasks.js";
 import type { Outputs } from "../outputs/outputs.js";
 import { resultsOfStudy } from "../outputs/result-files.js";
 import type { Platform } from "../platform.js";
 import { FeatureFolder } from "./feature-folder.js";
 import { jsonText } from "./json-files.js";
 import { Place } from "./place.js";
+import { RunFolder } from "./run-folder.js";
 import { metricsFile, predictionsFile, type FinishedStudy } from "./study-outcome.js";
 
 /** The study that a command asks for. Its samples have their folds, unless they are not the recorded ones. */
@@ -150,6 +154,43 @@ export class StudyFolder extends Place {
     return this.runOf(task).write(FOLD_FILE, `${JSON.stringify(fold)}\n`);
   }
 
+  /** Gives each fold its threshold, once all the folds of its variant and seed are scored. Any process may do it. */
+  async chooseOperatingPoints(): Promise<void> {
+    const { classes, decision: options } = this.record;
+    if (!options || !needsValidation(options)) return;
+    const left = await this.outstanding();
+    for (const round of groupBy(this.tasks, roundOf).values()) {
+      if (round.some(({ number }) => left.includes(number))) continue;
+      const folds = await Promise.all(round.map((task) => this.readFold(task)));
+      if (folds.every((fold) => isDecided(fold, options))) continue;
+      for (const [at, decision] of decideFolds(folds, classes, options).entries()) {
+        const { task, predictions, trainedOn } = folds[at];
+        const run = await RunFolder.open(this.platform, this.runPath(task));
+        // The model goes first, so that a kill between the two leaves the fold undecided.
+        await run.saveModel({ ...(await run.loadModel()), decision });
+        await this.saveFold(
+          task,
+          predictions.map(({ probabilities }) => probabilities),
+          decision,
+          trainedOn,
+        );
+      }
+    }
+  }
+
+  /** The decision that these options give the run in this folder, if that is one of the study's. Nothing is stored. */
+  async decisionOf(run: string, options: DecisionOptions): Promise<Decision | undefined> {
+    const { resolve } = this.platform.paths;
+    const own = this.tasks.find((task) => resolve(this.runPath(task)) === resolve(run));
+    if (!own) return undefined;
+    await this.checkFinished();
+    const { classes, rows } = this.record;
+    checkFoldDecisions(options, classes, rows);
+    const round = this.tasks.filter((task) => roundOf(task) === roundOf(own));
+    const folds = await Promise.all(round.map((task) => this.readFold(task)));
+    return decideFolds(folds, classes, options)[round.indexOf(own)];
+  }
+
   async checkFinished(): Promise<void> {
     const { length } = this.fullTasks;
     const left = (await this.outstanding()).filter((number) => number <= length);
@@ -173,6 +214,10 @@ export class StudyFolder extends Place {
     const folds = await Promise.all(
       (hasCurves ? this.tasks : fullTasks).map((task) => this.readFold(task, samples)),
     );
+    if (!folds.every((fold) => isDecided(fold, record.decision)))
+      throw new InputError(
+        `${this.path} has not yet chosen its thresholds. Repeat its study command to finish it.`,
+      );
     const curves = hasCurves ? learningCurves(record, folds) : undefined;
     return {
       ...studyOutcome(record, folds.slice(0, fullTasks.length)),

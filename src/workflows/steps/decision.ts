@@ -2,17 +2,23 @@
 import { bySplit } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import {
+  abstainsOn,
   asksForDecision,
   checkDecision,
   decisionSchema,
   fitDecision,
+  fitOperatingPoint,
+  hasDecision,
   needsValidation,
   positiveOf,
   type DecisionOptions,
 } from "../../evaluate/operating-point.js";
+import { CONFIG_FILE } from "../../models/io/model.js";
 import type { Decision, StoredModel } from "../../models/stored.js";
 import type { Plan } from "../../train/plan.js";
 import { findRun } from "../folders/report-records.js";
+import type { RunFolder } from "../folders/run-folder.js";
+import { isStudy, readStudyRecord, StudyFolder } from "../folders/study-folder.js";
 import type { Job } from "./job.js";
 import { findOwnData, runData } from "./recorded-data.js";
 import { scoreFiles, scoreSamples, type Bench } from "./scoring.js";
@@ -20,26 +26,40 @@ import type { TrainedRun } from "./train-run.js";
 
 export const decisionOptions = decisionSchema.shape;
 
-/** Refuses what could not be fitted at the end of this run. */
-export function checkDecisionFor({ dataset, splits }: Plan, options: DecisionOptions): void {
-  checkDecision(
-    options,
-    dataset.classes,
-    splits.validation.map(({ label }) => label),
-  );
+/** Refuses what could not be fitted at the end of this run, unless its model has that decision already. */
+export async function checkDecisionFor(
+  job: Job,
+  { dataset, splits }: Plan,
+  options: DecisionOptions,
+  folder?: RunFolder,
+): Promise<void> {
+  if (!asksForDecision(options)) return;
+  const isSaved = folder && (await job.platform.storage.exists(folder.pathOf("model", CONFIG_FILE)));
+  if (isSaved && hasDecision(await folder.loadModel(), options)) return;
+  checkDecision(options, dataset.classes, splits.validation);
 }
 
-/** A finished run's model. If the options ask for a decision, it is fitted and stored in place of any earlier one. */
+/**
+ * A finished run's model, calibrated on its validation groups. A decision that it has stays, unless the options ask
+ * for another.
+ */
 export async function settleDecision(
   job: Job,
   { dataset, splits, recipe }: Plan,
   { device, folder, features }: TrainedRun,
   options: DecisionOptions,
+  { replaces = asksForDecision(options) }: { replaces?: boolean } = {},
 ): Promise<StoredModel> {
-  const { decision: earlier, ...plain } = await job.readModel(folder.modelPath);
-  if (!asksForDecision(options)) return { ...plain, decision: earlier };
+  const stored = await job.readModel(folder.modelPath);
+  const { decision: earlier, ...plain } = stored;
+  const calibrates = (folder.record?.recipe ?? recipe).calibrate && splits.validation.length > 0;
+  if (!replaces && (earlier || !calibrates)) return stored;
+  const fits = hasDecision(stored, options);
+  if (fits && options.abstain === undefined) return stored;
+
   const subset = { dataset, samples: splits.validation, modality: recipe.modality, features };
-  const cases = await scoreSamples(device, [plain], subset, job.progress("Choosing the operating point"));
+  const cases = await scoreSamples(device, [plain], subset, job.progress("Calibrating"));
+  if (fits && abstainsOn(options.abstain!, cases, plain.classes, earlier!)) return stored;
   const model = { ...plain, decision: fitDecision(cases, plain.classes, options) };
   if (!isSameDecision(model.decision, earlier)) await folder.replaceDecision(model);
   return model;
@@ -47,7 +67,7 @@ export async function settleDecision(
 
 /**
  * A model with its decision changed for this job alone. What the options leave out stays as stored, and whatever
- * must be chosen is chosen on the run's own validation groups. A stored abstention was chosen for the stored
+ * must be chosen is chosen on the run's own validation groups, or a study's out-of-fold scores. A stored abstention was chosen for the stored
  * threshold, and goes with it.
  */
 export async function withDecision(
@@ -62,8 +82,12 @@ export async function withDecision(
   const kept = positive === stored?.positive ? stored : undefined;
   if (kept && given.threshold === undefined && given.abstain === undefined) return model;
   const options = { positive, threshold: given.threshold ?? kept?.rule, abstain: given.abstain };
+  if (options.abstain === undefined && hasDecision(model, options)) return model;
   if (!needsValidation(options)) {
-    const decision = { ...fitDecision([], model.classes, options), temperature: stored?.temperature ?? 1 };
+    const decision = {
+      temperature: stored?.temperature ?? 1,
+      ...fitOperatingPoint([], model.classes, options),
+    };
     return { ...plain, decision };
   }
 
@@ -74,6 +98,11 @@ export async function withDecision(
         `Give the run's folder, or only a probability such as ${option("threshold", 0.5)}.`,
     );
   }
+  const { platform } = bench.job;
+  const above = platform.paths.dirname(platform.paths.dirname(platform.paths.resolve(run.path)));
+  const study = (await isStudy(platform, above)) && (await readStudyRecord(platform, above));
+  const outOfFold = study && (await new StudyFolder(platform, above, study).decisionOf(run.path, options));
+  if (outOfFold) return { ...plain, decision: outOfFold };
   const { own } = await findOwnData(bench.job, runData(run.path, run.record));
   const cases = await scoreFiles(
     { ...bench, modality: run.record.recipe.modality },

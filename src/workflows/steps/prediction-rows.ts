@@ -1,6 +1,6 @@
 // What `predict` gives, and its CSV form.
 import { stringify } from "csv-stringify/browser/esm/sync";
-import { answerOf, NOT_SURE } from "../../evaluate/decision.js";
+import { answerOf, forMeanOf, NOT_SURE } from "../../evaluate/decision.js";
 import type { Prediction } from "../../evaluate/predictor.js";
 import type { StoredModel } from "../../models/stored.js";
 import { counted } from "../../phrases.js";
@@ -30,7 +30,7 @@ export interface PredictedImage extends Answer {
   box?: string;
   /** Whether it is unlike the images that the model learnt from. Absent if the model cannot tell. */
   unlike?: boolean;
-  /** How far it is from those, where 1 is the cut-off. */
+  /** Its out-of-distribution score, where 1 is the cut-off. */
   unlikeness?: number;
 }
 
@@ -59,8 +59,9 @@ export function answerFor(
   };
 }
 
-export function likenessFor(unlikeness?: number): Pick<PredictedImage, "unlike" | "unlikeness"> {
-  return unlikeness === undefined ? {} : { unlike: unlikeness > 1, unlikeness };
+/** A row's keys for an out-of-distribution score. */
+export function outOfDistributionKeys(score?: number): Pick<PredictedImage, "unlike" | "unlikeness"> {
+  return score === undefined ? {} : { unlike: score > 1, unlikeness: score };
 }
 
 function mayAbstain({ decision }: Model): boolean {
@@ -98,7 +99,7 @@ export class GroupMean {
     };
     return {
       group,
-      ...answerFor(model, mean),
+      ...answerFor({ ...model, decision: forMeanOf(images, model.decision) }, mean),
       images,
       ...error,
       ...(unlikeImages !== undefined && { unlikeImages }),

@@ -1,29 +1,33 @@
 // The step that ends a run by storing, with its model, what that learnt from.
-import type { Picture, Sample } from "../../data/dataset.js";
+import { groupBy } from "../../collections.js";
+import type { Sample } from "../../data/dataset.js";
 import { groupingOf } from "../../data/groups/grouping.js";
-import { groupCount } from "../../evaluate/cases.js";
-import { FEWEST_IMAGES, fitLikeness, traitsOf, type Traits } from "../../evaluate/likeness.js";
+import { infers } from "../../data/reading.js";
+import { groupCount, patientCount } from "../../evaluate/cases.js";
+import { Classifier } from "../../evaluate/classifier.js";
+import { FEWEST_PATIENTS, fitOutOfDistribution } from "../../evaluate/out-of-distribution/fit.js";
+import { describeImages } from "../../evaluate/out-of-distribution/score.js";
+import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
-import type { Likeness, Provenance, StoredModel } from "../../models/stored.js";
+import type { OutOfDistribution, Provenance, StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import type { Plan } from "../../train/plan.js";
 import { readingOf } from "../../train/reading.js";
 import type { DataSource } from "../../records/source.js";
 import type { Job } from "./job.js";
-import { withPredictor } from "./scoring.js";
 import type { TrainedRun } from "./train-run.js";
 
-/** Of the training images, and of the held-out ones. More would cost time and change little. */
-const MOST_IMAGES = 512;
+/** How many images are described. More would cost time and change little. */
+const MOST_IMAGES = 256;
 
-/** For a run whose training is done. One that has its provenance already is left as it is. */
+/** For a run whose training is done. One that has its provenance is left as it is, unless that may give images away. */
 export async function recordProvenance(
   job: Job,
   plan: Plan,
-  { folder, source, warns = true, ...run }: Omit<TrainedRun, "log"> & { source: DataSource; warns?: boolean },
+  { folder, source, warns = true, device }: Omit<TrainedRun, "log"> & { source: DataSource; warns?: boolean },
 ): Promise<void> {
   const model = await job.readModel(folder.modelPath);
-  if (model.provenance) return;
+  if (model.provenance && model.likeness?.membershipAuc !== null) return;
   const { train } = plan.splits;
   const { init } = plan.recipe;
   const provenance: Provenance = {
@@ -32,36 +36,41 @@ export async function recordProvenance(
     grouping: groupingOf(plan.dataset.samples),
     start: init === "none" ? [] : [init].flat().map((each) => (isLocalModel(each) ? null : each)),
   };
-  const likeness = warns && !model.pooling ? await likenessOf(job, plan, run, model) : undefined;
+  const likeness =
+    warns && !model.pooling ? await describeTrainingImages(job, plan, device, model) : undefined;
   const { frameRate, mapLabel } = source;
-  const reading = { ...readingOf(plan), frameRate, mapLabel };
+  // Where no depth is looked for in the data, 16-bit files are read at their full range.
+  const reading = { ...(!infers(source) && { bitDepth: 16 }), ...readingOf(plan), frameRate, mapLabel };
   await folder.saveModel({ ...model, reading, provenance, likeness });
 }
 
-async function likenessOf(
+async function describeTrainingImages(
   job: Job,
-  { dataset, splits: { train, validation, test }, recipe }: Plan,
-  { device, features }: Pick<TrainedRun, "device" | "features">,
+  { dataset, splits: { train, validation }, recipe }: Plan,
+  device: Device,
   model: StoredModel,
-): Promise<Likeness | undefined> {
-  // The test images may stand in, since the cut-off reads no label and changes no answer.
-  const unseen = validation.length >= FEWEST_IMAGES ? validation : [...validation, ...test];
-  if (Math.min(train.length, unseen.length) < FEWEST_IMAGES) return undefined;
-  const [trained, heldOut] = [train, unseen].map((samples) =>
-    new Random("likeness", recipe.seed).shuffled(samples).slice(0, MOST_IMAGES),
-  );
+): Promise<OutOfDistribution | undefined> {
+  const samples = evenlyOverGroups([...train, ...validation], new Random("out of distribution", recipe.seed));
+  if (patientCount(samples) < FEWEST_PATIENTS) return undefined;
+  const classifier = await Classifier.load(device, model, { earlyFeatures: true });
+  try {
+    const described = await describeImages(
+      classifier.predictor,
+      samples,
+      (sample) => dataset.picture(sample, recipe.modality, "evaluation"),
+      job.progress("Describing the training images"),
+    );
+    return fitOutOfDistribution(described.map(({ traits }, at) => ({ traits, group: samples[at].group })));
+  } finally {
+    classifier.dispose();
+  }
+}
 
-  const samples = [...trained, ...heldOut];
-  const viewOf = (sample: Sample): Promise<Picture> => dataset.picture(sample, recipe.modality, "evaluation");
-  const predictions = await withPredictor(
-    device,
-    [model],
-    (predictor) => predictor.predict(samples, viewOf, job.progress("Describing the training images")),
-    1,
-    features,
-  );
-  const traits: Traits[] = [];
-  for (const [at, prediction] of predictions.entries())
-    traits.push(traitsOf(await viewOf(samples[at]), prediction.features));
-  return fitLikeness(traits.slice(0, trained.length), traits.slice(trained.length));
+/** Takes one image of each group, then a second of each, and so on, so that no patient stands out by their number. */
+function evenlyOverGroups(samples: Sample[], random: Random): Sample[] {
+  return [...groupBy(random.shuffled(samples), ({ group }) => group).values()]
+    .flatMap((members) => members.map((sample, turn) => ({ sample, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, MOST_IMAGES)
+    .map(({ sample }) => sample);
 }

@@ -2,9 +2,10 @@
 import type { DataSource } from "../../records/source.js";
 import { dataNeeds } from "../../train/design.js";
 import { readRunRecord } from "../folders/report-records.js";
-import { isStudy, readStudyRecord } from "../folders/study-folder.js";
+import { isStudy, readStudyRecord, StudyFolder } from "../folders/study-folder.js";
 import { overRecorded } from "./data.js";
 import type { Job } from "./job.js";
+import { readingFor, refuseWholeFrames } from "./model-reading.js";
 import {
   findOwnData,
   listData,
@@ -24,19 +25,25 @@ export interface ReportData {
   mapLabel?: DataSource["mapLabel"];
 }
 
-export async function gatherData(job: Job, folder: string, given?: DataSource): Promise<ReportData> {
+export async function gatherData(
+  job: Job,
+  folder: string,
+  given?: DataSource,
+  cropped?: boolean,
+): Promise<ReportData> {
   const { platform } = job;
   const study = (await isStudy(platform, folder)) ? await readStudyRecord(platform, folder) : undefined;
   const recorded = study
     ? { ...study, folder, cases: dataNeeds(study.variants[0].recipe).cases }
     : runData(folder, await readRunRecord(platform, folder));
-  return { kind: study ? "study" : "run", folder, ...(await gather(job, recorded, given)) };
+  return { kind: study ? "study" : "run", folder, ...(await gather(job, recorded, given, cropped)) };
 }
 
 async function gather(
   job: Job,
   recorded: Recorded,
   given?: DataSource,
+  cropped?: boolean,
 ): Promise<Omit<ReportData, "kind" | "folder">> {
   const { modalities, cases, source } = recorded;
   if (!given) return { internal: await findOwnData(job, recorded), mapLabel: source.mapLabel };
@@ -55,7 +62,28 @@ async function gather(
   const own = await recorded.find(data.samples);
   if (own) return { internal: { data, own }, mapLabel };
   const internal = await unlessRefused(findOwnData(job, recorded), ({ message }) => job.note(message));
-  return { internal, external: { ...data, paths: given.paths }, mapLabel };
+  const external = await asTheModelReads(job, recorded, { ...asGiven, cropped }, data);
+  return { internal, external: { ...external, paths: given.paths }, mapLabel };
+}
+
+/** Other data, listed again if the model has settings that the user did not give. A study's runs all read alike. */
+async function asTheModelReads(
+  job: Job,
+  { folder, modalities, cases }: Recorded,
+  given: DataSource & { cropped?: boolean },
+  listed: Listed,
+): Promise<Listed> {
+  const study = (await isStudy(job.platform, folder)) && (await readStudyRecord(job.platform, folder));
+  const runs = study && new StudyFolder(job.platform, folder, study);
+  const model = await job.readModel(runs ? runs.runPath(runs.tasks[0]) : folder);
+  const modality = model.reading?.modality ?? "image";
+  const { cropped, ...source } = await readingFor(job, model, { ...given, modality }, given.paths);
+  const isSame = (["bitDepth", "frameRate", "microns", "tileSize"] as const).every(
+    (name) => given[name] !== undefined || model.reading?.[name] === undefined,
+  );
+  const data = isSame ? listed : await listData(job, source, modalities, cases);
+  refuseWholeFrames(model.reading, data.samples, { modality, cropped });
+  return data;
 }
 
 function optionsIn(source: DataSource): number {

@@ -9,9 +9,10 @@ import { Classifier, preprocessingOf } from "../../evaluate/classifier.js";
 import { withValues } from "../../evaluate/covariates/covariates.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { meanDecision } from "../../evaluate/operating-point.js";
+import { scoringOutOfDistribution } from "../../evaluate/out-of-distribution/score.js";
 import { MOST_VIEWS, type Predicting, type Prediction } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
-import type { StoredModel } from "../../models/stored.js";
+import type { OutOfDistribution, StoredModel } from "../../models/stored.js";
 import type { OutOfFold } from "../../study/results.js";
 import { overFrozenFeatures, type FeatureStore } from "../../train/frozen-features.js";
 import { predictCases } from "./case-answers.js";
@@ -66,7 +67,7 @@ export function ensembleOf(models: StoredModel[]): Ensemble {
 }
 
 /**
- * The predictor gives the models' mean probabilities, and the first one's features. Nothing of them is left on the
+ * The predictor gives the models' mean probabilities, and the first one's features and out-of-distribution score. Nothing of them is left on the
  * device, which may be the caller's. With `features`, the models' backbones are frozen ones whose work is kept there.
  */
 export async function withPredictor<T>(
@@ -89,16 +90,32 @@ export async function withPredictor<T>(
     }));
   };
   try {
-    for (const model of models)
+    for (const [at, model] of models.entries()) {
+      const statistics = at === 0 ? model.likeness : undefined;
       classifiers.push(
         await (features
           ? overFrozenFeatures(device, model, features)
-          : Classifier.load(device, model, { views })),
+          : load(device, model, views, statistics)),
       );
+    }
     return await work({ predict });
   } finally {
     for (const classifier of classifiers) classifier.dispose();
   }
+}
+
+async function load(
+  device: Device,
+  model: StoredModel,
+  views?: number,
+  statistics?: OutOfDistribution,
+): Promise<{ predictor: Predicting; dispose(): void }> {
+  const classifier = await Classifier.load(device, model, { views, earlyFeatures: statistics !== undefined });
+  if (!statistics) return classifier;
+  return {
+    predictor: scoringOutOfDistribution(classifier.predictor, statistics),
+    dispose: () => classifier.dispose(),
+  };
 }
 
 /** For a data set that holds the models' evaluation views. The cases follow the models' order of the classes. */
@@ -200,14 +217,14 @@ async function casesOf(
   );
   const rule = ruleOf(ensemble);
   const readsImages = models.some(({ covariates }) => covariates?.join.images !== 0);
-  const images = readsImages
-    ? (await predict()).map(({ probabilities }) => probabilities)
-    : samples.map(() => ensemble.classes.map(() => 1));
+  const predictions = readsImages ? await predict() : undefined;
+  const images = samples.map((_, at) => predictions?.[at].probabilities ?? ensemble.classes.map(() => 1));
   return withValues(models, samples, images).map((probabilities, at) => ({
     label: labels[at],
     group: samples[at].group,
     probabilities,
     rule,
+    outOfDistribution: predictions?.[at].outOfDistribution,
   }));
 }
 

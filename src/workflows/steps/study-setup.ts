@@ -9,14 +9,14 @@ import { counted, countedInGroups } from "../../phrases.js";
 import { digestOfModel } from "../../records/run-record.js";
 import type { DataSource } from "../../records/source.js";
 import type { StoredStudy } from "../../records/study-record.js";
-import { checkPairs, freeFolder, sharedSeed, type Variant } from "../../study/study.js";
+import { checkFoldDecisions } from "../../study/decisions.js";
+import { checkPairs, freeFolder, sharedSeed, type Study, type Variant } from "../../study/study.js";
 import { modalitiesOf, planFold } from "../../study/tasks.js";
 import { settingChanges } from "../../train/recipe.js";
 import { Place } from "../folders/place.js";
-import type { Proposal } from "../folders/study-folder.js";
+import { StudyFolder, type Proposal } from "../folders/study-folder.js";
 import type { StudyRequest } from "../study.js";
 import { openDataset, resolveSource } from "./data.js";
-import { checkDecisionFor } from "./decision.js";
 import { DEFAULT_RECIPE, needsOf } from "./design.js";
 import type { Job } from "./job.js";
 import type { VariantDesign } from "./study-variants.js";
@@ -89,8 +89,7 @@ export async function proposeStudy(
   const samples = keepsFolds ? own : inFolds(dataset.samples, { folds, test, seed });
   // A fold that cannot be planned is refused now, not hours from now.
   for (const design of designs)
-    for (let fold = 1; fold <= folds; fold++)
-      checkDecisionFor(planFold(design, { ...dataset, samples }, fold), decision ?? {});
+    for (let fold = 1; fold <= folds; fold++) planFold(design, { ...dataset, samples }, fold);
 
   const variants: Variant[] = [];
   for (const design of designs) {
@@ -124,8 +123,12 @@ export async function proposeStudy(
     defaultRecipe: earlier?.defaultRecipe ?? DEFAULT_RECIPE,
     decision,
     primary: request.primary ?? earlier?.primary,
+    anonymous: request.anonymous ?? earlier?.anonymous,
+    images: request.images ?? earlier?.images,
     learningCurve: request.learningCurve ?? earlier?.learningCurve,
   };
+  if (decision && !(await isFinishedAs(job, request, record, earlier)))
+    checkFoldDecisions(decision, dataset.classes, samples);
   if (!earlier) return { record, samples };
   const [was, is] = [earlier.source, source].map(({ bitDepth }) => ({ bitDepth }));
   if (own) return { record, samples, dataChange: settingChanges(was, is)[0] };
@@ -134,6 +137,24 @@ export async function proposeStudy(
       ? "a new variant reads images that the study did not, and they change its groups, as copies in two groups do"
       : "the data has other images, labels, groups or boxes";
   return { record, samples, dataChange };
+}
+
+/** A study that has nothing left to do keeps the operating points that it has, however they were chosen. */
+async function isFinishedAs(
+  job: Job,
+  { out }: StudyRequest,
+  asked: Study,
+  earlier?: StoredStudy,
+): Promise<boolean> {
+  const essence = ({ decision, seeds, learningCurve, variants }: Study): string =>
+    JSON.stringify([
+      decision,
+      seeds,
+      learningCurve,
+      variants.map(({ name, recipe }) => [name, recipe.epochs]),
+    ]);
+  if (!earlier || essence(earlier) !== essence(asked)) return false;
+  return (await new StudyFolder(job.platform, out, earlier).outstanding()).length === 0;
 }
 
 function inFolds(samples: Sample[], options: Parameters<typeof foldsBesideTest>[1]): Sample[] {

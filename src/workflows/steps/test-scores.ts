@@ -2,6 +2,7 @@
 import { InputError, option } from "../../errors.js";
 import { validated } from "../../models/io/json.js";
 import type { StoredModel } from "../../models/stored.js";
+import { migrateTestScores } from "../../records/migrations/index.js";
 import { testScoresSchema, type TestScores } from "../../report/card-scores.js";
 import { readJson } from "../folders/json-files.js";
 import { findRun } from "../folders/report-records.js";
@@ -15,7 +16,8 @@ export async function ownScores(platform: Platform, reference: string): Promise<
   const run = await findRun(platform, reference);
   const file = run && (await RunFolder.open(platform, run.path)).testPath;
   if (!file || !(await platform.storage.exists(file))) return undefined;
-  return validated(testScoresSchema, await readJson(platform.storage, file), file);
+  const json = migrateTestScores(await readJson(platform.storage, file));
+  return json === undefined ? undefined : validated(testScoresSchema, json, file);
 }
 
 /** `given` is what `evaluate` returned, or a file of it. Scores that the predictor would not reach are refused. */

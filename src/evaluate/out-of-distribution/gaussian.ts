@@ -1,7 +1,7 @@
 // A Gaussian of many dimensions from few points: its principal axes, and one variance for all other directions.
-import type { Gaussian } from "../models/stored.js";
-import { Random } from "../random.js";
-import { mean, sum } from "./cases.js";
+import type { Gaussian } from "../../models/stored.js";
+import { Random } from "../../random.js";
+import { mean, sum } from "../cases.js";
 
 const MOST_AXES = 32;
 /** With fewer, an axis would describe single images and not the set. */
@@ -14,15 +14,12 @@ const DIGITS = 5;
 
 /**
  * A stray point would get an axis to itself, from which it could be read back and along which others like it would
- * seem usual. Such points are left out, and `kept` has the rest.
+ * seem usual. Such points are left out.
  */
-export function fitWithoutStrays(
-  points: number[][],
-  leastDeviation: number,
-): { gaussian: Gaussian; kept: number[][] } {
+export function fitWithoutStrays(points: number[][], leastDeviation: number): Gaussian {
   const gaussian = fitGaussian(points, leastDeviation);
   const kept = points.filter((point) => partsOf(gaussian, point).alongAxes / points.length <= MOST_LEVERAGE);
-  return kept.length < points.length ? fitWithoutStrays(kept, leastDeviation) : { gaussian, kept };
+  return kept.length < points.length ? fitWithoutStrays(kept, leastDeviation) : gaussian;
 }
 
 /** `leastDeviation` is added in every direction, so that a value which never varied may still differ by rounding. */

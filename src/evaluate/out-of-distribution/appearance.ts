@@ -1,6 +1,6 @@
 // How a picture looks, in nine numbers. They notice what a network has learnt to ignore, or has never met.
 // This runs on the host for every image that is predicted, so it keeps sums in plain loops.
-import type { Picture } from "../data/dataset.js";
+import type { Picture } from "../../data/dataset.js";
 
 /** Its mean colour, the spread of its brightness and of its hues, its fine and coarse detail, and how much is flat. */
 export function appearanceOf(picture: Picture): number[] {

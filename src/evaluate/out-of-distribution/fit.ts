@@ -1,0 +1,108 @@
+// Fits the statistics behind a model's out-of-distribution score. They are handed out with the model, so they must
+// not tell which images they were fitted to. They are kept coarse, what they give away is measured by holding out
+// each patient in turn, and if that is still too much the model goes without them.
+import { distinct } from "../../collections.js";
+import type { OutOfDistribution, Spread } from "../../models/stored.js";
+import { groupCount, mean, patientCount } from "../cases.js";
+import { fitWithoutStrays } from "./gaussian.js";
+import { distancesFrom, geometricMean, type Traits } from "./score.js";
+
+export interface DescribedImage {
+  traits: Traits;
+  group: string;
+}
+
+/** The share of images like the model's own that is flagged. It leaves room under 5% for the error of the cut-off. */
+const FALSE_ALARMS = 0.03;
+/** With fewer, the statistics told their own images from others with an AUC of up to 0.69, on real cells. */
+export const FEWEST_PATIENTS: number = 60;
+/** 0.5 gives nothing away. The promise is 0.6, and this leaves room for the error of the measurement. */
+const MOST_MEMBERSHIP_AUC = 0.59;
+const FOLDS = 10;
+/** How many scores of unseen images are kept, evenly spaced by rank, for judging a whole set. */
+const USUAL_SCORES = 20;
+/** A trait that never varied may still differ by this much. */
+const LEAST_DEVIATION = { appearance: 0.03, features: 1e-3 };
+
+/** Nothing if the patients are too few, or too unlike each other, for each to be hidden among the others. */
+export function fitOutOfDistribution(images: DescribedImage[]): OutOfDistribution | undefined {
+  if (patientCount(images) < FEWEST_PATIENTS || groupCount(images) < 2) return undefined;
+  const spreads = fitSpreads(images);
+  const seen = images.map(({ traits }) => distancesFrom(spreads, traits));
+  const unseen = distancesWhenHeldOut(images);
+  // Whoever holds the model may go by the whole score, or by any one distance.
+  const clues = [
+    geometricMean,
+    ...seen[0].map((_, at) => (distances: number[]) => geometricMean([distances[at]])),
+  ];
+  const membershipAuc = Math.max(...clues.map((clue) => shareBelow(seen.map(clue), unseen.map(clue))));
+  if (membershipAuc > MOST_MEMBERSHIP_AUC) return undefined;
+
+  const scores = unseen.map(geometricMean).sort((a, b) => a - b);
+  // A new score is as likely to fall in any of the gaps between these, which is conformal prediction.
+  const cutOff = toDigits(scores[Math.ceil((1 - FALSE_ALARMS) * (scores.length + 1)) - 1], 3, Math.ceil);
+  const usual = Array.from({ length: USUAL_SCORES }, (_, at) =>
+    toDigits(scores[Math.floor(((at + 0.5) / USUAL_SCORES) * scores.length)] / cutOff, 3),
+  );
+  return {
+    spreads,
+    combine: "geometric mean",
+    cutOff,
+    falseAlarms: FALSE_ALARMS,
+    usual: { scores: usual, groups: groupCount(images) },
+    membershipAuc: toDigits(membershipAuc, 2),
+  };
+}
+
+/** The features that the head reads are left out: they notice little, and they differ most for images trained on. */
+function fitSpreads(images: DescribedImage[]): Record<string, Spread> {
+  const names = Object.keys(images[0].traits).filter((name) => name !== "features");
+  const spreadOf = (name: string): Spread => {
+    const points = images.map(({ traits }) => traits[name]);
+    const gaussian =
+      name === "appearance" ? fitWithoutStrays(points, LEAST_DEVIATION.appearance) : coarseGaussian(points);
+    return { ...gaussian, radius: Math.sqrt(points[0].length) };
+  };
+  return Object.fromEntries(names.map((name) => [name, spreadOf(name)]));
+}
+
+/**
+ * Takes each channel on its own, since a covariance of so many would hold single images. A channel's deviation is rounded to a power of √2, and its mean to a whole number of those.
+ * One image among n moves a mean by about 1/n of a deviation, so the rounding nearly always hides it.
+ */
+function coarseGaussian(points: number[][]): Omit<Spread, "radius"> {
+  const centre = points[0].map((_, at) => mean(points.map((point) => point[at])));
+  const variances = centre.map((middle, at) => mean(points.map((point) => (point[at] - middle) ** 2)));
+  // A channel that hardly varies would otherwise outweigh all the others.
+  const floor = 0.05 * mean(variances) + LEAST_DEVIATION.features ** 2;
+  const scales = variances.map((variance) =>
+    toDigits(Math.SQRT2 ** Math.round(Math.log2(variance + floor)), 3),
+  );
+  return {
+    scales,
+    // Adding zero turns a negative zero, which text does not keep, into a plain one.
+    mean: centre.map((middle, at) => Math.round(middle / scales[at]) + 0),
+    axes: [],
+    variances: [],
+    otherVariance: 1,
+  };
+}
+
+/** Each image's distances from spreads that were fitted without its group. */
+function distancesWhenHeldOut(images: DescribedImage[]): number[][] {
+  const foldOf = new Map(distinct(images.map(({ group }) => group)).map((group, at) => [group, at % FOLDS]));
+  const spreads = distinct(foldOf.values()).map((fold) =>
+    fitSpreads(images.filter(({ group }) => foldOf.get(group) !== fold)),
+  );
+  return images.map(({ traits, group }) => distancesFrom(spreads[foldOf.get(group)!], traits));
+}
+
+/** The chance that one of `lower` is below one of `higher`, a tie counting half: the AUC between them. */
+export function shareBelow(lower: number[], higher: number[]): number {
+  return mean(higher.map((high) => mean(lower.map((low) => (1 + Math.sign(high - low)) / 2))));
+}
+
+function toDigits(value: number, digits: number, round: (value: number) => number = Math.round): number {
+  const unit = 10 ** (Math.floor(Math.log10(value)) + 1 - digits);
+  return Number((round(value / unit) * unit).toPrecision(digits));
+}
