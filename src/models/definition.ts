@@ -11,7 +11,6 @@ export interface NamedArchitecture extends Partial<TransformerSizes> {
   name: string;
   backbones?: string[];
   layers?: LayerList;
-  encoder?: string;
 }
 
 export interface Family<Member extends Architecture = Architecture> {

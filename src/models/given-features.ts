@@ -1,15 +1,15 @@
 // The stand-in for an encoder, in a model whose features were made elsewhere. It has no layers and reads no picture.
 import { InputError } from "../errors.js";
 import type { Family } from "./definition.js";
-import { UNNORMALISED, type GivenFeatures } from "./stored.js";
+import { UNNORMALISED, type Architecture, type GivenFeatures } from "./stored.js";
 
 export const FEATURES = "features";
 
 export const givenFeatures: Family<GivenFeatures> = {
   names: [FEATURES],
-  settings: ["width", "encoder"],
-  create({ width, encoder }, imageSize) {
-    if (width) return { family: FEATURES, name: FEATURES, imageSize, width, ...(encoder && { encoder }) };
+  settings: ["width"],
+  create({ width }, imageSize) {
+    if (width) return { family: FEATURES, name: FEATURES, imageSize, width };
     throw new InputError(
       "A model with no encoder learns from HDF5 files of features. Give those as the data.",
     );
@@ -20,7 +20,7 @@ export const givenFeatures: Family<GivenFeatures> = {
       // Only its shape is ever asked for, by the head that is to pool it.
       backbone: (_, { shape: [images] }) => ({ pooled: { shape: [images, width] } }),
       head: "head",
-      named: { name: FEATURES, width, ...(encoder && { encoder }) },
+      named: { name: FEATURES, width },
       normalisation: UNNORMALISED,
       fineTuningRate: 0,
       given: { width, encoder },
@@ -29,3 +29,8 @@ export const givenFeatures: Family<GivenFeatures> = {
     };
   },
 };
+
+/** Notes what made the features, so that the model can refuse another encoder's. Other models stay as they are. */
+export function withEncoderName(architecture: Architecture, encoder?: string): Architecture {
+  return architecture.family === FEATURES && encoder ? { ...architecture, encoder } : architecture;
+}

@@ -1,5 +1,6 @@
 // What a user is told of the `auto` recipe's choices.
 import { option } from "../errors.js";
+import { definitionOf } from "../models/families.js";
 import { counted } from "../phrases.js";
 import { countsIn, FEW_GROUPS, type Facts } from "./auto.js";
 import type { Design } from "./design.js";
@@ -9,7 +10,7 @@ import type { Plan } from "./plan.js";
 const LOOKS = { stained: "stained image", natural: "natural-colour image", grey: "grey image" };
 
 /** One line, in the options that would change each choice. */
-export function describeAuto(facts: Facts, { recipe }: Design): string {
+export function describeAuto(facts: Facts, { recipe, architecture }: Design): string {
   const data = facts.look
     ? `${counted(facts.samples, LOOKS[facts.look])} in ${counted(facts.groups, "group")}`
     : counted(facts.samples, "case");
@@ -21,9 +22,12 @@ export function describeAuto(facts: Facts, { recipe }: Design): string {
       : option("augment", recipe.augment),
     option("standardise", recipe.standardise),
   ];
-  const choices = [
+  const encoder = [
     ...[recipe.init].flat().map((init) => option("init", init)),
     option("imageSize", recipe.imageSize),
+  ];
+  const choices = [
+    ...(definitionOf(architecture).given ? [] : encoder),
     ...(recipe.pool ? [option("pool", recipe.pool)] : training),
     recipe.classWeights === "balanced" && option("classWeights", "balanced"),
     facts.hasPairs && option("alignment", recipe.alignment),

@@ -26,7 +26,8 @@ export function planRun(design: Design, dataset: Dataset): Plan {
       dataset.classes.length === 0 ? "no samples" : `only the class ${quoted(dataset.classes[0])}`;
     throw new InputError(`The data has ${found}. A classifier needs samples of two classes or more.`);
   }
-  if (design.recipe.pool) refuseLoneItems(dataset.samples);
+  // A file of features may hold one row for its whole slide.
+  if (design.recipe.pool && !dataset.features) refuseLoneItems(dataset.samples);
   checkModelSize(design, dataset.classes.length);
   const recipe = { ...design.recipe };
   const splits = splitSamples(dataset.samples, recipe);

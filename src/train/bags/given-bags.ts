@@ -51,7 +51,7 @@ export class GivenBags {
   }
 
   private async checkKind(path: string): Promise<void> {
-    const found = isFeatureFile(path) && (await readFeatureRows(this.reader, path, { first: 0, count: 1 }));
+    const found = isFeatureFile(path) && (await readFeatureRows(this.reader, path, { first: 0, count: 0 }));
     if (found && areAlike(found, this.kind)) return;
     throw new InputError(
       `${path} ${found ? `has ${describeFeatures(found)}` : "is not a file of features"}, and the model learnt from ${describeFeatures(this.kind)}. ` +

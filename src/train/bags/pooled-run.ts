@@ -13,6 +13,7 @@ import { groupCount, mean } from "../../evaluate/cases.js";
 import { logSumExp, softmaxOf } from "../../evaluate/logits.js";
 import { computeMetrics } from "../../evaluate/metrics.js";
 import type { Device } from "../../gpu/device.js";
+import { withEncoderName } from "../../models/given-features.js";
 import type { Weights } from "../../nn/weights.js";
 import type { Checkpoint, EpochLog } from "../checkpoint.js";
 import { startingModel } from "../design.js";
@@ -84,7 +85,8 @@ export async function runPooledTraining(
   }));
   const pooling = { ...head.pooling, ...(areFolders(dataset.samples) && { folders: true }) };
   const weights = new Map([...encoder.weights, ...head.weights]);
-  await store.saveModel({ ...encoder, classes, weights, pooling, reading: readingOf(plan) });
+  const architecture = withEncoderName(encoder.architecture, dataset.features?.encoder);
+  await store.saveModel({ ...encoder, architecture, classes, weights, pooling, reading: readingOf(plan) });
   const tensors: Weights = new Map(head.weights);
   if (head.outOfSample) tensors.set(OUT_OF_SAMPLE, asTensor(Float32Array.from(head.outOfSample.flat())));
   await store.saveCheckpoint({ tensors, log });

@@ -1,6 +1,7 @@
 // Whether data is of cases, and the cases that a pooled model is asked about.
 import { namesCases } from "../../data/bags/folders.js";
 import { refuseIfAny } from "../../data/inspect.js";
+import { readFeatureRows } from "../../data/slides/feature-files.js";
 import type { Entry } from "../../data/sources/listing.js";
 import { listSamples } from "../../data/sources/sources.js";
 import { InputError } from "../../errors.js";
@@ -10,20 +11,39 @@ import type { DataSource } from "../../records/source.js";
 import { announceData, inspectData } from "./data.js";
 import type { Job } from "./job.js";
 
-/** A study asks for each of its variants. */
-const answers = new WeakMap<Job, Promise<boolean>>();
+/** What a recipe has to know of the data. */
+export interface CaseFacts {
+  /** Whether the rows name folders or slides, so that training pools them unasked. */
+  areCases: boolean;
+  /** If they name files of features, how many a tile has. */
+  featureWidth?: number;
+}
 
-/** Whether the rows name folders or slides, so that training pools them unasked. It opens no image. */
-export function isOfCases(job: Job, { paths, masks, maskLabel, ...reading }: DataSource): Promise<boolean> {
-  const find = async (): Promise<boolean> => {
-    try {
-      const { entries } = await listSamples(job.platform, paths, { ...reading, modalities: ["image"] });
-      return namesCases(entries);
-    } catch (error) {
-      // Reading the data will say what is wrong with it.
-      if (error instanceof InputError) return false;
-      throw error;
+/** A study asks for each of its variants. */
+const answers = new WeakMap<Job, Promise<CaseFacts>>();
+
+/** It opens no image. */
+export function caseFactsOf(
+  job: Job,
+  { paths, masks, maskLabel, ...reading }: DataSource,
+): Promise<CaseFacts> {
+  // Reading the data will say what is wrong with it.
+  const unlessBadInput = (error: unknown): undefined => {
+    if (!(error instanceof InputError)) throw error;
+  };
+  const find = async (): Promise<CaseFacts> => {
+    const listing = await listSamples(job.platform, paths, { ...reading, modalities: ["image"] }).catch(
+      unlessBadInput,
+    );
+    const entries = listing?.entries ?? [];
+    const areCases = namesCases(entries);
+    for (const { sample } of entries.filter(({ whole }) => whole === "features")) {
+      const found = await readFeatureRows(job.platform, sample.image.path, { first: 0, count: 0 }).catch(
+        unlessBadInput,
+      );
+      if (found) return { areCases, featureWidth: found.width };
     }
+    return { areCases };
   };
   if (!answers.has(job)) answers.set(job, find());
   return answers.get(job)!;

@@ -4,6 +4,7 @@ import { InputError, option } from "../../errors.js";
 import { preprocessingOf } from "../../evaluate/classifier.js";
 import { asBackbone } from "../../models/custom/custom.js";
 import { architectureOf, parseArchitecture } from "../../models/families.js";
+import { FEATURES } from "../../models/given-features.js";
 import { decodeJson } from "../../models/io/json.js";
 import { fitToArchitecture, gatherStart, type Start } from "../../models/start.js";
 import { Module } from "../../nn/module.js";
@@ -12,7 +13,7 @@ import { AUTO, autoStart, autoTraining } from "../../train/auto.js";
 import { describeAuto } from "../../train/auto-wording.js";
 import { dataNeeds, designModel, type Design } from "../../train/design.js";
 import { amendRecipe, parseRecipe, RECIPES, recipeSchema, type Recipe } from "../../train/recipe.js";
-import { isOfCases } from "./case-data.js";
+import { caseFactsOf } from "./case-data.js";
 import { sourceOf, type DataNeeds } from "./data.js";
 import type { Job } from "./job.js";
 import { survey, type SurveyRequest } from "./survey.js";
@@ -134,9 +135,21 @@ async function readRecipe(job: Job, request: RecipeRequest): Promise<Base & { ov
     Object.assign(overrides, asBackbone(request.backbone), { init: overrides.init ?? "none" });
   }
   // A benchmark asks for a design with no data.
-  if (!overrides.pool && !base.pool && !ofRun && request.data && (await isOfCases(job, sourceOf(request))))
-    overrides.pool = "auto";
+  if (ofRun || !request.data) return { base, isAuto, overrides };
+  const { areCases, featureWidth } = await caseFactsOf(job, sourceOf(request));
+  if (areCases && !base.pool) overrides.pool ??= "auto";
+  if (featureWidth) Object.assign(overrides, withoutEncoder(request, featureWidth));
   return { base, isAuto, overrides };
+}
+
+function withoutEncoder(request: RecipeRequest, width: number): Partial<Recipe> {
+  const idle = (["arch", "backbone", "init", "imageSize"] as const).find(
+    (name) => (request[name] ?? "none") !== "none",
+  );
+  if (!idle) return { architecture: { name: FEATURES, width }, init: "none" };
+  throw new InputError(
+    `The data's features are already made, so no encoder runs. Leave out ${option(idle)}.`,
+  );
 }
 
 async function readBase(job: Job, recipe: RecipeRequest["recipe"]): Promise<Base> {
