@@ -1,9 +1,11 @@
 // Finds the facts that the `auto` recipe is chosen by, before the data is read at the model's own size.
 import type { z } from "zod";
 import type { ImageSource, Modality, Sample } from "../../data/dataset.js";
+import { inferPatients } from "../../data/groups/patients.js";
 import { commonestLook, lookOf, type Look } from "../../data/images/look.js";
 import { readPicture } from "../../data/images/prepare.js";
 import { refuseIfAny } from "../../data/inspect.js";
+import { findsPatients } from "../../data/reading.js";
 import type { Entry } from "../../data/sources/listing.js";
 import { listSamples } from "../../data/sources/sources.js";
 import type { DataSource } from "../../records/source.js";
@@ -41,6 +43,7 @@ async function findFacts(
     ...source,
     modalities: ["image", "paired"],
   });
+  if (pool && findsPatients({ ...source, modalities: [modality] })) inferPatients(entries, {});
   const data = pool ? factsOfCases(entries) : await factsOfImages(job, source, modality, lenient);
   const adapter = await adapterKind(job, request).catch((error: unknown) => {
     if (lenient) return "cpu" as const;
