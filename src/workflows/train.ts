@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Dataset } from "../data/dataset.js";
+import { type Grouping, groupingOf } from "../data/groups/grouping.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import type { GroupedCase } from "../evaluate/cases.js";
 import { failuresOf } from "../evaluate/failures.js";
@@ -56,6 +57,8 @@ export interface TrainResult {
   chosenBy: "validation loss" | "weighted validation loss" | "last epoch";
   /** The model's temperature and threshold, if it has them. */
   decision?: Decision;
+  /** Whether the groups are the user's own, were found in the data, or are not known to be patients. */
+  grouping: Grouping;
   /** Leaks and failures in the test, or in the validation groups if there is no test. */
   warnings: string[];
   /** The test's figure that the terminal and a report lead with. */
@@ -146,6 +149,7 @@ async function resultOf(run: FinishedRun): Promise<TrainResult> {
     epochs: log.length,
     chosenBy: validation && plan.recipe.validation > 0 ? loss : "last epoch",
     ...(model.decision && { decision: model.decision }),
+    grouping: groupingOf(plan.dataset.samples),
     warnings: test?.warnings ?? (validation ? await validationFailures(run) : []),
     ...(test && { headline: headline({ pooled: test }) }),
   };
