@@ -1,14 +1,12 @@
 // A module as data: the layers that its function calls, in order. Saved with a model, the list runs anywhere that a
 // built-in network does, with none of its author's code.
-import { z } from "zod";
 import type { Shape } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 import type { Layers } from "./layers.js";
 import type { Value } from "./ops.js";
 import { outline } from "./outline.js";
 
-const MOST_LAYERS = 10_000;
-const KINDS = [
+export const LAYER_KINDS = [
   ...([
     "linear",
     "mlp",
@@ -33,13 +31,8 @@ const KINDS = [
   ...(["globalAveragePool", "mean", "reshape", "slice", "concatenate"] as const),
 ] satisfies (keyof Layers)[];
 
-/** Each is a kind of layer and its arguments. `{ value: n }` is the nth layer's output, or for 0 the input. */
-export const layerListSchema = z
-  .array(z.tuple([z.enum(KINDS)], z.json()))
-  .min(1)
-  .max(MOST_LAYERS);
-
-export type LayerList = z.infer<typeof layerListSchema>;
+/** Each is a kind of layer and its arguments, as JSON. `{ value: n }` is the nth layer's output, or for 0 the input. */
+export type LayerList = [kind: (typeof LAYER_KINDS)[number], ...inputs: unknown[]][];
 
 type AnyLayer = (...inputs: unknown[]) => Value;
 
@@ -57,7 +50,10 @@ export function listLayers(input: Shape, define: (layers: Layers, x: Value) => V
         values.push((layers[kind] as AnyLayer)(...inputs));
         return values.at(-1)!;
       };
-    return define(Object.fromEntries(KINDS.map((kind) => [kind, recorded(kind)])) as unknown as Layers, x);
+    return define(
+      Object.fromEntries(LAYER_KINDS.map((kind) => [kind, recorded(kind)])) as unknown as Layers,
+      x,
+    );
   });
   if (values.indexOf(output) > 0) return list.slice(0, values.indexOf(output));
   throw new InputError("The module's function must return the output of one of its layers.");

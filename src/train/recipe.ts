@@ -2,7 +2,7 @@ import { z } from "zod";
 import { JITTER_KINDS } from "../data/augment/jitter.js";
 import { InputError } from "../errors.js";
 import { POOLINGS } from "../models/pooling.js";
-import { layerListSchema } from "../nn/layer-list.js";
+import { layerListSchema } from "../models/custom/layer-schema.js";
 import { plainIssue } from "../plain-issues.js";
 import { POOLED_SETTINGS } from "./bags/pooled-recipe.js";
 import { customObjectiveSchema } from "./objectives/custom.js";

@@ -1,6 +1,6 @@
 // config.json in timm's Hub layout, which is also the layout of the models that lumengrad saves.
 import { z } from "zod";
-import { layerListSchema } from "../../nn/layer-list.js";
+import { layerListSchema } from "../custom/layer-schema.js";
 import { migrateModelConfig } from "../../records/migrations/model.js";
 import { BACKBONES } from "../cnn/backbones.js";
 import { covariatesSchema } from "../covariates.js";
