@@ -23,6 +23,7 @@ const CONTROLS: Record<string, string> = {
   microns: "The tiles' µm a pixel",
   slideMicrons: "The slides' own µm a pixel",
   pool: "One answer for each patient",
+  covariate: "Clinical values to weigh with the images",
   mapLabel: "Rename, merge or leave out classes",
   maskLabel: "The masks' colours",
   bitDepth: "Bits used of 16-bit images",

@@ -21,20 +21,17 @@ import { openGpu } from "./device.js";
 import { readModel } from "./model-files.js";
 import { type PickedFile, readPicked } from "./picked-files.js";
 import { browserPlatform } from "./platform.js";
+import { callsFor, type Outcome } from "./prediction-calls.js";
 import { withLongSide } from "./thumbnails.js";
 
 export interface ModelFacts extends Pick<StoredModel, "classes" | "decision" | "reading"> {
   architecture: string;
   parameters: number;
+  /** Whether it gives one answer for a folder or a slide, and so has no heat map of one image. */
+  answersForCases: boolean;
   preprocessing: ViewPreprocessing;
   /** The share of images like its own that it calls unlike. Absent if it cannot tell. */
   falseAlarms?: number;
-}
-
-/** A row of the workflow's, and the indices of the files that it is of. A slide may have a row for each tile. */
-export interface Outcome {
-  of: number[];
-  row: PredictedImage;
 }
 
 /** How the user's images are to be read, where the model cannot know. */
@@ -88,6 +85,7 @@ function adopt(next: StoredModel): ModelFacts {
   return {
     architecture: describeArchitecture(architecture),
     parameters,
+    answersForCases: next.pooling !== undefined,
     classes,
     decision,
     reading: next.reading,
@@ -107,40 +105,27 @@ export async function predict(
   choice: PredictChoice,
 ): Promise<string[]> {
   const { signal } = (stopper = new AbortController());
-  const sheets = files.flatMap(({ path }, at) => (isSheet(path) ? refusal(at, path) : []));
-  await onDone(sheets);
-  // Loose files from several folders may share a name, so each is put in a numbered folder of its own.
-  const picked = files.flatMap(({ path, blob }, at) =>
-    isSheet(path) ? [] : { path: `${at}/${path}`, blob },
-  );
-  if (picked.length === 0) return [];
-  const outcomeOf = (row: PredictedImage): Outcome => {
-    const at = parseInt(row.image);
-    const { path } = files[at];
-    const [image, error] = [row.image, row.error].map((text) =>
-      text?.replaceAll(`${at}/${path}`, () => path),
-    );
-    return { of: [at], row: { ...row, image: image!, error } };
-  };
-  const onRows = async (rows: PredictionRow[]): Promise<void> => {
-    await onDone((rows as PredictedImage[]).map(outcomeOf));
-  };
   const notes: string[] = [];
   const onEvent = (event: JobEvent): void => void (event.kind === "note" && notes.push(event.text));
-  const images = picked.map(({ path }) => path);
-  await onSession(({ device }) =>
-    predictOn(platformOf(picked), {
+  await onDone(files.flatMap(({ path }, at) => (isSheet(path) ? refusal(at, path) : [])));
+  for (const { picked, outcomeOf } of callsFor(files, model.pooling !== undefined)) {
+    const onRows = async (rows: PredictionRow[]): Promise<void> => {
+      await onDone((rows as PredictedImage[]).map(outcomeOf));
+    };
+    const request = {
       ...choice,
       model: "model",
-      images,
-      device,
+      images: picked.map(({ path }) => path),
       signal,
       onRows,
       onEvent,
-    }).catch((error: unknown) => {
-      if (error !== signal.reason) throw error;
-    }),
-  );
+    };
+    await onSession(({ device }) =>
+      predictOn(platformOf(picked), { ...request, device }).catch((error: unknown) => {
+        if (error !== signal.reason) throw error;
+      }),
+    );
+  }
   return notes;
 }
 
@@ -150,7 +135,11 @@ export function stopPredicting(): void {
 
 /** As `lumengrad predict` prints it, after the mark that tells Excel it is UTF-8. */
 export function predictionsFile(rows: PredictedImage[]): Blob {
-  const csv = new PredictionsCsv({ model, likeness: model.likeness !== undefined });
+  const csv = new PredictionsCsv({
+    model,
+    groups: !!model.pooling,
+    likeness: !model.pooling && !!model.likeness,
+  });
   return new Blob(["\ufeff", csv.header(), csv.lines(rows)], { type: "text/csv" });
 }
 

@@ -22,10 +22,17 @@ export function PredictionCard(props: Prediction & { mapIndex: number; model: Mo
   return (
     <li class="card">
       <figure class="pair">
-        <Thumbnail source={parseImageName(row.image)} files={files} />
-        <PictureView picture={overlay} label={`Heat map of ${row.image}`} />
+        {model.answersForCases ? (
+          files.slice(0, 2).map((file) => <Thumbnail source={{ path: file.path }} files={[file]} />)
+        ) : (
+          <>
+            <Thumbnail source={parseImageName(row.image)} files={files} />
+            <PictureView picture={overlay} label={`Heat map of ${row.image}`} />
+          </>
+        )}
         <figcaption>
           <bdi>{row.image}</bdi>
+          {files.length > 1 && ` (${files.length} images)`}
           {map && isFlat(map) && " (no place stands out in this map)"}
         </figcaption>
       </figure>

@@ -4,7 +4,8 @@ import { proxy } from "comlink";
 import { distinct } from "../../../src/collections.js";
 import type { PredictedImage } from "../../../src/workflows/steps/prediction-rows.js";
 import type { PickedFile } from "../../worker/picked-files.js";
-import type { Illustration, ModelFacts, Outcome, PredictChoice } from "../../worker/predicting.js";
+import type { Illustration, ModelFacts, PredictChoice } from "../../worker/predicting.js";
+import type { Outcome } from "../../worker/prediction-calls.js";
 import { engine } from "../engine.js";
 import { explain, inPageTerms } from "../messages.js";
 
@@ -77,7 +78,7 @@ async function work(): Promise<void> {
     const undrawn = predictions.value.slice(0, cardLimit.value).find(({ illustration }) => !illustration);
     if (openNext) await open(openNext);
     else if (model.value && waiting.value.length > 0) await predict(waiting.value);
-    else if (undrawn) await draw(undrawn);
+    else if (undrawn && !model.value!.answersForCases) await draw(undrawn);
     else return;
   }
 }

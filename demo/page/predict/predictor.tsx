@@ -30,10 +30,11 @@ export function ModelLine(): VNode {
 
 function describeModel(): string {
   if (!state.model.value) return "No model is open.";
-  const { architecture, parameters, classes, falseAlarms } = state.model.value;
+  const { architecture, parameters, classes, falseAlarms, answersForCases } = state.model.value;
   const size = parameters.toLocaleString("en", { notation: "compact" });
+  const cases = answersForCases ? " It gives one answer for each folder or slide." : "";
   const limit = falseAlarms ? "" : " It cannot warn of an image that is unlike those it learnt from.";
-  return `The model tells apart ${someOf(classes.map(quoted))}. It is ${architecture}, with ${size} weights.${limit}`;
+  return `The model tells apart ${someOf(classes.map(quoted))}. It is ${architecture}, with ${size} weights.${cases}${limit}`;
 }
 
 export function Predictor({ onFiles }: { onFiles(this: void, files: PickedFile[]): unknown }): VNode {
@@ -156,7 +157,7 @@ function statusText(): string {
   const { predictions, refusals, notImages, waiting, doing, model } = state;
   const fate = doing.value ? "to go" : model.value ? "not predicted" : "waiting for a model";
   const parts = [
-    [predictions.value.length, "image", "predicted"],
+    [predictions.value.length, model.value?.answersForCases ? "case" : "image", "predicted"],
     [refusals.value.length + notImages.value.length, "file", "refused"],
     [waiting.value.length, "image", fate],
   ] as const;

@@ -43,7 +43,7 @@ export function ThresholdForm({ run }: { run: RunState }): VNode {
   return (
     <Form id="decision-form" onSubmit={attempt(apply)}>
       <p id="decision-facts" role="status">
-        {describeDecision(run)} A threshold is chosen on the validation images, never on a test.
+        {describeDecision(run)} A threshold is never chosen on the images that test it.
       </p>
       <DecisionFields decision={decision} classes={run.outline?.classes ?? []} />
       <Notice id="decision-error" text={error} />

@@ -79,7 +79,12 @@ function SetResult({ run, set }: { run: RunState; set: ScoredSet }): VNode {
           {verdict.text}
         </h2>
         <p id="scored-on" class="lead">
-          {describeTest(set, variant, !!scored.value && unknownPatients.length === 0)}
+          {describeTest(
+            set,
+            variant,
+            run.recipe?.pool ? "case" : "image",
+            !!scored.value && unknownPatients.length === 0,
+          )}
         </p>
       </div>
       <dl id="scores" class="figures">
@@ -131,12 +136,17 @@ function Figure({ metric, value, interval }: Headline): VNode {
   );
 }
 
-function describeTest({ title }: ScoredSet, variant: ScoredVariant, knowsPatients: boolean): string {
+function describeTest(
+  { title }: ScoredSet,
+  variant: ScoredVariant,
+  noun: string,
+  knowsPatients: boolean,
+): string {
   const { samples, groups, majorityBaseline } = variant.pooled;
   const patients = knowsPatients ? ` of ${groups} patients or lesions` : "";
   const folds = headline(variant).withinFolds ? ", as the mean within folds" : "";
   return (
-    `${title}: ${counted(samples, "image")}${patients}${folds}. An AUC of 0.5 is guessing, and 1 is perfect. ` +
+    `${title}: ${counted(samples, noun)}${patients}${folds}. An AUC of 0.5 is guessing, and 1 is perfect. ` +
     `Always answering with the commonest class would be right for ${scoreText("accuracy", majorityBaseline)}. ` +
     "Images from another clinic or camera often score lower."
   );

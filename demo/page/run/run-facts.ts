@@ -32,6 +32,7 @@ export function factsOf(run: RunState): [title: string, text: string][] {
     "Test set": test && listed(test.data),
     Model: outline && !comparesModels(run) && `${outline.model}, from ${start}`,
     Settings: recipe && settingsOf(recipe, run),
+    "Clinical values": listed(settings.covariate ?? []),
     Varied: recipe && listed(recipe.jitter),
     Study: study && designOf(study),
     Begun: new Date(begun).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),

@@ -22,7 +22,7 @@ export interface ScoredSet {
   findings: string[];
 }
 
-const HELD_OUT = { title: "Held-out images", file: "test-predictions.csv" };
+const HELD_OUT = { title: "Held-out test", file: "test-predictions.csv" };
 
 export function scoredSets({ results, test }: RunEntry): ScoredSet[] {
   const { study, heldOut, tested } = results!;

@@ -22,7 +22,7 @@ const WORDS: Record<ModelKind, [title: string, text: string]> = {
 };
 
 const SETTINGS = declarationsOf(recipeOptions).filter(
-  ({ name }) => !["recipe", "init", "arch"].includes(name),
+  ({ name }) => !["recipe", "init", "arch", "sizedFor"].includes(name),
 );
 const USUAL = ["epochs", "test", "validation", "imageSize", "batch", "lr", "freeze", "alignment", "seed"];
 export const usualSettings = USUAL.map((name) => SETTINGS.find((each) => each.name === name)!);

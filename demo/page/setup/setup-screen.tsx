@@ -1,9 +1,11 @@
 // From a picked folder to a run: what the check found, the choice of model, and Start.
 import type { VNode } from "preact";
+import { INFERRED_FROM } from "../../../src/data/groups/grouping.js";
 import { counted, formatDuration } from "../../../src/phrases.js";
 import { FEW_GROUPS } from "../../../src/train/auto.js";
+import { controlName } from "../../controls.js";
 import { cannotStartJob } from "../train/activity.js";
-import { bind, Button, Checkbox, Form, TextField } from "../ui/controls.js";
+import { bind, Button, Checkbox, Checkboxes, Form, TextField } from "../ui/controls.js";
 import { DropArea, PickButton } from "../ui/files.js";
 import { useAttempt } from "../ui/hooks.js";
 import { Fold, Notice } from "../ui/parts.js";
@@ -51,6 +53,9 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
     !check.isOfData ||
     (check.isCurrent && findings.problems.length > 0) ||
     !draft.reading.isAnswered;
+  const otherColumns = Object.keys(check.samples?.[0]?.columns ?? {}).filter(
+    (name) => name !== INFERRED_FROM,
+  );
   const isSmall = findings && findings.groups < FEW_GROUPS;
   const advice = isSmall
     ? "With so little data, one test says little, so this is the better choice."
@@ -67,6 +72,11 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
           label={`Cross-validate: train several models, so that every patient is tested once. ${advice}`}
         />
         {draft.answers.value.isStudy && <StudyFields form={draft.study} settings={draft.settings} />}
+        <Checkboxes
+          {...bind(draft.changes, "covariate")}
+          label={controlName("covariate")}
+          choices={otherColumns}
+        />
         <Fold id="more-settings" title="More settings">
           <div class="fields">
             <TextField {...bind(draft.answers, "name")} label="Name of this run" placeholder={draft.name} />

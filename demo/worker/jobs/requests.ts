@@ -15,7 +15,7 @@ export type DataChoice = z.input<z.ZodObject<typeof readingOptions>> & {
   cropped?: boolean;
 };
 
-export type Settings = z.input<z.ZodObject<typeof recipeOptions>>;
+export type Settings = z.input<z.ZodObject<typeof recipeOptions>> & { covariate?: string[] };
 
 export type StudyChoice = Pick<StudyOptions, "folds" | "compare" | "seeds">;
 

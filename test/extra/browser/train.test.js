@@ -168,7 +168,7 @@ test("of a sheet's own headings only the doubtful are asked about, and its split
   );
   await start(page, { ...QUICKEST, batch: 13 });
   await endsAs(page, /^Trained for 1 epoch/);
-  await textOf(page, "#scored-on", /^Held-out images: 4 images of 4 patients/);
+  await textOf(page, "#scored-on", /^Held-out test: 4 images of 4 patients/);
   await page.locator("#result").getByRole("button", { name: "test.csv" }).click();
   await textOf(page, "#scored-on", /^test.csv: 5 images of 5 patients/);
   assert.match(await page.textContent("#result-cautions"), "So small a test is uncertain");
@@ -254,7 +254,7 @@ test("the runs that the page of commit 0408ddb stored open whole, and the stoppe
   await page.waitForSelector("#folder-needed", { state: "hidden" });
   await page.click("#resume");
   await endsAs(page, /^Trained for 20 epochs/);
-  await textOf(page, "#scored-on", /^Held-out images: 4 images/);
+  await textOf(page, "#scored-on", /^Held-out test: 4 images/);
 
   await page.click("#run-list li:last-child button");
   await textOf(page, "#rates", /finds 50% of synthetic-lobed .* clears 100%/);
