@@ -54,7 +54,8 @@ function formatFindings(findings: CheckResult): string {
   if (findings.manifest) lines.push(`Manifest: ${findings.manifest}`);
   if (sheet) lines.push(`Contact sheet: ${sheet}`);
   if (estimate) {
-    const time = `${formatDuration(estimate.seconds)} (${formatDuration(estimate.secondsPerEpoch)} an epoch)`;
+    const { seconds, secondsPerEpoch } = estimate;
+    const time = `${formatDuration(seconds)} (${secondsPerEpoch > 0 ? `${formatDuration(secondsPerEpoch)} an epoch` : "to encode the items, once"})`;
     lines.push(
       `On this adapter, training takes about ${time} and ${formatBytes(estimate.gpuBytes)} of GPU memory.`,
     );

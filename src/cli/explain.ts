@@ -10,7 +10,7 @@ import { say } from "./progress.js";
 export function explainCommand(program: Command): void {
   const command = program
     .command("explain")
-    .description("draw attention maps and Grad-CAM over images, as PNG")
+    .description("draw attention maps and Grad-CAM over images, or show a case's most telling items")
     .argument("<model>", "a model's, a run's or a study's folder, a file of weights, or hf:OWNER/NAME")
     .argument("<image...>", "files or folders, or manifests");
   withFlags(command, explainOptions.shape).action(run);
@@ -24,6 +24,7 @@ async function run(
   const written = await explain(platform, { ...flags, model, images, onEvent: narrator() });
   const timed = written.some(({ time }) => time !== undefined);
   const tiled = written.some(({ geoJson }) => geoJson !== undefined);
+  const pooled = written.some(({ items }) => items !== undefined);
   const header = [
     "image",
     "label",
@@ -32,6 +33,7 @@ async function run(
     "heat_map",
     ...(timed ? ["time"] : []),
     ...(tiled ? ["geojson"] : []),
+    ...(pooled ? ["items"] : []),
   ];
   const rows = written.map((map) => [
     map.image,
@@ -41,6 +43,7 @@ async function run(
     map.heatMap,
     ...(timed ? [map.time] : []),
     ...(tiled ? [map.geoJson] : []),
+    ...(pooled ? [map.items] : []),
   ]);
   process.stdout.write(stringify([header, ...rows], { escape_formulas: true }));
   say(RESEARCH_NOTICE);

@@ -38,7 +38,9 @@ export type Covariates = z.infer<typeof covariatesSchema>;
 export type CovariateColumn = Covariates["columns"][number];
 
 /** What a model with covariates may be given. */
-export type Inputs = "images" | "values" | "both";
+export const INPUTS = ["images", "values", "both"] as const;
+
+export type Inputs = (typeof INPUTS)[number];
 
 /** The model as it answers from only these inputs. One with no covariates stays as it is. */
 export function givenOnly(inputs: Inputs, model: StoredModel): StoredModel {

@@ -42,6 +42,7 @@ const studySchema = z.object({
   shorter: z.array(variantSchema),
   defaultRecipe: z.string(),
   decision: decisionSchema.optional(),
+  covariates: z.object({ columns: z.array(z.string()).min(1), digest: z.string() }).optional(),
   primary: z.enum(PRIMARY_METRICS).optional(),
   anonymous: z.boolean().optional(),
   images: z.boolean().optional(),
@@ -84,15 +85,24 @@ export function withRows(record: StudyRecord, rows: SampleRow[]): StoredStudy {
 const DAMAGED =
   "does not fit this study. Delete the file, and repeat the study command to score that fold again.";
 
+const answersSchema = z.object({
+  /** A row for each of the fold's samples, in the order of the study's classes. */
+  probabilities: z.array(z.array(z.number(DAMAGED), DAMAGED), DAMAGED),
+  decision: storedDecisionSchema.optional(),
+});
+
+export type FoldAnswers = z.infer<typeof answersSchema>;
+
 const foldSchema = z.object({
   format: formatUpTo(STUDY_FORMAT),
   /** Places in the sample table. */
   samples: z.array(z.int(DAMAGED), DAMAGED),
-  /** A row for each of those samples, in the order of the study's classes. */
-  probabilities: z.array(z.array(z.number(DAMAGED), DAMAGED), DAMAGED),
-  /** The operating point that was asked for, and the one that was fitted. */
+  ...answersSchema.shape,
+  /** The operating point that was asked for. */
   options: decisionSchema.optional(),
-  decision: storedDecisionSchema.optional(),
+  /** With clinical values: their digest, and the answers from the images alone and from the values alone. */
+  covariates: z.string().optional(),
+  alone: z.object({ images: answersSchema, values: answersSchema }).optional(),
   /** In a run of a learning curve. */
   trainedOn: z.object({ groups: z.int(), of: z.int() }).optional(),
 });
@@ -101,8 +111,11 @@ export type FoldRecord = z.infer<typeof foldSchema>;
 
 /** Refuses a file that is not of these samples and so many classes. */
 export function decodeFold(json: unknown, file: string, samples: number[], classes: number): FoldRecord {
-  const fits = ({ probabilities }: FoldRecord): boolean =>
-    probabilities.length === samples.length && probabilities.every(({ length }) => length === classes);
+  const fits = (fold: FoldRecord): boolean =>
+    [fold, ...Object.values(fold.alone ?? {})].every(
+      ({ probabilities }) =>
+        probabilities.length === samples.length && probabilities.every(({ length }) => length === classes),
+    );
   const schema = foldSchema
     .refine((fold) => fold.samples.join() === samples.join(), { error: DAMAGED, path: ["samples"] })
     .refine(fits, { error: DAMAGED, path: ["probabilities"] });

@@ -1,12 +1,11 @@
 // Why each case got its answer: its most telling cells, frames or tiles.
-import * as Plot from "@observablehq/plot";
 import { counted } from "../phrases.js";
 import type { ExplainedCase, Scored } from "./findings.js";
 import { html, type Content, type Markup } from "./html.js";
-import { axis, colourOf, drawPanels, FAINT } from "./panels.js";
 import { heatScale, nameOf, verdict } from "./pictures.js";
 import { leadOf } from "./result-sentence.js";
 import { ofFirstSeed } from "./sample-sections.js";
+import { timelineFigure } from "./timeline.js";
 import { percent } from "./wording.js";
 
 export function caseSection(scored: Scored): Content {
@@ -58,23 +57,6 @@ function caseBlock(
       ${slideMap && html`<img class="slide" src="${slideMap}" alt="The slide's heat map" />`}
       <div class="cards">${cards}</div>
     </div>
-    ${timeline && timelineOf(timeline)}
+    ${timeline && timelineFigure(timeline, "What each frame adds", { width: 420, height: 130 }).page}
   </div>`;
-}
-
-function timelineOf(points: NonNullable<ExplainedCase["timeline"]>): Markup {
-  const plot = {
-    x: axis("Seconds"),
-    y: axis("Log odds", { ticks: 3, nice: true }),
-    marks: [
-      Plot.ruleY([0], { stroke: FAINT }),
-      Plot.line(points, {
-        x: "time",
-        y: "evidence",
-        stroke: colourOf(0),
-        marker: points.length === 1 && "dot",
-      }),
-    ],
-  };
-  return drawPanels([{ title: "What each frame adds", plot }], { width: 420, height: 130 }).page;
 }

@@ -4,7 +4,8 @@ import type { Shortcut } from "../data/shortcuts/shortcuts.js";
 import type { Splits } from "../data/splits/splits.js";
 import type { Subgroup } from "../evaluate/subgroups.js";
 import type { Tuning } from "../gpu/tuning.js";
-import type { Architecture, Decision, Preprocessing } from "../models/stored.js";
+import type { Inputs } from "../models/covariates.js";
+import type { Architecture, Decision, Preprocessing, StoredModel } from "../models/stored.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
 import type { Doubt } from "../study/label-doubts.js";
@@ -53,10 +54,10 @@ export interface Variant {
   /** Absent if there is only one. */
   seeds?: number[];
   /** With clinical values, each trained variant gives several rows, which differ in what they are given. */
-  inputs?: "images" | "values" | "both";
+  inputs?: Inputs;
 }
 
-export interface Run {
+export interface Run extends Pick<StoredModel, "pooling" | "covariates"> {
   log: EpochLog[];
   keptEpoch: number;
   adapter: string;
@@ -103,7 +104,7 @@ export interface CloseUp {
   cases?: ExplainedCase[];
 }
 
-/** Why a case got its answer. `evidence` is an item's log odds for the predicted class. */
+/** Why a case got its answer. `evidence` is what an item adds to the log odds of the predicted class. */
 export interface ExplainedCase {
   prediction: OutOfFold;
   /** How many cells, frames or tiles it has. */

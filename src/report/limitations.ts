@@ -10,7 +10,7 @@ import { primaryResult } from "./headline.js";
 import { measureTitle } from "./reader-wording.js";
 import { leadOf } from "./result-sentence.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
-import { comparedLevels, headlineTitle } from "./verdicts.js";
+import { comparedLevels, headlineTitle, whatImagesAdd } from "./verdicts.js";
 import { listed, scoreText } from "./wording.js";
 
 const FEW_GROUPS = 30;
@@ -38,6 +38,9 @@ export function limitations(findings: Findings): string[] {
     ...(sets[0].name === "validation" ? flattery(findings) : []),
     ...ofEach((set) => [...nearChance(set, at), ...set.results.variants[at].pooled.warnings]),
     ...ofEach((set) => betterReaders(set, at)),
+    ...ofEach(({ results }) =>
+      whatImagesAdd(results).flatMap(({ adds, sentence }) => (adds ? [] : sentence)),
+    ),
     ...closeContest(sets[0]),
     ...ofEach(fewGroups),
     ...notes,
@@ -58,13 +61,17 @@ export function setCautions(set: NamedSet): string[] {
   ];
 }
 
-export function flattery({ variants: [{ recipe, runs }] }: Findings): string[] {
+export function flattery({ variants }: Findings): string[] {
+  const [{ recipe, runs }] = variants;
+  // A pooling head makes all its choices within the training cases.
+  if (recipe.pool) return [];
   const chosen = listed([
     recipe.validation > 0 && "the epoch",
     runs[0].decision?.validation &&
       ((runs[0].decision.threshold ?? runs[0].decision.abstainBelow) === undefined
         ? "the calibration"
         : "the operating point"),
+    variants.some(({ inputs }) => inputs) && "the weight of the clinical values",
   ]);
   return chosen
     ? [`The validation groups chose ${chosen}, so these scores are likely to flatter the model.`]

@@ -6,6 +6,7 @@ import { definitionOf } from "../models/families.js";
 import type { Normalisation } from "../models/stored.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { Variant } from "./findings.js";
+import { covariateMethods, innerFolds, poolingHead } from "./methods-cases.js";
 import { listed, percent } from "./wording.js";
 
 export type Clause = (variant: Variant) => string | undefined;
@@ -29,14 +30,18 @@ export const TRAINING_CLAUSES: Clause[] = [
   objective,
   labelSmoothing,
   classWeights,
-  optimizer,
-  duration,
+  (variant) => (variant.recipe.pool ? poolingHead : optimizer)(variant),
+  (variant) => (variant.recipe.pool ? innerFolds : duration)(variant),
   extension,
   keptEpoch,
+  covariateMethods,
 ];
 
 function network({ architecture, recipe }: Variant): string {
-  return definitionOf(architecture).methods(recipe);
+  const definition = definitionOf(architecture);
+  return recipe.pool
+    ? `each item of a case was encoded once, by ${definition.title}`
+    : definition.methods(recipe);
 }
 
 function start({ architecture, recipe: { init, freeze, lora } }: Variant): string {

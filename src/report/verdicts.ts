@@ -2,6 +2,7 @@
 import { distinct } from "../collections.js";
 import { CLASS_METRICS, METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import { headlineOf, type Comparison, type StudyResults, type VariantResults } from "../study/results.js";
+import { ROW_TITLES } from "../study/rows.js";
 import { titledResults } from "./titles.js";
 import { differenceText, listed, scoreText, withInterval } from "./wording.js";
 
@@ -79,7 +80,37 @@ export function describeSeeds(seeds: number[]): string {
 
 export function verdicts(given: Compared): string[] {
   const results = titledResults(given);
-  return [...ranking(results), ...results.comparisons.map((comparison) => verdictOn(comparison, results))];
+  return [
+    ...ranking(results),
+    ...results.comparisons.map((comparison) => verdictOn(comparison, results)),
+    ...whatImagesAdd(results).map(({ sentence }) => sentence),
+  ];
+}
+
+/** For each variant that was given clinical values: whether it does better than those alone. */
+export function whatImagesAdd(results: Compared): { adds: boolean; sentence: string }[] {
+  const [
+    {
+      primary,
+      variants: [{ pooled }],
+    },
+    [level],
+  ] = [results, comparedLevels(results)];
+  return results.comparisons
+    .filter(({ variant, baseline }) => baseline === ROW_TITLES.values && variant.endsWith(ROW_TITLES.both))
+    .map((comparison) => {
+      const { value, interval, separated } = headlineOf(comparison[level], primary, pooled);
+      const adds = separated && value! > 0;
+      const which = comparison.variant.slice(0, -ROW_TITLES.both.length).replace(/^(.+): $/, " ($1)");
+      const finding = adds
+        ? `The images${which} add`
+        : `These data do not show that the images${which} add anything`;
+      const gap = withInterval(primary, differenceText(primary, value), interval);
+      return {
+        adds,
+        sentence: `${finding} to the clinical values: with them, ${headlineTitle(primary, pooled)} changes by ${gap}.`,
+      };
+    });
 }
 
 function ranking(results: Compared): string[] {

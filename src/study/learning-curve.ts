@@ -55,7 +55,10 @@ export function withShare(plan: Plan, share: number, fold: number): { plan: Plan
   const [train, samples] = [splits.train, dataset.samples].map((all) =>
     all.filter((sample) => !dropped.has(sample)),
   );
-  const stretch = Math.ceil(splits.train.length / recipe.batch) / Math.ceil(train.length / recipe.batch);
+  // A pooling head has no batches, and its rate falls to 0 within its own epochs.
+  const stretch = recipe.pool
+    ? 1
+    : Math.ceil(splits.train.length / recipe.batch) / Math.ceil(train.length / recipe.batch);
   const longer = (epochs: number): number => Math.round(epochs * stretch);
   const schedule = {
     epochs: longer(recipe.epochs),

@@ -39,6 +39,8 @@ export interface Study {
   defaultRecipe: string;
   /** Neither changes the training, so either may change when the study is repeated. */
   decision?: DecisionOptions;
+  /** The columns of clinical values, and a digest of those. Changing them trains no network again either. */
+  covariates?: { columns: string[]; digest: string };
   primary?: PrimaryMetric;
   /** What its report leaves out. Later reports do too, unless they are told otherwise. */
   anonymous?: boolean;

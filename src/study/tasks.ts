@@ -72,7 +72,8 @@ export function planFold(design: Design, dataset: Dataset, fold: number): Plan {
   }));
   try {
     return planRun(
-      { ...design, recipe: { ...design.recipe, test: 0 } },
+      // A pooling head makes its choices by inner folds, so it can learn from every case that is left.
+      { ...design, recipe: { ...design.recipe, test: 0, ...(design.recipe.pool && { validation: 0 }) } },
       { ...dataset, samples, warnings: [] },
     );
   } catch (cause) {

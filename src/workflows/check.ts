@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { countsOf } from "../collections.js";
+import { asRows, describeCases } from "../data/bags/gather.js";
 import type { Picture, Sample } from "../data/dataset.js";
 import { type Grouping, groupingOf } from "../data/groups/grouping.js";
 import { contactSheet } from "../data/images/contact-sheet.js";
@@ -8,6 +9,7 @@ import { withSplits } from "../data/sample-table.js";
 import { describeShortcut, findShortcuts, type Shortcut } from "../data/shortcuts/shortcuts.js";
 import { smallClassWarnings } from "../data/splits/small-classes.js";
 import { InputError, option } from "../errors.js";
+import { estimateEncoding, previewCases } from "../train/bags/rehearsal.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { previewRows } from "../train/preview.js";
@@ -16,6 +18,7 @@ import { CONTACT_SHEET } from "./outputs/kinds.js";
 import { manifestKind } from "./outputs/manifest-kind.js";
 import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
+import { checkCovariatesFor, covariateOptions } from "./steps/covariates.js";
 import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions, onDevice } from "./steps/device.js";
@@ -27,6 +30,7 @@ import { runOptions, withMicroBatch } from "./steps/train-run.js";
 export const checkJobOptions = z.strictObject({
   ...dataOptions,
   ...recipeOptions,
+  ...covariateOptions,
   sheet: pathOption
     .regex(/\.png$/i, "must end in .png")
     .optional()
@@ -87,7 +91,7 @@ export async function check(
   const design = await readDesign(job, options, ({ message }) =>
     warnings.push(`Checked with the recipe's own preprocessing, not its starting model's. ${message}`),
   );
-  const inspection = await inspectData(job, sourceOf(options), needsOf(design));
+  const inspection = await inspectData(job, sourceOf(options), { ...needsOf(design), decodesItems: true });
   try {
     hooks.onSamples?.(inspection.dataset.samples);
     const findings = summarise(inspection, warnings);
@@ -97,6 +101,7 @@ export async function check(
         await exposureOfStart(job, design.recipe),
         planRun(design, inspection.dataset),
       );
+      checkCovariatesFor(planned, options.covariate);
       plan = withMicroBatch(planned, options.microBatch);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
@@ -106,7 +111,13 @@ export async function check(
     const { samples } = inspection.dataset;
     if (options.writeManifest !== undefined && samples.length > 0) {
       const table = plan ? withSplits(samples, plan.splits) : samples;
-      findings.manifest = await writeManifest(job, outputs, options.writeManifest, table, options);
+      findings.manifest = await writeManifest(
+        job,
+        outputs,
+        options.writeManifest,
+        table.flatMap((each) => asRows(each, inspection.entries)),
+        options,
+      );
     }
     // A slide that was refused is on the sheet too, so it is drawn even if nothing can be trained.
     if (inspection.slides.length > 0)
@@ -152,7 +163,9 @@ function summarise(
     duplicates,
     warnings: [...warnings, ...dataset.warnings, ...shortcuts.map(describeShortcut)],
     nearDuplicates,
-    readings,
+    readings: samples[0]?.items
+      ? [...readings, `Each sample is a whole case: ${describeCases(samples)}.`]
+      : readings,
     grouping: groupingOf(samples),
     shortcuts,
   };
@@ -203,12 +216,12 @@ function rehearse(
   written?: string,
 ): Promise<Pick<CheckResult, "sheet" | "estimate">> {
   return onDevice(job, { ...options, precision: plan.recipe.precision }, async (device) => {
-    const sheet =
-      written ??
-      (await writeSheet(job, outputs, contactSheet(await previewRows(device, plan)), options.sheet));
+    const { pool } = plan.recipe;
+    const preview = (): Promise<Picture[][]> => (pool ? previewCases(plan) : previewRows(device, plan));
+    const sheet = written ?? (await writeSheet(job, outputs, contactSheet(await preview()), options.sheet));
     if (!options.estimate) return { sheet };
     job.signal.throwIfAborted();
     job.status(`Timing a training step; ${option("estimate", false)} leaves this out.`);
-    return { sheet, estimate: await estimateRun(device, plan) };
+    return { sheet, estimate: await (pool ? estimateEncoding : estimateRun)(device, plan) };
   });
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { refuseIfAny } from "../data/inspect.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { shiftTestOf, type Shift } from "../evaluate/out-of-distribution/shift.js";
@@ -12,6 +13,7 @@ import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import { SCORED_PREDICTIONS, SCORES } from "./outputs/kinds.js";
 import { type Output, type OutputKind, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
+import { suitedTo } from "./steps/covariates.js";
 import { dataOptions, openDataset, sourceOf } from "./steps/data.js";
 import { decisionOptions, withDecision } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
@@ -74,7 +76,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const [predictions, scores] = [outputOf("predictions", SCORED_PREDICTIONS), outputOf("scores", SCORES)];
   await outputs.claim([predictions, scores]);
   const references = await modelsIn(platform, options.model);
-  const models = await readClassifiers(job, references);
+  let models = await readClassifiers(job, references);
   const [{ reading }] = models;
   const request = await readingFor(job, models[0], options, options.data);
   const { modality, mapLabel = reading?.mapLabel } = request;
@@ -90,6 +92,9 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
     refuseWholeFrames(reading, samples, request);
     job.note(...dataset.warnings);
     checkSubgroups(samples, by);
+    const entries = samples.map((sample) => ({ sample, problems: [] }));
+    models = suitedTo(job, models, entries);
+    refuseIfAny(entries.flatMap(({ problems }) => problems));
 
     const cases = await onDevice(job, forInference(options), async (device) => {
       for (const [at, reference] of references.entries())

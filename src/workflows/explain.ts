@@ -13,6 +13,7 @@ import { preprocessingOf } from "../evaluate/classifier.js";
 import { predictedClass } from "../evaluate/decision.js";
 import { EnsembleExplainer } from "../evaluate/ensemble-explainer.js";
 import { drawHeatMap, isFlat } from "../evaluate/heat-map-overlay.js";
+import { givenOnly } from "../models/covariates.js";
 import { counted, quoted, someOf } from "../phrases.js";
 import { isMapIn, mapPath, mapsAt, mapStems } from "./folders/heat-map-files.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
@@ -21,6 +22,7 @@ import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
 import { openDataset, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
+import { explainCases } from "./steps/explain-cases.js";
 import { explainSlides } from "./steps/explain-slides.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
@@ -58,14 +60,19 @@ export interface WrittenHeatMap {
   heatMap: string;
   /** Of a slide: its tiles and their figures, for QuPath. */
   geoJson?: string;
+  /** Of a case: a sheet of what each of its items adds. `heatMap` is then its most telling items, or a timeline. */
+  items?: string;
 }
 
-/** Draws attention maps and Grad-CAM over images, as PNG files. */
+/** Draws attention maps and Grad-CAM over images, as PNG files. Of a case, it shows the most telling items. */
 export async function explain(platform: Platform, given: ExplainOptions): Promise<WrittenHeatMap[]> {
   const checked = checkOptions(explainOptions, given);
   const outputs = new Outputs(platform, checked);
   const job = new Job(outputs.platform, checked);
-  const models = await readClassifiers(job, await modelsIn(platform, checked.model));
+  const stored = await readClassifiers(job, await modelsIn(platform, checked.model));
+  if (stored[0].covariates)
+    job.status("Explaining the answer of the images alone, without the clinical values.");
+  const models = stored.map((each) => givenOnly("images", each));
   const [model] = models;
   const options = await readingFor(job, model, checked, checked.images);
   const preprocessing = preprocessingOf(model);
@@ -73,6 +80,12 @@ export async function explain(platform: Platform, given: ExplainOptions): Promis
   await platform.storage.list(options.out).catch((cause: Error) => {
     throw new InputError(`${option("out", options.out)} cannot be made a folder. Choose another.`, { cause });
   });
+  if (model.pooling)
+    return explainCases(job, models, sourceOf({ ...options, data: options.images }), {
+      ...options,
+      outputs,
+      classIndex,
+    });
   const dataset = await openInputs(job, outputs, preprocessing, options);
   try {
     const samples = dataset.samples.filter(({ items }) => !items);

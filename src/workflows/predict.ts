@@ -10,16 +10,19 @@ import { type Entry, inItsRow, maskMisfit } from "../data/sources/listing.js";
 import { listSamples } from "../data/sources/sources.js";
 import { InputError, option } from "../errors.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
+import { withValues } from "../evaluate/covariates/covariates.js";
 import { ShiftTest } from "../evaluate/out-of-distribution/shift.js";
 import type { Predicting, Prediction } from "../evaluate/predictor.js";
 import { featureWidthOf } from "../models/layout.js";
 import type { StoredModel } from "../models/stored.js";
 import { modelsIn, readClassifiers } from "./folders/report-records.js";
 import type { Platform } from "./platform.js";
+import { suitedTo } from "./steps/covariates.js";
 import { announceData, readingOptions, sourceOf } from "./steps/data.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption, pathsOption } from "./steps/job.js";
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
+import { predictEachCase } from "./steps/predict-cases.js";
 import { answerFor, GroupMean, outOfDistributionKeys, type PredictionRow } from "./steps/prediction-rows.js";
 import { ensembleOf, withPredictor, viewsOption } from "./steps/scoring.js";
 
@@ -70,16 +73,26 @@ interface Outcome {
 export async function predict(platform: Platform, given: PredictOptions): Promise<PredictionRow[]> {
   const checked = checkOptions(predictOptions, given);
   const job = new Job(platform, checked);
-  const models = await readClassifiers(job, await modelsIn(platform, checked.model));
-  const options = await readingFor(job, models[0], checked, checked.images);
-  if (options.features && models.length > 1)
+  const stored = await readClassifiers(job, await modelsIn(platform, checked.model));
+  const options = await readingFor(job, stored[0], checked, checked.images);
+  if (options.features && stored.length > 1)
     throw new InputError(
       `Each fold has features of its own. For ${option("features")}, give one fold's folder.`,
     );
+  const kept: PredictionRow[] = [];
+  const { onRows = (rows) => void kept.push(...rows) } = options;
+  if (stored[0].pooling) {
+    await predictEachCase(job, stored, sourceOf({ ...options, data: options.images }), {
+      ...options,
+      onRows,
+    });
+    return kept;
+  }
+  const entries = await listEntries(job, options);
+  const models = suitedTo(job, stored, entries);
   const model = { ...models[0], decision: ensembleOf(models).decision };
   // Of a study's folds, the first alone scores how far each image is out of distribution.
   const shift = model.likeness && new ShiftTest(model.likeness);
-  const entries = await listEntries(job, options);
   const usable = entries.flatMap(({ sample, problems, whole }) =>
     problems.length === 0 && !whole ? sample : [],
   );
@@ -95,8 +108,6 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
     likeness: shift !== undefined,
   });
 
-  const kept: PredictionRow[] = [];
-  const { onRows = (rows) => void kept.push(...rows) } = options;
   await onDevice(job, forInference(options), (device) =>
     withPredictor(
       device,
@@ -111,6 +122,9 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
           for (const { outOfDistribution, entry } of outcomes)
             if (outOfDistribution !== undefined)
               shift?.add(outOfDistribution, entry.sample.group || entry.sample.origin);
+          for (const { prediction, entry } of outcomes)
+            if (prediction)
+              [prediction.probabilities] = withValues(models, [entry.sample], [prediction.probabilities]);
           await onRows(rowsOf(outcomes, finished));
           onProgress(finished, entries.length);
         }

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import type { Dataset } from "../data/dataset.js";
 import { InputError, option } from "../errors.js";
+import { withValues } from "../evaluate/covariates/covariates.js";
 import { checkSubgroups } from "../evaluate/subgroups.js";
 import { asksForDecision } from "../evaluate/operating-point.js";
+import { givenOnly, type Inputs } from "../models/covariates.js";
 import { counted, listed } from "../phrases.js";
 import { ownPartOf } from "../study/decisions.js";
-import type { StudyRecord } from "../records/study-record.js";
+import type { FoldAnswers, StudyRecord } from "../records/study-record.js";
 import { withShare } from "../study/learning-curve.js";
 import { readersOf, type ReaderContext } from "../study/readers/columns.js";
 import { compareReaders } from "../study/readers/comparison.js";
@@ -17,6 +19,7 @@ import { reportFiles } from "./outputs/report-files.js";
 import { resultsOfStudy } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
 import { contentOptions, writeReport } from "./report.js";
+import { covariateOptions } from "./steps/covariates.js";
 import { dataOptions, sourceOf, sourceToResume } from "./steps/data.js";
 import { decisionOptions, settleDecision } from "./steps/decision.js";
 import { recipeOptions } from "./steps/design.js";
@@ -38,7 +41,7 @@ export const studyOptions = z.strictObject({
   folds: z.int().min(2).default(5).meta({ value: "n", help: "how many folds" }),
   compare: z.array(z.string()).min(1).optional().meta({
     value: "a,b",
-    help: "objectives, architectures, recipes or starting models, alone or joined by +, such as none,full,Wang=resnet50+teacher",
+    help: "objectives, architectures, pooling heads, recipes or starting models, alone or joined by +, such as none,full,Wang=resnet50+teacher",
   }),
   seeds: z.int().min(1).max(MOST_SEEDS).default(1).meta({
     value: "n",
@@ -54,6 +57,7 @@ export const studyOptions = z.strictObject({
     .optional()
     .meta({ section: "Cluster", value: "n", help: "do only this run, counting from 1, for any scheduler" }),
   ...recipeOptions,
+  ...covariateOptions,
   ...decisionOptions,
   ...contentOptions,
   ...runOptions,
@@ -76,7 +80,7 @@ export async function study(platform: Platform, given: StudyOptions): Promise<St
   const options = checkOptions(studyOptions, given);
   const job = new Job(platform, options);
   return withStudy(job, options, async (folder, data) => {
-    const chosen = chosenTask(options, folder.record);
+    const chosen = chosenTask(options, data, folder.record);
     for (const task of chosen ? [chosen] : folder.tasks) {
       if (!(await folder.isFinished(task))) await trainAndTest(job, task, folder, data, options);
     }
@@ -107,13 +111,13 @@ async function withStudy<T>(
       ...reportFiles(paths, options.out, { study: true, otherData: false }),
     ]);
   }
-  const variant = chosenTask(options, earlier)?.variant ?? 0;
   const data = new StudyData(
     job,
     sourceToResume(job.platform, sourceOf(options), earlier),
     await readDesigns(job, options, earlier),
     earlier,
   );
+  const variant = chosenTask(options, data, earlier)?.variant ?? 0;
   job.spareDevice = new SpareDevice(job.platform);
   if (trains && !earlier && !options.device) job.spareDevice.prepare(options, data.designs[variant]);
   try {
@@ -134,13 +138,13 @@ async function withStudy<T>(
   }
 }
 
-function chosenTask(request: StudyRequest, earlier?: StudyRecord): Task | undefined {
-  const { task, compare = [""], seeds, folds, learningCurve = earlier?.learningCurve } = request;
+function chosenTask(request: StudyRequest, { designs }: StudyData, earlier?: StudyRecord): Task | undefined {
+  const { task, seeds, folds, learningCurve = earlier?.learningCurve } = request;
   if (task === undefined) return undefined;
-  const tasks = tasksOf({ variants: compare, seeds, folds, learningCurve });
+  const tasks = tasksOf({ variants: designs, seeds, folds, learningCurve });
   if (task <= tasks.length) return tasks[task - 1];
   const size = listed([
-    counted(compare.length, "variant"),
+    counted(designs.length, "variant"),
     seeds > 1 && `${seeds} seeds`,
     `${folds} folds`,
     learningCurve && "a learning curve",
@@ -157,7 +161,7 @@ async function trainAndTest(
   data: StudyData,
   options: StudyRequest,
 ): Promise<void> {
-  const { classes, source, seeds, decision = {} } = study.record;
+  const { classes, source, seeds, covariates, decision = {} } = study.record;
   const { name, recipe } = study.variantOf(task);
   const seed = seedOf(recipe, task.repeat);
   const title = `${name}, fold ${task.fold}${seeds > 1 ? `, seed ${seed}` : ""}`;
@@ -184,18 +188,42 @@ async function trainAndTest(
   };
 
   const test = async (run: TrainedRun): Promise<void> => {
-    const model = await settleDecision(job, plan, run, ownPartOf(decision), {
-      replaces: asksForDecision(decision),
-    });
+    const model = await settleDecision(
+      job,
+      plan,
+      run,
+      { ...ownPartOf(decision), covariate: covariates?.columns },
+      {
+        replaces: asksForDecision(decision),
+      },
+    );
     const subset = {
       dataset: plan.dataset,
       samples: plan.splits.test,
       modality: plan.recipe.modality,
       features: run.features,
     };
-    const cases = await scoreSamples(run.device, [model], subset, job.progress("Scoring the test fold"));
-    const probabilities = inOrderOf(classes, model, cases).map((each) => each.probabilities);
-    await study.saveFold(task, probabilities, model.decision, trainedOn);
+    const images = await scoreSamples(
+      run.device,
+      [givenOnly("images", model)],
+      subset,
+      job.progress("Scoring the test fold"),
+    );
+    const answersFrom = (inputs: Inputs): FoldAnswers => {
+      const given = givenOnly(inputs, model);
+      const rows = withValues(
+        [given],
+        subset.samples,
+        images.map((each) => each.probabilities),
+      );
+      const scored = inOrderOf(
+        classes,
+        given,
+        images.map((each, at) => ({ ...each, probabilities: rows[at] })),
+      );
+      return { probabilities: scored.map((each) => each.probabilities), decision: given.decision };
+    };
+    await study.saveFold(task, answersFrom, trainedOn);
   };
   await trainRun(job, plan, request, test);
 }

@@ -22,6 +22,7 @@ import { predictionsFile } from "./folders/study-outcome.js";
 import { outputOptions, Outputs } from "./outputs/outputs.js";
 import { testPredictionsOfRun } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
+import { checkCovariatesFor, covariateOptions } from "./steps/covariates.js";
 import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data.js";
 import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, onRecipeOf, readDesign, recipeOptions } from "./steps/design.js";
@@ -37,6 +38,7 @@ export const trainOptions = z.strictObject({
   out: pathOption.meta({ value: "run", help: "the folder for the run" }),
   ...outputOptions,
   ...recipeOptions,
+  ...covariateOptions,
   ...decisionOptions,
   ...runOptions,
   ...deviceOptions,
@@ -91,11 +93,12 @@ export async function train(
       : exposureOfStart(job, design.recipe));
     const plan = await clearOf(inherited, planRun(design, await asRecorded(folder, design, dataset)));
     await checkDecisionFor(job, plan, options, folder);
+    checkCovariatesFor(plan, options.covariate);
     if (!record && options.recipe === AUTO) job.note(...fewGroupsAdvice(plan));
     const outputs = new Outputs(platform, options);
     if (
       plan.splits.test.length > 0 &&
-      (asksForDecision(options) || !(await platform.storage.exists(testPath)))
+      (asksForDecision(options) || options.covariate.length > 0 || !(await platform.storage.exists(testPath)))
     )
       await outputs.claim([testPredictionsOfRun(platform.paths, options.out)]);
     const request = { ...options, source, inherited, watch: hooks.watch };
@@ -147,7 +150,7 @@ async function resultOf(run: FinishedRun): Promise<TrainResult> {
     ...(validation && { validation }),
     ...(test && { test }),
     epochs: log.length,
-    chosenBy: validation && plan.recipe.validation > 0 ? loss : "last epoch",
+    chosenBy: validation && plan.recipe.validation > 0 && !plan.recipe.pool ? loss : "last epoch",
     ...(model.decision && { decision: model.decision }),
     grouping: groupingOf(plan.dataset.samples),
     warnings: test?.warnings ?? (validation ? await validationFailures(run) : []),

@@ -91,6 +91,19 @@ export function areFolders(samples: Sample[]): boolean {
   return samples.filter(isFolder).length > samples.length / 2;
 }
 
+/** The rows of a manifest that give this sample again. Only a case that was one folder or one file is one row. */
+export function asRows(sample: Sample, entries: Entry[]): Sample[] {
+  const { image, items } = sample;
+  const isWhole = (item: ImageSource): boolean => item.path === image.path && (!!item.isTile || !item.box);
+  if (!items || items.every(isWhole) || entries.some(({ folder }) => folder === image.path)) return [sample];
+  const files = items.map((item) => (item.isTile ? { path: item.path, digest: item.digest } : item));
+  return Array.from(groupBy(files, contentHash).values(), ([file]) => ({
+    ...sample,
+    image: file,
+    items: undefined,
+  }));
+}
+
 /** Such as "123 cases of 16 to 198 items". */
 export function describeCases(samples: Sample[]): string {
   const sizes = itemsOf(samples)

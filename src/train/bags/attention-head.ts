@@ -41,15 +41,13 @@ export async function trainAttentionHead(
   first: Weights,
   { dropout = true }: { dropout?: boolean } = {},
 ): Promise<TrainedHead> {
-  const sizes = bags.map(sizeOf);
-  const usual = Math.min(MOST_TRAINING_ITEMS, Math.ceil((BAGS_A_STEP * sum(sizes)) / sizes.length));
-  const rows = sizes.reduce((most, size) => Math.max(most, size), usual);
+  const rows = rowsFor(bags);
   const step = new AttentionStep(device, first, { rows, width: bags[0].bag.width, dropout, ...recipe });
   try {
     const epochs: TrainedHead["epochs"] = [];
     for (let epoch = 0; epoch < recipe.epochs; epoch++) {
-      const random = new Random("bags", recipe.seed, epoch);
-      const batches = packed(random.shuffled(bags), rows);
+      const random = new Random("items", recipe.seed, epoch);
+      const batches = stepsOf(bags, recipe.seed, epoch);
       // A step's loss is divided by the mean weight of a step, so that a bag counts the same in any company.
       const divisor = sum(bags.map(({ weight }) => weight)) / batches.length;
       const rateAt = (at: number): number =>
@@ -73,10 +71,17 @@ function sizeOf({ bag }: LabelledBag): number {
   return Math.min(bag.size, MOST_TRAINING_ITEMS);
 }
 
-/** Each bag goes in the first batch that has room for it. */
-export function packed(bags: LabelledBag[], rows: number): LabelledBag[][] {
+function rowsFor(bags: LabelledBag[]): number {
+  const sizes = bags.map(sizeOf);
+  const usual = Math.min(MOST_TRAINING_ITEMS, Math.ceil((BAGS_A_STEP * sum(sizes)) / sizes.length));
+  return sizes.reduce((most, size) => Math.max(most, size), usual);
+}
+
+/** The bags of each of an epoch's steps. They are shuffled, and each goes in the first step that has room for it. */
+export function stepsOf(bags: LabelledBag[], seed: number, epoch: number): LabelledBag[][] {
+  const rows = rowsFor(bags);
   const batches: { members: LabelledBag[]; free: number }[] = [];
-  for (const each of bags) {
+  for (const each of new Random("bags", seed, epoch).shuffled(bags)) {
     const fits = batches.find(
       ({ members, free }) => free >= sizeOf(each) && members.length < 2 * BAGS_A_STEP,
     );

@@ -75,7 +75,10 @@ export async function readRunRecord(platform: Platform, folder: string): Promise
 /** `models` has one for each run. */
 export function variantOf(name: string, runs: (Run & StoredRun)[], models: StoredModel[]): Variant {
   const [{ architecture, preprocessing }] = models;
-  const decided = runs.map((run, at) => ({ ...run, decision: models[at].decision }));
+  const decided = runs.map((run, at) => {
+    const { decision, pooling, covariates } = models[at];
+    return { ...run, decision, pooling, covariates };
+  });
   return { name, recipe: runs[0].recipe, architecture, preprocessing, runs: decided };
 }
 

@@ -5,6 +5,7 @@ import { rowOf } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import { ruleOf } from "../../evaluate/decision.js";
 import { needsValidation, type DecisionOptions } from "../../evaluate/operating-point.js";
+import { INPUTS, type Inputs } from "../../models/covariates.js";
 import type { Decision } from "../../models/stored.js";
 import { isOutgrownFold, lengthenRun, openStudy } from "../../records/migrations/index.js";
 import { RECIPE_FILE, SAMPLES_FILE } from "../../records/run-record.js";
@@ -15,6 +16,7 @@ import {
   STUDY_FILE,
   STUDY_FORMAT,
   withRows,
+  type FoldAnswers,
   type FoldRecord,
   type StoredStudy,
   type StudyRecord,
@@ -24,6 +26,7 @@ import { growStudy } from "../../study/growth.js";
 import { learningCurves, type TrainedOn } from "../../study/learning-curve.js";
 import { studyOutcome, type ScoredFold } from "../../study/outcomes.js";
 import type { PrimaryMetric } from "../../study/results.js";
+import { rowsOf } from "../../study/rows.js";
 import { isTestedIn, seedOf, roundOf, tasksOf, type Task } from "../../study/tasks.js";
 import type { Outputs } from "../outputs/outputs.js";
 import { resultsOfStudy } from "../outputs/result-files.js";
@@ -41,6 +44,8 @@ export interface Proposal {
   /** Why the data is not that of the study in the folder. */
   dataChange?: string;
 }
+
+type ReadFold = ScoredFold & { trainedOn?: TrainedOn };
 
 export async function isStudy(platform: Platform, path: string): Promise<boolean> {
   return new Place(platform, path).exists(STUDY_FILE);
@@ -134,10 +139,11 @@ export class StudyFolder extends Place {
     );
   }
 
-  /** A fold that was scored with another operating point has still to be scored again. */
+  /** A fold that was scored with another operating point, or other clinical values, has still to be scored again. */
   async isFinished(task: Task): Promise<boolean> {
     const fold = (await this.runOf(task).readJson(FOLD_FILE)) as Partial<FoldRecord> | null | undefined;
     if (fold === undefined || isOutgrownFold(fold, this.variantOf(task).recipe)) return false;
+    if (fold?.covariates !== this.record.covariates?.digest) return false;
     return JSON.stringify(fold?.options) === JSON.stringify(this.record.decision);
   }
 
@@ -147,10 +153,18 @@ export class StudyFolder extends Place {
     return this.tasks.filter((_, at) => !finished[at]).map(({ number }) => number);
   }
 
-  /** A row for each sample of the fold or held out, in the order of the sample table and the classes. */
-  saveFold(task: Task, probabilities: number[][], decision?: Decision, trainedOn?: TrainedOn): Promise<void> {
-    const [samples, options] = [this.testedBy(task), this.record.decision];
-    const fold: FoldRecord = { format: STUDY_FORMAT, samples, probabilities, options, decision, trainedOn };
+  /** `answersFrom` gives a row for each sample of the fold or held out, in the order of the sample table and the classes. */
+  saveFold(task: Task, answersFrom: (inputs: Inputs) => FoldAnswers, trainedOn?: TrainedOn): Promise<void> {
+    const { decision: options, covariates } = this.record;
+    const fold: FoldRecord = {
+      format: STUDY_FORMAT,
+      samples: this.testedBy(task),
+      ...answersFrom("both"),
+      options,
+      trainedOn,
+      covariates: covariates?.digest,
+      alone: covariates && { images: answersFrom("images"), values: answersFrom("values") },
+    };
     return this.runOf(task).write(FOLD_FILE, `${JSON.stringify(fold)}\n`);
   }
 
@@ -161,25 +175,31 @@ export class StudyFolder extends Place {
     const left = await this.outstanding();
     for (const round of groupBy(this.tasks, roundOf).values()) {
       if (round.some(({ number }) => left.includes(number))) continue;
-      const folds = await Promise.all(round.map((task) => this.readFold(task)));
-      if (folds.every((fold) => isDecided(fold, options))) continue;
-      for (const [at, decision] of decideFolds(folds, classes, options).entries()) {
-        const { task, predictions, trainedOn } = folds[at];
+      const read = (inputs: Inputs): Promise<ReadFold[]> =>
+        Promise.all(round.map((task) => this.readFold(task, inputs)));
+      const both = await read("both");
+      if (both.every((fold) => isDecided(fold, options))) continue;
+      const folds = { both, images: await read("images"), values: await read("values") };
+      const decided = new Map(INPUTS.map((inputs) => [inputs, decideFolds(folds[inputs], classes, options)]));
+      for (const [at, { task, trainedOn }] of both.entries()) {
+        const decisionFor = (inputs: Inputs): Decision => decided.get(inputs)![at];
         const run = await RunFolder.open(this.platform, this.runPath(task));
+        const model = await run.loadModel();
+        const alone = { images: decisionFor("images"), values: decisionFor("values") };
+        const covariates = model.covariates && { ...model.covariates, alone };
         // The model goes first, so that a kill between the two leaves the fold undecided.
-        await run.saveModel({ ...(await run.loadModel()), decision });
-        await this.saveFold(
-          task,
-          predictions.map(({ probabilities }) => probabilities),
-          decision,
-          trainedOn,
-        );
+        await run.saveModel({ ...model, covariates, decision: decisionFor("both") });
+        const answersFrom = (inputs: Inputs): FoldAnswers => ({
+          probabilities: folds[inputs][at].predictions.map(({ probabilities }) => probabilities),
+          decision: decisionFor(inputs),
+        });
+        await this.saveFold(task, answersFrom, trainedOn);
       }
     }
   }
 
   /** The decision that these options give the run in this folder, if that is one of the study's. Nothing is stored. */
-  async decisionOf(run: string, options: DecisionOptions): Promise<Decision | undefined> {
+  async decisionOf(run: string, options: DecisionOptions, inputs: Inputs): Promise<Decision | undefined> {
     const { resolve } = this.platform.paths;
     const own = this.tasks.find((task) => resolve(this.runPath(task)) === resolve(run));
     if (!own) return undefined;
@@ -187,7 +207,7 @@ export class StudyFolder extends Place {
     const { classes, rows } = this.record;
     checkFoldDecisions(options, classes, rows);
     const round = this.tasks.filter((task) => roundOf(task) === roundOf(own));
-    const folds = await Promise.all(round.map((task) => this.readFold(task)));
+    const folds = await Promise.all(round.map((task) => this.readFold(task, inputs)));
     return decideFolds(folds, classes, options)[round.indexOf(own)];
   }
 
@@ -212,15 +232,26 @@ export class StudyFolder extends Place {
     }));
     const hasCurves = record.learningCurve && (await this.outstanding()).length === 0;
     const folds = await Promise.all(
-      (hasCurves ? this.tasks : fullTasks).map((task) => this.readFold(task, samples)),
+      (hasCurves ? this.tasks : fullTasks).map((task) => this.readFold(task, "both", samples)),
     );
     if (!folds.every((fold) => isDecided(fold, record.decision)))
       throw new InputError(
         `${this.path} has not yet chosen its thresholds. Repeat its study command to finish it.`,
       );
     const curves = hasCurves ? learningCurves(record, folds) : undefined;
+    // Each row of the results is scored as a variant of its own, which pairs the differences between them.
+    const rows = rowsOf(record.variants, !!record.covariates);
+    const byRow: ScoredFold[] = [];
+    for (const [place, { name, variant, inputs = "both" }] of rows.entries()) {
+      for (const task of fullTasks.filter((each) => each.variant === variant)) {
+        const { predictions, decision } = await this.readFold(task, inputs, samples);
+        const named = predictions.map((each) => ({ ...each, variant: name }));
+        byRow.push({ task: { ...task, variant: place }, predictions: named, decision });
+      }
+    }
+    const variants = rows.map(({ name, variant }) => ({ ...record.variants[variant], name }));
     return {
-      ...studyOutcome(record, folds.slice(0, fullTasks.length)),
+      ...studyOutcome({ ...record, variants }, byRow),
       record,
       runs,
       learningCurves: curves,
@@ -260,15 +291,17 @@ export class StudyFolder extends Place {
     return this.record.rows.flatMap((row, at) => (isTestedIn(fold, row.fold!) ? at : []));
   }
 
-  private async readFold(task: Task, own?: Sample[]): Promise<ScoredFold & { trainedOn?: TrainedOn }> {
+  /** Without clinical values, a fold has one set of answers, whatever `inputs` is. */
+  private async readFold(task: Task, inputs: Inputs, own?: Sample[]): Promise<ReadFold> {
     const [{ classes, rows, modalities }, run] = [this.record, this.runOf(task)];
     const json = await run.readJson(FOLD_FILE);
-    const { samples, probabilities, decision, trainedOn } = decodeFold(
+    const { samples, trainedOn, alone, ...joined } = decodeFold(
       json,
       run.pathOf(FOLD_FILE),
       this.testedBy(task),
       classes.length,
     );
+    const { probabilities, decision } = alone && inputs !== "both" ? alone[inputs] : joined;
     const common = {
       variant: this.variantOf(task).name,
       seed: this.seedOf(task),

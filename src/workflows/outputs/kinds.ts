@@ -78,6 +78,20 @@ export const TILES_GEOJSON: OutputKind = {
   recognises: (file) => file.text().startsWith(GEOJSON_START),
 };
 
+export const ITEM_EVIDENCE: OutputKind = {
+  title: "a sheet of a case's items",
+  recognises: (file) =>
+    file.text().startsWith("rank,item,evidence,attention,time\n") && file.rows().length > 1,
+};
+
+/** An editor that saves the figure again drops this last line. */
+export const TIMELINE_MARK: string = "<!-- A video's timeline, by lumengrad. -->\n";
+
+export const TIMELINE: OutputKind = {
+  title: "a video's timeline",
+  recognises: (file) => file.text().endsWith(TIMELINE_MARK),
+};
+
 /** `columns` has `p_` for each class. A user's own column may be named as one of ours is, so the cells count too. */
 function isPredictionSheet(file: ExistingFile, columns: RegExp): boolean {
   const [header = [], ...rows] = file.rows();

@@ -13,15 +13,18 @@ import {
   positiveOf,
   type DecisionOptions,
 } from "../../evaluate/operating-point.js";
+import { givenOnly } from "../../models/covariates.js";
 import { CONFIG_FILE } from "../../models/io/model.js";
 import type { Decision, StoredModel } from "../../models/stored.js";
 import type { Plan } from "../../train/plan.js";
 import { findRun } from "../folders/report-records.js";
 import type { RunFolder } from "../folders/run-folder.js";
 import { isStudy, readStudyRecord, StudyFolder } from "../folders/study-folder.js";
+import { hasSameCovariates, withCovariates } from "./covariates.js";
+import { heldOutAnswers, heldOutSamples, type HeldOut } from "./held-out.js";
 import type { Job } from "./job.js";
 import { findOwnData, runData } from "./recorded-data.js";
-import { scoreFiles, scoreSamples, type Bench } from "./scoring.js";
+import { scoreFiles, type Bench } from "./scoring.js";
 import type { TrainedRun } from "./train-run.js";
 
 export const decisionOptions = decisionSchema.shape;
@@ -29,39 +32,52 @@ export const decisionOptions = decisionSchema.shape;
 /** Refuses what could not be fitted at the end of this run, unless its model has that decision already. */
 export async function checkDecisionFor(
   job: Job,
-  { dataset, splits }: Plan,
+  plan: Plan,
   options: DecisionOptions,
   folder?: RunFolder,
 ): Promise<void> {
   if (!asksForDecision(options)) return;
   const isSaved = folder && (await job.platform.storage.exists(folder.pathOf("model", CONFIG_FILE)));
   if (isSaved && hasDecision(await folder.loadModel(), options)) return;
-  checkDecision(options, dataset.classes, splits.validation);
+  checkDecision(options, plan.dataset.classes, heldOutSamples(plan));
 }
 
 /**
- * A finished run's model, calibrated on its validation groups. A decision that it has stays, unless the options ask
- * for another.
+ * A finished run's model, calibrated on samples that it did not learn from, and joined to any clinical values. A
+ * decision and covariates that it has stay, unless the options ask for others.
  */
 export async function settleDecision(
   job: Job,
-  { dataset, splits, recipe }: Plan,
-  { device, folder, features }: TrainedRun,
-  options: DecisionOptions,
+  plan: Plan,
+  run: TrainedRun,
+  { covariate = [], ...options }: DecisionOptions & { covariate?: string[] },
   { replaces = asksForDecision(options) }: { replaces?: boolean } = {},
 ): Promise<StoredModel> {
+  const { folder } = run;
   const stored = await job.readModel(folder.modelPath);
-  const { decision: earlier, ...plain } = stored;
-  const calibrates = (folder.record?.recipe ?? recipe).calibrate && splits.validation.length > 0;
-  if (!replaces && (earlier || !calibrates)) return stored;
-  const fits = hasDecision(stored, options);
-  if (fits && options.abstain === undefined) return stored;
+  const images = givenOnly("images", stored);
+  const { decision: earlier, ...plain } = images;
+  let answers: Promise<HeldOut[]> | undefined;
+  const heldOut = (): Promise<HeldOut[]> => (answers ??= heldOutAnswers(job, plan, run, plain));
 
-  const subset = { dataset, samples: splits.validation, modality: recipe.modality, features };
-  const cases = await scoreSamples(device, [plain], subset, job.progress("Calibrating"));
-  if (fits && abstainsOn(options.abstain!, cases, plain.classes, earlier!)) return stored;
-  const model = { ...plain, decision: fitDecision(cases, plain.classes, options) };
-  if (!isSameDecision(model.decision, earlier)) await folder.replaceDecision(model);
+  const decide = async (): Promise<Decision | undefined> => {
+    const { calibrate, pool } = folder.record?.recipe ?? plan.recipe;
+    // A pooling head was calibrated as it trained.
+    if (!replaces && (earlier || pool || !calibrate || plan.splits.validation.length === 0)) return earlier;
+    const fits = hasDecision(images, options);
+    if (fits && options.abstain === undefined) return earlier;
+    if (fits && abstainsOn(options.abstain!, await heldOut(), plain.classes, earlier!)) return earlier;
+    return fitDecision(await heldOut(), plain.classes, options);
+  };
+  const decision = await decide();
+  let model: StoredModel = { ...plain, decision };
+  const names = covariate.length > 0 ? covariate : (stored.covariates?.columns.map(({ name }) => name) ?? []);
+  if (names.length > 0) {
+    const asked = replaces ? options : { positive: decision?.positive, threshold: decision?.rule };
+    model = withCovariates(model, plan, { names, heldOut: await heldOut(), options: asked });
+  }
+  if (isSameDecision(decision, earlier) && hasSameCovariates(model, stored)) return stored;
+  await folder.replaceDecision(model);
   return model;
 }
 
@@ -101,7 +117,13 @@ export async function withDecision(
   const { platform } = bench.job;
   const above = platform.paths.dirname(platform.paths.dirname(platform.paths.resolve(run.path)));
   const study = (await isStudy(platform, above)) && (await readStudyRecord(platform, above));
-  const outOfFold = study && (await new StudyFolder(platform, above, study).decisionOf(run.path, options));
+  const outOfFold =
+    study &&
+    (await new StudyFolder(platform, above, study).decisionOf(
+      run.path,
+      options,
+      model.covariates ? "both" : "images",
+    ));
   if (outOfFold) return { ...plain, decision: outOfFold };
   const { own } = await findOwnData(bench.job, runData(run.path, run.record));
   const cases = await scoreFiles(

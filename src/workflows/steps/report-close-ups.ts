@@ -1,23 +1,30 @@
 // What a report needs a model or the images for, beside its scores: features, heat maps and small pictures.
 import { distinct, groupBy } from "../../collections.js";
-import type { ImageSource, Modality, Picture, Sample } from "../../data/dataset.js";
+import { imageName, type ImageSource, type Modality, type Picture, type Sample } from "../../data/dataset.js";
 import { classIndices } from "../../data/labels.js";
 import { readPicture } from "../../data/images/prepare.js";
 import { resample } from "../../data/images/resample.js";
 import { evaluationView } from "../../data/images/views.js";
+import { isFeatureFile } from "../../data/slides/names.js";
+import { InputError } from "../../errors.js";
 import { preprocessingOf } from "../../evaluate/classifier.js";
+import { predictedClass } from "../../evaluate/decision.js";
 import { EnsembleExplainer } from "../../evaluate/ensemble-explainer.js";
 import { drawHeatMap, isFlat } from "../../evaluate/heat-map-overlay.js";
 import { titleOf } from "../../evaluate/heat-maps.js";
+import { heatsOf } from "../../evaluate/slide-map.js";
 import type { StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import { mistakesAmong } from "../../report/csv-tables.js";
 import { embed, mostPointsIn } from "../../report/embedding.js";
-import type { CloseUp, Example, Review } from "../../report/findings.js";
+import type { CloseUp, Example, ExplainedCase, Review } from "../../report/findings.js";
 import { labelDoubts } from "../../study/label-doubts.js";
 import type { OutOfFold } from "../../study/results.js";
 import type { Platform } from "../platform.js";
+import { answerCases } from "./case-answers.js";
 import { predictFiles, type Bench } from "./scoring.js";
+import { drawSlideMap } from "./slide-maps.js";
+import { byFile, mostTellingFirst, timelineOf, weighItems, withPictures } from "./telling-items.js";
 
 /** A model for each fold, and the samples that predictions refer to by index. */
 export interface Subject extends Bench {
@@ -29,6 +36,8 @@ export interface Subject extends Bench {
 
 const EXAMPLES = 4;
 const MISTAKES = 6;
+const MISTAKEN_CASES = 3;
+const TELLING_ITEMS = { count: 6, side: 128 };
 const DOUBTS = 12;
 const PICTURE_SIDE = 256;
 
@@ -39,6 +48,13 @@ export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Pro
     ([a], [b]) => a - b,
   );
   const chosen = images ? chooseExamples(folds.map(([, members]) => members)) : [];
+  // A case has no heat map to show beside its mistake, so the worst are explained here.
+  if (images && models[0].pooling)
+    chosen.push(
+      ...mistakesAmong(predictions)
+        .slice(0, MISTAKEN_CASES)
+        .filter((each) => !chosen.includes(each)),
+    );
   const modalities: Modality[] = subject.modality === "paired" ? ["paired"] : ["image", "paired"];
 
   const closeUp: CloseUp = { embedding: [], examples: [] };
@@ -53,8 +69,11 @@ export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Pro
     const points = embed(outputs.map(({ features }) => features));
     closeUp.embedding.push(...drawn.map((prediction, at) => ({ prediction, ...points[at] })));
     const own = chosen.filter((each) => each.fold === fold);
-    if (own.length > 0) closeUp.examples.push(...(await explain(subject, [model], own, modalities)));
+    if (own.length === 0) continue;
+    if (model.pooling) (closeUp.cases ??= []).push(...(await explainCases(subject, model, own)));
+    else closeUp.examples.push(...(await explain(subject, [model], own, modalities)));
   }
+  closeUp.cases?.sort((a, b) => a.prediction.label - b.prediction.label);
   closeUp.examples.sort((a, b) => a.prediction.label - b.prediction.label);
   return closeUp;
 }
@@ -66,7 +85,8 @@ export async function worstMistakes(
   together: boolean,
 ): Promise<Example[]> {
   const worst = mistakesAmong(predictions).slice(0, MISTAKES);
-  if (!subject.images) return worst.map((prediction) => ({ prediction, sides: [] }));
+  if (!subject.images || subject.models[0].pooling)
+    return worst.map((prediction) => ({ prediction, sides: [] }));
   const examples: Example[] = [];
   for (const [fold, own] of groupBy(worst, ({ fold }) => fold)) {
     const models = together ? subject.models : [subject.models[fold - 1]];
@@ -86,7 +106,9 @@ export async function reviewOf(
     .slice(0, DOUBTS)
     .map((each) => ({ ...each }));
   for (const each of images ? shown : []) {
-    const source = samples[each.prediction.sample][modality]!;
+    const sample = samples[each.prediction.sample];
+    const source = sample.items?.[0] ?? sample[modality]!;
+    if (isFeatureFile(source.path)) continue;
     each.picture = await dataUrl(job.platform, small(await readPicture(job.platform, source)));
   }
   return { doubts, shown };
@@ -148,6 +170,49 @@ async function explain(
   } finally {
     explainer.dispose();
   }
+}
+
+async function explainCases(
+  subject: Subject,
+  model: StoredModel,
+  predictions: OutOfFold[],
+): Promise<ExplainedCase[]> {
+  const { job, device, features } = subject;
+  const { platform } = job;
+  const samples = predictions.map(({ sample }) => subject.samples[sample]);
+  const bench = { device, reader: platform, features, onProgress: job.progress("Explaining") };
+  const explained: ExplainedCase[] = [];
+  for await (const answer of answerCases(bench, [model], samples)) {
+    if ("problem" in answer) throw new InputError(answer.problem);
+    const [prediction, { items }] = [predictions[explained.length], samples[explained.length]];
+    const weighed = await weighItems(items!, answer, predictedClass(prediction));
+    const ranked = mostTellingFirst(weighed);
+    const shown: ExplainedCase["items"] = [];
+    for (const { item, picture, ...weights } of await withPictures(platform, ranked, TELLING_ITEMS))
+      shown.push({ name: imageName(item), picture: await dataUrl(platform, picture), ...weights });
+    // Of several videos or slides, the one with the most telling item stands for the case.
+    const {
+      videos: [frames],
+      slides: [tiles],
+    } = byFile(ranked);
+    const heats = tiles && heatsOf(tiles.map(({ evidence }) => evidence));
+    const map =
+      tiles &&
+      (await drawSlideMap(
+        platform,
+        tiles.map(({ item }) => item),
+        heats,
+        2 * PICTURE_SIDE,
+      ));
+    explained.push({
+      prediction,
+      size: weighed.length,
+      items: shown,
+      ...(frames && { timeline: timelineOf(frames) }),
+      ...(map && { slideMap: await dataUrl(platform, map.picture) }),
+    });
+  }
+  return explained;
 }
 
 function small(picture: Picture): Picture {

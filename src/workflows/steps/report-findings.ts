@@ -1,4 +1,5 @@
 // From a study's or a run's folder to what its report shows.
+import { hasColumn } from "../../data/labels.js";
 import { bySplit, rowOf } from "../../data/sample-table.js";
 import { findShortcuts } from "../../data/shortcuts/shortcuts.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
@@ -7,6 +8,7 @@ import { exposureOf, hasSeenAny, joinExposures, type Exposure } from "../../eval
 import { asksForDecision } from "../../evaluate/operating-point.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
+import { listed } from "../../phrases.js";
 import type { Findings, ScoredSet, Variant } from "../../report/findings.js";
 import { isFinished } from "../../train/run.js";
 import { readClassifiers, readRun, variantOf } from "../folders/report-records.js";
@@ -15,7 +17,7 @@ import { withDecision } from "./decision.js";
 import type { Job } from "./job.js";
 import { exposureOfModels, inheritedBy, leaksInto, leaksIntoValidation } from "./leaks.js";
 import type { ReportData } from "./report-data.js";
-import { Scorer, type Contender, type ReportSettings } from "./report-scorer.js";
+import { asRows, Scorer, type Contender, type ReportSettings } from "./report-scorer.js";
 
 type Found = Omit<Findings, "name" | "version">;
 
@@ -42,11 +44,15 @@ async function runFindings(
   const bench = { job, device, modality: recipe.modality };
   const model = await withDecision(bench, folder, await job.readModel(folder), settings);
   const seen = await exposureOfModels(job, folder);
-  const contender = { variant: variantOf("Model", [run], [model]), models: [model] };
-  const scorer = new Scorer(job, device, data, [contender], model.classes, settings);
+  const contenders = asRows([{ variant: variantOf("Model", [run], [model]), models: [model] }]);
+  const scorer = new Scorer(job, device, data, contenders, model.classes, settings);
 
   const finished = isFinished(log, recipe);
-  const common = commonFindings(data, [contender.variant], hasSeenAny(await inheritedBy(job, folder, run)));
+  const common = commonFindings(
+    data,
+    contenders.map(({ variant }) => variant),
+    hasSeenAny(await inheritedBy(job, folder, run)),
+  );
   if (!finished)
     common.cautions.push(`This run is unfinished: it has done ${log.length} of its ${recipe.epochs} epochs.`);
   const outside = external && {
@@ -94,15 +100,19 @@ async function studyFindings(
     settings,
     internal?.own,
   );
-  const contenders: Contender[] = [];
+  const trainedVariants: Contender[] = [];
   const starts: Exposure[] = [];
   for (const { name } of record.variants) {
     const paths = runs.filter(({ variant }) => variant === name).map(({ path }) => path);
     const own = await Promise.all(paths.map((path) => readRun(job.platform, path)));
     const models = await readClassifiers(job, paths);
-    contenders.push({ variant: { ...variantOf(name, own, models), seeds: folds.results.seeds }, models });
+    trainedVariants.push({
+      variant: { ...variantOf(name, own, models), seeds: folds.results.seeds },
+      models,
+    });
     starts.push(await inheritedBy(job, paths[0], own[0]));
   }
+  const contenders = asRows(trainedVariants);
   const scorer = new Scorer(job, device, data, contenders, record.classes, {
     ...settings,
     primary: folds.results.primary,
@@ -157,6 +167,13 @@ function commonFindings(
   const cautions: string[] = [];
   if (!internal)
     cautions.push("The model's own data could not be found, so this report lacks the internal result.");
+  const lacking = (variants[0].runs[0].covariates?.columns ?? []).filter(
+    ({ name }) => external && !hasColumn(external.samples, name),
+  );
+  if (lacking.length > 0)
+    cautions.push(
+      `The other data has no column ${listed(lacking.map(({ name }) => `“${name}”`))}, so every value there counted as missing.`,
+    );
   if (!knowsAncestors && variants.some(({ recipe }) => [recipe.init].flat().some(isLocalModel)))
     cautions.push(
       "The starting model does not record which images it learnt from, so a leak from it would go unseen.",

@@ -3,11 +3,13 @@ import type { Sample } from "../../data/dataset.js";
 import type { DecisionOptions } from "../../evaluate/operating-point.js";
 import { canDivide, checkSubgroups, subgroupsOf, type Subgroup } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
+import { givenOnly } from "../../models/covariates.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { CloseUp, Findings, Review, ScoredSet, Variant } from "../../report/findings.js";
 import { readersOf, type Reader, type ReaderContext } from "../../study/readers/columns.js";
 import { compareReaders } from "../../study/readers/comparison.js";
 import { studyResults, type OutOfFold, type PrimaryMetric } from "../../study/results.js";
+import { rowsOf } from "../../study/rows.js";
 import { hasFixedFeatures } from "../../train/freezing.js";
 import { FeatureFolder } from "../folders/feature-folder.js";
 import type { Job } from "./job.js";
@@ -27,6 +29,17 @@ export interface ReportSettings extends DecisionOptions {
 export interface Contender {
   variant: Variant;
   models: StoredModel[];
+}
+
+/** A contender for each row of the results. With clinical values, one variant's models give several rows. */
+export function asRows(trained: Contender[]): Contender[] {
+  const variants = trained.map(({ variant }) => variant);
+  return rowsOf(variants, !!trained[0].models[0].covariates).map(({ name, variant: at, inputs }) => {
+    if (!inputs) return trained[at];
+    const models = trained[at].models.map((model) => givenOnly(inputs, model));
+    const runs = variants[at].runs.map((run, each) => ({ ...run, decision: models[each].decision }));
+    return { variant: { ...variants[at], name, inputs, runs }, models };
+  });
 }
 
 export class Scorer {
@@ -91,8 +104,9 @@ export class Scorer {
 
   async closeUps(predictions: OutOfFold[], samples: Sample[]): Promise<CloseUp[]> {
     const closeUps: CloseUp[] = [];
-    for (const { subject, own } of this.firstRounds(predictions, samples))
-      closeUps.push(await closeUpOf(subject, own));
+    // The rows with clinical values would only repeat the features and the maps of the images alone.
+    for (const { subject, own, inputs = "images" } of this.firstRounds(predictions, samples))
+      closeUps.push(inputs === "images" ? await closeUpOf(subject, own) : { embedding: [], examples: [] });
     return closeUps;
   }
 
@@ -126,7 +140,10 @@ export class Scorer {
   }
 
   /** Each variant's models and predictions with its first seed, which stand for the others in pictures. */
-  private firstRounds(predictions: OutOfFold[], samples: Sample[]): { subject: Subject; own: OutOfFold[] }[] {
+  private firstRounds(
+    predictions: OutOfFold[],
+    samples: Sample[],
+  ): ({ subject: Subject; own: OutOfFold[] } & Pick<Variant, "inputs">)[] {
     return this.contenders.map((contender) => {
       const [{ variant }, [{ seed, models }]] = [contender, roundsOf(contender)];
       return {
@@ -135,8 +152,9 @@ export class Scorer {
           models,
           samples,
           classes: this.classes,
-          images: this.settings.images,
+          images: this.settings.images && variant.inputs !== "values",
         },
+        inputs: variant.inputs,
         own: predictions.filter((each) => each.variant === variant.name && each.seed === seed),
       };
     });

@@ -16,6 +16,7 @@ import { settingChanges } from "../../train/recipe.js";
 import { Place } from "../folders/place.js";
 import { StudyFolder, type Proposal } from "../folders/study-folder.js";
 import type { StudyRequest } from "../study.js";
+import { checkCovariatesFor, recordOfCovariates } from "./covariates.js";
 import { openDataset, resolveSource } from "./data.js";
 import { DEFAULT_RECIPE, needsOf } from "./design.js";
 import type { Job } from "./job.js";
@@ -87,9 +88,14 @@ export async function proposeStudy(
   const own = await earlier?.find(dataset.samples);
   const keepsFolds = own && earlier!.folds === folds && earlier!.test === test;
   const samples = keepsFolds ? own : inFolds(dataset.samples, { folds, test, seed });
+  const covariates = await recordOfCovariates(
+    samples,
+    request.covariate.length > 0 ? request.covariate : earlier?.covariates?.columns,
+  );
   // A fold that cannot be planned is refused now, not hours from now.
   for (const design of designs)
-    for (let fold = 1; fold <= folds; fold++) planFold(design, { ...dataset, samples }, fold);
+    for (let fold = 1; fold <= folds; fold++)
+      checkCovariatesFor(planFold(design, { ...dataset, samples }, fold), covariates?.columns);
 
   const variants: Variant[] = [];
   for (const design of designs) {
@@ -122,6 +128,7 @@ export async function proposeStudy(
     shorter: [],
     defaultRecipe: earlier?.defaultRecipe ?? DEFAULT_RECIPE,
     decision,
+    covariates,
     primary: request.primary ?? earlier?.primary,
     anonymous: request.anonymous ?? earlier?.anonymous,
     images: request.images ?? earlier?.images,
@@ -163,6 +170,7 @@ function inFolds(samples: Sample[], options: Parameters<typeof foldsBesideTest>[
 }
 
 function ownName({ architecture, recipe }: VariantDesign, hasPairs: boolean): string {
+  if (recipe.pool) return recipe.pool;
   if (recipe.objective) return recipe.objective.name;
   if (!definitionOf(architecture).tokens) return architecture.name;
   return hasPairs ? recipe.alignment : "none";

@@ -11,6 +11,8 @@ import type { Design } from "../../train/design.js";
 import { OBJECTIVES } from "../../train/objectives/index.js";
 import { settingChanges } from "../../train/recipe.js";
 import type { Platform } from "../platform.js";
+import { caseFactsOf } from "./case-data.js";
+import { sourceOf } from "./data.js";
 import { onRecipeOf, readDesign, RECIPE_NAMES, recipeOptions, type RecipeRequest } from "./design.js";
 import type { Job } from "./job.js";
 
@@ -62,10 +64,16 @@ export async function readDesigns(
       variants,
     );
   const entries = await readEntries(job.platform, request.compare, ownNames(request));
+  const allParts = entries.flatMap(({ parts }) => parts);
+  const namesHead = (): boolean => allParts.some(({ field }) => field === "pool");
+  // `attention` is an objective for pairs of images, and a pooling head for cases.
+  for (const part of allParts.filter(({ field, value }) => field === "alignment" && value === "attention")) {
+    const pools = request.pool ?? variants[0]?.recipe.pool ?? namesHead();
+    if (pools || (await caseFactsOf(job, sourceOf(request))).areCases) part.field = "pool";
+  }
   refuseUnusedOptions(request, entries);
   // All variants need the same samples, so if one pools them, all do.
-  if (entries.some(({ parts }) => parts.some(({ field }) => field === "pool")))
-    request = { ...request, pool: request.pool ?? "auto" };
+  if (namesHead()) request = { ...request, pool: request.pool ?? "auto" };
   const designs: VariantDesign[] = [];
   for (const entry of entries) {
     const begun = variants.find(({ name }) => name === entry.name)?.recipe ?? defaultRecipe;
