@@ -22,9 +22,7 @@ export async function bundle(path, options = {}) {
     bundle: true,
     minify: true,
     legalComments: "none",
-    alias: { pngjs: "pngjs/browser.js" },
-    // OpenJPEG asks for these only when it finds itself in Node.
-    external: ["fs", "path"],
+    alias: { pngjs: "pngjs/browser.js", fs: "./demo/absent.js", path: "./demo/absent.js" },
     inject: ["demo/node-globals.js"],
     metafile: true,
     write: false,

@@ -23,18 +23,14 @@ export interface DecodedValues {
 
 export type ValuesDecoder = (coded: Uint8Array) => Promise<DecodedValues>;
 
-/** The build of OpenJPEG leaks a little with every picture, and a slide has many, so a library is loaded anew. */
-const PICTURES_PER_LOAD = 2048;
-
 /** The library is loaded only when a file needs it. */
 export function cornerstoneDecoder(load: LibraryLoader, name: "J2KDecoder" | "JpegLSDecoder"): ValuesDecoder {
-  let library: Promise<Library>;
-  let pictures = 0;
+  let library: Promise<Library> | undefined;
   // OpenJPEG tells of an error only by printing it. Decoding never pauses, so this is the latest picture's.
   let printedAnError = false;
   const print = (line: string): boolean => (printedAnError ||= line.includes("[ERROR]"));
   return async (coded) => {
-    if (pictures++ % PICTURES_PER_LOAD === 0) library = load({ print, printErr: print });
+    library ??= load({ print, printErr: print });
     const decoder = new (await library)[name]();
     try {
       printedAnError = false;

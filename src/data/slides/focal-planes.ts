@@ -31,13 +31,10 @@ function countIn(settings: Uint8Array, line: RegExp): number {
 /** OpenSlide reads the plane at depth 0, which is the one that the scanner focused on. */
 async function ndpiPlane(files: Files, path: string): Promise<{ read: number; of: number }> {
   const depths = [0];
-  try {
-    for await (const { tags } of pagesOf(await files.open(path))) {
-      const [magnification] = await numbersOf(tags, NDPI_MAGNIFICATION);
-      if (magnification > 0) depths.push(...(await numbersOf(tags, NDPI_DEPTH)));
-    }
-  } catch {
-    // Past 4 GiB an NDPI file is no longer a TIFF file, and only the pages before that can be counted.
+  // Past 4 GiB an NDPI file is no longer a TIFF file, and only the pages before that can be counted.
+  for (const { tags } of (await pagesOf(await files.open(path))).pages) {
+    const [magnification] = await numbersOf(tags, NDPI_MAGNIFICATION);
+    if (magnification > 0) depths.push(...(await numbersOf(tags, NDPI_DEPTH)));
   }
   const planes = distinct(depths).sort((a, b) => a - b);
   return { read: planes.indexOf(0) + 1, of: planes.length };

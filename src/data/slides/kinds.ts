@@ -51,14 +51,7 @@ export async function slideKindOf(
     return isNamed ? { reader: "damaged", fault: damaged("it does not start as a slide does") } : undefined;
 
   const file = await files.open(path);
-  const all: Page[] = [];
-  let isWhole = true;
-  try {
-    for await (const page of pagesOf(file)) all.push(page);
-  } catch {
-    // geotiff throws errors of many kinds at a damaged directory.
-    isWhole = false;
-  }
+  const { pages: all, isWhole } = await pagesOf(file);
   if (all.some(isVentana)) return { reader: "openslide" };
   const pages = await tissuePages(all);
   if (!isNamed && !(await looksLikeSlide(pages, hasScale))) return undefined;

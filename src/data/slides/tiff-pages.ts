@@ -1,5 +1,5 @@
 // The pages of a TIFF file, read without their pixels, and which of them are the levels of a slide.
-import type { ImageFileDirectory } from "geotiff";
+import type { GeoTIFF, ImageFileDirectory } from "geotiff";
 import type { Size } from "../images/resample.js";
 import type { Seekable } from "../../zip.js";
 import { COARSEST_SLIDE } from "./slide.js";
@@ -28,9 +28,20 @@ export function isTiff(start: Uint8Array): boolean {
   return /^(II[*+]\0|MM\0[*+])/.test(String.fromCharCode(...start.subarray(0, 4)));
 }
 
-/** Gives the pages in the file's order, each followed by its sub-pages. It throws at the first that is damaged. */
-export async function* pagesOf(file: Seekable): AsyncGenerator<Page> {
-  const { GeoTIFF } = await import("geotiff");
+/** The pages in the file's order, each followed by its sub-pages, as far as the first that is damaged. */
+export async function pagesOf(file: Seekable): Promise<{ pages: Page[]; isWhole: boolean }> {
+  const library = await import("geotiff");
+  const pages: Page[] = [];
+  try {
+    for await (const page of eachPage(library.GeoTIFF, file)) pages.push(page);
+    return { pages, isWhole: true };
+  } catch {
+    // geotiff throws errors of many kinds at a damaged directory.
+    return { pages, isWhole: false };
+  }
+}
+
+async function* eachPage(reader: typeof GeoTIFF, file: Seekable): AsyncGenerator<Page> {
   const source = {
     fetch: (slices: { offset: number; length: number }[]) =>
       Promise.all(
@@ -41,7 +52,7 @@ export async function* pagesOf(file: Seekable): AsyncGenerator<Page> {
         }),
       ),
   };
-  const { parser, firstIFDOffset, littleEndian } = await GeoTIFF.fromSource(
+  const { parser, firstIFDOffset, littleEndian } = await reader.fromSource(
     source as Parameters<typeof GeoTIFF.fromSource>[0],
   );
   // geotiff 3.0 takes the arrays that it loads later for little-endian, whatever the file is.
