@@ -2,40 +2,38 @@
 //
 //   values = softmax(R [1, x])                                        for the encoded values x
 //   both   = softmax(a log images + b log values + biases)
-import { z } from "zod";
 import type { StoredModel } from "./stored.js";
 
-const numberColumn = z.object({
-  name: z.string(),
-  kind: z.literal("number"),
+interface NumberColumn {
+  name: string;
+  kind: "number";
   /** Set for a skewed quantity, which is read as asinh(value / logScale): a logarithm that allows 0. */
-  logScale: z.number().positive().optional(),
+  logScale?: number;
   /** These standardise it. A missing value is taken to be the mean. */
-  mean: z.number(),
-  deviation: z.number().positive(),
+  mean: number;
+  deviation: number;
   /** Whether a second term says that the value is missing. */
-  flagsMissing: z.boolean(),
-});
+  flagsMissing: boolean;
+}
 
-const categoryColumn = z.object({
-  name: z.string(),
-  kind: z.literal("category"),
+interface CategoryColumn {
+  name: string;
+  kind: "category";
   /** A term for each. The empty one stands for a missing value. */
-  levels: z.array(z.string()),
+  levels: string[];
   /** How common each was in training. A level that is not listed is taken to be this mixture. */
-  shares: z.array(z.number()),
-});
+  shares: number[];
+}
 
-export const covariatesSchema = z.object({
-  columns: z.array(z.discriminatedUnion("kind", [numberColumn, categoryColumn])).min(1),
+export type CovariateColumn = NumberColumn | CategoryColumn;
+
+export interface Covariates {
+  columns: CovariateColumn[];
   /** R: for each class, its bias and then a coefficient for each term. */
-  regression: z.array(z.array(z.number())),
+  regression: number[][];
   /** a, b and the biases. */
-  join: z.object({ images: z.number(), values: z.number(), biases: z.array(z.number()) }),
-});
-
-export type Covariates = z.infer<typeof covariatesSchema>;
-export type CovariateColumn = Covariates["columns"][number];
+  join: { images: number; values: number; biases: number[] };
+}
 
 /** What a model with covariates may be given. */
 export const INPUTS = ["images", "values", "both"] as const;

@@ -5,7 +5,6 @@
 //   attention:   h = dropout(ReLU(W z))
 //                a = softmax over the bag of wᵀ(tanh(V h) ⊙ sigmoid(U h))      (Ilse et al. 2018, gated)
 //                logits = C Σ a h
-import { z } from "zod";
 import * as ops from "../autograd/ops/index.js";
 import type { BagPooling } from "../autograd/ops/pool-bags.js";
 import { Tensor } from "../autograd/tensor.js";
@@ -23,12 +22,6 @@ export interface Pooling {
   /** Set if each of its cases was a folder. A folder that it is given is then one case, whatever its files are called. */
   folders?: boolean;
 }
-
-export const poolingSchema: z.ZodType<Pooling> = z.object({
-  kind: z.enum(POOLINGS),
-  penalty: z.number().optional(),
-  folders: z.boolean().optional(),
-});
 
 export const POOLING_PREFIX = "pooling.";
 export const [FEATURE_MEAN, FEATURE_VARIANCE] = ["pooling.norm.running_mean", "pooling.norm.running_var"];

@@ -3,11 +3,9 @@ import { z } from "zod";
 import { layerListSchema } from "../custom/layer-schema.js";
 import { migrateModelConfig } from "../../records/migrations/model.js";
 import { BACKBONES } from "../cnn/backbones.js";
-import { covariatesSchema } from "../covariates.js";
 import { CUSTOM } from "../custom/custom.js";
 import { ARCHITECTURE_NAMES as NAMES, definitionOf } from "../families.js";
 import { FEATURES } from "../given-features.js";
-import { poolingSchema } from "../pooling.js";
 import {
   isEnsemble,
   type Architecture,
@@ -19,6 +17,7 @@ import {
   type StoredModel,
 } from "../stored.js";
 import { architectureNames, nearestName, TIMM_NORM_EPSILON } from "../vit/architectures.js";
+import { covariatesSchema, poolingSchema } from "./case-schemas.js";
 import { foldingOf, type Folding } from "./folded-head.js";
 import { dimension, formatUpTo, labelList, NOT_SQUARE, oneOf, perChannel, validated } from "./json.js";
 import { timmInterpolation, withoutInstructions } from "./outside-steps.js";

@@ -23,7 +23,7 @@ const FIXED = {
 /** What a recipe takes on when it is given a `pool`. The rate and the decay are the attention head's. */
 export const POOLED_SETTINGS: Partial<Recipe> = {
   ...FIXED,
-  epochs: 20,
+  epochs: 10,
   lr: 2e-3,
   autoLr: false,
   weightDecay: 0.1,

@@ -24,7 +24,8 @@ import { BagEncoder, encoderOf } from "./bag-encoder.js";
 import { chooseHead, epochsToChoose, type ChosenHead, type Remember } from "./choose-head.js";
 import type { Lesson } from "./lesson.js";
 
-const INNER_FOLDS = 5;
+/** Attention takes long to train, and by itself has nothing to choose: its folds only calibrate it. */
+const INNER_FOLDS = { auto: 5, mean: 5, max: 5, attention: 3 };
 /** In a finished run's checkpoint: the training cases' logits from heads that did not learn from them. */
 const OUT_OF_SAMPLE = "out_of_sample";
 
@@ -122,7 +123,7 @@ async function bagsOf(
 function innerFolds({ splits: { train }, recipe }: Plan): number[] {
   const fewest = Math.min(...Array.from(groupBy(train, ({ label }) => label).values(), groupCount));
   try {
-    if (fewest >= 2) return assignFolds(train, Math.min(INNER_FOLDS, fewest), recipe.seed);
+    if (fewest >= 2) return assignFolds(train, Math.min(INNER_FOLDS[recipe.pool!], fewest), recipe.seed);
   } catch (error) {
     // Groups that mix classes may leave no way to deal them.
     if (!(error instanceof InputError)) throw error;
