@@ -1,4 +1,4 @@
-// Prints the table of docs/metrics.md for means over seeds: the lowest coverage, and the range of the widths.
+// Prints the figures of docs/metrics.md for means over seeds: the lowest coverage, and the range of the widths.
 import { groupBy } from "#dist/collections.js";
 import { seedCoverageOf } from "../test/evaluate/simulation.js";
 

@@ -8,7 +8,7 @@ export interface Signed {
   group: string;
 }
 
-// The likeness from which two pictures are taken for one view. docs/checking.md says what this finds and misses.
+// The likeness from which two pictures are taken for one view. docs/results.md says what this finds and misses.
 const SURELY_ALIKE = 0.9;
 const ALIKE = 0.75;
 
