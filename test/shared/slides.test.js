@@ -14,8 +14,8 @@ test("the tiles of a real slide are OpenSlide's", async () => {
   await installOpenSlide(console.error);
   const oracle = await openWithOpenSlide(path);
   const { tiles } = await tilesOf(nodePlatform, { path }, viewing(224));
-  // Its tissue covers about a third of the 140 places.
-  assert.ok(tiles.length > 40 && tiles.length < 90, `${tiles.length} tiles`);
+  // Tissue reaches into a little over half of the 140 places.
+  assert.ok(tiles.length > 70 && tiles.length < 90, `${tiles.length} tiles`);
   for (const [at, { pictures, slide }] of (await answersFor(tiles)).entries()) {
     assertSamePicture(pictures[0], await oracle.read(oracle.levels[0], tiles[at].box));
     assert.is(slide.microns, oracle.facts.microns);

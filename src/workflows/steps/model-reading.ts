@@ -4,6 +4,7 @@ import type { Modality, Sample } from "../../data/dataset.js";
 import type { Reading } from "../../data/reading.js";
 import { isSheet } from "../../data/sources/files.js";
 import { InputError, option } from "../../errors.js";
+import { definitionOf } from "../../models/families.js";
 import type { ModelReading, StoredModel } from "../../models/stored.js";
 import { listed, someOf } from "../../phrases.js";
 import type { Job } from "./job.js";
@@ -36,6 +37,8 @@ export async function readingFor<Options extends Given>(
     options.bitDepth === undefined ? reading?.bitDepth : undefined,
     options.frameRate === undefined ? reading?.frameRate : undefined,
   ];
+  // A model of features has no input size, and refuses a slide for being one, whatever its scale.
+  const inputSize = definitionOf(architecture).given ? undefined : architecture.imageSize;
   const taken = listed([
     takesPaired && option("modality", "paired"),
     // The full range needs no word, and most data has no 16-bit file at all.
@@ -49,7 +52,7 @@ export async function readingFor<Options extends Given>(
     ...(bitDepth && { bitDepth }),
     ...(frameRate && { frameRate }),
     microns: options.microns ?? reading?.microns,
-    tileSize: options.tileSize ?? reading?.tileSize ?? architecture.imageSize,
+    tileSize: options.tileSize ?? reading?.tileSize ?? inputSize,
   };
 }
 
