@@ -252,3 +252,17 @@ export function targetOf(threshold: string | number): Target {
     `${option("threshold", threshold)} is not understood. Give sensitivity=0.95, specificity=0.9, youden, or a probability between 0 and 1.`,
   );
 }
+
+/**
+ * The options of the decision that a model has once `given` is applied, or nothing if its own stays. What they leave
+ * out stays as stored, but a stored abstention was chosen for the stored threshold, and goes with it.
+ */
+export function changedOptions(model: { classes: string[]; decision?: Decision }, given: DecisionOptions): DecisionOptions | undefined {
+  if (!asksForDecision(given)) return undefined;
+  const { classes, decision: stored } = model;
+  const positive = positiveOf(given, classes) ?? stored?.positive;
+  const kept = positive === stored?.positive ? stored : undefined;
+  if (kept && given.threshold === undefined && given.abstain === undefined) return undefined;
+  const options = { positive, threshold: given.threshold ?? kept?.rule, abstain: given.abstain };
+  return options.abstain === undefined && hasDecision(model, options) ? undefined : options;
+}

@@ -33,6 +33,7 @@ export const testScoresSchema = metrics(score)
         decision: storedDecisionSchema.optional(),
         modality: z.string(),
         views: z.int(),
+        merged: z.boolean().optional(),
       })
       .optional(),
   })

@@ -29,6 +29,8 @@ export interface Findings {
   shortcuts?: Shortcut[];
   /** How the data's labels were renamed. One mapped to "" was left out. */
   mapLabel?: Record<string, string>;
+  /** Says which of the models' classes were summed for these scores. */
+  merged?: string;
   /** Whether the report must hold no image, group id, file name or path. */
   anonymous?: boolean;
   variants: Variant[];
@@ -72,6 +74,8 @@ export interface ScoredSet {
   subgroups: Subgroup[][];
   /** Says what the models had already seen of these samples. */
   leaks: string[];
+  /** Says that these images, as a whole, are unlike those that the models learnt from. */
+  shift?: string[];
   /** For each variant, those whose labels it found least likely. They have no sides in a report without images. */
   mistakes: Example[][];
   readers?: ReaderComparison;

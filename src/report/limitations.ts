@@ -10,6 +10,7 @@ import { primaryResult } from "./headline.js";
 import { measureTitle } from "./reader-wording.js";
 import { leadOf } from "./result-sentence.js";
 import { setsOf, type NamedSet } from "./scored-sets.js";
+import { trainedVariants } from "./titles.js";
 import { comparedLevels, headlineTitle, whatImagesAdd } from "./verdicts.js";
 import { listed, scoreText } from "./wording.js";
 
@@ -36,12 +37,13 @@ export function limitations(findings: Findings): string[] {
     ...general,
     ...inferredGroups(samples),
     ...(sets[0].name === "validation" ? flattery(findings) : []),
-    ...ofEach((set) => [...nearChance(set, at), ...set.results.variants[at].pooled.warnings]),
+    ...ofEach((set) => [...(set.shift ?? []), ...nearChance(set, at), ...set.results.variants[at].pooled.warnings]),
     ...ofEach((set) => betterReaders(set, at)),
     ...ofEach(({ results }) =>
       whatImagesAdd(results).flatMap(({ adds, sentence }) => (adds ? [] : sentence)),
     ),
     ...closeContest(sets[0]),
+    ...oneSeed(findings, sets[0]),
     ...ofEach(fewGroups),
     ...notes,
     sets.some(({ name }) => name === "external")
@@ -133,4 +135,13 @@ function betterReaders({ readers }: NamedSet, at: number): string[] {
       ? `On the same cases, ${listed(better)} had a higher ${measureTitle(measures[0])} than the model.`
       : [];
   });
+}
+
+/** It matters only where a difference between trained variants might be claimed. */
+function oneSeed(findings: Findings, { results }: NamedSet): string[] {
+  const [{ comparisons, variants, primary, seeds }, [level]] = [results, comparedLevels(results)];
+  const isClaimed = comparisons.some((each) => headlineOf(each[level], primary, variants[0].pooled).separated);
+  return isClaimed && !seeds && trainedVariants(findings).length > 1
+    ? ["Each variant was trained with one seed, so the differences leave out the chance of training."]
+    : [];
 }

@@ -22,6 +22,7 @@ export function dataMethods(findings: Findings): (string | false | undefined)[] 
     external &&
       `A further ${sizeOf(external.samples)} served as an external test, and were scored by ${scorer}.`,
     labelMethods(findings),
+    findings.merged && `Training kept the classes apart. ${findings.merged}`,
   ];
 }
 

@@ -32,6 +32,7 @@ export function summary(findings: Findings): Content {
     primaryMetric(sets[0].results),
     sets[0].results.seeds && describeSeeds(sets[0].results.seeds),
     positiveClass(sets[0].results),
+    findings.merged,
     decisionSummary(findings),
     aboutVariants(findings),
     INTERVALS,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { refuseIfAny } from "../data/inspect.js";
 import { assess, type Assessment } from "../evaluate/assessment.js";
+import { ClassMerge } from "../evaluate/class-merge.js";
 import { preprocessingOf } from "../evaluate/classifier.js";
 import { shiftTestOf, type Shift } from "../evaluate/out-of-distribution/shift.js";
 import { checkSubgroups, subgroupsOf, type Subgroup } from "../evaluate/subgroups.js";
@@ -60,6 +61,8 @@ export interface Evaluation extends Assessment {
     decision?: Decision;
     modality: "image" | "paired";
     views: number;
+    /** Set if the model's classes were merged. */
+    merged?: boolean;
   };
   /** The figure that the terminal and a report lead with. */
   headline: Headline;
@@ -79,7 +82,10 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   let models = await readClassifiers(job, references);
   const [{ reading }] = models;
   const request = await readingFor(job, models[0], options, options.data);
-  const { modality, mapLabel = reading?.mapLabel } = request;
+  const { modality } = request;
+  const merge = ClassMerge.of(models[0].classes, options.mapLabel);
+  const mapLabel = merge?.mapping(options.mapLabel!, reading?.mapLabel) ?? options.mapLabel ?? reading?.mapLabel;
+  if (merge) job.status(merge.describe());
   const needs = {
     preprocessing: preprocessingOf(models[0]),
     modalities: [modality],
@@ -98,7 +104,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
 
     const cases = await onDevice(job, forInference(options), async (device) => {
       for (const [at, reference] of references.entries())
-        models[at] = await withDecision({ job, device, modality, views }, reference, models[at], options);
+        models[at] = await withDecision({ job, device, modality, views }, reference, models[at], { ...options, merge });
       return scoreSamples(device, models, { dataset, samples, modality, views }, job.progress("Scoring"));
     });
     const { classes, decision } = ensembleOf(models);
@@ -115,7 +121,7 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
       ...assessment,
       warnings: [...leaks, ...assessment.warnings, ...(shift?.warnings() ?? [])],
       ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
-      scored: { weights, ...(decision && { decision }), modality, views },
+      scored: { weights, ...(decision && { decision }), modality, views, ...(merge && { merged: true }) },
       headline: headline({ pooled: assessment }),
       ...(shift && { shift: shift.result() }),
     };

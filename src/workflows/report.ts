@@ -77,7 +77,7 @@ export async function report(platform: Platform, given: ReportOptions): Promise<
   await outputs.claim(reportFiles(platform.paths, out, subject));
   const study = subject.study ? await readStudyRecord(platform, folder) : undefined;
   const { images = study?.images ?? true, anonymous = study?.anonymous ?? false } = options;
-  const gathered = await gatherData(job, folder, data && sourceOf({ ...options, data }), options.cropped);
+  const gathered = await gatherData(job, folder, sourceOf({ ...options, data: data ?? [] }), options.cropped);
   return onDevice(job, forInference(options), async (device) => ({
     report: await writeReport(job, device, gathered, { ...options, images, anonymous, out, outputs }),
   }));
@@ -96,6 +96,7 @@ export async function writeReport(
   const { renderReport } = await import("../report/page.js");
   const { findingsOf } = await import("./steps/report-findings.js");
   const found = await findingsOf(job, device, data, { ...settings, images: settings.images && !anonymous });
+  if (found.merged) job.status(found.merged);
   // These are the user's to read, even where the report may not print them.
   if (anonymous) job.note(...found.warnings);
   const findings = {

@@ -4,7 +4,7 @@ import { imageColumns, type Sample } from "../../data/dataset.js";
 import { rowOf } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
 import { ruleOf } from "../../evaluate/decision.js";
-import { needsValidation, type DecisionOptions } from "../../evaluate/operating-point.js";
+import { needsValidation } from "../../evaluate/operating-point.js";
 import { INPUTS, type Inputs } from "../../models/covariates.js";
 import type { Decision } from "../../models/stored.js";
 import { isOutgrownFold, lengthenRun, openStudy } from "../../records/migrations/index.js";
@@ -25,6 +25,7 @@ import { checkFoldDecisions, decideFolds, isDecided } from "../../study/decision
 import { growStudy } from "../../study/growth.js";
 import { learningCurves, type TrainedOn } from "../../study/learning-curve.js";
 import { studyOutcome, type ScoredFold } from "../../study/outcomes.js";
+import { rescored, type Rescoring } from "../../study/rescoring.js";
 import type { PrimaryMetric } from "../../study/results.js";
 import { rowsOf } from "../../study/rows.js";
 import { isTestedIn, seedOf, roundOf, tasksOf, type Task } from "../../study/tasks.js";
@@ -55,7 +56,7 @@ export async function isStudy(platform: Platform, path: string): Promise<boolean
 export async function readStudy(
   platform: Platform,
   path: string,
-  { primary, anonymous }: { primary?: PrimaryMetric; anonymous?: boolean } = {},
+  { primary, anonymous, ...rescoring }: Rescoring & { primary?: PrimaryMetric; anonymous?: boolean } = {},
   samples?: Sample[],
 ): Promise<FinishedStudy> {
   const record = await readStudyRecord(platform, path);
@@ -64,7 +65,7 @@ export async function readStudy(
     anonymous && variant.namedAfterFile ? { ...variant, name: `variant ${at + 1}` } : variant,
   );
   const shown = { ...record, variants, primary: primary ?? record.primary };
-  return new StudyFolder(platform, path, shown).readResults(samples);
+  return new StudyFolder(platform, path, shown).readResults(samples, rescoring);
 }
 
 /** Gives nothing for a new or empty folder, and refuses one that holds anything but a study. */
@@ -199,16 +200,16 @@ export class StudyFolder extends Place {
   }
 
   /** The decision that these options give the run in this folder, if that is one of the study's. Nothing is stored. */
-  async decisionOf(run: string, options: DecisionOptions, inputs: Inputs): Promise<Decision | undefined> {
+  async decisionOf(run: string, options: Rescoring, inputs: Inputs): Promise<Decision | undefined> {
     const { resolve } = this.platform.paths;
     const own = this.tasks.find((task) => resolve(this.runPath(task)) === resolve(run));
     if (!own) return undefined;
     await this.checkFinished();
     const { classes, rows } = this.record;
-    checkFoldDecisions(options, classes, rows);
+    if (!options.merge) checkFoldDecisions(options, classes, rows);
     const round = this.tasks.filter((task) => roundOf(task) === roundOf(own));
     const folds = await Promise.all(round.map((task) => this.readFold(task, inputs)));
-    return decideFolds(folds, classes, options)[round.indexOf(own)];
+    return rescored(folds, classes, options)[round.indexOf(own)].decision;
   }
 
   async checkFinished(): Promise<void> {
@@ -221,7 +222,7 @@ export class StudyFolder extends Place {
   }
 
   /** `samples` are the study's own, in its order. They say where each image is now. */
-  async readResults(samples?: Sample[]): Promise<FinishedStudy> {
+  async readResults(samples?: Sample[], rescoring: Rescoring = {}): Promise<FinishedStudy> {
     await this.checkFinished();
     const { record, fullTasks } = this;
     const runs = fullTasks.map((task) => ({
@@ -238,7 +239,10 @@ export class StudyFolder extends Place {
       throw new InputError(
         `${this.path} has not yet chosen its thresholds. Repeat its study command to finish it.`,
       );
-    const curves = hasCurves ? learningCurves(record, folds) : undefined;
+    if (!rescoring.merge && needsValidation(rescoring))
+      checkFoldDecisions({ ...rescoring, positive: rescoring.positive ?? record.decision?.positive }, record.classes, record.rows);
+    const scored = { ...record, classes: rescoring.merge?.classes ?? record.classes };
+    const curves = hasCurves ? learningCurves(scored, rescored(folds, record.classes, rescoring)) : undefined;
     // Each row of the results is scored as a variant of its own, which pairs the differences between them.
     const rows = rowsOf(record.variants, !!record.covariates);
     const byRow: ScoredFold[] = [];
@@ -250,8 +254,10 @@ export class StudyFolder extends Place {
       }
     }
     const variants = rows.map(({ name, variant }) => ({ ...record.variants[variant], name }));
+    const decided = rescored(byRow, record.classes, rescoring);
     return {
-      ...studyOutcome({ ...record, variants }, byRow),
+      ...studyOutcome({ ...scored, variants }, decided),
+      decisions: rows.map((_, row) => decided.filter(({ task }) => task.variant === row).map(({ decision }) => decision)),
       record,
       runs,
       learningCurves: curves,

@@ -2,6 +2,7 @@
 import { stringify } from "csv-stringify/browser/esm/sync";
 import { isSure, NOT_SURE, predictedClass } from "../../evaluate/decision.js";
 import type { StoredStudy } from "../../records/study-record.js";
+import type { Decision } from "../../models/stored.js";
 import { headline, primaryResult, type Headline } from "../../report/headline.js";
 import type { StudyOutcome } from "../../study/outcomes.js";
 import type { LearningCurve } from "../../study/learning-curve.js";
@@ -15,6 +16,8 @@ export interface FinishedStudy extends StudyOutcome {
   record: StoredStudy;
   /** In the order of the tasks. Each `path` is a run's folder, with its recipe.json, log.jsonl and model. */
   runs: { variant: string; fold: number; seed?: number; path: string }[];
+  /** For each row of the results, those of its runs. */
+  decisions: (Decision | undefined)[][];
   learningCurves?: LearningCurve[];
 }
 

@@ -1,21 +1,24 @@
 // The options of an operating point, and the steps that fit one to a run's validation groups.
 import { bySplit } from "../../data/sample-table.js";
 import { InputError, option } from "../../errors.js";
+import type { GroupedCase } from "../../evaluate/cases.js";
+import type { ClassMerge } from "../../evaluate/class-merge.js";
 import {
   abstainsOn,
   asksForDecision,
+  changedOptions,
   checkDecision,
   decisionSchema,
   fitDecision,
   fitOperatingPoint,
   hasDecision,
   needsValidation,
-  positiveOf,
   type DecisionOptions,
 } from "../../evaluate/operating-point.js";
 import { givenOnly } from "../../models/covariates.js";
 import { CONFIG_FILE } from "../../models/io/model.js";
 import type { Decision, StoredModel } from "../../models/stored.js";
+import type { Rescoring } from "../../study/rescoring.js";
 import type { Plan } from "../../train/plan.js";
 import { findRun } from "../folders/report-records.js";
 import type { RunFolder } from "../folders/run-folder.js";
@@ -24,7 +27,7 @@ import { hasSameCovariates, withCovariates } from "./covariates.js";
 import { heldOutAnswers, heldOutSamples, type HeldOut } from "./held-out.js";
 import type { Job } from "./job.js";
 import { findOwnData, runData } from "./recorded-data.js";
-import { scoreFiles, type Bench } from "./scoring.js";
+import { scoreFiles, type Bench, type ScoredModel } from "./scoring.js";
 import type { TrainedRun } from "./train-run.js";
 
 export const decisionOptions = decisionSchema.shape;
@@ -82,30 +85,16 @@ export async function settleDecision(
 }
 
 /**
- * A model with its decision changed for this job alone. What the options leave out stays as stored, and whatever
- * must be chosen is chosen on the run's own validation groups, or a study's out-of-fold scores. A stored abstention was chosen for the stored
- * threshold, and goes with it.
+ * A model with its decision changed, and any classes merged, for this job alone. Whatever must be chosen is chosen on
+ * the run's own validation groups, or on a study's out-of-fold scores.
  */
-export async function withDecision(
-  bench: Bench,
-  reference: string,
-  model: StoredModel,
-  given: DecisionOptions,
-): Promise<StoredModel> {
-  if (!asksForDecision(given)) return model;
-  const { decision: stored, ...plain } = model;
-  const positive = positiveOf(given, model.classes) ?? stored?.positive;
-  const kept = positive === stored?.positive ? stored : undefined;
-  if (kept && given.threshold === undefined && given.abstain === undefined) return model;
-  const options = { positive, threshold: given.threshold ?? kept?.rule, abstain: given.abstain };
-  if (options.abstain === undefined && hasDecision(model, options)) return model;
-  if (!needsValidation(options)) {
-    const decision = {
-      temperature: stored?.temperature ?? 1,
-      ...fitOperatingPoint([], model.classes, options),
-    };
-    return { ...plain, decision };
-  }
+export async function withDecision(bench: Bench, reference: string, model: StoredModel, { merge, ...given }: Rescoring): Promise<ScoredModel> {
+  const [classes, stored] = merge ? [merge.classes, merge.decision(model.decision)] : [model.classes, model.decision];
+  const options = changedOptions({ classes, decision: stored }, given);
+  const temperature = stored?.temperature ?? 1;
+  const decided = (decision?: Decision): ScoredModel => withOwnDecision(model, decision, merge);
+  if (!options) return decided(stored);
+  if (!needsValidation(options)) return decided({ temperature, ...fitOperatingPoint([], classes, options) });
 
   const run = await findRun(bench.job.platform, reference);
   if (!run) {
@@ -117,21 +106,19 @@ export async function withDecision(
   const { platform } = bench.job;
   const above = platform.paths.dirname(platform.paths.dirname(platform.paths.resolve(run.path)));
   const study = (await isStudy(platform, above)) && (await readStudyRecord(platform, above));
-  const outOfFold =
-    study &&
-    (await new StudyFolder(platform, above, study).decisionOf(
-      run.path,
-      options,
-      model.covariates ? "both" : "images",
-    ));
-  if (outOfFold) return { ...plain, decision: outOfFold };
+  const inputs = model.covariates ? "both" : "images";
+  const outOfFold = study && (await new StudyFolder(platform, above, study).decisionOf(run.path, { ...options, merge }, inputs));
+  if (outOfFold) return decided(outOfFold);
   const { own } = await findOwnData(bench.job, runData(run.path, run.record));
-  const cases = await scoreFiles(
-    { ...bench, modality: run.record.recipe.modality },
-    [plain],
-    bySplit(own).validation,
-  );
-  return { ...plain, decision: fitDecision(cases, plain.classes, options) };
+  const validate = (scored: StoredModel): Promise<GroupedCase[]> =>
+    scoreFiles({ ...bench, modality: run.record.recipe.modality }, [scored], bySplit(own).validation);
+  if (!merge) return decided(fitDecision(await validate({ ...model, decision: undefined }), classes, options));
+  return decided({ temperature, ...fitOperatingPoint(merge.cases(await validate(model), model.classes), classes, options) });
+}
+
+/** With `merge`, the decision is about the merged classes. */
+export function withOwnDecision(model: StoredModel, decision: Decision | undefined, merge?: ClassMerge): ScoredModel {
+  return merge ? { ...model, merged: { merge, decision } } : { ...model, decision };
 }
 
 export function isSameDecision(one?: Decision, other?: Decision): boolean {

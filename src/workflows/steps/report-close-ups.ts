@@ -13,7 +13,6 @@ import { EnsembleExplainer } from "../../evaluate/ensemble-explainer.js";
 import { drawHeatMap, isFlat } from "../../evaluate/heat-map-overlay.js";
 import { titleOf } from "../../evaluate/heat-maps.js";
 import { heatsOf } from "../../evaluate/slide-map.js";
-import type { StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
 import { mistakesAmong } from "../../report/csv-tables.js";
 import { embed, mostPointsIn } from "../../report/embedding.js";
@@ -22,13 +21,13 @@ import { labelDoubts } from "../../study/label-doubts.js";
 import type { OutOfFold } from "../../study/results.js";
 import type { Platform } from "../platform.js";
 import { answerCases } from "./case-answers.js";
-import { predictFiles, type Bench } from "./scoring.js";
+import { predictFiles, type Bench, type ScoredModel } from "./scoring.js";
 import { drawSlideMap } from "./slide-maps.js";
 import { byFile, mostTellingFirst, timelineOf, weighItems, withPictures } from "./telling-items.js";
 
 /** A model for each fold, and the samples that predictions refer to by index. */
 export interface Subject extends Bench {
-  models: StoredModel[];
+  models: ScoredModel[];
   samples: Sample[];
   classes: string[];
   images: boolean;
@@ -50,11 +49,7 @@ export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Pro
   const chosen = images ? chooseExamples(folds.map(([, members]) => members)) : [];
   // A case has no heat map to show beside its mistake, so the worst are explained here.
   if (images && models[0].pooling)
-    chosen.push(
-      ...mistakesAmong(predictions)
-        .slice(0, MISTAKEN_CASES)
-        .filter((each) => !chosen.includes(each)),
-    );
+    chosen.push(...mistakesAmong(predictions).slice(0, MISTAKEN_CASES).filter((each) => !chosen.includes(each)));
   const modalities: Modality[] = subject.modality === "paired" ? ["paired"] : ["image", "paired"];
 
   const closeUp: CloseUp = { embedding: [], examples: [] };
@@ -85,8 +80,7 @@ export async function worstMistakes(
   together: boolean,
 ): Promise<Example[]> {
   const worst = mistakesAmong(predictions).slice(0, MISTAKES);
-  if (!subject.images || subject.models[0].pooling)
-    return worst.map((prediction) => ({ prediction, sides: [] }));
+  if (!subject.images || subject.models[0].pooling) return worst.map((prediction) => ({ prediction, sides: [] }));
   const examples: Example[] = [];
   for (const [fold, own] of groupBy(worst, ({ fold }) => fold)) {
     const models = together ? subject.models : [subject.models[fold - 1]];
@@ -129,20 +123,26 @@ function chooseExamples(folds: OutOfFold[][]): OutOfFold[] {
 
 async function explain(
   bench: Subject,
-  models: StoredModel[],
+  models: ScoredModel[],
   predictions: OutOfFold[],
   modalities: Modality[],
 ): Promise<Example[]> {
   const [model] = models;
   const { platform } = bench.job;
   const preprocessing = preprocessingOf(model);
+  const merge = model.merged?.merge;
   // A head kept from the starting model may order the classes its own way.
-  const order = classIndices(bench.classes, model.classes);
+  const inScoredClasses = (own: number[]): number[] =>
+    merge?.probabilities(own, model.classes) ?? classIndices(bench.classes, model.classes).map((at) => own[at]);
   const explainer = await EnsembleExplainer.load(bench.device, models);
 
-  const sideOf = async (modality: Modality, source: ImageSource): Promise<Example["sides"][number]> => {
+  const sideOf = async (modality: Modality, source: ImageSource, { rule }: OutOfFold): Promise<Example["sides"][number]> => {
     const original = await readPicture(platform, source);
-    const { probabilities, maps } = await explainer.explain(evaluationView(original, preprocessing));
+    const view = evaluationView(original, preprocessing);
+    const first = await explainer.explain(view);
+    const probabilities = inScoredClasses(first.probabilities);
+    const part = merge?.chiefPart(predictedClass({ probabilities, rule }), first.probabilities, model.classes);
+    const { maps } = part === undefined ? first : await explainer.explain(view, part);
     const picture = small(original);
     const drawn = [];
     for (const map of maps)
@@ -154,7 +154,7 @@ async function explain(
     return {
       modality,
       picture: await dataUrl(platform, picture),
-      probabilities: order.map((at) => probabilities[at]),
+      probabilities,
       maps: drawn,
     };
   };
@@ -163,7 +163,7 @@ async function explain(
     for (const { prediction, sides } of examples) {
       for (const modality of modalities) {
         const source = bench.samples[prediction.sample][modality];
-        if (source) sides.push(await sideOf(modality, source));
+        if (source) sides.push(await sideOf(modality, source, prediction));
       }
     }
     return examples;
@@ -172,11 +172,7 @@ async function explain(
   }
 }
 
-async function explainCases(
-  subject: Subject,
-  model: StoredModel,
-  predictions: OutOfFold[],
-): Promise<ExplainedCase[]> {
+async function explainCases(subject: Subject, model: ScoredModel, predictions: OutOfFold[]): Promise<ExplainedCase[]> {
   const { job, device, features } = subject;
   const { platform } = job;
   const samples = predictions.map(({ sample }) => subject.samples[sample]);
@@ -185,25 +181,17 @@ async function explainCases(
   for await (const answer of answerCases(bench, [model], samples)) {
     if ("problem" in answer) throw new InputError(answer.problem);
     const [prediction, { items }] = [predictions[explained.length], samples[explained.length]];
-    const weighed = await weighItems(items!, answer, predictedClass(prediction));
+    const predicted = predictedClass(prediction);
+    const explains = model.merged?.merge.chiefPart(predicted, answer.probabilities, model.classes) ?? predicted;
+    const weighed = await weighItems(items!, answer, explains);
     const ranked = mostTellingFirst(weighed);
     const shown: ExplainedCase["items"] = [];
     for (const { item, picture, ...weights } of await withPictures(platform, ranked, TELLING_ITEMS))
       shown.push({ name: imageName(item), picture: await dataUrl(platform, picture), ...weights });
     // Of several videos or slides, the one with the most telling item stands for the case.
-    const {
-      videos: [frames],
-      slides: [tiles],
-    } = byFile(ranked);
+    const { videos: [frames], slides: [tiles] } = byFile(ranked);
     const heats = tiles && heatsOf(tiles.map(({ evidence }) => evidence));
-    const map =
-      tiles &&
-      (await drawSlideMap(
-        platform,
-        tiles.map(({ item }) => item),
-        heats,
-        2 * PICTURE_SIDE,
-      ));
+    const map = tiles && (await drawSlideMap(platform, tiles.map(({ item }) => item), heats, 2 * PICTURE_SIDE));
     explained.push({
       prediction,
       size: weighed.length,

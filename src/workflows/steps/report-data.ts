@@ -1,4 +1,7 @@
 // Which data a report is of: the folder's own, other data, or both.
+import { distinct } from "../../collections.js";
+import { InputError, option } from "../../errors.js";
+import { ClassMerge } from "../../evaluate/class-merge.js";
 import type { DataSource } from "../../records/source.js";
 import { dataNeeds } from "../../train/design.js";
 import { readRunRecord } from "../folders/report-records.js";
@@ -23,12 +26,15 @@ export interface ReportData {
   internal?: OwnData;
   external?: Listed & { paths: string[] };
   mapLabel?: DataSource["mapLabel"];
+  /** Of the models' classes. The other data has the merged labels already, and the folder's own does not. */
+  merge?: ClassMerge;
 }
 
+/** `given` has no paths where the user gave no data. */
 export async function gatherData(
   job: Job,
   folder: string,
-  given?: DataSource,
+  given: DataSource = { paths: [] },
   cropped?: boolean,
 ): Promise<ReportData> {
   const { platform } = job;
@@ -36,24 +42,36 @@ export async function gatherData(
   const recorded = study
     ? { ...study, folder, cases: dataNeeds(study.variants[0].recipe).cases }
     : runData(folder, await readRunRecord(platform, folder));
-  return { kind: study ? "study" : "run", folder, ...(await gather(job, recorded, given, cropped)) };
+  const merge = given.mapLabel && ClassMerge.of(study?.classes ?? (await job.readModel(folder)).classes, given.mapLabel);
+  const isNew = Object.entries(given.mapLabel ?? {}).some(([from, to]) => recorded.source.mapLabel?.[from] !== to);
+  if (isNew && !merge && given.paths.length === 0) {
+    throw new InputError(
+      `${option("mapLabel")} merges none of the classes of ${folder}, and no other data is given. Name the classes to merge, as in ${option("mapLabel", "CLASS=abnormal")}.`,
+    );
+  }
+  const mapLabel = merge?.mapping(given.mapLabel!, recorded.source.mapLabel) ?? given.mapLabel;
+  return { kind: study ? "study" : "run", folder, merge, ...(await gather(job, recorded, { ...given, mapLabel }, cropped)) };
 }
 
 async function gather(
   job: Job,
   recorded: Recorded,
-  given?: DataSource,
+  given: DataSource,
   cropped?: boolean,
 ): Promise<Omit<ReportData, "kind" | "folder">> {
   const { modalities, cases, source } = recorded;
-  if (!given) return { internal: await findOwnData(job, recorded), mapLabel: source.mapLabel };
+  const mapLabel = { ...source.mapLabel, ...given.mapLabel };
+  if (given.paths.length === 0) {
+    // Another sheet may bring more columns, such as readers' answers, to the data as it was recorded.
+    const join = given.join ? distinct([...(source.join ?? []), ...given.join.map((path) => job.platform.paths.resolve(path))]) : source.join;
+    return { internal: await findOwnData(job, { ...recorded, source: { ...source, join } }), mapLabel };
+  }
 
-  // With no options given, data that has moved is still read as it was recorded.
-  const asRecorded = overRecorded(given, source);
+  // Data that has moved is still read as it was recorded, and has the labels that the models learnt.
+  const asRecorded = overRecorded({ ...given, mapLabel: source.mapLabel }, source);
   // The model's classes came from the folder's own mapping, so that serves other data too where none is given.
   const asGiven = { ...given, mapLabel: given.mapLabel ?? source.mapLabel };
-  const mapLabel = { ...source.mapLabel, ...given.mapLabel };
-  if (optionsIn(asRecorded) > optionsIn(asGiven)) {
+  if (given.mapLabel || optionsIn(asRecorded) > optionsIn(asGiven)) {
     const data = await unlessRefused(listData(job, asRecorded, modalities, cases));
     const own = data && (await recorded.find(data.samples));
     if (own) return { internal: { data, own }, mapLabel };

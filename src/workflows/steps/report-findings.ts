@@ -3,9 +3,7 @@ import { hasColumn } from "../../data/labels.js";
 import { bySplit, rowOf } from "../../data/sample-table.js";
 import { findShortcuts } from "../../data/shortcuts/shortcuts.js";
 import { HELD_OUT } from "../../data/splits/folds.js";
-import { InputError, option } from "../../errors.js";
 import { exposureOf, hasSeenAny, joinExposures, type Exposure } from "../../evaluate/leaks.js";
-import { asksForDecision } from "../../evaluate/operating-point.js";
 import type { Device } from "../../gpu/device.js";
 import { isLocalModel } from "../../models/start.js";
 import { listed } from "../../phrases.js";
@@ -13,11 +11,11 @@ import type { Findings, ScoredSet, Variant } from "../../report/findings.js";
 import { isFinished } from "../../train/run.js";
 import { readClassifiers, readRun, variantOf } from "../folders/report-records.js";
 import { readStudy } from "../folders/study-folder.js";
-import { withDecision } from "./decision.js";
+import { withDecision, withOwnDecision } from "./decision.js";
 import type { Job } from "./job.js";
 import { exposureOfModels, inheritedBy, leaksInto, leaksIntoValidation } from "./leaks.js";
 import type { ReportData } from "./report-data.js";
-import { asRows, Scorer, type Contender, type ReportSettings } from "./report-scorer.js";
+import { asRows, Scorer, withModels, type Contender, type ReportSettings } from "./report-scorer.js";
 
 type Found = Omit<Findings, "name" | "version">;
 
@@ -38,14 +36,16 @@ async function runFindings(
   data: ReportData,
   settings: ReportSettings,
 ): Promise<Found> {
-  const { folder, internal, external } = data;
+  const { folder, internal, external, merge } = data;
   const run = await readRun(job.platform, folder);
   const { recipe, log } = run;
   const bench = { job, device, modality: recipe.modality };
-  const model = await withDecision(bench, folder, await job.readModel(folder), settings);
+  const model = await job.readModel(folder);
   const seen = await exposureOfModels(job, folder);
-  const contenders = asRows([{ variant: variantOf("Model", [run], [model]), models: [model] }]);
-  const scorer = new Scorer(job, device, data, contenders, model.classes, settings);
+  const contenders: Contender[] = [];
+  for (const row of asRows([{ variant: variantOf("Model", [run], [model]), models: [model] }]))
+    contenders.push(withModels(row, [await withDecision(bench, folder, row.models[0], { ...settings, merge })]));
+  const scorer = new Scorer(job, device, data, contenders, merge?.classes ?? model.classes, settings);
 
   const finished = isFinished(log, recipe);
   const common = commonFindings(
@@ -55,10 +55,7 @@ async function runFindings(
   );
   if (!finished)
     common.cautions.push(`This run is unfinished: it has done ${log.length} of its ${recipe.epochs} epochs.`);
-  const outside = external && {
-    ...external,
-    ...(await scorer.score(external.samples, await leaksInto(external.samples, seen))),
-  };
+  const outside = external && (await scorer.external(external, await leaksInto(external.samples, seen)));
   // The test groups stay unseen until training is over.
   const parts = finished ? (["test", "validation"] as const) : (["validation"] as const);
   const splits = bySplit(internal?.own ?? []);
@@ -68,7 +65,7 @@ async function runFindings(
     return { ...common, samples: internal!.data.samples, basis: { kind: "nothing", splits } };
   }
 
-  const samples = splits[kind];
+  const samples = merge?.samples(splits[kind]) ?? splits[kind];
   const leaks = await (kind === "test"
     ? leaksInto(samples, seen, "test image")
     : leaksIntoValidation(samples, seen));
@@ -88,16 +85,11 @@ async function studyFindings(
   data: ReportData,
   settings: ReportSettings,
 ): Promise<Found> {
-  const { folder, internal, external } = data;
-  if (asksForDecision(settings)) {
-    throw new InputError(
-      `Each fold of a study has an operating point of its own. Repeat the study with ${option("positive")} and ${option("threshold")}: nothing is trained again.`,
-    );
-  }
-  const { record, runs, test, learningCurves, ...folds } = await readStudy(
+  const { folder, internal, external, merge } = data;
+  const { record, runs, test, learningCurves, decisions, ...folds } = await readStudy(
     job.platform,
     folder,
-    settings,
+    { ...settings, merge },
     internal?.own,
   );
   const trainedVariants: Contender[] = [];
@@ -112,8 +104,10 @@ async function studyFindings(
     });
     starts.push(await inheritedBy(job, paths[0], own[0]));
   }
-  const contenders = asRows(trainedVariants);
-  const scorer = new Scorer(job, device, data, contenders, record.classes, {
+  const contenders = asRows(trainedVariants).map((row, at) =>
+    withModels(row, row.models.map((model, run) => withOwnDecision(model, decisions[at][run], merge))),
+  );
+  const scorer = new Scorer(job, device, data, contenders, folds.results.classes, {
     ...settings,
     primary: folds.results.primary,
   });
@@ -129,10 +123,7 @@ async function studyFindings(
     contenders.map(({ variant }) => variant),
     hasSeenAny(inherited),
   );
-  const outside = external && {
-    ...external,
-    ...(await scorer.score(external.samples, await leaksInto(external.samples, seen))),
-  };
+  const outside = external && (await scorer.external(external, await leaksInto(external.samples, seen)));
   if (!internal) return { ...common, ...(await scorer.alone(outside!)) };
 
   const samples = internal.own;
@@ -153,17 +144,18 @@ async function studyFindings(
       test: test && (await setOf(test, true)),
       closeUps: await scorer.closeUps(folds.predictions, samples),
       learningCurves,
-      review: await scorer.review(folds.predictions, samples),
+      // A sheet of merged labels could not be given back as the study's data.
+      review: merge ? undefined : await scorer.review(folds.predictions, samples),
     },
     external: outside,
   };
 }
 
 function commonFindings(
-  { internal, external, mapLabel }: ReportData,
+  { internal, external, mapLabel, merge }: ReportData,
   variants: Variant[],
   knowsAncestors: boolean,
-): Required<Pick<Found, "warnings" | "cautions" | "shortcuts" | "variants">> & Pick<Found, "mapLabel"> {
+): Required<Pick<Found, "warnings" | "cautions" | "shortcuts" | "variants">> & Pick<Found, "mapLabel" | "merged"> {
   const cautions: string[] = [];
   if (!internal)
     cautions.push("The model's own data could not be found, so this report lacks the internal result.");
@@ -184,5 +176,6 @@ function commonFindings(
     shortcuts: findShortcuts(internal?.data.samples ?? []),
     variants,
     mapLabel,
+    merged: merge?.describe(),
   };
 }

@@ -1,6 +1,8 @@
 // Scores a report's variants on a set of samples.
 import type { Sample } from "../../data/dataset.js";
+import type { GroupedCase } from "../../evaluate/cases.js";
 import type { DecisionOptions } from "../../evaluate/operating-point.js";
+import { shiftTestOf } from "../../evaluate/out-of-distribution/shift.js";
 import { canDivide, checkSubgroups, subgroupsOf, type Subgroup } from "../../evaluate/subgroups.js";
 import type { Device } from "../../gpu/device.js";
 import { givenOnly } from "../../models/covariates.js";
@@ -15,7 +17,7 @@ import { FeatureFolder } from "../folders/feature-folder.js";
 import type { Job } from "./job.js";
 import { closeUpOf, reviewOf, worstMistakes, type Subject } from "./report-close-ups.js";
 import type { ReportData } from "./report-data.js";
-import { asOneFold, ensembleOf, inOrderOf, scoreFiles, type Bench } from "./scoring.js";
+import { asOneFold, ensembleOf, inOrderOf, scoreFiles, type Bench, type ScoredModel } from "./scoring.js";
 
 export interface ReportSettings extends DecisionOptions {
   images: boolean;
@@ -28,7 +30,7 @@ export interface ReportSettings extends DecisionOptions {
 /** A variant, with a model for each of its runs. */
 export interface Contender {
   variant: Variant;
-  models: StoredModel[];
+  models: ScoredModel[];
 }
 
 /** A contender for each row of the results. With clinical values, one variant's models give several rows. */
@@ -37,9 +39,14 @@ export function asRows(trained: Contender[]): Contender[] {
   return rowsOf(variants, !!trained[0].models[0].covariates).map(({ name, variant: at, inputs }) => {
     if (!inputs) return trained[at];
     const models = trained[at].models.map((model) => givenOnly(inputs, model));
-    const runs = variants[at].runs.map((run, each) => ({ ...run, decision: models[each].decision }));
-    return { variant: { ...variants[at], name, inputs, runs }, models };
+    return withModels({ ...trained[at], variant: { ...variants[at], name, inputs } }, models);
   });
+}
+
+/** The contender with these models, whose decisions its runs then report. */
+export function withModels({ variant }: Contender, models: ScoredModel[]): Contender {
+  const runs = variant.runs.map((run, at) => ({ ...run, decision: ensembleOf([models[at]]).decision }));
+  return { variant: { ...variant, runs }, models };
 }
 
 export class Scorer {
@@ -55,9 +62,10 @@ export class Scorer {
     private readonly classes: string[],
     private readonly settings: ReportSettings,
   ) {
-    const samples = [...(data.internal?.data.samples ?? []), ...(data.external?.samples ?? [])];
+    const own = data.internal?.data.samples ?? [];
+    const samples = [...(data.merge?.samples(own) ?? own), ...(data.external?.samples ?? [])];
     checkSubgroups(samples, settings.by);
-    this.context = { classes, positive: contenders[0].models[0].decision?.positive, mapLabel: data.mapLabel };
+    this.context = { classes, positive: ensembleOf(contenders[0].models).decision?.positive, mapLabel: data.mapLabel };
     this.readers = readersOf(settings.reader, samples, this.context);
     this.features = new FeatureFolder(job.platform, data.folder, { readOnly: true });
   }
@@ -80,6 +88,17 @@ export class Scorer {
     const all = predictions.flat();
     const results = studyResults(all, this.classes, { primary: this.settings.primary, decisions });
     return this.detailed({ results, predictions: all }, samples, { leaks, together: true });
+  }
+
+  /** Other data, with a warning if its images have shifted from those that the first model learnt from. */
+  async external(data: NonNullable<ReportData["external"]>, leaks: string[]): Promise<NonNullable<Findings["external"]>> {
+    const set = await this.score(data.samples, leaks);
+    const [{ variant, models: [model] }] = this.contenders;
+    const cases = set.predictions.slice(0, data.samples.length);
+    // Frozen features that are shared between the folds do not give what the test of a shift needs.
+    const again = (): Promise<GroupedCase[]> => scoreFiles({ ...this.benchOf(variant), features: undefined }, [model], data.samples);
+    const shift = model.likeness && (shiftTestOf(model, cases) ?? shiftTestOf(model, await again()));
+    return { ...data, ...set, shift: shift?.warnings() };
   }
 
   /** Adds what lies behind the scores. A variant's models predicted `together`, or else each its own fold. */

@@ -5,6 +5,7 @@ import { ImageCache } from "../../data/images/image-cache.js";
 import { classIndices } from "../../data/labels.js";
 import { InputError } from "../../errors.js";
 import { mean, type GroupedCase } from "../../evaluate/cases.js";
+import type { ClassMerge } from "../../evaluate/class-merge.js";
 import { Classifier, preprocessingOf } from "../../evaluate/classifier.js";
 import { withValues } from "../../evaluate/covariates/covariates.js";
 import { ruleOf } from "../../evaluate/decision.js";
@@ -12,7 +13,7 @@ import { meanDecision } from "../../evaluate/operating-point.js";
 import { scoringOutOfDistribution } from "../../evaluate/out-of-distribution/score.js";
 import { MOST_VIEWS, type Predicting, type Prediction } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
-import type { OutOfDistribution, StoredModel } from "../../models/stored.js";
+import type { Decision, OutOfDistribution, StoredModel } from "../../models/stored.js";
 import type { OutOfFold } from "../../study/results.js";
 import { overFrozenFeatures, type FeatureStore } from "../../train/frozen-features.js";
 import { predictCases } from "./case-answers.js";
@@ -58,11 +59,16 @@ interface Subset {
 
 type OnProgress = (done: number, total: number) => void;
 
-export function ensembleOf(models: StoredModel[]): Ensemble {
+/** A model as one job scores it. Its own classes and decision stay, since its temperature comes before any merging. */
+export interface ScoredModel extends StoredModel {
+  merged?: { merge: ClassMerge; decision?: Decision };
+}
+
+export function ensembleOf(models: ScoredModel[]): Ensemble {
   return {
     models,
-    classes: models[0].classes,
-    decision: meanDecision(models.map(({ decision }) => decision)),
+    classes: models[0].merged?.merge.classes ?? models[0].classes,
+    decision: meanDecision(models.map((model) => (model.merged ?? model).decision)),
   };
 }
 
@@ -206,7 +212,7 @@ export function asOneFold(
 
 /** A label that the models lack is refused before any predicting. */
 async function casesOf(
-  models: StoredModel[],
+  models: ScoredModel[],
   samples: Sample[],
   predict: () => Promise<Prediction[]>,
 ): Promise<GroupedCase[]> {
@@ -215,14 +221,14 @@ async function casesOf(
     samples.map(({ label }) => label),
     ensemble.classes,
   );
-  const rule = ruleOf(ensemble);
+  const [rule, [{ classes, merged }]] = [ruleOf(ensemble), models];
   const readsImages = models.some(({ covariates }) => covariates?.join.images !== 0);
   const predictions = readsImages ? await predict() : undefined;
-  const images = samples.map((_, at) => predictions?.[at].probabilities ?? ensemble.classes.map(() => 1));
+  const images = samples.map((_, at) => predictions?.[at].probabilities ?? classes.map(() => 1));
   return withValues(models, samples, images).map((probabilities, at) => ({
     label: labels[at],
     group: samples[at].group,
-    probabilities,
+    probabilities: merged?.merge.probabilities(probabilities, classes) ?? probabilities,
     rule,
     outOfDistribution: predictions?.[at].outOfDistribution,
   }));

@@ -36,9 +36,10 @@ export async function checkedScores(
   if (!(json instanceof Object && "scored" in json)) throw refusal("does not say which model was scored");
 
   const scores = validated(testScoresSchema, json, name);
-  const { weights, decision, views } = scores.scored!;
+  const { weights, decision, views, merged } = scores.scored!;
   if (weights.length > 1) throw refusal("is of a study's folds together");
   if (weights[0] !== (await digestOfModel(model))) throw refusal("is of another model");
+  if (merged) throw refusal("is of merged classes");
   if (!isSameDecision(decision, model.decision))
     throw refusal("is of another operating point than the model's");
   if (views > 1) throw refusal(`is of ${views} averaged views, and the predictor takes one`);
