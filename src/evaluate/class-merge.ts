@@ -29,11 +29,17 @@ export class ClassMerge {
     const spellings = commonestSpellings(Object.values(mapping).map(tidy));
     const own = new Map(classes.map((name) => [nameKey(name), name]));
     const entries = Object.entries(mapping).map(([from, to]) => [nameKey(from), tidy(to)]);
-    const changes = new Map(entries.flatMap(([from, to]) => (to && from !== nameKey(to) ? [[from, own.get(nameKey(to)) ?? spellings.get(to)!]] : [])));
+    const changes = new Map(
+      entries.flatMap(([from, to]) =>
+        to && from !== nameKey(to) ? [[from, own.get(nameKey(to)) ?? spellings.get(to)!]] : [],
+      ),
+    );
     const names = new Map(classes.map((name) => [nameKey(name), changes.get(nameKey(name)) ?? name]));
     const merge = new ClassMerge(classes, names, new Set(entries.flatMap(([from, to]) => (to ? [] : from))));
     const isChain = [...changes.values()].some((to) => changes.has(nameKey(to)));
-    const isShift = isChain && (merge.classes.length === classes.length || [...changes.keys()].some((from) => !own.has(from)));
+    const isShift =
+      isChain &&
+      (merge.classes.length === classes.length || [...changes.keys()].some((from) => !own.has(from)));
     return isShift || ![...changes.keys()].some((from) => own.has(from)) ? undefined : merge;
   }
 
@@ -43,12 +49,16 @@ export class ClassMerge {
 
   /** Samples with the model's own labels, under the merged ones. */
   samples(samples: Sample[]): Sample[] {
-    return samples.filter(({ label }) => !this.leavesOut(label)).map((each) => ({ ...each, label: this.nameOf(each.label) }));
+    return samples
+      .filter(({ label }) => !this.leavesOut(label))
+      .map((each) => ({ ...each, label: this.nameOf(each.label) }));
   }
 
   /** The likeliest of the model's own classes within a merged one. It is what a heat map can explain. */
   chiefPart(merged: number, probabilities: number[], classes: string[]): number {
-    return mostLikely(probabilities.map((value, at) => (this.nameOf(classes[at]) === this.classes[merged] ? value : -1)));
+    return mostLikely(
+      probabilities.map((value, at) => (this.nameOf(classes[at]) === this.classes[merged] ? value : -1)),
+    );
   }
 
   private leavesOut(label: string): boolean {
@@ -58,7 +68,8 @@ export class ClassMerge {
   /** `classes` gives the order of the model's own probabilities. */
   probabilities(probabilities: number[], classes: string[]): number[] {
     const sums = this.classes.map(() => 0);
-    for (const [at, name] of classes.entries()) sums[this.classes.indexOf(this.nameOf(name))] += probabilities[at];
+    for (const [at, name] of classes.entries())
+      sums[this.classes.indexOf(this.nameOf(name))] += probabilities[at];
     return sums;
   }
 
@@ -81,7 +92,9 @@ export class ClassMerge {
     if (positive === undefined) return { temperature };
     const name = this.nameOf(positive);
     const isAlone = [...this.names.values()].filter((each) => each === name).length === 1;
-    return isAlone && threshold !== undefined ? { ...stored, positive: name } : { temperature, positive: name };
+    return isAlone && threshold !== undefined
+      ? { ...stored, positive: name }
+      : { temperature, positive: name };
   }
 
   /** `given`, and what the model's own mapping becomes with it, so that data in the labels from before both is read too. */
@@ -89,7 +102,10 @@ export class ClassMerge {
     const named = Object.keys(given).map(nameKey);
     const through = Object.entries(own)
       .filter(([from]) => !named.includes(nameKey(from)))
-      .map(([from, to]): [string, string] => [from, this.leavesOut(to) ? "" : (this.names.get(nameKey(to)) ?? to)]);
+      .map(([from, to]): [string, string] => [
+        from,
+        this.leavesOut(to) ? "" : (this.names.get(nameKey(to)) ?? to),
+      ]);
     return { ...Object.fromEntries(through), ...given };
   }
 

@@ -257,7 +257,10 @@ export function targetOf(threshold: string | number): Target {
  * The options of the decision that a model has once `given` is applied, or nothing if its own stays. What they leave
  * out stays as stored, but a stored abstention was chosen for the stored threshold, and goes with it.
  */
-export function changedOptions(model: { classes: string[]; decision?: Decision }, given: DecisionOptions): DecisionOptions | undefined {
+export function changedOptions(
+  model: { classes: string[]; decision?: Decision },
+  given: DecisionOptions,
+): DecisionOptions | undefined {
   if (!asksForDecision(given)) return undefined;
   const { classes, decision: stored } = model;
   const positive = positiveOf(given, classes) ?? stored?.positive;

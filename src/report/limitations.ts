@@ -37,7 +37,11 @@ export function limitations(findings: Findings): string[] {
     ...general,
     ...inferredGroups(samples),
     ...(sets[0].name === "validation" ? flattery(findings) : []),
-    ...ofEach((set) => [...(set.shift ?? []), ...nearChance(set, at), ...set.results.variants[at].pooled.warnings]),
+    ...ofEach((set) => [
+      ...(set.shift ?? []),
+      ...nearChance(set, at),
+      ...set.results.variants[at].pooled.warnings,
+    ]),
     ...ofEach((set) => betterReaders(set, at)),
     ...ofEach(({ results }) =>
       whatImagesAdd(results).flatMap(({ adds, sentence }) => (adds ? [] : sentence)),
@@ -140,7 +144,9 @@ function betterReaders({ readers }: NamedSet, at: number): string[] {
 /** It matters only where a difference between trained variants might be claimed. */
 function oneSeed(findings: Findings, { results }: NamedSet): string[] {
   const [{ comparisons, variants, primary, seeds }, [level]] = [results, comparedLevels(results)];
-  const isClaimed = comparisons.some((each) => headlineOf(each[level], primary, variants[0].pooled).separated);
+  const isClaimed = comparisons.some(
+    (each) => headlineOf(each[level], primary, variants[0].pooled).separated,
+  );
   return isClaimed && !seeds && trainedVariants(findings).length > 1
     ? ["Each variant was trained with one seed, so the differences leave out the chance of training."]
     : [];

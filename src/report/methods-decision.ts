@@ -3,6 +3,7 @@ import { distinct } from "../collections.js";
 import { meanDecision, targetOf } from "../evaluate/operating-point.js";
 import type { Decision } from "../models/stored.js";
 import type { Findings } from "./findings.js";
+import { unitOfSamples } from "./titles.js";
 import { percent } from "./wording.js";
 
 export function decisionSummary(findings: Findings): string | undefined {
@@ -10,7 +11,7 @@ export function decisionSummary(findings: Findings): string | undefined {
   const { positive, threshold, ...decision } = meanDecision(decisions) ?? {};
   if (threshold === undefined) return undefined;
   const thresholds = span(decisions.map((decision) => decision!.threshold!));
-  return `An image was called “${positive}” when that probability reached ${decisions.length > 1 ? `its model's threshold (${thresholds})` : thresholds}, ${originOf(decision)}.`;
+  return `${unitOfSamples(findings.samples) === "case" ? "A case" : "An image"} was called “${positive}” when that probability reached ${decisions.length > 1 ? `its model's threshold (${thresholds})` : thresholds}, ${originOf(decision)}.`;
 }
 
 export function decisionMethods(findings: Findings): string[] {
@@ -34,7 +35,7 @@ export function decisionMethods(findings: Findings): string[] {
       `A group's mean probability had a threshold of its own (${span(decisions.map((each) => (each!.byGroup ?? each!).threshold!))}), chosen alike on groups' means.`,
     threshold !== undefined && together && "The mean of the folds' models used the mean of their thresholds.",
     abstainBelow !== undefined &&
-      `The answer was “not sure” below a certainty set on ${sourceOf(outOfFold)}. Other metrics count those images too.`,
+      `The answer was “not sure” below a certainty set on ${sourceOf(outOfFold)}. Other metrics count those too.`,
   ].filter((sentence) => typeof sentence === "string");
 }
 

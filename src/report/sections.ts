@@ -1,12 +1,14 @@
 // The body of the report, section by section.
 import { CALIBRATION_BINS } from "../evaluate/curves.js";
 import { METRICS } from "../evaluate/scores.js";
+import { definitionOf } from "../models/families.js";
+import { counted, listed } from "../phrases.js";
 import { headlineOf, type StudyResults } from "../study/results.js";
 import { objectiveOf } from "../train/objectives/index.js";
 import type { ClaimItem } from "./claim.js";
 import type { Exhibits } from "./exhibits.js";
-import type { Findings, Scored } from "./findings.js";
-import { html, table, type Content } from "./html.js";
+import type { Findings, Scored, Variant } from "./findings.js";
+import { breakable, html, table, type Content } from "./html.js";
 import { allFit } from "./labels.js";
 import { lossFigure, lossTermsFigure, mapEntropyFigure } from "./loss-figures.js";
 import {
@@ -162,12 +164,38 @@ export function curvesSection({ title, results }: NamedSet, show: Exhibits): Con
   ];
 }
 
+function recipeTable(variants: Variant[]): Content {
+  const rows = variants.map(({ name, architecture, recipe: { init, freeze, lora, pool, epochs } }) => {
+    const frozen =
+      freeze === "backbone"
+        ? "the head"
+        : `all but ${counted(Number(freeze), "block")} and what precedes them`;
+    return [
+      name,
+      breakable(`${definitionOf(architecture).title}, at ${architecture.imageSize} px`),
+      breakable(init === "none" ? "random weights" : listed([init].flat())),
+      pool
+        ? "a pooling head"
+        : lora > 0
+          ? "the head, and LoRA adapters"
+          : freeze === "none"
+            ? "everything"
+            : frozen,
+      pool ? "" : epochs,
+    ];
+  });
+  return html`<div class="inline wraps">
+    ${table(["Variant", "Network", "Started from", "What trained", "Epochs"], rows)}
+  </div>`;
+}
+
 export function trainingSection(findings: Findings, show: Exhibits): Content {
   const [{ basis }, variants] = [findings, trainedVariants(findings)];
   const lines = basis.kind === "folds" ? ` Each fold${variants[0].seeds ? " and seed" : ""} has a line.` : "";
   const aligned = variants.filter(({ recipe }) => objectiveOf(recipe).terms.length > 1);
   const mapped = variants.filter(({ runs }) => runs.some(({ log }) => log.at(-1)?.mapEntropy !== undefined));
   return [
+    show.table(recipeTable(variants), "The recipe in brief. The Methods have the whole of it."),
     show.figure(
       "loss",
       lossFigure(variants),

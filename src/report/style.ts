@@ -71,6 +71,7 @@ th:first-child { position: sticky; left: 0; background: white; }
 tbody th { font-weight: normal; }
 th.repeated { color: transparent; font-size: 0; }
 .inline td, .inline th { text-align: left; }
+.wraps td { white-space: normal; }
 .prose th:nth-child(2) { width: 35%; }
 .inline td small { display: inline; margin: 0 0.8em 0 0.3em; }
 

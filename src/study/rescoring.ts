@@ -2,7 +2,12 @@
 import { groupBy } from "../collections.js";
 import type { ClassMerge } from "../evaluate/class-merge.js";
 import { ruleOf } from "../evaluate/decision.js";
-import { changedOptions, fitOperatingPoint, needsValidation, type DecisionOptions } from "../evaluate/operating-point.js";
+import {
+  changedOptions,
+  fitOperatingPoint,
+  needsValidation,
+  type DecisionOptions,
+} from "../evaluate/operating-point.js";
 import { decideFolds } from "./decisions.js";
 import type { ScoredFold } from "./outcomes.js";
 import { roundOf } from "./tasks.js";
@@ -12,18 +17,26 @@ export interface Rescoring extends DecisionOptions {
 }
 
 /** In the same order. `own` are the study's classes. */
-export function rescored<Fold extends ScoredFold>(folds: Fold[], own: string[], { merge, ...given }: Rescoring): Fold[] {
+export function rescored<Fold extends ScoredFold>(
+  folds: Fold[],
+  own: string[],
+  { merge, ...given }: Rescoring,
+): Fold[] {
   const classes = merge?.classes ?? own;
   const merged = folds.map((fold) => ({
     ...fold,
-    ...(merge && { predictions: merge.cases(fold.predictions, own), decision: merge.decision(fold.decision) }),
+    ...(merge && {
+      predictions: merge.cases(fold.predictions, own),
+      decision: merge.decision(fold.decision),
+    }),
   }));
   for (const round of groupBy(merged, ({ task }) => roundOf(task)).values()) {
     const options = changedOptions({ classes, decision: round[0].decision }, given);
     const fitted = options && needsValidation(options) ? decideFolds(round, classes, options) : undefined;
     for (const [at, fold] of round.entries()) {
       const temperature = fold.decision?.temperature ?? 1;
-      if (options) fold.decision = fitted?.[at] ?? { temperature, ...fitOperatingPoint([], classes, options) };
+      if (options)
+        fold.decision = fitted?.[at] ?? { temperature, ...fitOperatingPoint([], classes, options) };
       const rule = ruleOf({ classes, decision: fold.decision });
       fold.predictions = fold.predictions.map((each) => ({ ...each, rule }));
     }

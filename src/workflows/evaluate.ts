@@ -84,7 +84,8 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const request = await readingFor(job, models[0], options, options.data);
   const { modality } = request;
   const merge = ClassMerge.of(models[0].classes, options.mapLabel);
-  const mapLabel = merge?.mapping(options.mapLabel!, reading?.mapLabel) ?? options.mapLabel ?? reading?.mapLabel;
+  const mapLabel =
+    merge?.mapping(options.mapLabel!, reading?.mapLabel) ?? options.mapLabel ?? reading?.mapLabel;
   if (merge) job.status(merge.describe());
   const needs = {
     preprocessing: preprocessingOf(models[0]),
@@ -104,7 +105,10 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
 
     const cases = await onDevice(job, forInference(options), async (device) => {
       for (const [at, reference] of references.entries())
-        models[at] = await withDecision({ job, device, modality, views }, reference, models[at], { ...options, merge });
+        models[at] = await withDecision({ job, device, modality, views }, reference, models[at], {
+          ...options,
+          merge,
+        });
       return scoreSamples(device, models, { dataset, samples, modality, views }, job.progress("Scoring"));
     });
     const { classes, decision } = ensembleOf(models);

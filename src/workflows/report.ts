@@ -23,13 +23,10 @@ export const contentOptions = {
     .boolean()
     .optional()
     .meta({ section: "Results", helpOff: "leave the data's images out of the report" }),
-  anonymous: z
-    .boolean()
-    .optional()
-    .meta({
-      section: "Results",
-      help: "leave every image, group id, file name and path out of the report; a study remembers this",
-    }),
+  anonymous: z.boolean().optional().meta({
+    section: "Results",
+    help: "leave every image, group id, file name and path out of the report; a study remembers this",
+  }),
   primary: z.enum(PRIMARY_METRICS).optional().meta({
     section: "Results",
     value: "metric",

@@ -104,7 +104,10 @@ test("the sheet of labels can be corrected and given back, and no later report u
 
 test("a model's classes are merged with no retraining, by evaluate and by a study's report", async () => {
   const THREE = ["high", "low", "normal"];
-  const data = manifestOf(rows.map(([image, , , group], at) => [image, THREE[at % 3], group]), "image,label,group");
+  const data = manifestOf(
+    rows.map(([image, , , group], at) => [image, THREE[at % 3], group]),
+    "image,label,group",
+  );
   const [folder, binary, scores] = [newFolder(), newFolder(), join(newFolder(), "scores.csv")];
   await study({ data, recipe, folds: 2, images: false, out: folder, device });
   const merging = { mapLabel: { High: "abnormal", low: "abnormal" }, positive: "abnormal", device };
@@ -112,17 +115,35 @@ test("a model's classes are merged with no retraining, by evaluate and by a stud
 
   await evaluate({ model: folder, data, predictions: scores, device });
   const apart = rowsOf(scores);
-  const merged = await evaluate({ model: folder, data, predictions: scores, threshold: "youden", ...merging });
+  const merged = await evaluate({
+    model: folder,
+    data,
+    predictions: scores,
+    threshold: "youden",
+    ...merging,
+  });
   assert.equal([merged.classes, merged.scored.merged], [["abnormal", "normal"], true]);
-  expectClose(rowsOf(scores).map((row) => Number(row.p_abnormal)), apart.map(abnormalIn), 1e-12);
+  expectClose(
+    rowsOf(scores).map((row) => Number(row.p_abnormal)),
+    apart.map(abnormalIn),
+    1e-12,
+  );
 
-  const answers = fileOf("csv", ["group,nurse", ...rows.map((row, at) => [row[3], THREE[at % 3]])].join("\n"));
+  const answers = fileOf(
+    "csv",
+    ["group,nurse", ...rows.map((row, at) => [row[3], THREE[at % 3]])].join("\n"),
+  );
   await report({ folder, out: binary, threshold: 0.66, join: [answers], reader: "nurse", ...merging });
-  const found = rowsOf(folder, "predictions.csv").filter((row) => row.label !== "normal" && abnormalIn(row) >= 0.66);
+  const found = rowsOf(folder, "predictions.csv").filter(
+    (row) => row.label !== "normal" && abnormalIn(row) >= 0.66,
+  );
   assert.is(Number(rowsOf(binary, "tables/confusion.csv")[0].count), found.length);
   assert.is(rowsOf(binary, "tables/readers.csv").find(({ name }) => name === "nurse").value, "1");
   assert.match(pageOf(binary).querySelector("#methods").textContent, '"high" + "low" as "abnormal"');
-  assert.match(await failureOf(() => report({ folder, mapLabel: { hihg: "abnormal" }, device })), "merges none of the classes");
+  assert.match(
+    await failureOf(() => report({ folder, mapLabel: { hihg: "abnormal" }, device })),
+    "merges none of the classes",
+  );
 });
 
 test.run();

@@ -240,7 +240,11 @@ export class StudyFolder extends Place {
         `${this.path} has not yet chosen its thresholds. Repeat its study command to finish it.`,
       );
     if (!rescoring.merge && needsValidation(rescoring))
-      checkFoldDecisions({ ...rescoring, positive: rescoring.positive ?? record.decision?.positive }, record.classes, record.rows);
+      checkFoldDecisions(
+        { ...rescoring, positive: rescoring.positive ?? record.decision?.positive },
+        record.classes,
+        record.rows,
+      );
     const scored = { ...record, classes: rescoring.merge?.classes ?? record.classes };
     const curves = hasCurves ? learningCurves(scored, rescored(folds, record.classes, rescoring)) : undefined;
     // Each row of the results is scored as a variant of its own, which pairs the differences between them.
@@ -257,7 +261,9 @@ export class StudyFolder extends Place {
     const decided = rescored(byRow, record.classes, rescoring);
     return {
       ...studyOutcome({ ...scored, variants }, decided),
-      decisions: rows.map((_, row) => decided.filter(({ task }) => task.variant === row).map(({ decision }) => decision)),
+      decisions: rows.map((_, row) =>
+        decided.filter(({ task }) => task.variant === row).map(({ decision }) => decision),
+      ),
       record,
       runs,
       learningCurves: curves,

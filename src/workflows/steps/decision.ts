@@ -88,8 +88,15 @@ export async function settleDecision(
  * A model with its decision changed, and any classes merged, for this job alone. Whatever must be chosen is chosen on
  * the run's own validation groups, or on a study's out-of-fold scores.
  */
-export async function withDecision(bench: Bench, reference: string, model: StoredModel, { merge, ...given }: Rescoring): Promise<ScoredModel> {
-  const [classes, stored] = merge ? [merge.classes, merge.decision(model.decision)] : [model.classes, model.decision];
+export async function withDecision(
+  bench: Bench,
+  reference: string,
+  model: StoredModel,
+  { merge, ...given }: Rescoring,
+): Promise<ScoredModel> {
+  const [classes, stored] = merge
+    ? [merge.classes, merge.decision(model.decision)]
+    : [model.classes, model.decision];
   const options = changedOptions({ classes, decision: stored }, given);
   const temperature = stored?.temperature ?? 1;
   const decided = (decision?: Decision): ScoredModel => withOwnDecision(model, decision, merge);
@@ -107,17 +114,27 @@ export async function withDecision(bench: Bench, reference: string, model: Store
   const above = platform.paths.dirname(platform.paths.dirname(platform.paths.resolve(run.path)));
   const study = (await isStudy(platform, above)) && (await readStudyRecord(platform, above));
   const inputs = model.covariates ? "both" : "images";
-  const outOfFold = study && (await new StudyFolder(platform, above, study).decisionOf(run.path, { ...options, merge }, inputs));
+  const outOfFold =
+    study &&
+    (await new StudyFolder(platform, above, study).decisionOf(run.path, { ...options, merge }, inputs));
   if (outOfFold) return decided(outOfFold);
   const { own } = await findOwnData(bench.job, runData(run.path, run.record));
   const validate = (scored: StoredModel): Promise<GroupedCase[]> =>
     scoreFiles({ ...bench, modality: run.record.recipe.modality }, [scored], bySplit(own).validation);
-  if (!merge) return decided(fitDecision(await validate({ ...model, decision: undefined }), classes, options));
-  return decided({ temperature, ...fitOperatingPoint(merge.cases(await validate(model), model.classes), classes, options) });
+  if (!merge)
+    return decided(fitDecision(await validate({ ...model, decision: undefined }), classes, options));
+  return decided({
+    temperature,
+    ...fitOperatingPoint(merge.cases(await validate(model), model.classes), classes, options),
+  });
 }
 
 /** With `merge`, the decision is about the merged classes. */
-export function withOwnDecision(model: StoredModel, decision: Decision | undefined, merge?: ClassMerge): ScoredModel {
+export function withOwnDecision(
+  model: StoredModel,
+  decision: Decision | undefined,
+  merge?: ClassMerge,
+): ScoredModel {
   return merge ? { ...model, merged: { merge, decision } } : { ...model, decision };
 }
 

@@ -49,7 +49,11 @@ export async function closeUpOf(subject: Subject, predictions: OutOfFold[]): Pro
   const chosen = images ? chooseExamples(folds.map(([, members]) => members)) : [];
   // A case has no heat map to show beside its mistake, so the worst are explained here.
   if (images && models[0].pooling)
-    chosen.push(...mistakesAmong(predictions).slice(0, MISTAKEN_CASES).filter((each) => !chosen.includes(each)));
+    chosen.push(
+      ...mistakesAmong(predictions)
+        .slice(0, MISTAKEN_CASES)
+        .filter((each) => !chosen.includes(each)),
+    );
   const modalities: Modality[] = subject.modality === "paired" ? ["paired"] : ["image", "paired"];
 
   const closeUp: CloseUp = { embedding: [], examples: [] };
@@ -80,7 +84,8 @@ export async function worstMistakes(
   together: boolean,
 ): Promise<Example[]> {
   const worst = mistakesAmong(predictions).slice(0, MISTAKES);
-  if (!subject.images || subject.models[0].pooling) return worst.map((prediction) => ({ prediction, sides: [] }));
+  if (!subject.images || subject.models[0].pooling)
+    return worst.map((prediction) => ({ prediction, sides: [] }));
   const examples: Example[] = [];
   for (const [fold, own] of groupBy(worst, ({ fold }) => fold)) {
     const models = together ? subject.models : [subject.models[fold - 1]];
@@ -133,15 +138,24 @@ async function explain(
   const merge = model.merged?.merge;
   // A head kept from the starting model may order the classes its own way.
   const inScoredClasses = (own: number[]): number[] =>
-    merge?.probabilities(own, model.classes) ?? classIndices(bench.classes, model.classes).map((at) => own[at]);
+    merge?.probabilities(own, model.classes) ??
+    classIndices(bench.classes, model.classes).map((at) => own[at]);
   const explainer = await EnsembleExplainer.load(bench.device, models);
 
-  const sideOf = async (modality: Modality, source: ImageSource, { rule }: OutOfFold): Promise<Example["sides"][number]> => {
+  const sideOf = async (
+    modality: Modality,
+    source: ImageSource,
+    { rule }: OutOfFold,
+  ): Promise<Example["sides"][number]> => {
     const original = await readPicture(platform, source);
     const view = evaluationView(original, preprocessing);
     const first = await explainer.explain(view);
     const probabilities = inScoredClasses(first.probabilities);
-    const part = merge?.chiefPart(predictedClass({ probabilities, rule }), first.probabilities, model.classes);
+    const part = merge?.chiefPart(
+      predictedClass({ probabilities, rule }),
+      first.probabilities,
+      model.classes,
+    );
     const { maps } = part === undefined ? first : await explainer.explain(view, part);
     const picture = small(original);
     const drawn = [];
@@ -172,7 +186,11 @@ async function explain(
   }
 }
 
-async function explainCases(subject: Subject, model: ScoredModel, predictions: OutOfFold[]): Promise<ExplainedCase[]> {
+async function explainCases(
+  subject: Subject,
+  model: ScoredModel,
+  predictions: OutOfFold[],
+): Promise<ExplainedCase[]> {
   const { job, device, features } = subject;
   const { platform } = job;
   const samples = predictions.map(({ sample }) => subject.samples[sample]);
@@ -182,16 +200,27 @@ async function explainCases(subject: Subject, model: ScoredModel, predictions: O
     if ("problem" in answer) throw new InputError(answer.problem);
     const [prediction, { items }] = [predictions[explained.length], samples[explained.length]];
     const predicted = predictedClass(prediction);
-    const explains = model.merged?.merge.chiefPart(predicted, answer.probabilities, model.classes) ?? predicted;
+    const explains =
+      model.merged?.merge.chiefPart(predicted, answer.probabilities, model.classes) ?? predicted;
     const weighed = await weighItems(items!, answer, explains);
     const ranked = mostTellingFirst(weighed);
     const shown: ExplainedCase["items"] = [];
     for (const { item, picture, ...weights } of await withPictures(platform, ranked, TELLING_ITEMS))
       shown.push({ name: imageName(item), picture: await dataUrl(platform, picture), ...weights });
     // Of several videos or slides, the one with the most telling item stands for the case.
-    const { videos: [frames], slides: [tiles] } = byFile(ranked);
+    const {
+      videos: [frames],
+      slides: [tiles],
+    } = byFile(ranked);
     const heats = tiles && heatsOf(tiles.map(({ evidence }) => evidence));
-    const map = tiles && (await drawSlideMap(platform, tiles.map(({ item }) => item), heats, 2 * PICTURE_SIDE));
+    const map =
+      tiles &&
+      (await drawSlideMap(
+        platform,
+        tiles.map(({ item }) => item),
+        heats,
+        2 * PICTURE_SIDE,
+      ));
     explained.push({
       prediction,
       size: weighed.length,

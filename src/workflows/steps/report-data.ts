@@ -42,15 +42,23 @@ export async function gatherData(
   const recorded = study
     ? { ...study, folder, cases: dataNeeds(study.variants[0].recipe).cases }
     : runData(folder, await readRunRecord(platform, folder));
-  const merge = given.mapLabel && ClassMerge.of(study?.classes ?? (await job.readModel(folder)).classes, given.mapLabel);
-  const isNew = Object.entries(given.mapLabel ?? {}).some(([from, to]) => recorded.source.mapLabel?.[from] !== to);
+  const merge =
+    given.mapLabel && ClassMerge.of(study?.classes ?? (await job.readModel(folder)).classes, given.mapLabel);
+  const isNew = Object.entries(given.mapLabel ?? {}).some(
+    ([from, to]) => recorded.source.mapLabel?.[from] !== to,
+  );
   if (isNew && !merge && given.paths.length === 0) {
     throw new InputError(
       `${option("mapLabel")} merges none of the classes of ${folder}, and no other data is given. Name the classes to merge, as in ${option("mapLabel", "CLASS=abnormal")}.`,
     );
   }
   const mapLabel = merge?.mapping(given.mapLabel!, recorded.source.mapLabel) ?? given.mapLabel;
-  return { kind: study ? "study" : "run", folder, merge, ...(await gather(job, recorded, { ...given, mapLabel }, cropped)) };
+  return {
+    kind: study ? "study" : "run",
+    folder,
+    merge,
+    ...(await gather(job, recorded, { ...given, mapLabel }, cropped)),
+  };
 }
 
 async function gather(
@@ -63,7 +71,9 @@ async function gather(
   const mapLabel = { ...source.mapLabel, ...given.mapLabel };
   if (given.paths.length === 0) {
     // Another sheet may bring more columns, such as readers' answers, to the data as it was recorded.
-    const join = given.join ? distinct([...(source.join ?? []), ...given.join.map((path) => job.platform.paths.resolve(path))]) : source.join;
+    const join = given.join
+      ? distinct([...(source.join ?? []), ...given.join.map((path) => job.platform.paths.resolve(path))])
+      : source.join;
     return { internal: await findOwnData(job, { ...recorded, source: { ...source, join } }), mapLabel };
   }
 

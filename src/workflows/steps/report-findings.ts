@@ -44,7 +44,9 @@ async function runFindings(
   const seen = await exposureOfModels(job, folder);
   const contenders: Contender[] = [];
   for (const row of asRows([{ variant: variantOf("Model", [run], [model]), models: [model] }]))
-    contenders.push(withModels(row, [await withDecision(bench, folder, row.models[0], { ...settings, merge })]));
+    contenders.push(
+      withModels(row, [await withDecision(bench, folder, row.models[0], { ...settings, merge })]),
+    );
   const scorer = new Scorer(job, device, data, contenders, merge?.classes ?? model.classes, settings);
 
   const finished = isFinished(log, recipe);
@@ -105,7 +107,10 @@ async function studyFindings(
     starts.push(await inheritedBy(job, paths[0], own[0]));
   }
   const contenders = asRows(trainedVariants).map((row, at) =>
-    withModels(row, row.models.map((model, run) => withOwnDecision(model, decisions[at][run], merge))),
+    withModels(
+      row,
+      row.models.map((model, run) => withOwnDecision(model, decisions[at][run], merge)),
+    ),
   );
   const scorer = new Scorer(job, device, data, contenders, folds.results.classes, {
     ...settings,
@@ -155,7 +160,8 @@ function commonFindings(
   { internal, external, mapLabel, merge }: ReportData,
   variants: Variant[],
   knowsAncestors: boolean,
-): Required<Pick<Found, "warnings" | "cautions" | "shortcuts" | "variants">> & Pick<Found, "mapLabel" | "merged"> {
+): Required<Pick<Found, "warnings" | "cautions" | "shortcuts" | "variants">> &
+  Pick<Found, "mapLabel" | "merged"> {
   const cautions: string[] = [];
   if (!internal)
     cautions.push("The model's own data could not be found, so this report lacks the internal result.");

@@ -65,7 +65,11 @@ export class Scorer {
     const own = data.internal?.data.samples ?? [];
     const samples = [...(data.merge?.samples(own) ?? own), ...(data.external?.samples ?? [])];
     checkSubgroups(samples, settings.by);
-    this.context = { classes, positive: ensembleOf(contenders[0].models).decision?.positive, mapLabel: data.mapLabel };
+    this.context = {
+      classes,
+      positive: ensembleOf(contenders[0].models).decision?.positive,
+      mapLabel: data.mapLabel,
+    };
     this.readers = readersOf(settings.reader, samples, this.context);
     this.features = new FeatureFolder(job.platform, data.folder, { readOnly: true });
   }
@@ -91,12 +95,21 @@ export class Scorer {
   }
 
   /** Other data, with a warning if its images have shifted from those that the first model learnt from. */
-  async external(data: NonNullable<ReportData["external"]>, leaks: string[]): Promise<NonNullable<Findings["external"]>> {
+  async external(
+    data: NonNullable<ReportData["external"]>,
+    leaks: string[],
+  ): Promise<NonNullable<Findings["external"]>> {
     const set = await this.score(data.samples, leaks);
-    const [{ variant, models: [model] }] = this.contenders;
+    const [
+      {
+        variant,
+        models: [model],
+      },
+    ] = this.contenders;
     const cases = set.predictions.slice(0, data.samples.length);
     // Frozen features that are shared between the folds do not give what the test of a shift needs.
-    const again = (): Promise<GroupedCase[]> => scoreFiles({ ...this.benchOf(variant), features: undefined }, [model], data.samples);
+    const again = (): Promise<GroupedCase[]> =>
+      scoreFiles({ ...this.benchOf(variant), features: undefined }, [model], data.samples);
     const shift = model.likeness && (shiftTestOf(model, cases) ?? shiftTestOf(model, await again()));
     return { ...data, ...set, shift: shift?.warnings() };
   }
