@@ -137,8 +137,8 @@ test("validation keeps the epoch of the lowest loss, and the test groups are sco
   assert.is(result.epoch, 1 + losses.indexOf(Math.min(...losses)));
   assert.ok(result.epoch < 12, "the labels are noise, so later epochs should overfit");
   assert.not.equal(
-    readTensors(join(run, "model", "model.safetensors")).get("head.weight"),
-    readTensors(join(run, "checkpoint.safetensors")).get("head.weight"),
+    readTensors(join(run, "model", "model.safetensors")).get("norm.weight"),
+    readTensors(join(run, "checkpoint.safetensors")).get("norm.weight"),
   );
   assert.equal([result.test.samples, result.test], [6, readJson(join(run, "test.json"))]);
   assert.is(result.headline.value, result.test.auc);
