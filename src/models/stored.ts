@@ -64,8 +64,6 @@ export interface Provenance {
 export interface OutOfDistribution {
   /** By what each describes: `appearance`, `early 1` to `early 3`, or the `features` that the head reads. */
   spreads: Record<string, Spread>;
-  /** How an image's distances from those become one. */
-  combine: "geometric mean" | "greatest";
   /** In radii. It was chosen on images that the spreads were not fitted to. */
   cutOff: number;
   /** The share of new images that will pass it, if they are drawn as those were. */

@@ -20,7 +20,12 @@ for (const [name, imageSize, widths] of [
   test(name, async ({ device }) => {
     const architecture = architectureOf({ architecture: parseArchitecture(name), imageSize });
     const preprocessing = { ...WHOLE, ...(architecture.backbones ? UNNORMALISED : IMAGENET) };
-    const model = { architecture, preprocessing, classes: ["a", "b", "c"], weights: seededWeights(architecture, 3) };
+    const model = {
+      architecture,
+      preprocessing,
+      classes: ["a", "b", "c"],
+      weights: seededWeights(architecture, 3),
+    };
     const predictions = [];
     for (const earlyFeatures of [false, true]) {
       const classifier = await Classifier.load(device, model, { earlyFeatures });

@@ -52,6 +52,7 @@ const READINGS = {
 const ELSEWHERE = ["encoderDropout", "headDropout", "wholeImage", "clahe", "standardise"].concat([
   "resizeStart",
   "autoLr",
+  "calibrate",
   "format",
   "precision",
   "test",

@@ -5,7 +5,7 @@ import { distinct } from "../../collections.js";
 import type { OutOfDistribution, Spread } from "../../models/stored.js";
 import { groupCount, mean, patientCount } from "../cases.js";
 import { fitWithoutStrays } from "./gaussian.js";
-import { distancesFrom, geometricMean, type Traits } from "./score.js";
+import { distancesFrom, kindOf, type Traits } from "./score.js";
 
 export interface DescribedImage {
   traits: Traits;
@@ -30,28 +30,41 @@ export function fitOutOfDistribution(images: DescribedImage[]): OutOfDistributio
   const spreads = fitSpreads(images);
   const seen = images.map(({ traits }) => distancesFrom(spreads, traits));
   const unseen = distancesWhenHeldOut(images);
-  // Whoever holds the model may go by the whole score, or by any one distance.
-  const clues = [
-    geometricMean,
-    ...seen[0].map((_, at) => (distances: number[]) => geometricMean([distances[at]])),
-  ];
-  const membershipAuc = Math.max(...clues.map((clue) => shareBelow(seen.map(clue), unseen.map(clue))));
+  const kinds = [...seen[0].keys()];
+  // Each kind of evidence is measured against its own limit, so that one which varies widely does not drown the other.
+  const limits = new Map(kinds.map((kind) => [kind, limitOf(unseen.map((each) => each.get(kind)!))]));
+  const greatest = (distances: Map<string, number>, among: string[] = kinds): number =>
+    Math.max(...among.map((kind) => distances.get(kind)! / limits.get(kind)!));
+  // Whoever holds the model may go by the whole score, or by one kind of distance.
+  const membershipAuc = Math.max(
+    ...[kinds, ...kinds.map((kind) => [kind])].map((among) =>
+      shareBelow(
+        seen.map((each) => greatest(each, among)),
+        unseen.map((each) => greatest(each, among)),
+      ),
+    ),
+  );
   if (membershipAuc > MOST_MEMBERSHIP_AUC) return undefined;
 
-  const scores = unseen.map(geometricMean).sort((a, b) => a - b);
-  // A new score is as likely to fall in any of the gaps between these, which is conformal prediction.
-  const cutOff = toDigits(scores[Math.ceil((1 - FALSE_ALARMS) * (scores.length + 1)) - 1], 3, Math.ceil);
+  for (const [name, spread] of Object.entries(spreads)) spread.radius *= limits.get(kindOf(name))!;
+  const scores = unseen.map((each) => greatest(each)).sort((a, b) => a - b);
+  const cutOff = limitOf(scores);
   const usual = Array.from({ length: USUAL_SCORES }, (_, at) =>
     toDigits(scores[Math.floor(((at + 0.5) / USUAL_SCORES) * scores.length)] / cutOff, 3),
   );
   return {
     spreads,
-    combine: "geometric mean",
     cutOff,
     falseAlarms: FALSE_ALARMS,
     usual: { scores: usual, groups: groupCount(images) },
     membershipAuc: toDigits(membershipAuc, 2),
   };
+}
+
+/** A new value is as likely to fall in any of the gaps that these leave, which is conformal prediction. */
+function limitOf(values: number[]): number {
+  const rank = Math.ceil((1 - FALSE_ALARMS) * (values.length + 1));
+  return toDigits(values.toSorted((a, b) => a - b)[rank - 1], 3, Math.ceil);
 }
 
 /** The features that the head reads are left out: they notice little, and they differ most for images trained on. */
@@ -89,7 +102,7 @@ function coarseGaussian(points: number[][]): Omit<Spread, "radius"> {
 }
 
 /** Each image's distances from spreads that were fitted without its group. */
-function distancesWhenHeldOut(images: DescribedImage[]): number[][] {
+function distancesWhenHeldOut(images: DescribedImage[]): Map<string, number>[] {
   const foldOf = new Map(distinct(images.map(({ group }) => group)).map((group, at) => [group, at % FOLDS]));
   const spreads = distinct(foldOf.values()).map((fold) =>
     fitSpreads(images.filter(({ group }) => foldOf.get(group) !== fold)),

@@ -1,4 +1,5 @@
 // How far an image lies from those that a model learnt from: its out-of-distribution score.
+import { groupBy } from "../../collections.js";
 import type { Picture } from "../../data/dataset.js";
 import { InputError } from "../../errors.js";
 import type { OutOfDistribution, Spread } from "../../models/stored.js";
@@ -6,6 +7,9 @@ import { mean } from "../cases.js";
 import type { Predicting, Prediction } from "../predictor.js";
 import { appearanceOf } from "./appearance.js";
 import { distanceFrom, toUnitLength } from "./gaussian.js";
+
+/** In radii. A distance of nearly zero in one layer must not hide a large one in another. */
+const LEAST_DISTANCE = 0.1;
 
 /** The vectors that describe one image, by the names that a model's statistics give them. */
 export type Traits = Record<string, number[]>;
@@ -51,29 +55,28 @@ export function scoringOutOfDistribution(predictor: Predicting, statistics: OutO
   };
 }
 
-/** As a multiple of the cut-off, so that an image is flagged above 1. */
-export function outOfDistributionScore(
-  { spreads, combine, cutOff }: OutOfDistribution,
-  traits: Traits,
-): number {
-  const distances = distancesFrom(spreads, traits);
-  return (combine === "greatest" ? Math.max(...distances) : geometricMean(distances)) / cutOff;
+/** The greatest of an image's distances, as a multiple of the cut-off, so that it is flagged above 1. */
+export function outOfDistributionScore({ spreads, cutOff }: OutOfDistribution, traits: Traits): number {
+  return Math.max(...distancesFrom(spreads, traits).values()) / cutOff;
 }
 
-/** The Mahalanobis distance from each spread, in its radii. */
-export function distancesFrom(spreads: Record<string, Spread>, traits: Traits): number[] {
-  return Object.entries(spreads).map(([name, spread]) => {
+/** The early layers are one kind of evidence. Every other spread is a kind of its own. */
+export function kindOf(name: string): string {
+  return name.split(" ")[0];
+}
+
+/** For each kind of evidence, the geometric mean of the Mahalanobis distances from its spreads, in their radii. */
+export function distancesFrom(spreads: Record<string, Spread>, traits: Traits): Map<string, number> {
+  const logDistance = (name: string): number => {
+    const spread = spreads[name];
     if (traits[name]?.length !== spread.mean.length)
       throw new InputError(
         "The model's config.json holds another model's lumengrad.likeness. Delete that key.",
       );
     const { scales } = spread;
     const point = scales ? traits[name].map((value, at) => value / scales[at]) : traits[name];
-    return distanceFrom(spread, point) / spread.radius;
-  });
-}
-
-/** A distance of nearly zero in one spread must not hide a large one in another, so each counts as a tenth at least. */
-export function geometricMean(distances: number[]): number {
-  return Math.exp(mean(distances.map((distance) => Math.log(Math.max(distance, 0.1)))));
+    return Math.log(Math.max(distanceFrom(spread, point) / spread.radius, LEAST_DISTANCE));
+  };
+  const kinds = [...groupBy(Object.keys(spreads), kindOf)];
+  return new Map(kinds.map(([kind, names]) => [kind, Math.exp(mean(names.map(logDistance)))]));
 }

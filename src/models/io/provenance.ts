@@ -36,7 +36,6 @@ export const provenanceSchema = z.object({
 
 export const outOfDistributionSchema = z.object({
   spreads: z.record(z.string(), spread).refine((spreads) => Object.keys(spreads).length > 0, "it is empty."),
-  combine: z.enum(["geometric mean", "greatest"]),
   cutOff: positive,
   falseAlarms: positive,
   usual: z.object({ scores: vector, groups: z.int().positive() }).optional(),

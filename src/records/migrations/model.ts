@@ -22,7 +22,6 @@ export function migrateModelConfig(json: unknown): unknown {
   const likeness = own.likeness && {
     ...own.likeness,
     spreads: { features: own.likeness.features, appearance: own.likeness.appearance },
-    combine: "greatest",
     membershipAuc: null,
   };
   return { ...(json as object), lumengrad: { ...own, format: 3, reading, likeness } };
