@@ -71,7 +71,7 @@ export function referenceText() {
     "## Further options",
     ...SECTIONS.slice(1).flatMap((section) => sectionPart(section, commands)),
     "## The named recipes",
-    "A recipe file sets these fields by name, and a flag overrides its field.",
+    "A recipe file sets these fields by name, and a flag overrides its field. The default, `auto`, has no column, since it sets them from the data.",
     recipeTable(),
   ].join("\n\n")}\n`;
 }

@@ -101,7 +101,7 @@ export function autoTraining(facts: Facts, asked: Asked, model: Architecture): P
   const common = { ...heldOut(facts), classWeights: isImbalanced ? "balanced" : "none" } as const;
   // A pooling head brings its own settings.
   if (facts.cases) return common;
-  const method = fineTunes(facts, asked) ? fineTuning(facts, asked, model) : linearProbe(facts);
+  const method = fineTunes(facts, asked) ? fineTuning(facts, asked, model) : linearProbe(facts, model);
   const epochs = asked.epochs ?? method.epochs;
   return {
     ...common,
@@ -117,9 +117,11 @@ export function autoTraining(facts: Facts, asked: Asked, model: Architecture): P
 
 type Method = Pick<Recipe, "freeze" | "augment" | "jitter" | "lr" | "epochs">;
 
-function linearProbe({ samples }: Facts): Method {
+function linearProbe({ samples }: Facts, model: Architecture): Method {
   const epochs = within(Math.round(6_000 / samples), 10, 100);
-  return { freeze: "backbone", augment: "none", jitter: [], lr: 1e-3, epochs };
+  // A CNN's features are smaller than a ViT's, which come from a layer norm.
+  const lr = definitionOf(model).tokens ? 1e-3 : 3e-3;
+  return { freeze: "backbone", augment: "none", jitter: [], lr, epochs };
 }
 
 function fineTuning(

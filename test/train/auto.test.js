@@ -96,7 +96,7 @@ test("only imbalanced classes are weighted", () => {
 
 test("the rest of the recipe fits what the user sets", () => {
   expectIn(recipeFor(FEW, {}, { init: "none" }), { architecture: { name: "resnet18" }, freeze: "none" });
-  expectIn(recipeFor(FEW, {}, { architecture: { name: "resnet50" } }), { init: "pretrained" });
+  expectIn(recipeFor(FEW, {}, { architecture: { name: "resnet50" } }), { init: "pretrained", lr: 3e-3 });
   expectIn(recipeFor(FEW, {}, { jitter: ["focus"] }), { augment: "crop" });
   expectIn(recipeFor(MANY, {}, { freeze: "backbone" }), { augment: "none", lr: 1e-3 });
   expectIn(recipeFor(MANY, { look: "stained" }, { lora: 8 }), { init: DINOV2, freeze: "none", autoLr: true });
