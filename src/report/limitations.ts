@@ -4,6 +4,7 @@ import { groupingOf, inferredFrom, unknownPatientsCaveat } from "../data/groups/
 import { describeShortcut } from "../data/shortcuts/shortcuts.js";
 import { counted } from "../phrases.js";
 import { headlineOf } from "../study/results.js";
+import { choosesEpoch } from "../train/recipe.js";
 import type { Findings } from "./findings.js";
 import { flatMapCautions } from "./flat-maps.js";
 import { primaryResult } from "./headline.js";
@@ -72,7 +73,7 @@ export function flattery({ variants }: Findings): string[] {
   // A pooling head makes all its choices within the training cases.
   if (recipe.pool) return [];
   const chosen = listed([
-    recipe.validation > 0 && "the epoch",
+    choosesEpoch(recipe) && "the epoch",
     runs[0].decision?.validation &&
       ((runs[0].decision.threshold ?? runs[0].decision.abstainBelow) === undefined
         ? "the calibration"

@@ -5,6 +5,7 @@ import { counted } from "../phrases.js";
 import { definitionOf } from "../models/families.js";
 import type { Normalisation } from "../models/stored.js";
 import { objectiveOf } from "../train/objectives/index.js";
+import { choosesEpoch } from "../train/recipe.js";
 import type { Variant } from "./findings.js";
 import { covariateMethods, innerFolds, poolingHead } from "./methods-cases.js";
 import { listed, percent } from "./wording.js";
@@ -178,7 +179,7 @@ function extension({ recipe }: Variant): string | undefined {
 }
 
 function keptEpoch({ recipe, runs }: Variant): string {
-  if (recipe.validation === 0 || !runs[0].log[0].validation) return "the last epoch's model was kept";
+  if (!choosesEpoch(recipe) || !runs[0].log[0].validation) return "the last epoch's model was kept";
   const which = runs.length === 1 ? ` (epoch ${runs[0].keptEpoch})` : "";
   return `the model of the epoch with the lowest ${runs[0].log[0].validation.weightedLoss === undefined ? "" : "class-weighted "}validation loss${which} was kept`;
 }

@@ -3,6 +3,7 @@
 import { distinct, groupBy } from "../collections.js";
 import { JITTER_KINDS, type JitterKind } from "../data/augment/jitter.js";
 import type { Sample } from "../data/dataset.js";
+import { isRunGroup } from "../data/groups/grouping.js";
 import type { Look } from "../data/images/look.js";
 import { definitionOf } from "../models/families.js";
 import type { Architecture } from "../models/stored.js";
@@ -12,9 +13,14 @@ import type { Recipe } from "./recipe.js";
 
 export const AUTO: string = "auto";
 
+/** An assumption, for data that does not say whose its images are. */
+const IMAGES_A_PATIENT = 10;
+
 interface Counts {
   samples: number;
   groups: number;
+  /** The groups, or a guess where they are only runs of files whose patients are unknown. */
+  patients: number;
   samplesByClass: number[];
   groupsByClass: number[];
 }
@@ -22,8 +28,10 @@ interface Counts {
 export function countsIn(samples: Pick<Sample, "label" | "group">[]): Counts {
   const groupsIn = (some: typeof samples): number => distinct(some.map(({ group }) => group)).length;
   const classes = [...groupBy(samples, ({ label }) => label).values()];
+  const inRuns = samples.filter(({ group }) => isRunGroup(group));
   return {
     samples: samples.length,
+    patients: groupsIn(samples) + Math.max(0, inRuns.length / IMAGES_A_PATIENT - groupsIn(inRuns)),
     groups: groupsIn(samples),
     samplesByClass: classes.map(({ length }) => length),
     groupsByClass: classes.map(groupsIn),
@@ -65,14 +73,14 @@ const SAMPLES_TO_SEE = {
 const VIT_TUNING = { cpu: { blocks: 1, lr: 4e-4 }, gpu: { blocks: 4, lr: 2e-4 } };
 
 /** Whether the backbone trains. If not, it sees each image once, and only a linear head learns. */
-function fineTunes({ samples, groups, look, hasPairs, cases }: Facts, asked: Asked): boolean {
+function fineTunes({ samples, patients, look, hasPairs, cases }: Facts, asked: Asked): boolean {
   if (cases) return false;
   if (asked.freeze !== undefined) return asked.freeze !== "backbone";
   // With pairs it always does, so that a study's objectives, which act on the backbone, differ in nothing else.
   if (hasPairs || (asked.alignment ?? "none") !== "none") return true;
   if (asked.init === "none" || asked.lora || asked.jitter?.length) return true;
   // The cells of one slide differ from each other, while the frames of one patient are much alike.
-  return samples >= FEW_SAMPLES && (look === "stained" || groups >= FEW_GROUPS);
+  return samples >= FEW_SAMPLES && (look === "stained" || patients >= FEW_GROUPS);
 }
 
 /** The starting model and its size. A ResNet learns to ignore a stain, and DINOv2 has the better features as it is. */
@@ -101,7 +109,7 @@ export function autoTraining(facts: Facts, asked: Asked, model: Architecture): P
   const common = { ...heldOut(facts), classWeights: isImbalanced ? "balanced" : "none" } as const;
   // A pooling head brings its own settings.
   if (facts.cases) return common;
-  const method = fineTunes(facts, asked) ? fineTuning(facts, asked, model) : linearProbe(facts, model);
+  const method = fineTunes(facts, asked) ? fineTuning(facts, asked, model) : linearProbe(facts, asked, model);
   const epochs = asked.epochs ?? method.epochs;
   return {
     ...common,
@@ -115,13 +123,15 @@ export function autoTraining(facts: Facts, asked: Asked, model: Architecture): P
   };
 }
 
-type Method = Pick<Recipe, "freeze" | "augment" | "jitter" | "lr" | "epochs">;
+type Method = Pick<Recipe, "freeze" | "augment" | "jitter" | "lr" | "epochs"> & Partial<Recipe>;
 
-function linearProbe({ samples }: Facts, model: Architecture): Method {
+function linearProbe({ samples }: Facts, asked: Asked, model: Architecture): Method {
   const epochs = within(Math.round(6_000 / samples), 10, 100);
   // A CNN's features are smaller than a ViT's, which come from a layer norm.
-  const lr = definitionOf(model).tokens ? 1e-3 : 3e-3;
-  return { freeze: "backbone", augment: "none", jitter: [], lr, epochs };
+  const lr = asked.lr || (definitionOf(model).tokens ? 1e-3 : 3e-3);
+  // A few validation patients often choose too early an epoch, so a strong decay holds the head back instead.
+  // AdamW multiplies the decay by the rate, and this takes up to a hundredth of each weight in a step.
+  return { freeze: "backbone", augment: "none", jitter: [], lr, epochs, weightDecay: 0.01 / lr, keep: "last" };
 }
 
 function fineTuning(

@@ -121,6 +121,7 @@ export const recipeSchema = z.strictObject({
     value: "n",
     help: "stop after this many epochs with no better validation loss; 0 never does",
   }),
+  keep: z.enum(["best", "last"]).default("best").meta({ section: "Training", value: "epoch", help: "the epoch of the lowest validation loss, or the last; with a patience, always the best" }),
   warmupEpochs: z
     .number()
     .min(0)
@@ -339,6 +340,11 @@ export function settingChanges(before: object, now: object): string[] {
     .map(([name, old, current]) =>
       old.length + current.length > 400 ? `${name} was another` : `${name} was ${old}, and is now ${current}`,
     );
+}
+
+/** Whether the validation loss says which epoch's model is kept. If not, the last one's is. */
+export function choosesEpoch({ validation, keep, patience }: Recipe): boolean {
+  return validation !== 0 && (keep !== "last" || patience > 0);
 }
 
 /** How much of the full rate is left. `epoch` is whole, and `elapsed` counts the epoch's steps so far too. */

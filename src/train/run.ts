@@ -10,7 +10,7 @@ import { startingModel } from "./design.js";
 import type { FeatureStore } from "./frozen-features.js";
 import type { Plan } from "./plan.js";
 import { readingOf } from "./reading.js";
-import type { Recipe } from "./recipe.js";
+import { choosesEpoch, type Recipe } from "./recipe.js";
 import { Saver, type SavePlace } from "./saver.js";
 import { verifyTraining } from "./self-test.js";
 import { teacherPlans } from "./teachers.js";
@@ -43,10 +43,10 @@ export interface RunObserver {
   onEarlyStop?(): void;
 }
 
-/** The epoch whose model is kept: that of the lowest validation loss, or with no validation the last. */
+/** The epoch whose model is kept: that of the lowest validation loss, or else the last. */
 export function bestEpoch(log: EpochLog[], recipe: Recipe): EpochLog {
   // Data that brings its own validation split is still scored on it, but that does not choose the epoch.
-  if (recipe.validation === 0) return log.at(-1)!;
+  if (!choosesEpoch(recipe)) return log.at(-1)!;
   // A run that began before the weighted loss was logged goes on as it began.
   const weighted = log[0].validation?.weightedLoss !== undefined;
   const lossOf = ({ validation }: EpochLog): number =>

@@ -15,6 +15,7 @@ import { fewGroupsAdvice } from "../train/auto-wording.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Design } from "../train/design.js";
 import { planRun, type Plan } from "../train/plan.js";
+import { choosesEpoch } from "../train/recipe.js";
 import { bestEpoch } from "../train/run.js";
 import { readJson, writeJson } from "./folders/json-files.js";
 import { RunFolder } from "./folders/run-folder.js";
@@ -150,7 +151,7 @@ async function resultOf(run: FinishedRun): Promise<TrainResult> {
     ...(validation && { validation }),
     ...(test && { test }),
     epochs: log.length,
-    chosenBy: validation && plan.recipe.validation > 0 && !plan.recipe.pool ? loss : "last epoch",
+    chosenBy: validation && choosesEpoch(plan.recipe) && !plan.recipe.pool ? loss : "last epoch",
     ...(model.decision && { decision: model.decision }),
     grouping: groupingOf(plan.dataset.samples),
     warnings: test?.warnings ?? (validation ? await validationFailures(run) : []),

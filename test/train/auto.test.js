@@ -6,6 +6,7 @@ import { splitSamples } from "#dist/data/splits/splits.js";
 import { architectureOf } from "#dist/models/families.js";
 import { nodePlatform } from "#dist/node/platform.js";
 import { autoStart, autoTraining, countsIn } from "#dist/train/auto.js";
+import { bestEpoch } from "#dist/train/run.js";
 import { readDesign } from "#dist/workflows/steps/design.js";
 import { Job } from "#dist/workflows/steps/job.js";
 import { manifest, manifestOf, rows } from "../cli/tiny.js";
@@ -72,6 +73,17 @@ test("natural colours are kept, and grey pictures are not turned", () => {
 
 test("few patients train a head alone", () => {
   expectIn(recipeFor(FEW), { init: DINOV2, freeze: "backbone", augment: "none", imageSize: 112, test: 0.2 });
+});
+
+test("many images whose patients are unknown are not taken for a few patients", () => {
+  const inRuns = (samples) => samples.map((each, at) => ({ ...each, group: `run-${String(at % 20).padStart(16, "0")}` }));
+  assert.equal([MANY, FEW].map((samples) => recipeFor(inRuns(samples)).freeze), [11, "backbone"]);
+});
+
+test("a head alone keeps its last epoch, unless a patience stops it", () => {
+  const log = [0.5, 0.3, 0.4].map((loss, at) => ({ epoch: at + 1, validation: { loss } }));
+  const kept = (samples, asked) => bestEpoch(log, recipeFor(samples, {}, asked)).epoch;
+  assert.equal([kept(FEW), kept(FEW, { patience: 2 }), kept(MANY)], [3, 2, 2]);
 });
 
 test("a GPU trains more, on larger pictures if the data has them", () => {
