@@ -131,7 +131,15 @@ function linearProbe({ samples }: Facts, asked: Asked, model: Architecture): Met
   const lr = asked.lr || (definitionOf(model).tokens ? 1e-3 : 3e-3);
   // A few validation patients often choose too early an epoch, so a strong decay holds the head back instead.
   // AdamW multiplies the decay by the rate, and this takes up to a hundredth of each weight in a step.
-  return { freeze: "backbone", augment: "none", jitter: [], lr, epochs, weightDecay: 0.01 / lr, keep: "last" };
+  return {
+    freeze: "backbone",
+    augment: "none",
+    jitter: [],
+    lr,
+    epochs,
+    weightDecay: 0.01 / lr,
+    keep: "last",
+  };
 }
 
 function fineTuning(

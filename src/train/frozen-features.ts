@@ -93,7 +93,10 @@ export class FrozenFeatures {
     const { core, precision } = this.network.parameters.device.tuning;
     const { mean, std, clahe, standardise } = preprocessing;
     // Models that join the same backbones share their features, whatever comes after those.
-    const layers = this.network.definition.members ?? architecture;
+    // The settings are sorted, since a start in Transformers' format and the model saved from it list them differently.
+    const settings = Object.entries(architecture).filter(([, value]) => value !== undefined);
+    const layers =
+      this.network.definition.members ?? settings.sort(([one], [other]) => (one < other ? -1 : 1));
     const tensors = await backboneDigests(this.model);
     return shortDigest([
       layers,

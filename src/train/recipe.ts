@@ -121,7 +121,14 @@ export const recipeSchema = z.strictObject({
     value: "n",
     help: "stop after this many epochs with no better validation loss; 0 never does",
   }),
-  keep: z.enum(["best", "last"]).default("best").meta({ section: "Training", value: "epoch", help: "the epoch of the lowest validation loss, or the last; with a patience, always the best" }),
+  keep: z
+    .enum(["best", "last"])
+    .default("best")
+    .meta({
+      section: "Training",
+      value: "epoch",
+      help: "the epoch of the lowest validation loss, or the last; with a patience, always the best",
+    }),
   warmupEpochs: z
     .number()
     .min(0)

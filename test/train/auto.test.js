@@ -76,8 +76,12 @@ test("few patients train a head alone", () => {
 });
 
 test("many images whose patients are unknown are not taken for a few patients", () => {
-  const inRuns = (samples) => samples.map((each, at) => ({ ...each, group: `run-${String(at % 20).padStart(16, "0")}` }));
-  assert.equal([MANY, FEW].map((samples) => recipeFor(inRuns(samples)).freeze), [11, "backbone"]);
+  const inRuns = (samples) =>
+    samples.map((each, at) => ({ ...each, group: `run-${String(at % 20).padStart(16, "0")}` }));
+  assert.equal(
+    [MANY, FEW].map((samples) => recipeFor(inRuns(samples)).freeze),
+    [11, "backbone"],
+  );
 });
 
 test("a head alone keeps its last epoch, unless a patience stops it", () => {

@@ -5,7 +5,7 @@ import * as assert from "uvu/assert";
 import { ImageFeed } from "#dist/data/augment/image-feed.js";
 import { openDevice, study, train } from "#dist/node/index.js";
 import { manifest, recipeOf, rows } from "../cli/tiny.js";
-import { newFolder } from "../support/command.js";
+import { FIXTURES, newFolder } from "../support/command.js";
 import { errorOf } from "../support/expect.js";
 import { resultsOf } from "../support/runs.js";
 
@@ -34,6 +34,12 @@ test("a study's folds, seeds, variants and report show each picture to the backb
   const options = { data: manifest, device, compare, folds: 3, seeds: 2, images: false, out: newFolder() };
   assert.is(await picturesSeenBy(() => study(options)), rows.length);
   assert.ok(readdirSync(join(options.out, "features")).length > 0);
+});
+
+test("so does a study that starts from a model of Transformers'", async () => {
+  const init = join(FIXTURES, "models", "transformers-dinov2");
+  const options = { ...common, init, folds: 2, images: false, out: newFolder() };
+  assert.is(await picturesSeenBy(() => study(options)), rows.length);
 });
 
 test("the folds share their augmented copies too", async () => {
