@@ -1,6 +1,7 @@
 // Every job on cases and with clinical values, on synthetic cells under a tiny frozen encoder.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import sharp from "sharp";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ImageFeed } from "#dist/data/augment/image-feed.js";
@@ -167,6 +168,26 @@ test("check and report take cases, and what cannot be done is refused by name", 
   );
   assert.is((await errorOf(train({ ...common, freeze: 1, out: newFolder() }))).option, "freeze");
   assert.is((await errorOf(train({ ...common, covariate: "age", out: newFolder() }))).option, "covariate");
+});
+
+test("with a pool, each film is a case, and explain gives it a timeline", async () => {
+  const films = {};
+  for (const { name } of PATIENTS.slice(0, 6)) {
+    const frames = cellFiles.filter(([path]) => path.includes(`/${name}/`)).map(([, bytes]) => bytes);
+    films[`${name}.gif`] = await sharp(frames, { join: { animated: true } })
+      .gif({ delay: frames.map(() => 1000) })
+      .toBuffer();
+  }
+  const lines = PATIENTS.slice(0, 6).map(({ name, sick }) => `${name}.gif,${sick ? "sick" : "well"},${name}`);
+  const home = folderWith({ ...films, "films.csv": ["image,label,group", ...lines].join("\n") });
+  const [model, images] = [newFolder(), join(home, "P1.gif")];
+  await train({ data: join(home, "films.csv"), recipe: common.recipe, pool: "mean", out: model, device });
+  assert.equal((await predict({ model, images, device })).map(({ label }) => label), ["sick"]);
+  const options = { model, images, out: newFolder(), device };
+  await explain(options);
+  const [{ items }, { heatMap }] = await explain(options);
+  assert.match(readFileSync(items, "utf8"), /\n1,.*P1\.gif#frame=1,[\d.]+,,0\n/);
+  assert.match(readFileSync(heatMap, "utf8"), /^<svg.*Evidence for “sick”/s);
 });
 
 test("single images take values too, and no test label or value reaches the fit", async () => {
