@@ -28,6 +28,8 @@ export interface InspectOptions extends ImageCacheOptions, Reading, Pick<ListOpt
   unlabelled?: boolean;
   /** Makes each group one case. With `folders`, the files that no sheet lists are a case for each folder. */
   cases?: "groups" | "folders";
+  /** With `folders`, how far below its case's folder a file lies: 1, or 2 for patient/field/cell.png. */
+  folderDepth?: number;
   /** Decodes all of a case's items, to find the damaged ones. Otherwise most are read only for their digests. */
   decodesItems?: boolean;
   /** Leaves a slide one sample, with its tiles as items, where it would become a sample for each tile. */
@@ -62,7 +64,7 @@ export async function inspect(
   const { modalities = ["image", "paired"] } = options;
   const listing = await listSamples(platform, paths, { ...options, modalities });
   const images = new ImageCache(platform, { ...options, assumesSteadyRate: !infers(options) });
-  if (options.cases === "folders") takeFoldersAsCases(listing.entries);
+  if (options.cases === "folders") takeFoldersAsCases(listing.entries, paths, options.folderDepth);
   const hasSlides = listing.entries.some(({ whole }) => whole === "slide");
   const opened = await openSlides(platform, listing.entries, options);
   listing.entries = opened.entries;

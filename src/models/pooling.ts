@@ -19,8 +19,8 @@ export interface Pooling {
   kind: PoolingKind;
   /** Of a mean's or a maximum's head: the factor of half its squared weights in the loss. */
   penalty?: number;
-  /** Set if each of its cases was a folder. A folder that it is given is then one case, whatever its files are called. */
-  folders?: boolean;
+  /** Set if each of its cases was a folder: how far below that the files lay. New folders are read alike. */
+  folderDepth?: number;
 }
 
 export const POOLING_PREFIX = "pooling.";

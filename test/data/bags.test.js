@@ -2,6 +2,7 @@
 import { join, relative } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { folderDepthOf } from "#dist/data/bags/gather.js";
 import { inspectData } from "../support/jobs.js";
 import { assertMessages, contentOf, folderWith, numbered, numberedFiles, preprocessing } from "./support.js";
 
@@ -73,6 +74,16 @@ test("a folder of cells, or of such folders, needs no sheet to be predicted", as
       ["q", 1],
     ],
   );
+});
+
+test("where patients had a folder for each field, a patient's folder is still one case", async () => {
+  const files = numberedFiles(["a/p/1/1.png", "a/p/2/1.png", "a/q/1/1.png"]);
+  const { samples } = await read(["image,label", "a/p,sick", "a/q,well"], { files });
+  const predicting = { cases: "folders", folderDepth: folderDepthOf(samples), unlabelled: true, files };
+  const casesIn = async (data) => (await read([], { ...predicting, data })).cases;
+  assert.equal(await casesIn("a"), ["a/p p  2", "a/q q  1"]);
+  assert.equal(await casesIn("a/p"), ["a/p p  2"]);
+  assert.equal(await casesIn("a/p/2"), ["a/p/2 2  1"]);
 });
 
 test("a patient who was exported twice is one group, and a blank that all have joins no one", async () => {

@@ -182,7 +182,10 @@ test("with a pool, each film is a case, and explain gives it a timeline", async 
   const home = folderWith({ ...films, "films.csv": ["image,label,group", ...lines].join("\n") });
   const [model, images] = [newFolder(), join(home, "P1.gif")];
   await train({ data: join(home, "films.csv"), recipe: common.recipe, pool: "mean", out: model, device });
-  assert.equal((await predict({ model, images, device })).map(({ label }) => label), ["sick"]);
+  assert.equal(
+    (await predict({ model, images, device })).map(({ label }) => label),
+    ["sick"],
+  );
   const options = { model, images, out: newFolder(), device };
   await explain(options);
   const [{ items }, { heatMap }] = await explain(options);

@@ -49,10 +49,20 @@ export async function openFolders(
   return opened.flat();
 }
 
-/** For a model whose cases were folders: the files that no sheet lists are a case for each folder that holds some. */
-export function takeFoldersAsCases(entries: Entry[]): void {
+/**
+ * For a model whose cases were folders: a file that no sheet lists belongs to the folder `depth` levels above it, but
+ * never to one above those that were `given`.
+ */
+export function takeFoldersAsCases(entries: Entry[], given: string[], depth: number = 1): void {
+  const parentOf = (path: string): string => splitPath(splitPath(path)[0]).join("") || ".";
+  const tops = new Set(given.map((path) => splitPath(path).join("")));
   const loose = entries.filter(({ sample }) => sample.origin === sample.image.path);
-  for (const entry of loose) entry.folder = splitPath(splitPath(entry.sample.image.path)[0]).join("") || ".";
+  for (const entry of loose) {
+    const { path } = entry.sample.image;
+    entry.folder = parentOf(path);
+    for (let level = 1; level < depth && !tops.has(path) && !tops.has(entry.folder); level++)
+      entry.folder = parentOf(entry.folder);
+  }
   groupByFolder(loose);
 }
 

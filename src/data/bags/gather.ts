@@ -82,13 +82,17 @@ export function itemsOf(samples: Sample[]): ImageSource[][] {
   return samples.map(({ image, items = [image] }) => items);
 }
 
-/** Whether most cases are each a folder that holds its items and no other case's. */
-export function areFolders(samples: Sample[]): boolean {
+/** If most cases are each a folder that holds its items and no other case's, how far below it those usually lie. */
+export function folderDepthOf(samples: Sample[]): number | undefined {
   const named = countsOf(samples.map(({ image }) => image.path));
   const isFolder = ({ image: { path }, items }: Sample): boolean =>
     named.get(path) === 1 &&
     items!.every((item) => item.path.length > path.length && item.path.startsWith(path));
-  return samples.filter(isFolder).length > samples.length / 2;
+  const depths = samples
+    .filter(isFolder)
+    .map(({ image, items }) => items![0].path.slice(image.path.length).split(/[\\/]/).filter(Boolean).length)
+    .sort((a, b) => a - b);
+  return depths.length > samples.length / 2 ? depths[depths.length >> 1] : undefined;
 }
 
 /** The rows of a manifest that give this sample again. Only a case that was one folder or one file is one row. */

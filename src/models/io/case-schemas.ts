@@ -6,7 +6,7 @@ import { POOLINGS, type Pooling } from "../pooling.js";
 export const poolingSchema: z.ZodType<Pooling> = z.object({
   kind: z.enum(POOLINGS),
   penalty: z.number().optional(),
-  folders: z.boolean().optional(),
+  folderDepth: z.int().min(1).max(64).optional(),
 });
 
 const numberColumn = z.object({

@@ -1,6 +1,6 @@
 // A run whose samples are cases: their features, then the head, then the model that holds both.
 import { groupBy } from "../../collections.js";
-import { areFolders, itemsOf } from "../../data/bags/gather.js";
+import { folderDepthOf, itemsOf } from "../../data/bags/gather.js";
 import type { Sample } from "../../data/dataset.js";
 import { refuseIfAny } from "../../data/inspect.js";
 import { inItsRow } from "../../data/sources/listing.js";
@@ -84,7 +84,7 @@ export async function runPooledTraining(
     skippedSteps: 0,
     seconds,
   }));
-  const pooling = { ...head.pooling, ...(areFolders(dataset.samples) && { folders: true }) };
+  const pooling = { ...head.pooling, folderDepth: folderDepthOf(dataset.samples) };
   const weights = new Map([...encoder.weights, ...head.weights]);
   const architecture = withEncoderName(encoder.architecture, dataset.features?.encoder);
   await store.saveModel({ ...encoder, architecture, classes, weights, pooling, reading: readingOf(plan) });

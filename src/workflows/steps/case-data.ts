@@ -51,12 +51,14 @@ export function caseFactsOf(
 
 /** The cases to predict or explain, in order. One that cannot be read is among them, with its problems. */
 export async function listCases(job: Job, model: StoredModel, source: DataSource): Promise<Entry[]> {
+  const { folderDepth } = model.pooling!;
   const { dataset, entries, problems, ...tally } = await inspectData(job, source, {
     preprocessing: preprocessingOf(model),
     views: [],
     modalities: ["image"],
     unlabelled: true,
-    cases: model.pooling?.folders ? "folders" : "groups",
+    cases: folderDepth && !source.groupFrom && !source.layout ? "folders" : "groups",
+    folderDepth,
   });
   await dataset.close();
   announceData(job, tally);

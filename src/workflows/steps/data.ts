@@ -58,6 +58,7 @@ export type DataNeeds = Pick<
   | "unlabelled"
   | "heldOutOnly"
   | "cases"
+  | "folderDepth"
   | "decodesItems"
   | "keepsSlidesWhole"
 >;
