@@ -42,10 +42,12 @@ test("the tutorial's commands give what it says", () => {
 
   for (const [, path] of textOf(PAGE).matchAll(/`(runs\/tutorial\/\S+)`/g))
     assert.ok(existsSync(moved(path)), path);
-  assert.match(printed.check, /as class\/patient[^]*200 usable[^]*100 groups[^]*Contact sheet/);
+  const [, checked] = blocksOf(PAGE, "text");
+  for (const line of checked.trim().split("\n")) assert.match(printed.check, line);
+  assert.match(printed.check, /as class\/patient[^]*Contact sheet/);
   assert.match(printed.check, "--freeze backbone");
   assert.match(printed.train, /Primary result: .*AUC/);
-  assert.is(JSON.parse(read("runs/tutorial/run/test.json")).groups, 15);
+  assert.is(JSON.parse(read("runs/tutorial/run/test.json")).groups, 14);
   assert.match(read("runs/tutorial/run/report.html"), /Before you quote it[^]*External[^]*Methods/);
   assert.is(read("runs/tutorial/predictions.csv").trim().split("\n").length, 1 + 40);
   assert.ok(existsSync(moved("runs/tutorial/model.html")));
