@@ -76,7 +76,7 @@ test("a run outlasts a reload, every tab follows it, and it shows and gives its 
   // From within the page, or the run might be over before the click arrives.
   await page.waitForFunction(
     () => {
-      if (!/^Training: [2-7]/.test(document.getElementById("run-status").textContent)) return false;
+      if (!/^Training: [2-7]/.test(document.getElementById("run-status")?.textContent)) return false;
       document.getElementById("pause").click();
       return true;
     },
