@@ -11,7 +11,8 @@ export interface Folder {
 export function folderOf(files: PickedFile[]): Folder {
   const name = topOf(files[0].path);
   if (files.every(({ path }) => path.startsWith(`${name}/`))) return { name, files };
-  return { name: "images", files: files.map(({ path, blob }) => ({ path: `images/${path}`, blob })) };
+  const parent = files.length === 1 ? name.replace(/(?<=.)\.\w+$/, "") : "images";
+  return { name: parent, files: files.map(({ path, blob }) => ({ path: `${parent}/${path}`, blob })) };
 }
 
 /** A run knows its folder by the name that it had then. */

@@ -67,9 +67,10 @@ function SetResult({ run, set }: { run: RunState; set: ScoredSet }): VNode {
     jobs.scoredImages(run.id, { file, variant: variant.name, classes: pooled.classes }),
   );
   const unknownPatients = unknownPatientsCaveat(scored.value ?? []);
-  const flatteries = [...(run.shortcuts ?? []).map(describeShortcut), ...unknownPatients];
-  const hasLeaks = pooled.warnings.some((warning) => /^(Possible )?leak:/i.test(warning));
-  const verdict = verdictOn(variant, flatteries.length > 0 || hasLeaks);
+  const leaks = [...run.notes, ...pooled.warnings].filter((note) => /^(Possible )?leak:/i.test(note));
+  const flatteries = [...leaks, ...(run.shortcuts ?? []).map(describeShortcut), ...unknownPatients];
+
+  const verdict = verdictOn(variant, flatteries.length > 0);
   // Without the predictions, it is not yet known whether the verdict needs tempering.
   if (!scored.value && !scored.error) return <p>Reading the result…</p>;
   return (

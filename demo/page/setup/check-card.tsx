@@ -49,6 +49,7 @@ export function CheckCard({ draft, check }: { draft: Draft; check: LiveCheck }):
       {asksPatients.current && patientQuestion}
       <Notice
         id="check-problems"
+        unasked
         text={problems
           .filter((each) => !isLayoutDoubt(each))
           .map(inPageTerms)
@@ -114,7 +115,7 @@ function ContactSheet({ check: { contactSheet, rehearse } }: { check: LiveCheck 
 
 function statusOf({ reading }: Draft, { error, progress }: LiveCheck): string {
   if (!reading.isAnswered) return "The sheet could not be worked out. Please answer below.";
-  if (error) return "The images could not be checked with these settings.";
+  if (error) return `The images could not be checked. ${error}`;
   return isBusy.value ? "The check waits for the job that is under way." : `Checking… ${progress ?? ""}`;
 }
 

@@ -84,7 +84,7 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
           <DecisionFields decision={draft.decision} classes={Object.keys(findings?.classes ?? {})} />
           <SettingsFields draft={draft} decided={check.decided} />
         </Fold>
-        <Notice id="setup-error" text={error || check.error} />
+        <Notice id="setup-error" text={error || check.error} unasked={!error} />
         <div class="row start">
           <Button id="start" primary off={cannotStartJob.value || isRefused}>
             Start training

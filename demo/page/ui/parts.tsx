@@ -4,9 +4,20 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { distinct } from "../../../src/collections.js";
 import { inPageTerms } from "../messages.js";
 
-export function Notice({ id, text }: { id?: string; text?: string }): VNode | null {
+/** It scrolls into view, unless it comes `unasked`, as while the user types elsewhere. */
+export function Notice({
+  id,
+  text,
+  unasked,
+}: {
+  id?: string;
+  text?: string;
+  unasked?: boolean;
+}): VNode | null {
   const element = useRef<HTMLDivElement>(null);
-  useEffect(() => void element.current?.scrollIntoView({ block: "nearest" }), [text]);
+  useEffect(() => {
+    if (!unasked) element.current?.scrollIntoView({ block: "nearest" });
+  }, [text]);
   return text ? (
     <div id={id} ref={element} class="notice" role="alert">
       {text}

@@ -4,10 +4,12 @@ import { gunzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
 import * as assert from "uvu/assert";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
+import { folderWith, pictureOf, png } from "../../data/support.js";
+import { PINK, svs } from "../../slides/support.js";
 import { bytesOf as bytesOfCheckpoint } from "../../models/files/checkpoints.js";
 import { FIXTURES, newFolder, readJson, succeed } from "../../support/command.js";
 import { expectClose } from "../../support/expect.js";
-import { assertAgreesWithCommandLine, browserSuite, downloaded, predictions, textOf } from "./chromium.js";
+import { browserSuite, downloaded, textOf } from "./chromium.js";
 import {
   checked,
   chooseData,
@@ -172,12 +174,53 @@ test("of a sheet's own headings only the doubtful are asked about, and its split
   await page.locator("#result").getByRole("button", { name: "test.csv" }).click();
   await textOf(page, "#scored-on", /^test.csv: 5 images of 5 patients/);
   assert.match(await page.textContent("#result-cautions"), "So small a test is uncertain");
+});
+
+test("patients' folders train as cases, and the kept run answers for a folder and for a slide", async ({
+  visit,
+}) => {
+  const patients = Array.from({ length: 12 }, (_, at) => [`P${at}`, at % 2 ? "sick" : "well", at]);
+  const cells = patients.flatMap(([name, , at]) =>
+    [0, 1, 2].map((cell) => [
+      `cells/${name}/${cell}.png`,
+      png(pictureOf(8, 8, (x, y) => [200 * (at % 2), 20 * at + x, 80 * cell + x * y])),
+    ]),
+  );
+  const folder = folderWith({
+    ...Object.fromEntries(cells),
+    "patients.csv": ["patient,diagnosis,count", ...patients].join("\n"),
+  });
+  const page = await visit(file);
+  await chooseData(page, folder);
+  assert.match(await checked(page), /^12 cases of 12 patients/);
+  assert.is(await page.locator(".question").count(), 0);
+  await start(page, { imageSize: 8, test: 30 });
+  await endsAs(page, /^Trained/);
+  await textOf(page, "#scored-on", /^Held-out test: \d cases/);
 
   const model = await savedModel(page);
   await page.click('nav [href="#predict"]');
-  await page.locator("#kept-runs").getByRole("button", { name: "copy" }).click();
-  await page.setInputFiles("#image-folder", join(data, "image"));
-  assertAgreesWithCommandLine(await predictions(page, 24), model, join(data, "image"));
+  await page.locator("#kept-runs button").click();
+  await page.setInputFiles("#image-folder", join(folder, "cells/P1"));
+  await textOf(page, "#predict-status", /^1 case predicted$/);
+  await page.getByText("For whole slides").click();
+  await page.fill('#drop-zone [name="microns"]', "0.5");
+  const slide = join(newFolder(), "slide.svs");
+  writeFileSync(
+    slide,
+    await svs({ width: 64, height: 64, marks: [{ x: 8, y: 8, width: 24, height: 24, colour: PINK }] }),
+  );
+  await page.setInputFiles("#image-files", slide);
+  await textOf(page, "#predict-status", /^2 cases predicted$/);
+  const actual = parse(await downloaded(page, "#download-csv"), { bom: true, columns: true });
+  const expected = JSON.parse(
+    succeed("predict", model, join(folder, "cells/P1"), slide, "--microns", 0.5, "--json").stdout,
+  );
+  expectClose(
+    actual.map((row) => Number(row.p_sick)),
+    expected.map(({ probabilities }) => probabilities.sick),
+    1e-2,
+  );
 });
 
 test("the sample runs in one click, and a run that is stopped at once is not replaced by the next", async ({
