@@ -51,6 +51,7 @@ export interface Variant {
   recipe: Recipe;
   architecture: Architecture;
   preprocessing: Preprocessing;
+  reading?: Partial<StoredModel["reading"]>;
   /** A run for each fold, in order, and then the same for each other seed. */
   runs: Run[];
   /** Absent if there is only one. */

@@ -1,6 +1,7 @@
 // How a variant was trained, a topic at a time. Each clause starts in lower case, and has no full stop.
 import { AUGMENTATION_KINDS, type AugmentationKind } from "../data/augment/augmentations.js";
 import { JITTER_KINDS, JITTER_RANGES, type JitterKind } from "../data/augment/jitter.js";
+import { LEAST_STAINED_SHARE } from "../data/slides/tissue.js";
 import { counted } from "../phrases.js";
 import { definitionOf } from "../models/families.js";
 import type { Normalisation } from "../models/stored.js";
@@ -23,10 +24,11 @@ const AUGMENTATIONS: Record<AugmentationKind, string> = {
 
 export const TRAINING_CLAUSES: Clause[] = [
   network,
-  start,
+  ofPictures(start),
   modality,
-  preprocessing,
-  augmentation,
+  tiling,
+  ofPictures(preprocessing),
+  ofPictures(augmentation),
   jitter,
   objective,
   labelSmoothing,
@@ -38,9 +40,22 @@ export const TRAINING_CLAUSES: Clause[] = [
   covariateMethods,
 ];
 
+/** A model of features that were made elsewhere has no backbone, and sees no picture. */
+function ofPictures(clause: Clause): Clause {
+  return (variant) => (definitionOf(variant.architecture).given ? undefined : clause(variant));
+}
+
+function tiling({ reading: { microns, tileSize } = {} }: Variant): string | undefined {
+  if (microns === undefined) return undefined;
+  return (
+    `the scale was ${Number(microns.toPrecision(4))} µm a pixel, at which any whole slide was cut into a grid of ${tileSize} × ${tileSize} px tiles, ` +
+    `and a tile was kept if at least ${100 * LEAST_STAINED_SHARE}% of it was stained`
+  );
+}
+
 function network({ architecture, recipe }: Variant): string {
   const definition = definitionOf(architecture);
-  return recipe.pool
+  return recipe.pool && !definition.given
     ? `each item of a case was encoded once, by ${definition.title}`
     : definition.methods(recipe);
 }

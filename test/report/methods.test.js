@@ -104,4 +104,19 @@ test("what variants share is said once, and what differs is said of each", () =>
   assert.match(text, "In variant “full”, the loss was the sum of");
 });
 
+test("the methods give the scale of slides, and no steps for pictures to a model of features", () => {
+  const reading = { microns: 0.25, tileSize: 224 };
+  assert.match(textFor({}, { reading }), /0\.25 µm a pixel.*224 × 224 px tiles.*at least 0\.5% of it/);
+  const architecture = {
+    family: "features",
+    name: "features",
+    imageSize: 224,
+    width: 768,
+    encoder: "uni_v1",
+  };
+  const text = textFor({}, { architecture });
+  assert.match(text, "read 768 features a tile that uni_v1 had computed");
+  assert.not.match(text, /resized|weights started|µm/);
+});
+
 test.run();

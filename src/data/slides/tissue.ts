@@ -17,7 +17,7 @@ const [PLAIN_SHARE, FAINTEST_SPECK] = [0.05, 0.04];
 /** At a finer level, about this many pixels are looked at along each side. */
 const MOST_PIXELS = 48;
 /** A lymphocyte covers a little more than this share of a tile of 224 pixels at 0.5 µm. */
-const LEAST_STAINED_SHARE = 0.005;
+export const LEAST_STAINED_SHARE: number = 0.005;
 /** A stain absorbs this much more of one colour than of another. Dust, shadows and a cover slip's edge are grey. */
 const LEAST_STAIN = 0.07;
 /** In a grey slide, tissue absorbs at least this much of the light. */

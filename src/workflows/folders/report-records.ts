@@ -74,12 +74,12 @@ export async function readRunRecord(platform: Platform, folder: string): Promise
 
 /** `models` has one for each run. */
 export function variantOf(name: string, runs: (Run & StoredRun)[], models: StoredModel[]): Variant {
-  const [{ architecture, preprocessing }] = models;
+  const [{ architecture, preprocessing, reading }] = models;
   const decided = runs.map((run, at) => {
     const { decision, pooling, covariates } = models[at];
     return { ...run, decision, pooling, covariates };
   });
-  return { name, recipe: runs[0].recipe, architecture, preprocessing, runs: decided };
+  return { name, recipe: runs[0].recipe, architecture, preprocessing, reading, runs: decided };
 }
 
 export async function readRun(platform: Platform, path: string): Promise<Run & StoredRun> {
