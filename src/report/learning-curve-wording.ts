@@ -20,6 +20,10 @@ export function curveVerdicts(curves: LearningCurve[], { primary, variants }: Co
   });
 }
 
-export const CURVE_METHODS: string =
-  "For the learning curve, each run was repeated on a quarter and on a half of its training groups, drawn within classes, " +
-  "with the same validation and test groups, and with more epochs to keep the number of steps.";
+/** A pooling head keeps its epochs. */
+export function curveMethods(isPooled: boolean): string {
+  return (
+    "For the learning curve, each run was repeated on a quarter and on a half of its training groups, drawn within classes, " +
+    `with the same held-out groups${isPooled ? "" : ", and with more epochs to keep the number of steps"}.`
+  );
+}

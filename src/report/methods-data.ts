@@ -3,9 +3,9 @@ import { distinct, groupBy } from "../collections.js";
 import type { Sample } from "../data/dataset.js";
 import { groupingOf, inferredFrom, isRunGroup } from "../data/groups/grouping.js";
 import { groupCount, sum } from "../evaluate/cases.js";
-import { counted, countedInGroups } from "../phrases.js";
+import { countedInGroups } from "../phrases.js";
 import type { Findings, Variant } from "./findings.js";
-import { CURVE_METHODS } from "./learning-curve-wording.js";
+import { curveMethods } from "./learning-curve-wording.js";
 import { sizeOf as scoredSize } from "./score-tables.js";
 import { trainedVariants, unitOfSamples } from "./titles.js";
 import { listed, percent } from "./wording.js";
@@ -38,7 +38,7 @@ function contentsOf(samples: Sample[]): string {
     sizeOf(samples),
     groupCount(samples) === samples.length && ` of one ${unitOfSamples(samples)}`,
     ` and ${classes === 1 ? "1 class" : `${classes} classes`}`,
-    items > 0 && `, with ${counted(items, "image")} in all`,
+    items > 0 && `, with ${items} cells, frames or tiles in all`,
     pairs > 0 &&
       `, with a paired image of a second modality for ${pairs === samples.length ? "every image" : `${pairs} of the images`}`,
   ]
@@ -72,7 +72,7 @@ function splitMethods(findings: Findings): (string | false | undefined)[] {
       seeds &&
         `All training was repeated with ${seeds.length} seeds on the same folds. A seed drew the new weights, the validation groups, the order of the ${units} and any augmentation.`,
       validationShares(variants, units),
-      scored?.learningCurves && CURVE_METHODS,
+      scored?.learningCurves && curveMethods(units === "cases"),
     ];
   }
   const uses = { train: "training", validation: "validation", test: "the test" };

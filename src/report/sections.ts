@@ -166,14 +166,15 @@ export function curvesSection({ title, results }: NamedSet, show: Exhibits): Con
 
 function recipeTable(variants: Variant[]): Content {
   const rows = variants.map(({ name, architecture, recipe: { init, freeze, lora, pool, epochs } }) => {
+    const { title, given } = definitionOf(architecture);
     const frozen =
       freeze === "backbone"
         ? "the head"
         : `all but ${counted(Number(freeze), "block")} and what precedes them`;
     return [
       name,
-      breakable(`${definitionOf(architecture).title}, at ${architecture.imageSize} px`),
-      breakable(init === "none" ? "random weights" : listed([init].flat())),
+      breakable(given ? title : `${title}, at ${architecture.imageSize} px`),
+      !given && breakable(init === "none" ? "random weights" : listed([init].flat())),
       pool
         ? "a pooling head"
         : lora > 0

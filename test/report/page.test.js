@@ -163,7 +163,10 @@ test("cases are counted as cases, and show what spoke for their answers", () => 
     };
   });
   assert.match(text(".sentence"), "on 60 cases from 30 groups");
-  assert.match(text("#methods"), "60 cases in 30 groups and 3 classes, with 120 images in all");
+  assert.match(
+    text("#methods"),
+    "60 cases in 30 groups and 3 classes, with 120 cells, frames or tiles in all",
+  );
   assert.not.match(text("main"), /by image/i);
   assert.match(text("#why-these-answers"), /−1\.50 attention 25% xywh=0,0,9,9.*What each frame adds/);
 });
