@@ -28,7 +28,7 @@ test("a rule given to evaluate is met on the run's validation groups, not on wha
   const copy = newFolder();
   cpSync(join(run, "model"), copy, { recursive: true });
   refuse(
-    ["evaluate", copy, far, ...DECISION],
+    ["evaluate", copy, far, "--threshold", "youden"],
     /chosen on a run's validation groups, never on what is scored/,
   );
 });
@@ -82,7 +82,7 @@ test("a study's folds each have a threshold, and score and predict together; it 
   expectClose([together], [(apart[0] + apart[1]) / 2], 1e-12);
 
   writeFileSync(sheetIn(after), ["image,paired,label,group", ...[...rows].reverse()].join("\n"));
-  succeed("report", study, far);
+  succeed("report", study, far, "--images");
   assert.is(readFileSync(join(study, "tables/metrics.csv"), "utf8"), metrics);
   assert.is(primary, "sensitivity");
   assert.match(
