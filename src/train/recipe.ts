@@ -121,14 +121,11 @@ export const recipeSchema = z.strictObject({
     value: "n",
     help: "stop after this many epochs with no better validation loss; 0 never does",
   }),
-  keep: z
-    .enum(["best", "last"])
-    .default("best")
-    .meta({
-      section: "Training",
-      value: "epoch",
-      help: "the epoch of the lowest validation loss, or the last; with a patience, always the best",
-    }),
+  keep: z.enum(["best", "last"]).default("best").meta({
+    section: "Training",
+    value: "epoch",
+    help: "the epoch of the lowest validation loss, or the last; with a patience, always the best",
+  }),
   warmupEpochs: z
     .number()
     .min(0)
@@ -339,7 +336,7 @@ export function amendRecipe(recipe: Recipe, changes: object, nameOf: (field: str
 
 /** A line for each setting that differs. A starting model may move, so it is known by its weights and not by `init`. */
 export function settingChanges(before: object, now: object): string[] {
-  const [was, is] = [before, now].map((settings) => ({ ...settings }) as Record<string, unknown>);
+  const [was, is] = [before, now].map((settings): Record<string, unknown> => ({ ...settings }));
   return Object.keys({ ...was, ...is })
     .filter((name) => !["init", "format", "calibrate"].includes(name))
     .map((name) => [name, ...[was, is].map((settings) => JSON.stringify(settings[name]) ?? "not set")])

@@ -59,7 +59,9 @@ export function ReadingFields({
   const [source, ...merged] = choice.value.data;
   const others = reading.sources().filter(([path]) => path !== source && path !== folder.name);
   const folders = contents.folders.map(byItsPath);
-  const named = <Name extends "layout" | "masks" | "maskLabel" | "mapLabel">(name: Name) => ({
+  const named = <Name extends "layout" | "masks" | "maskLabel" | "mapLabel">(
+    name: Name,
+  ): Bound<(typeof choice.value)[Name]> & { label: string } => ({
     ...bind(choice, name),
     label: controlName(name),
   });

@@ -77,7 +77,8 @@ export function useLiveCheck(draft: Draft): LiveCheck {
       ...(state.error && { of: undefined }),
     });
     const timer = setTimeout(
-      () => inBackground(job, stopper).catch((cause: unknown) => update({ of: key, error: explain(cause) })),
+      () =>
+        void inBackground(job, stopper).catch((cause: unknown) => update({ of: key, error: explain(cause) })),
       state.findings ? DELAY_MS : 0,
     );
     return () => {

@@ -76,7 +76,9 @@ function TypedField(
   props: Bound<unknown> & { label: string; placeholder: string; schema: z.ZodType; isList: boolean },
 ): VNode {
   const { schema, isList, value, onChange, ...field } = props;
-  const [text, setText] = useState([value ?? []].flat().join(", ") || undefined);
+  const [text, setText] = useState(
+    [(value ?? []) as string | number | string[]].flat().join(", ") || undefined,
+  );
   const change = (typed: string | undefined): void => {
     setText(typed);
     const words = (isList ? typed?.split(",") : typed && [typed]) || [];

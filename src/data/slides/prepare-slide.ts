@@ -140,7 +140,7 @@ class Cutter {
     }
   }
 
-  async *whole(tiling?: Tiling): AsyncGenerator<Answer> {
+  async *whole(tiling?: Tiling): AsyncGenerator<Answer, void, void> {
     const { path, views, survey } = this.request;
     try {
       if (survey) return yield await this.survey(survey, tiling);

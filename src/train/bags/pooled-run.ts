@@ -158,5 +158,5 @@ async function validate(
   const logits = (await answerBags(device, { kind, weights }, bags)).map((answer) => answer.logits);
   const scored = logits.map((own, at) => ({ label: labels[at], probabilities: softmaxOf(own) }));
   const { accuracy, auc } = computeMetrics(scored, classes);
-  return { loss: mean(logits.map((own, at) => logSumExp(own) - own[labels[at]])), accuracy: accuracy!, auc };
+  return { loss: mean(logits.map((own, at) => logSumExp(own) - own[labels[at]])), accuracy, auc };
 }

@@ -40,7 +40,7 @@ export async function* answerCases(
   { device, reader, views = 1, features, onProgress }: CaseBench,
   models: StoredModel[],
   samples: Sample[],
-): AsyncGenerator<CaseAnswer | { problem: string }> {
+): AsyncGenerator<CaseAnswer | { problem: string }, undefined> {
   if (views > 1)
     throw new InputError(
       `${option("views", views)} does not apply to cases, whose items are each encoded once. Leave it out.`,

@@ -18,7 +18,7 @@ export const slideTools: SlideTools = {
   // A new folder, which only this user can open, holds nothing that the picture could replace.
   async saveThumbnail(name, picture) {
     const path = join(await mkdtemp(join(tmpdir(), "lumengrad-")), name);
-    await writeFile(path, await encodePng(picture));
+    await writeFile(path, encodePng(picture));
     return path;
   },
 };
