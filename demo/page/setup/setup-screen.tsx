@@ -1,6 +1,7 @@
 // From a picked folder to a run: what the check found, the choice of model, and Start.
 import type { VNode } from "preact";
 import { INFERRED_FROM } from "../../../src/data/groups/grouping.js";
+import { looksLikePatient } from "../../../src/data/groups/patient-columns.js";
 import { counted, formatDuration } from "../../../src/phrases.js";
 import { FEW_GROUPS } from "../../../src/train/auto.js";
 import { controlName } from "../../controls.js";
@@ -53,9 +54,7 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
     !check.isOfData ||
     (check.isCurrent && findings.problems.length > 0) ||
     !draft.reading.isAnswered;
-  const otherColumns = Object.keys(check.samples?.[0]?.columns ?? {}).filter(
-    (name) => name !== INFERRED_FROM,
-  );
+  const otherColumns = Object.keys(check.samples?.[0]?.columns ?? {}).filter((name) => name !== INFERRED_FROM && !looksLikePatient(name));
   const isSmall = findings && findings.groups < FEW_GROUPS;
   const advice = isSmall
     ? "With so little data, one test says little, so this is the better choice."

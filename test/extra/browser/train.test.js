@@ -166,7 +166,7 @@ test("of a sheet's own headings only the doubtful are asked about, and its split
   await fill(page, "data-form", { "column-image": "Photo", "column-paired": "Dermoscopy" });
   assert.match(
     await checked(page),
-    /^19 images of 19 patients .* and 4 for a test. The model will be tested on test.csv.$/,
+    /^19 images of 19 patients .* and 4 for a test. Patients .* "Patient ID". The model will be tested on test.csv.$/,
   );
   await start(page, { ...QUICKEST, batch: 13 });
   await endsAs(page, /^Trained for 1 epoch/);
