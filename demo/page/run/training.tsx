@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { percent } from "../../../src/report/wording.js";
 import { objectiveOf } from "../../../src/train/objectives/index.js";
+import { choosesEpoch } from "../../../src/train/recipe.js";
 import { bestEpoch } from "../../../src/train/run.js";
 import type { Responses } from "../../worker/jobs/responses.js";
 import type { RunState } from "../../worker/jobs/run-state.js";
@@ -77,7 +78,7 @@ export function TrainingDetails({ run, responses }: { run: RunState; responses: 
 function keptEpochOf({ log, recipe, study }: RunState): string {
   if (study) return "These curves are of the latest model. The report has every model's.";
   const { epoch, validation } = bestEpoch(log, recipe!);
-  const why = validation && recipe!.validation > 0 ? "which had the lowest validation loss" : "the latest";
+  const why = validation && choosesEpoch(recipe!) ? "which had the lowest validation loss" : "the latest";
   const score = validation ? ` Its validation accuracy is ${percent(validation.accuracy)}.` : "";
   return `The model kept is that of epoch ${epoch}, ${why}.${score}`;
 }

@@ -54,7 +54,9 @@ function TrainCard({ draft, check }: { draft: Draft; check: LiveCheck }): VNode 
     !check.isOfData ||
     (check.isCurrent && findings.problems.length > 0) ||
     !draft.reading.isAnswered;
-  const otherColumns = Object.keys(check.samples?.[0]?.columns ?? {}).filter((name) => name !== INFERRED_FROM && !looksLikePatient(name));
+  const otherColumns = Object.keys(check.samples?.[0]?.columns ?? {}).filter(
+    (name) => name !== INFERRED_FROM && !looksLikePatient(name),
+  );
   const isSmall = findings && findings.groups < FEW_GROUPS;
   const advice = isSmall
     ? "With so little data, one test says little, so this is the better choice."
