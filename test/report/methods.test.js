@@ -114,7 +114,7 @@ test("the methods give the scale of slides, and no steps for pictures to a model
     width: 768,
     encoder: "uni_v1",
   };
-  const text = textFor({}, { architecture });
+  const text = textFor({ alignment: "none" }, { architecture });
   assert.match(text, "read 768 features a tile that uni_v1 had computed");
   assert.not.match(text, /resized|weights started|µm/);
 });

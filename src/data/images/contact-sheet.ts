@@ -1,4 +1,5 @@
 import type { Picture } from "../dataset.js";
+import { paste, whitePicture } from "../slides/slide.js";
 
 const GAP = 4;
 
@@ -9,7 +10,7 @@ export function contactSheet(rows: Picture[][]): Picture {
   const cellHeight = Math.max(0, ...pictures.map(({ height }) => height)) + GAP;
   const width = GAP + cellWidth * Math.max(0, ...rows.map((row) => row.length));
   const height = GAP + cellHeight * rows.length;
-  const sheet = { width, height, pixels: new Uint8Array(width * height * 4).fill(255) };
+  const sheet = whitePicture({ width, height });
   for (const [row, inRow] of rows.entries()) {
     for (const [column, picture] of inRow.entries())
       paste(picture, sheet, GAP + column * cellWidth, GAP + row * cellHeight);
@@ -34,13 +35,4 @@ export function isContactSheet({ width, height, pixels }: Picture): boolean {
   };
   for (let side = GAP + 1; 2 * side < width; side++) if (hasCellsOf(side)) return true;
   return false;
-}
-
-function paste({ width, height, pixels }: Picture, sheet: Picture, left: number, top: number): void {
-  for (let y = 0; y < height; y++) {
-    sheet.pixels.set(
-      pixels.subarray(y * width * 4, (y + 1) * width * 4),
-      ((top + y) * sheet.width + left) * 4,
-    );
-  }
 }
