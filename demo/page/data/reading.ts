@@ -29,6 +29,8 @@ export class FolderReading {
     const known = Object.entries(this.like?.column ?? {}).filter(([, heading]) => headings.includes(heading));
     const column: ColumnNames = Object.fromEntries(known);
     if (!found.image && locators.length === 1) column.image ??= locators[0].heading;
+    // The workflow knows a header by its image and its label together, so with one to be named, both are.
+    if (!found.image && found.label) column.label ??= found.label;
     return {
       data: [path],
       column: Object.keys(column).length > 0 ? column : undefined,

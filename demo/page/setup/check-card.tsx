@@ -124,7 +124,7 @@ function summaryOf(findings: CheckResult, samples: Sample[], { testSheet, answer
   if (problems.some(isLayoutDoubt)) return "The folders could not be worked out. Please answer below.";
   const usable = [
     counted(samples.length, samples[0]?.items ? "case" : "image"),
-    grouping !== "unknown" && ` of ${groups} patients or lesions`,
+    groups > 0 && grouping !== "unknown" && ` of ${groups} patients or lesions`,
     " can be used",
     pairs > 0 && `, ${pairs} with a pair`,
     // A study draws folds in place of that split.
