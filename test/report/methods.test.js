@@ -24,6 +24,7 @@ const READINGS = {
   schedule: ["constant", "a constant learning rate of 0.0005"],
   clip: [0.2, "clipped to ±0.2"],
   patience: [4, "patience of 4"],
+  keep: ["last", "last epoch's model was kept"],
   momentum: [0.75, "β₁ 0.75"],
   weightDecay: [0.125, "weight decay 0.125"],
   epochs: [9, "2 of a planned 9 epochs"],
