@@ -37,7 +37,8 @@ async function buildSources() {
 
 /** Replaces each `#include "name.wgsl"` line with that file of kernels/include/, once. */
 async function withIncludes(path, included = new Set()) {
-  let source = await readFile(join(root, "kernels", path), "utf8");
+  // A browser need not download lines of comment. One after code stays, since it may mark a loop to unroll.
+  let source = (await readFile(join(root, "kernels", path), "utf8")).replace(/^ *\/\/.*/gm, "");
   for (const [line, name] of source.matchAll(/^#include "(.+)"/gm)) {
     const repeated = included.has(name);
     const text = repeated ? "" : await withIncludes(join("include", name), included.add(name));
