@@ -47,14 +47,18 @@ function sectionPart(section, commands) {
   return rows.size > 0 ? [`### ${section}`, table(["flag", "meaning", "commands"], cells)] : [];
 }
 
-function recipeTable() {
+function recipeTable({ options }) {
+  const flagOf = (field) => {
+    const flag = asFlag(field === "architecture" ? "arch" : field);
+    return options.some(({ long }) => long === flag) ? code(flag) : "";
+  };
   const recipes = [...RECIPES.values()];
   const shown = (value) => (value === undefined ? "" : code(JSON.stringify(value, rounded)));
   const rounded = (_, value) => (typeof value === "number" ? Number(value.toPrecision(4)) : value);
   const fields = [...new Set(recipes.flatMap(Object.keys))].filter((field) => field !== "format");
   const rows = fields.map((field) => [
     code(field),
-    code(asFlag(field === "architecture" ? "arch" : field)),
+    flagOf(field),
     ...recipes.map((recipe) => shown(recipe[field])),
   ]);
   return table(["field", "flag", ...[...RECIPES.keys()].map(code)], rows);
@@ -72,7 +76,7 @@ export function referenceText() {
     ...SECTIONS.slice(1).flatMap((section) => sectionPart(section, commands)),
     "## The named recipes",
     "A recipe file sets these fields by name, and a flag overrides its field. The default, `auto`, has no column, since it sets them from the data.",
-    recipeTable(),
+    recipeTable(commands.find((command) => command.name() === "train")),
   ].join("\n\n")}\n`;
 }
 
