@@ -134,7 +134,9 @@ test("architectures of different image sizes get pictures of their own, the same
   for (const variant of designs.keys()) {
     const dataset = await studyData.of(variant);
     sides.push((await dataset.picture(dataset.samples[0], "image", "evaluation")).width);
-    records.push((await proposeStudy(job, studyData, dataset, { ...flags, seeds: 1, out })).record);
+    records.push(
+      (await proposeStudy(job, studyData, dataset, { ...flags, seeds: 1, covariate: [], out })).record,
+    );
   }
   await studyData.close();
   assert.equal([sides, records[0]], [[8, 32], records[1]]);

@@ -30,7 +30,7 @@ await train({ ...TINY, out: plain });
 
 test("adapters change only the attention and the head, by a matrix of their rank, and are merged when saved", async () => {
   const out = newFolder();
-  const { validation } = await train({ ...TINY, init: plain, lora: 1, out });
+  const { validation } = await train({ ...TINY, init: plain, lora: 1, calibrate: false, out });
   const [before, after] = [await readModel(plain), await readModel(out)].map(({ weights }) => weights);
   assert.equal([...after.keys()].sort(), [...before.keys()].sort());
   const changeOf = (name) => after.get(name).values.map((value, at) => value - before.get(name).values[at]);
