@@ -8,6 +8,8 @@ export type { Dropout } from "./autograd/ops/dropout.js";
 export * as ops from "./autograd/ops/index.js";
 export type { Affine } from "./autograd/ops/linear.js";
 export type { Pooling } from "./autograd/ops/pool.js";
+export type { BagPooling } from "./autograd/ops/pool-bags.js";
+export type { Rotation } from "./autograd/ops/rotary.js";
 export { differentiate, Tape, type Backward, type Gradients } from "./autograd/tape.js";
 export { Tensor, type Shape } from "./autograd/tensor.js";
 export type { Picture } from "./data/dataset.js";

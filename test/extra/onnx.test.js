@@ -102,7 +102,12 @@ for (const reference of ["unicas.pth", "dinov3-plus/"]) {
     const model = await readFixture(reference);
     const head = seededWeights(model.architecture, 3);
     const weights = new Map([...head, ...model.weights]);
-    await expectAgreement(device, { ...model, classes: ["a", "b", "c"], weights });
+    await expectAgreement(device, {
+      ...model,
+      preprocessing: { ...model.preprocessing, ...WHOLE },
+      classes: ["a", "b", "c"],
+      weights,
+    });
   });
 }
 
