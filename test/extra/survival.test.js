@@ -11,7 +11,7 @@ import { resultsOf, underWay } from "../support/runs.js";
 import { manifest, manifestOf, rows, TINY } from "../cli/tiny.js";
 
 const FLAGS = [manifest, ...TINY, "--epochs", "60", "--validation", "0.2"];
-const FILES = ["checkpoint.safetensors", "log.jsonl", "model", "recipe.json"];
+const FILES = ["checkpoint.safetensors", "log.jsonl", "model", "recipe.json", "samples.csv"];
 const onLinux = process.platform === "linux" ? test : test.skip;
 
 onLinux("each signal, a full disk and SIGKILL in turn leave the bits of a run left alone", async () => {
