@@ -74,7 +74,7 @@ function newtonStep(
   return solve(hessian, gradient);
 }
 
-/** By Cholesky's factors, which overwrite the lower triangle of the positive definite `matrix`. */
+/** By Cholesky's factors, which overwrite the lower triangle of the positive definite `matrix`. A matrix library would add more to the page than this saves. */
 function solve(matrix: number[][], vector: number[]): number[] {
   const x = [...vector];
   for (const [row, own] of matrix.entries()) {

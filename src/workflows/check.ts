@@ -10,6 +10,7 @@ import { describeShortcut, findShortcuts, type Shortcut } from "../data/shortcut
 import { smallClassWarnings } from "../data/splits/small-classes.js";
 import { InputError, option } from "../errors.js";
 import { estimateEncoding, previewCases } from "../train/bags/rehearsal.js";
+import { AUTO } from "../train/auto.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { previewRows } from "../train/preview.js";
@@ -91,7 +92,12 @@ export async function check(
   const design = await readDesign(job, options, ({ message }) =>
     warnings.push(`Checked with the recipe's own preprocessing, not its starting model's. ${message}`),
   );
-  const inspection = await inspectData(job, sourceOf(options), { ...needsOf(design), decodesItems: true });
+  const needs = { ...needsOf(design), decodesItems: true };
+  // `auto` may leave the paired images unused, but they are still the user's data, to count, check and write.
+  const { modality, pool } = design.recipe;
+  if (options.recipe === AUTO && !options.alignment && modality === "image" && !pool)
+    needs.modalities = ["image", "paired"];
+  const inspection = await inspectData(job, sourceOf(options), needs);
   try {
     hooks.onSamples?.(inspection.dataset.samples);
     const findings = summarise(inspection, warnings);

@@ -65,9 +65,13 @@ async function read(files, { data = "", ...reading } = {}) {
 }
 
 test("a video gives its frames at the stated rate, in one group", async () => {
-  const { frames, samples, warnings } = await read({ "a/1.mp4": MP4, "a/-2 #.MKV": MKV, "b/3.avi": AVI });
+  const files = { "a/1.mp4": MP4, "a/-2 #.MKV": MKV, "b/3.avi": AVI };
+  const { frames, samples, warnings } = await read(files);
   assert.equal(frames, Array(3).fill([1, 11, 21, 31]).flat());
-  assert.is(new Set(samples.map(({ group }) => group)).size, 3);
+  const groupsIn = (some) => new Set(some.map(({ group }) => group)).size;
+  assert.is(groupsIn((await read(files, { verbatim: "all" })).samples), 3);
+  // The three are one clip, so inferring groups joins them.
+  assert.is(groupsIn(samples), 1);
   assert.match(warnings.join(), "Took 12 frames of 3 files");
   assert.equal((await read({ "a/1.mp4": MP4 }, { frameRate: 0.5 })).frames, [1, 21]);
   assert.is((await read({ "a/1.mp4": MP4 }, { frameRate: 99 })).frames.length, 35);

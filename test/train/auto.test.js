@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { commonestLook, lookOf } from "#dist/data/images/look.js";
 import { splitSamples } from "#dist/data/splits/splits.js";
 import { architectureOf } from "#dist/models/families.js";
+import { check } from "#dist/node/index.js";
 import { nodePlatform } from "#dist/node/platform.js";
 import { autoStart, autoTraining, countsIn } from "#dist/train/auto.js";
 import { bestEpoch } from "#dist/train/run.js";
@@ -165,6 +167,13 @@ test("train says what it chose, ends with a test, and resumes from its record", 
   const again = succeed("train", data, "--out", out);
   assert.is(again.stdout, stdout);
   assert.not.match(again.stderr, /Recipe for/);
+});
+
+test("check counts and writes the paired images that auto leaves unused", async () => {
+  const writeManifest = join(newFolder(), "clean.csv");
+  const { pairs } = await check({ data: manifest, init: TINY_VIT, estimate: false, writeManifest });
+  assert.is(pairs, rows.length);
+  assert.match(readFileSync(writeManifest, "utf8"), /^image,paired,label/);
 });
 
 test.run();
