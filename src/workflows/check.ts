@@ -10,7 +10,6 @@ import { describeShortcut, findShortcuts, type Shortcut } from "../data/shortcut
 import { smallClassWarnings } from "../data/splits/small-classes.js";
 import { InputError, option } from "../errors.js";
 import { estimateEncoding, previewCases } from "../train/bags/rehearsal.js";
-import { AUTO } from "../train/auto.js";
 import { estimateRun, type Estimate } from "../train/estimate.js";
 import { planRun, type Plan } from "../train/plan.js";
 import { previewRows } from "../train/preview.js";
@@ -95,7 +94,7 @@ export async function check(
   const needs = { ...needsOf(design), decodesItems: true };
   // `auto` may leave the paired images unused, but they are still the user's data, to count, check and write.
   const { modality, pool } = design.recipe;
-  if (options.recipe === AUTO && !options.alignment && modality === "image" && !pool)
+  if (design.isAuto && !options.alignment && modality === "image" && !pool)
     needs.modalities = ["image", "paired"];
   const inspection = await inspectData(job, sourceOf(options), needs);
   try {

@@ -67,7 +67,7 @@ export async function readDesign(
   job: Job,
   request: RecipeRequest,
   onMissingStart?: (error: Error) => void,
-): Promise<Design> {
+): Promise<Design & Pick<Base, "isAuto">> {
   const { base, overrides, isAuto } = await readRecipe(job, request);
   const overridden = (recipe: Recipe): Recipe =>
     fitToArchitecture(
@@ -94,7 +94,7 @@ export async function readDesign(
   }
   const design = designModel({ ...recipe, init: start?.init ?? recipe.init }, overrides, start?.model);
   if (facts) job.status(describeAuto(facts, design));
-  return design;
+  return { ...design, isAuto };
 }
 
 /** The user did not name this model, and so does not know which option takes another. */

@@ -10,7 +10,7 @@ function encodeWith(mebibytes) {
   const [graph, values] = [new Graph(), new Float32Array(MIB / 4)];
   for (let count = 0; count < mebibytes; count++) graph.floats(values);
   const port = { name: "x", type: ElementType.float, shape: [1] };
-  return graph.encode({ input: port, output: port, description: "", metadata: {} });
+  return graph.encode({ input: port, outputs: [port], description: "", metadata: {} });
 }
 
 test("a graph past the 2 GiB that Protocol Buffers allow is refused before it is written", async () => {
