@@ -299,9 +299,9 @@ export const cases = [
   {
     name: "adaptedLinear of rank 3",
     inputs: [
-      activation([2, 37, 22]),
+      activation([2, 237, 22]),
       { shape: [30, 22], values: Array.from({ length: 660 }, (_, at) => (((7 * at) % 33) - 16) / 64) },
-      ...[[30], [3, 22], [3, 30], [2, 37, 30]].map((shape) => float(shape, 0.5)),
+      ...[[30], [3, 22], [3, 30], [2, 237, 30]].map((shape) => float(shape, 0.5)),
     ],
     run: (ops, x, weight, bias, down, up, skip) => ops.adaptedLinear(x, { weight, bias }, { down, up }, skip),
   },
