@@ -7,13 +7,10 @@ import { ExistingFile } from "./existing-file.js";
 import { Inputs, type NamedInputs } from "./inputs.js";
 
 export const outputOptions = {
-  force: z
-    .boolean()
-    .default(false)
-    .meta({
-      section: "Results",
-      help: "replace files that this command did not write, but never one that it reads",
-    }),
+  force: z.boolean().default(false).meta({
+    section: "Results",
+    help: "replace files that this command did not write, but never one that it reads",
+  }),
 };
 
 export interface OutputKind {

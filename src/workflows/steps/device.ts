@@ -14,14 +14,11 @@ export const choiceSchema = z.object({
     .enum(["auto", ...PRECISIONS])
     .optional()
     .meta({ section: "Device", value: "kind", help: "f32, or f16 with f32 sums" }),
-  adapter: z
-    .string()
-    .optional()
-    .meta({
-      section: "Device",
-      value: "words",
-      help: "words from an adapter's name or backend, as doctor lists them, or software",
-    }),
+  adapter: z.string().optional().meta({
+    section: "Device",
+    value: "words",
+    help: "words from an adapter's name or backend, as doctor lists them, or software",
+  }),
 });
 
 /** What a platform is asked to open. */
