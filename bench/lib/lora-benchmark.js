@@ -31,7 +31,10 @@ export async function benchmarkLora({ core, precision, miniature, runs = 7 }) {
       const work = await stepOf(device, designModel({ ...recipe, batch, lora }, {}, start));
       entries.push({ name, engine: { name: "lumengrad" }, work });
     }
-    return { adapter: device.adapter, rows: await timeInterleaved(entries, { warmUps: 1, runs }) };
+    return {
+      adapter: { ...device.adapter, core: device.tuning.core, precision: device.tuning.precision },
+      rows: await timeInterleaved(entries, { warmUps: 1, runs }),
+    };
   } finally {
     device.destroy();
   }
