@@ -1,8 +1,8 @@
 import type { Sample } from "../../data/dataset.js";
 import { encodeSampleTable, isSampleTable } from "../../data/sample-table.js";
-import { decodeJson } from "../../models/io/json.js";
 import { SAMPLES_FILE } from "../../records/run-record.js";
 import type { Platform } from "../platform.js";
+import { readJson } from "./json-files.js";
 
 /** Hidden files, such as the lock and drafts, and the system's own. */
 const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
@@ -45,7 +45,7 @@ export class Place {
 
   /** Nothing if there is no such file. */
   async readJson(name: string): Promise<unknown> {
-    return (await this.exists(name)) ? decodeJson(await this.read(name), this.pathOf(name)) : undefined;
+    return (await this.exists(name)) ? readJson(this.platform.storage, this.pathOf(name)) : undefined;
   }
 
   write(name: string, content: Uint8Array | string): Promise<void> {
