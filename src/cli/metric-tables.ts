@@ -99,7 +99,8 @@ function formatDecision({ operatingPoint: point, abstention }: Partial<Assessmen
 export function describeDecision(decision: Decision): string {
   const { temperature, positive, threshold, byGroup, rule, confidence, validation } = decision;
   const settings = `Its temperature is ${temperature.toPrecision(3)}`;
-  if (threshold === undefined) return `${settings}.`;
+  const weighing = ", and it answers with the class that is likeliest when weighted as in training";
+  if (threshold === undefined) return `${settings}${decision.classWeights ? weighing : ""}.`;
   const forMeans = byGroup?.threshold && `, or ${byGroup.threshold.toPrecision(3)} for a group's mean`;
   const rates = validation && RATES.map((name) => `a ${name} of ${formatEstimate(validation[name])}`);
   return (

@@ -1,4 +1,5 @@
 // Puts a job's events into words, on stderr.
+import { FEATURES } from "../models/given-features.js";
 import { counted, formatDuration } from "../phrases.js";
 import type { EpochLog } from "../train/checkpoint.js";
 import type { Recipe } from "../train/recipe.js";
@@ -38,7 +39,7 @@ function showDownload(file: string, done: number, total: number): void {
 function describeRun({ recipe, model, samples }: RunOutline): string {
   const start = recipe.init === "none" ? "random weights" : [recipe.init].flat().join(" and ");
   return (
-    `Model: ${model}, from ${start}\n` +
+    `Model: ${model}${recipe.architecture.name === FEATURES ? "" : `, from ${start}`}\n` +
     `Samples: ${samples.train} for training, ${samples.validation} for validation, ${samples.test} for the test`
   );
 }

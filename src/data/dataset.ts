@@ -87,6 +87,8 @@ export interface Sample {
    * and has a digest of the items.
    */
   items?: ImageSource[];
+  /** Set for a case that is all of one folder. */
+  isFolder?: boolean;
   label: string;
   /** Samples of one group never fall on two sides of a split. */
   group: string;
@@ -96,6 +98,8 @@ export interface Sample {
   fold?: number;
   /** Where the user finds it, such as `train.csv, row 12`. */
   origin: string;
+  /** The folders above its class's that have no role, which are often hospitals or devices. */
+  site?: string;
   /** Its sheet's other columns, such as the site or the scope, by their headings. */
   columns?: Record<string, string>;
 }

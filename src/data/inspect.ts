@@ -14,6 +14,7 @@ import { DarkImages, loadAtCommonDepth } from "./images/bit-depth.js";
 import { ImageCache, type ImageCacheOptions, type Platform } from "./images/image-cache.js";
 import { byCodePoint, classesOf } from "./labels.js";
 import { infers, type ListOptions, type Reading } from "./reading.js";
+import { withoutDamagedSlides } from "./slides/damage.js";
 import { openSlides, type TiledSlide } from "./slides/entries.js";
 import { describeTiling, learntTiling } from "./slides/learnt-tiling.js";
 import { focalPlaneNotes } from "./slides/tiles.js";
@@ -34,6 +35,8 @@ export interface InspectOptions extends ImageCacheOptions, Reading, Pick<ListOpt
   decodesItems?: boolean;
   /** Leaves a slide one sample, with its tiles as items, where it would become a sample for each tile. */
   keepsSlidesWhole?: boolean;
+  /** Skips a damaged slide, with a warning, where it would be a problem. */
+  skipsDamagedSlides?: boolean;
 }
 
 export interface Inspection {
@@ -64,21 +67,26 @@ export async function inspect(
   const { modalities = ["image", "paired"] } = options;
   const listing = await listSamples(platform, paths, { ...options, modalities });
   const images = new ImageCache(platform, { ...options, assumesSteadyRate: !infers(options) });
-  if (options.cases === "folders") takeFoldersAsCases(listing.entries, paths, options.folderDepth);
+  if (options.cases === "folders" && takeFoldersAsCases(listing.entries, paths, options.folderDepth))
+    listing.readings = [
+      `Each folder is one case, as in training. ${option("groupFrom")} or ${option("layout")} changes that.`,
+    ];
   const hasSlides = listing.entries.some(({ whole }) => whole === "slide");
   const opened = await openSlides(platform, listing.entries, options);
   listing.entries = opened.entries;
   if (options.cases && !options.decodesItems) await skim(platform, listing.entries, options);
   const listOptions = { ...options, modalities };
   const bitDepth = await loadImages(listing, images, listOptions);
-  const pictures = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
-  for (const entry of pictures) checkImages(entry, modalities, images);
+  const all = listing.entries.flatMap((entry) => byFrame(entry, modalities, images));
+  for (const entry of all) checkImages(entry, modalities, images);
+  const damage = options.skipsDamagedSlides ? withoutDamagedSlides(all) : undefined;
+  const pictures = damage?.sound ?? all;
   const tiling = await learntTiling(platform, pictures, (source) => images.factsOf(source), {
     ...options,
     hasSlides,
   });
   const relatives = fillInGroups(pictures, listing, images, listOptions);
-  const entries = options.cases ? await gatherCases(pictures) : pictures;
+  const entries = options.cases ? await gatherCases(pictures, options) : pictures;
 
   const uses = entries.flatMap((entry) => usesOf(entry, modalities));
   const duplicates = findDuplicates(uses.filter(({ entry }) => entry.sample.label !== ""));
@@ -109,18 +117,20 @@ export async function inspect(
   const places = duplicates.map((same) => same.map(whereUsed));
   const warnings = [
     ...(options.unlabelled ? [] : unknownPatientsWarnings(samples)),
+    ...(damage?.warnings ?? []),
     ...listing.warnings,
     ...frameWarnings(listing.entries, images),
     ...distinct([
       ...opened.notes,
       ...uses.flatMap(({ source }) => focalPlaneNotes(source.path, images.factsOf(source)?.slide)),
     ]),
-    ...(options.bitDepth || Number(bitDepth) < 16 ? [] : darkWarnings(uses, images)),
+    ...(options.bitDepth || Number(bitDepth) < 16 ? [] : darkAmong(uses, images).warnings()),
     ...duplicateWarnings(places, leaks),
     ...nearDuplicateWarnings(nearDuplicates),
     ...(mending?.warnings ?? straddleWarnings(samples)),
   ];
-  const found = entries.length + listing.passedOver;
+  const learntDepth = options.learnt?.bitDepth;
+  const found = entries.length + listing.passedOver + all.length - pictures.length;
   return {
     dataset: {
       ...assemble(samples, warnings, images),
@@ -135,6 +145,7 @@ export async function inspect(
       ...listing.problems,
       ...entries.flatMap((entry) => entry.problems),
       ...(mending?.problems ?? []),
+      ...(typeof learntDepth === "number" ? darkAmong(uses, images, learntDepth).problems() : []),
     ]),
     readings: [...listing.readings, ...(hasSlides ? [describeTiling(tiling)] : [])],
     duplicates: places,
@@ -231,10 +242,10 @@ function frameWarnings(entries: Entry[], images: ImageCache): string[] {
   ];
 }
 
-function darkWarnings(uses: Use[], images: ImageCache): string[] {
-  const dark = new DarkImages();
+function darkAmong(uses: Use[], images: ImageCache, depth?: number): DarkImages {
+  const dark = new DarkImages(depth);
   for (const { source } of uses) dark.add(source.path, images.factsOf(source)?.brightest);
-  return dark.warnings();
+  return dark;
 }
 
 function duplicateWarnings(places: string[][], leaks: Set<Entry>): string[] {

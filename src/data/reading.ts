@@ -127,6 +127,10 @@ export interface Reading extends z.infer<typeof readingSchema> {
    * run goes on with the samples that it began with.
    */
   verbatim?: "all" | "stills";
+  /** The digests of slides that proved damaged only as they were encoded. It is no option: a run or a study records it. */
+  damagedSlides?: string[];
+  /** How a model's own data was read. It is no option, and yields to each that is given. */
+  learnt?: Pick<Reading, "columns" | "oneHot" | "pairedWhen" | "groupFrom"> & { bitDepth?: number | "auto" };
 }
 
 /** As a class in `maskLabel`, the image's own. */

@@ -110,10 +110,6 @@ export function encodeSampleTable(samples: Sample[], pathOf: (path: string) => s
   return stringify([header, ...rows], { escape_formulas: true });
 }
 
-export function isSampleTable(bytes: Uint8Array): boolean {
-  return /^image,.*,(image|paired)_hash[,\n]/.test(new TextDecoder().decode(bytes));
-}
-
 /** Reads what `encodeSampleTable` wrote. */
 export function decodeSampleTable(bytes: Uint8Array, file: string): SampleRow[] {
   const damaged = (cause?: unknown): InputError =>

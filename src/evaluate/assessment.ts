@@ -1,5 +1,6 @@
 // All that is said of one model's predictions of one set of samples.
 import { groupingOf } from "../data/groups/grouping.js";
+import { weightsOfClasses } from "../models/calibration.js";
 import type { Decision } from "../models/stored.js";
 import { calibrationOf, type Calibration } from "./calibration.js";
 import { casesByGroup, groupCount, weightedMean, type GroupedCase } from "./cases.js";
@@ -105,8 +106,13 @@ export function operatingPointOf(
   levels: Estimates & { byGroup: Estimates },
   decision: Decision,
 ): OperatingPoint {
-  const { threshold = levels.classes.length === 2 ? 0.5 : null, temperature, rule, validation } = decision;
   const positive = positiveOf(decision, levels.classes)!;
+  const {
+    threshold = evenOdds(levels.classes, positive, decision),
+    temperature,
+    rule,
+    validation,
+  } = decision;
   const [byImage, byGroup] = [levels, levels.byGroup].map((level) => classEstimates(level, positive));
   const hasMeans = levels.byGroup.samples < levels.samples;
   const groupThreshold = (hasMeans ? decision.byGroup?.threshold : undefined) ?? threshold;
@@ -119,6 +125,13 @@ export function operatingPointOf(
     validation,
     byGroup: { ...byGroup, threshold: groupThreshold },
   };
+}
+
+/** Between two classes, the probability from which `positive` is the answer where no threshold was set. */
+function evenOdds(classes: string[], positive: string, decision: Decision): number | null {
+  if (classes.length !== 2) return null;
+  const weights = weightsOfClasses({ classes, decision }) ?? [1, 1];
+  return weights[1 - classes.indexOf(positive)] / (weights[0] + weights[1]);
 }
 
 function abstentionOf(cases: GroupedCase[]): Abstention {

@@ -36,6 +36,12 @@ export function calibrationOf(cases: GroupedCase[], classCount: number): Calibra
     if (Number.isNaN(value)) return { value: null, interval: null };
     return { value, interval: intervalOf({ value, replicates: leavingOutGroups(cases, statistic) }, groups) };
   };
+  const upTo =
+    (worst: number): typeof logInterval =>
+    (...given) => {
+      const interval = logInterval(...given);
+      return interval && [interval[0], Math.min(interval[1], worst)];
+    };
   const squaredError = ({ label, probabilities }: GroupedCase, of: number): number =>
     (probabilities[of] - Number(label === of)) ** 2;
 
@@ -48,14 +54,14 @@ export function calibrationOf(cases: GroupedCase[], classCount: number): Calibra
       odds: logOdds(each.probabilities, label),
     }));
     return {
-      brier: estimate(weightedMean(cases.map((each) => squaredError(each, label))), logInterval),
+      brier: estimate(weightedMean(cases.map((each) => squaredError(each, label))), upTo(1)),
       slope: estimate(coefficientOf(observations, "slope"), studentInterval),
       intercept: estimate(coefficientOf(observations, "intercept"), studentInterval),
     };
   });
   const overClasses = classCount === 2 ? mean : sum;
   const errors = cases.map((each) => overClasses(labels.map((label) => squaredError(each, label))));
-  const brier = estimate(weightedMean(errors), logInterval);
+  const brier = estimate(weightedMean(errors), upTo(classCount === 2 ? 1 : 2));
   const scores = <Key extends "value" | "interval">(key: Key): CalibrationScores<(typeof brier)[Key]> => ({
     brier: brier[key],
     perClass: perClass.map((each) => tabulate(CALIBRATION_METRICS, (name) => each[name][key])),

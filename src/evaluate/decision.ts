@@ -1,5 +1,6 @@
 // From a model's probabilities to its answer.
 import { classIndices } from "../data/labels.js";
+import { weightsOfClasses } from "../models/calibration.js";
 import type { Decision, StoredModel } from "../models/stored.js";
 
 /** A model's `decision`, with the positive class as an index. Without a threshold, the likeliest class wins. */
@@ -7,6 +8,8 @@ export interface Rule {
   positive?: number;
   threshold?: number;
   abstainBelow?: number;
+  /** Without a threshold, each class's probability counts so many times. */
+  weights?: number[];
   /** What takes their place for the mean of a group's images. */
   byGroup?: Decision["byGroup"];
 }
@@ -24,10 +27,12 @@ const SMALLEST_PROBABILITY = 2 ** -126;
 export function ruleOf({ classes, decision }: Pick<StoredModel, "classes" | "decision">): Rule | undefined {
   if (!decision) return undefined;
   const { positive, threshold, abstainBelow, byGroup } = decision;
+  const weights = weightsOfClasses({ classes, decision });
   return {
     positive: positive === undefined ? undefined : classIndices([positive], classes)[0],
     threshold,
     abstainBelow,
+    ...(weights && { weights }),
     ...(byGroup && { byGroup }),
   };
 }
@@ -50,21 +55,42 @@ export function mostLikely(probabilities: number[]): number {
   return probabilities.reduce((best, value, index) => (value > probabilities[best] ? index : best), 0);
 }
 
-export function predictedClass({ probabilities, rule: { positive, threshold } = {} }: Predicted): number {
-  if (positive === undefined || threshold === undefined) return mostLikely(probabilities);
+export function predictedClass({
+  probabilities,
+  rule: { positive, threshold, weights } = {},
+}: Predicted): number {
+  if (positive === undefined || threshold === undefined) return mostLikely(weighted(probabilities, weights));
   return probabilities[positive] >= threshold
     ? positive
     : mostLikely(probabilities.map((value, label) => (label === positive ? -1 : value)));
 }
 
 /** The top probability. With a threshold, the odds are first shifted so that the threshold lies at one half. */
-export function certaintyOf({ probabilities, rule: { positive, threshold } = {} }: Predicted): number {
-  if (positive === undefined || threshold === undefined) return probabilities[mostLikely(probabilities)];
+export function certaintyOf({
+  probabilities,
+  rule: { positive, threshold, weights } = {},
+}: Predicted): number {
+  if (positive === undefined || threshold === undefined) return Math.max(...weighted(probabilities, weights));
   return sigmoid(Math.abs(logOdds(probabilities, positive) - Math.log(threshold / (1 - threshold))));
 }
 
 export function isSure(predicted: Predicted): boolean {
   return certaintyOf(predicted) >= (predicted.rule?.abstainBelow ?? 0);
+}
+
+/** From the plain softmax to the probabilities that a model with this decision gives. */
+export function calibrated(
+  probabilities: number[],
+  model: Pick<StoredModel, "classes" | "decision">,
+): number[] {
+  const unweighing = weightsOfClasses(model)?.map((weight) => 1 / weight);
+  return weighted(tempered(probabilities, model.decision?.temperature), unweighing);
+}
+
+function weighted(probabilities: number[], weights?: number[]): number[] {
+  if (!weights) return probabilities;
+  const total = probabilities.reduce((sum, value, at) => sum + value * weights[at], 0);
+  return probabilities.map((value, at) => (value * weights[at]) / total);
 }
 
 /** What the softmax would have given with its logits divided by the temperature. */

@@ -1,12 +1,14 @@
 // Fits a model's decision to images that it did not train on: a temperature, then a threshold, then when to abstain.
 import { z } from "zod";
 import type { Sample } from "../data/dataset.js";
-import { classIndices } from "../data/labels.js";
+import { groupingOf } from "../data/groups/grouping.js";
+import { classIndices, nameKey } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
+import { calibrationOf, weightsOfClasses, type Calibration } from "../models/calibration.js";
 import type { Decision } from "../models/stored.js";
 import { counted, quoted } from "../phrases.js";
 import { casesByGroup, groupCount, mean, patientCount, type Case, type GroupedCase } from "./cases.js";
-import { certaintyOf, isSure, ruleOf, tempered } from "./decision.js";
+import { calibrated, certaintyOf, isSure, ruleOf } from "./decision.js";
 import { computeMetrics } from "./metrics.js";
 import { fitTemperature } from "./temperature.js";
 import {
@@ -18,6 +20,9 @@ import {
   type Rate,
 } from "./thresholds.js";
 
+/** As a threshold, it takes away the stored one. */
+const NO_THRESHOLD = "none";
+
 export const decisionSchema = z.object({
   positive: z
     .string()
@@ -26,7 +31,7 @@ export const decisionSchema = z.object({
   threshold: z.union([z.string(), z.number()], "must be a rule or a probability").optional().meta({
     section: "Decisions",
     value: "rule",
-    help: "sensitivity=0.9 or specificity=0.9, to hold on new patients; youden; or a probability",
+    help: "sensitivity=0.9 or specificity=0.9, to hold on new patients; youden; a probability; or none",
   }),
   abstain: z.number().optional().meta({
     section: "Decisions",
@@ -102,31 +107,39 @@ export function checkDecision(
   if (found >= patientsNeeded(least)) return;
   throw new InputError(
     `${option("threshold", threshold)} needs ${counted(patientsNeeded(least), "patient")} ${kind} ${quoted(positive!)} ` +
-      `to be ${100 * CONFIDENCE}% likely to hold on new ones, and the ${source} have ${found}. ` +
+      `to be ${100 * CONFIDENCE}% likely to hold on new ones, and the ${source} have ${found}${groupingOf(samples) === "unknown" ? " images, of unknown patients" : ""}. ` +
       `They support ${lower}. For more, add patients, or ${more}.`,
   );
 }
 
-/** `validation` holds the model's probabilities before any temperature. */
+/** `validation` holds the model's probabilities before any calibration, and `classWeights` are its loss's. */
 export function fitDecision(
   validation: GroupedCase[],
   classes: string[],
   options: DecisionOptions,
+  classWeights?: Decision["classWeights"],
 ): Decision {
-  const temperature = fitTemperature(validation);
-  return { temperature, ...fitOperatingPoint(calibrated(validation, temperature), classes, options) };
+  const temperature = fitTemperature(validation, (probabilities, temperature) =>
+    calibrated(probabilities, { classes, decision: { temperature, classWeights } }),
+  );
+  const calibration = { temperature, classWeights };
+  return fitOperatingPoint(calibratedCases(validation, classes, calibration), classes, options, calibration);
 }
 
-function calibrated(cases: GroupedCase[], temperature: number): GroupedCase[] {
-  return cases.map((each) => ({ ...each, probabilities: tempered(each.probabilities, temperature) }));
+function calibratedCases(cases: GroupedCase[], classes: string[], decision: Calibration): GroupedCase[] {
+  return cases.map((each) => ({
+    ...each,
+    probabilities: calibrated(each.probabilities, { classes, decision }),
+  }));
 }
 
-/** All of a decision but its temperature, which the cases' probabilities have been through. */
+/** A decision that keeps the calibration which the cases' probabilities have been through. */
 export function fitOperatingPoint(
   cases: GroupedCase[],
   classes: string[],
   options: DecisionOptions,
-): Omit<Decision, "temperature"> {
+  calibration?: Calibration,
+): Decision {
   checkDecision(
     options,
     classes,
@@ -135,10 +148,11 @@ export function fitOperatingPoint(
   const name = positiveOf(options, classes);
   const positive = name === undefined ? undefined : classes.indexOf(name);
   const target = options.threshold === undefined ? undefined : targetOf(options.threshold);
+  const weights = weightsOfClasses({ classes, decision: calibration });
   const levelsFor = (some: GroupedCase[]): Levels => {
     const threshold =
       target === undefined || typeof target === "number" ? target : chooseThreshold(some, positive!, target);
-    const ruled = some.map((each) => ({ ...each, rule: { positive, threshold } }));
+    const ruled = some.map((each) => ({ ...each, rule: { positive, threshold, weights } }));
     return {
       ...(threshold !== undefined && { threshold }),
       ...(options.abstain !== undefined && { abstainBelow: certaintyAt(ruled, options.abstain) }),
@@ -146,14 +160,16 @@ export function fitOperatingPoint(
   };
   const levels = levelsFor(cases);
   const means = casesByGroup(cases);
-  const ruled = cases.map((each) => ({ ...each, rule: { positive, ...levels } }));
+  const ruled = cases.map((each) => ({ ...each, rule: { positive, weights, ...levels } }));
   const { sensitivity = null, specificity = null } =
     positive === undefined || cases.length === 0 ? {} : computeMetrics(ruled, classes).perClass[positive];
   return {
+    ...calibrationOf(calibration),
     ...(name !== undefined && { positive: name }),
     ...levels,
     ...(target !== undefined && { rule: ruleText(target) }),
-    ...(typeof target === "object" && { confidence: CONFIDENCE }),
+    // The bound counts patients. Where they are unknown it had to count images, and promises nothing.
+    ...(typeof target === "object" && groupingOf(cases) !== "unknown" && { confidence: CONFIDENCE }),
     // A mean of several images is less extreme than one, so the images' threshold would give it other rates.
     ...(needsValidation(options) && means.length < cases.length && { byGroup: levelsFor(means) }),
     ...(cases.length > 0 && {
@@ -198,11 +214,11 @@ export function abstainsOn(
   decision: Decision,
 ): boolean {
   const rule = ruleOf({ classes, decision });
-  const unsure = calibrated(validation, decision.temperature).filter((each) => !isSure({ ...each, rule }));
+  const unsure = calibratedCases(validation, classes, decision).filter((each) => !isSure({ ...each, rule }));
   return unsure.length === unsureCount(validation, share);
 }
 
-/** The decision of models whose probabilities are averaged. Each setting is the mean of theirs. */
+/** The decision of models whose probabilities are averaged. Each setting is the mean of theirs, bar the class weights. */
 export function meanDecision(decisions: (Decision | undefined)[]): Decision | undefined {
   if (!decisions.every((decision) => decision !== undefined)) return undefined;
   if (decisions.length === 1) return decisions[0];
@@ -253,6 +269,19 @@ export function targetOf(threshold: string | number): Target {
   );
 }
 
+/** What was asked for before stays, unless `given` replaces it or names another class. */
+export function overEarlier(given: DecisionOptions, earlier: DecisionOptions = {}): DecisionOptions {
+  const isSameClass =
+    given.positive === undefined || nameKey(given.positive) === nameKey(earlier.positive ?? given.positive);
+  const kept = isSameClass ? earlier : { abstain: earlier.abstain };
+  const { positive = kept.positive, threshold = kept.threshold, abstain = kept.abstain } = given;
+  return {
+    positive,
+    threshold: threshold === NO_THRESHOLD ? undefined : threshold,
+    abstain: abstain === 0 ? undefined : abstain,
+  };
+}
+
 /**
  * The options of the decision that a model has once `given` is applied, or nothing if its own stays. What they leave
  * out stays as stored, but a stored abstention was chosen for the stored threshold, and goes with it.
@@ -266,6 +295,6 @@ export function changedOptions(
   const positive = positiveOf(given, classes) ?? stored?.positive;
   const kept = positive === stored?.positive ? stored : undefined;
   if (kept && given.threshold === undefined && given.abstain === undefined) return undefined;
-  const options = { positive, threshold: given.threshold ?? kept?.rule, abstain: given.abstain };
+  const options = overEarlier({ ...given, positive }, { threshold: kept?.rule });
   return options.abstain === undefined && hasDecision(model, options) ? undefined : options;
 }

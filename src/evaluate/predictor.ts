@@ -18,7 +18,7 @@ export interface Prediction {
   probabilities: number[];
   /** @internal Where several views were averaged, the features of the picture as it was given. */
   unturnedFeatures?: number[];
-  /** @internal The mean of each channel in a few early layers, for the picture as it was given. */
+  /** @internal A vector from each of a few earlier layers, for the picture as it was given. */
   earlyFeatures?: number[][];
   /** @internal How far it lies from the model's training images, where 1 is the cut-off. */
   outOfDistribution?: number;

@@ -1,6 +1,7 @@
 // A value for each tile of a slide, drawn over its overview and written as GeoJSON.
 import type { Box, Picture } from "../data/dataset.js";
 import type { Size } from "../data/images/resample.js";
+import type { StoredModel } from "../models/stored.js";
 import { dim, tint } from "./heat-map-overlay.js";
 
 /** What is known of each tile, by name. Each list is in the tiles' order. */
@@ -49,12 +50,26 @@ function placeOn(overview: Size, slide: Size, box: Box): Record<"left" | "right"
   return { left, right, top, bottom };
 }
 
-/** From the lowest value to the highest. Equal values are all cold. */
-export function heatsOf(values: ArrayLike<number>): Float32Array {
-  const all = Float32Array.from(values);
-  const lowest = all.reduce((a, b) => Math.min(a, b));
-  const range = all.reduce((a, b) => Math.max(a, b)) - lowest || 1;
-  return all.map((value) => (value - lowest) / range);
+/** Evidence for a class, as a share of the strongest either way. So where all speaks against it, all is cold. */
+export function heatsOf(evidence: ArrayLike<number>): Float32Array {
+  const all = Float32Array.from(evidence);
+  const strongest = all.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
+  return all.map((value) => Math.max(0, value) / strongest);
+}
+
+const NO_FINDING = /^(no[nt]?|normal|benign|healthy|neg(ative)?|control|reactive|nilm|0)\b/i;
+
+/**
+ * The class that a model's maps show on every slide, so that warm means the same on each: its positive class, or of two
+ * the one that names a finding. A map of the likeliest class would show a small lesion as the one cold place.
+ */
+export function classToMap({
+  classes,
+  decision,
+}: Pick<StoredModel, "classes" | "decision">): number | undefined {
+  if (decision?.positive !== undefined) return classes.indexOf(decision.positive);
+  if (classes.length !== 2) return undefined;
+  return NO_FINDING.test(classes[1].replaceAll("_", " ")) ? 0 : 1;
 }
 
 export const GEOJSON_START: string = '{"type":"FeatureCollection","generator":"lumengrad","features":[\n';

@@ -6,11 +6,13 @@ import { logOf, tempered } from "./decision.js";
 const PRIOR_DEVIATION = 0.7;
 const RANGE = { lowest: 0.1, highest: 10 };
 
+type Calibrate = (probabilities: number[], temperature: number) => number[];
+
 /**
  * The most probable temperature, under a log-normal prior round 1. The prior weighs about as much as six patients, so
  * a few of them, or a set with no mistake in it, move the temperature only a little, and none leave it at 1.
  */
-export function fitTemperature(cases: GroupedCase[]): number {
+export function fitTemperature(cases: GroupedCase[], calibrate: Calibrate = tempered): number {
   if (cases.length === 0) return 1;
   // One patient's frames say much the same, so the cases together weigh only as much as their patients.
   const weight = patientCount(cases) / cases.length;
@@ -19,7 +21,7 @@ export function fitTemperature(cases: GroupedCase[]): number {
     sum(
       cases.map(
         ({ label, probabilities }) =>
-          sum(tempered(probabilities, temperature).map((share, at) => share * logOf(probabilities[at]))) -
+          sum(calibrate(probabilities, temperature).map((share, at) => share * logOf(probabilities[at]))) -
           logOf(probabilities[label]),
       ),
     );

@@ -1,17 +1,34 @@
 // What a backbone's early layers make of an image. They respond to colour, texture and sharpness, which the last
-// layer has learnt to ignore, and so notice another stain or camera.
+// layer has learnt to ignore, and so notice another stain or camera. A Transformer's later class tokens notice
+// another subject in the same colours, such as a larynx among skin.
 import type { Tensor } from "../autograd/tensor.js";
 import { distinct } from "../collections.js";
 import { deviceOps } from "../nn/device-ops.js";
 import { createLayers } from "../nn/layers.js";
 import type { Ops, Value } from "../nn/ops.js";
+import type { Definition, Tokens } from "./definition.js";
 import type { Network } from "./network.js";
 
 const MOST_MAPS = 3;
-/** Where a Transformer is read, as shares of its depth. */
-const DEPTHS = [1 / 6, 1 / 3, 1 / 2];
+/** Where a Transformer is read, as shares of its depth: the mean of its tokens, and then its class token. */
+const DEPTHS = { mean: [1 / 6, 1 / 3, 1 / 2], classToken: [7 / 12, 2 / 3, 3 / 4, 11 / 12] };
 
-/** The network's features, and the mean of each channel in up to three early layers: [images, channels] each. */
+/** The blocks, counted from 0, after which a Transformer is read. The last is left to the head. */
+function blocksRead({ depth, averaged }: Tokens): Record<keyof typeof DEPTHS, number[]> {
+  const blocksAt = (shares: number[]): number[] =>
+    distinct(shares.map((share) => Math.ceil(share * depth) - 1));
+  const classToken = averaged ? [] : blocksAt(DEPTHS.classToken).filter((block) => block < depth - 1);
+  return { mean: blocksAt(DEPTHS.mean), classToken };
+}
+
+/** How many of the layers treat training images like any others. A late block that has trained knows them. */
+export function impartialLayers({ tokens }: Pick<Definition, "tokens">, frozenBlocks: number): number {
+  if (!tokens) return MOST_MAPS;
+  const { mean, classToken } = blocksRead(tokens);
+  return mean.length + classToken.filter((block) => block < frozenBlocks).length;
+}
+
+/** The network's features, and a vector from each of the layers that are read: [images, channels] each. */
 export function withEarlyFeatures(network: Network, images: Tensor): { features: Tensor; early: Tensor[] } {
   const { definition, parameters, architecture } = network;
   const ops = deviceOps(parameters);
@@ -23,9 +40,10 @@ export function withEarlyFeatures(network: Network, images: Tensor): { features:
     skipsLastPatches: true,
   });
   if (tokensAfter && definition.tokens) {
-    const { depth } = definition.tokens;
-    for (const block of distinct(DEPTHS.map((share) => Math.ceil(share * depth) - 1)))
-      early.push(ops.mean(ops.fullPrecision(tokensAfter(block)), 1));
+    const { mean, classToken } = blocksRead(definition.tokens);
+    for (const block of mean) early.push(ops.mean(ops.fullPrecision(tokensAfter(block)), 1));
+    for (const block of classToken)
+      early.push(ops.mean(ops.fullPrecision(ops.slice(tokensAfter(block), 1, 0, 1)), 1));
   }
   return { features: network.neck(pooled as Tensor), early: early as Tensor[] };
 }

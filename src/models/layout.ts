@@ -58,5 +58,6 @@ export function unseenMargin(architecture: Architecture): number {
 
 /** Such as "a hybrid of densenet201 and inception_resnet_v2, at 256 px". */
 export function describeArchitecture(architecture: Architecture): string {
-  return `${definitionOf(architecture).title}, at ${architecture.imageSize} px`;
+  const { title, given } = definitionOf(architecture);
+  return given ? title : `${title}, at ${architecture.imageSize} px`;
 }

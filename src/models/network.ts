@@ -1,11 +1,13 @@
 import { softmax } from "../autograd/ops/index.js";
 import { verifyKernels } from "../autograd/self-test.js";
-import { copyInto, type Tensor } from "../autograd/tensor.js";
+import { add } from "../autograd/ops/add.js";
+import { copyInto, Tensor } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 import { Device } from "../gpu/device.js";
 import { deviceOps } from "../nn/device-ops.js";
 import { createLayers, type Layers } from "../nn/layers.js";
 import { Parameters } from "../nn/parameters.js";
+import { priorOffsets } from "./calibration.js";
 import { givenOnly } from "./covariates.js";
 import { featuresOf, logitsOf, type Definition, type Encoding, type Pass } from "./definition.js";
 import { definitionOf } from "./families.js";
@@ -33,14 +35,14 @@ export interface Network {
   /** The backbone and then the neck: [images, width]. */
   features(images: Tensor, pass?: DevicePass): Tensor;
   logits(features: Tensor, pass?: DevicePass): Tensor;
-  /** The softmax at the model's temperature. It has no gradient. */
+  /** The softmax, as the model's decision calibrates it. It has no gradient. */
   probabilities(logits: Tensor): Tensor;
 }
 
 export function createNetwork(
   architecture: Architecture,
   parameters: Parameters,
-  temperature: number = 1,
+  { temperature = 1, offsets }: { temperature?: number; offsets?: number[] } = {},
 ): Network {
   const definition = definitionOf(architecture);
   const layersFor = ({ keys }: DevicePass): Layers => createLayers(deviceOps(parameters, keys));
@@ -60,7 +62,12 @@ export function createNetwork(
       const [classCount] = parameters.get(`${definition.head}.weight`).shape;
       return logitsOf(definition, layersFor(pass), features, { ...pass, classCount }) as Tensor;
     },
-    probabilities: (logits) => softmax(copyInto(logits.like(), logits, { scale: 1 / temperature })),
+    probabilities(logits) {
+      const tempered = copyInto(logits.like(), logits, { scale: 1 / temperature });
+      if (!offsets) return softmax(tempered);
+      const rows = Array.from({ length: logits.rows }, () => offsets);
+      return softmax(add(tempered, Tensor.from(logits.device, logits.shape, rows.flat())));
+    },
   };
   return network;
 }
@@ -76,5 +83,6 @@ export async function loadNetwork(device: Device, model: StoredModel): Promise<N
   await verifyKernels(device);
   const { weights } = await resizeModel(device, model, model.architecture.imageSize);
   const parameters = new Parameters(device, weights, { frozen: () => true });
-  return createNetwork(model.architecture, parameters, givenOnly("images", model).decision?.temperature);
+  const images = givenOnly("images", model);
+  return createNetwork(model.architecture, parameters, { ...images.decision, offsets: priorOffsets(images) });
 }

@@ -47,6 +47,15 @@ export interface ModelReading {
   tileSize?: number;
   /** How the data's labels were renamed, merged or left out to give the model's classes. */
   mapLabel?: Record<string, string>;
+  /** What the user said of the sheet and the names. Each part holds for later data that it fits. */
+  described?: Description;
+}
+
+export interface Description {
+  columns?: Record<string, string>;
+  oneHot?: string[];
+  pairedWhen?: Record<string, string>;
+  groupFrom?: string;
 }
 
 /** What a model learnt from, as its run recorded it. A model is handed out, so this holds no name, path or id. */
@@ -62,7 +71,7 @@ export interface Provenance {
 
 /** What the training images were like, to tell when another is not. src/evaluate/out-of-distribution has the method. */
 export interface OutOfDistribution {
-  /** By what each describes: `appearance`, `early 1` to `early 3`, or the `features` that the head reads. */
+  /** By what each describes: `appearance`, layers from `early 1` on, or the `features` that the head reads. */
   spreads: Record<string, Spread>;
   /** In radii. It was chosen on images that the spreads were not fitted to. */
   cutOff: number;
@@ -93,6 +102,11 @@ export interface Spread extends Gaussian {
 export interface Decision {
   /** The logits are divided by it before the softmax. */
   temperature: number;
+  /**
+   * Set if the loss weighed the classes. Each probability is then divided by its class's weight, so that it is true
+   * to how common the class is. Without a threshold, the answer is still the class that is likeliest when weighted.
+   */
+  classWeights?: Record<string, number>;
   /** The answer is this class when its probability reaches `threshold`, and else the likeliest other. */
   positive?: string;
   threshold?: number;

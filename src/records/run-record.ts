@@ -4,6 +4,7 @@ import type { Sample } from "../data/dataset.js";
 import { digestOf } from "../data/images/prepare.js";
 import { decodeSampleTable, matchRows, type SampleRow } from "../data/sample-table.js";
 import { exposureOf, type Exposure } from "../evaluate/leaks.js";
+import { decisionSchema } from "../evaluate/operating-point.js";
 import { tuningSchema } from "../gpu/tuning-schema.js";
 import { validated } from "../models/io/json.js";
 import type { StoredModel } from "../models/stored.js";
@@ -29,7 +30,11 @@ export const runSchema = z.object({
   movedFrom: z.string().optional(),
   /** What the starting model had seen. It is copied here, since that model's run may be deleted. */
   inherited: z.object({ train: seenSchema, validation: seenSchema }),
+  /** What is fitted once the training is over, so that a run that resumes need not be told again. */
+  asked: decisionSchema.extend({ covariate: z.array(z.string()) }).optional(),
 });
+
+export type Asked = NonNullable<z.infer<typeof runSchema>["asked"]>;
 
 export interface RunRecord extends z.infer<typeof runSchema> {
   recipe: Recipe;

@@ -1,14 +1,15 @@
 // Where data is and how it is read, as runs and studies record it.
 import { z } from "zod";
-import { readingSchema } from "../data/reading.js";
+import { readingSchema, type Reading } from "../data/reading.js";
 
 export const sourceSchema = z.object({
   paths: z.array(z.string()),
   ...readingSchema.shape,
   verbatim: z.enum(["all", "stills"]).optional(),
+  damagedSlides: z.array(z.string()).optional(),
 });
 
-export type DataSource = z.infer<typeof sourceSchema>;
+export type DataSource = z.infer<typeof sourceSchema> & Pick<Reading, "learnt">;
 
 /** Both are absolute. */
 export const whereabouts = {

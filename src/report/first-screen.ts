@@ -2,7 +2,7 @@
 import { METRIC_TITLES, type MetricName } from "../evaluate/scores.js";
 import type { Exhibits } from "./exhibits.js";
 import type { Findings } from "./findings.js";
-import { headline, primaryResult, type Headline } from "./headline.js";
+import { primaryResult, type Headline } from "./headline.js";
 import { html, type Content, type Markup } from "./html.js";
 import { limitations } from "./limitations.js";
 import { leadOf, resultSentence, type Lead } from "./result-sentence.js";
@@ -31,18 +31,22 @@ export function firstScreen(findings: Findings, show: Exhibits): Markup {
 
 /** The primary figure, and beside it either the same on the other sets or the rates that a clinician asks for next. */
 function keyFigures(sets: NamedSet[], { at, metric }: Lead): Content {
+  const nameOf = (title: string, { withinFolds }: Headline): string =>
+    `${capitalised(title)}${withinFolds ? ", within folds" : ""}`;
   const [primary, ...others] = sets.map(({ title, results }) => {
     const score = primaryResult(results.variants[at], metric);
-    const name = `${capitalised(score.title)}${score.withinFolds ? ", within folds" : ""}`;
-    return keyFigure(sets.length > 1 ? `${title}: ${name}` : name, score);
+    return keyFigure(`${sets.length > 1 ? `${title}: ` : ""}${nameOf(score.title, score)}`, score);
   });
-  const { pooled } = sets[0].results.variants[at];
-  const rates: MetricName[] = pooled.operatingPoint
+  const variant = sets[0].results.variants[at];
+  const rates: MetricName[] = variant.pooled.operatingPoint
     ? ["sensitivity", "specificity", "accuracy"]
     : ["accuracy", "balancedAccuracy"];
   const beside = rates
     .filter((rate) => rate !== metric)
-    .map((rate) => keyFigure(capitalised(METRIC_TITLES[rate]), headline({ pooled }, rate)));
+    .map((rate) => {
+      const score = primaryResult(variant, rate);
+      return keyFigure(nameOf(METRIC_TITLES[rate], score), score);
+    });
   return [html`<div class="primary">${primary}</div>`, others.length > 0 ? others : beside];
 }
 

@@ -6,6 +6,8 @@ import { MOST_TRAINING_ITEMS } from "../train/bags/attention-head.js";
 import type { Variant } from "./findings.js";
 import { listed } from "./wording.js";
 
+const VECTORS = { mean: "their mean", "mean-variance": "their mean and variance", max: "their maximum" };
+
 export function poolingHead({ recipe, runs }: Variant): string {
   const linear = (vector: string): string =>
     `${vector} went to a logistic regression, trained by full-batch Adam, with one of five L2 penalties`;
@@ -15,13 +17,12 @@ export function poolingHead({ recipe, runs }: Variant): string {
     `on at most ${MOST_TRAINING_ITEMS} items of a case at a time`;
   const opening = "the features of a case's items were standardised by the training cases, and";
   if (recipe.pool === "attention") return `${opening} ${attention}`;
-  if (recipe.pool !== "auto")
-    return `${opening} ${linear(recipe.pool === "max" ? "their maximum" : "their mean")}`;
+  if (recipe.pool !== "auto") return `${opening} ${linear(VECTORS[recipe.pool!])}`;
   const chosen = [...countsOf(runs.map(({ pooling }) => pooling?.kind))].map(([kind, count]) =>
     runs.length > 1 ? `${kind} in ${counted(count, "run")}` : String(kind),
   );
   return (
-    `${opening} three heads were tried: ${linear("their mean or their maximum")}, or ${attention}; ` +
+    `${opening} three heads were tried: ${linear(`${VECTORS["mean-variance"]}, or ${VECTORS.max},`)}, or ${attention}; ` +
     `a later head replaced an earlier one if its cross-validated loss was lower by a standard error, which gave ${listed(chosen)}`
   );
 }

@@ -22,13 +22,17 @@ export function decisionMethods(findings: Findings): string[] {
     threshold,
     byGroup,
     confidence,
+    classWeights,
     outOfFold,
   } = meanDecision(decisions) ?? {};
   const together = findings.basis.kind === "folds" && (findings.scored?.test ?? findings.external);
   return [
     temperature !== 1 &&
       `The logits were divided by a temperature (${span(decisions.map((decision) => decision!.temperature))}), fitted to the validation groups by cross-entropy.`,
-    decisionSummary(findings) ?? "The predicted class was the most probable one.",
+    classWeights &&
+      "Each probability was divided by its class's weight in the loss, which restores the classes' prevalence.",
+    decisionSummary(findings) ??
+      `The predicted class was the most probable one${classWeights ? " before that division" : ""}.`,
     confidence !== undefined &&
       "The threshold was a distribution-free tolerance bound on an order statistic, in which each patient counted once.",
     byGroup?.threshold !== undefined &&

@@ -154,13 +154,21 @@ function estimate(metric: MetricName, value: number | null, interval?: Interval 
 }
 
 function threshold({ classes, decision }: CardFacts): Sentences {
-  const { positive, threshold, abstainBelow, rule, confidence, temperature = 1 } = decision ?? {};
+  const {
+    positive,
+    threshold,
+    abstainBelow,
+    rule,
+    confidence,
+    classWeights,
+    temperature = 1,
+  } = decision ?? {};
   const [, aim, level] = /^(sensitivity|specificity)=(.+)$/.exec(rule ?? "") ?? [];
   const other =
     classes.length > 2 ? "the likeliest other class" : quoted(classes.find((name) => name !== positive)!);
   return [
     threshold === undefined
-      ? "None was chosen: it answers with its likeliest class."
+      ? `None was chosen: it answers with its likeliest class${classWeights ? ", once the classes are weighted as in its training" : ""}.`
       : `It answers ${quoted(positive!)} when that has a probability of ${Number((100 * threshold).toPrecision(4))}% or more, and else ${other}.`,
     aim && `That was chosen on images that it did not train on, for a ${aim} of ${percent(Number(level))}.`,
     !!confidence && `It is ${percent(confidence)} likely to reach that on new patients like those.`,

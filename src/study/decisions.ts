@@ -40,7 +40,6 @@ export function decideFolds(folds: ScoredFold[], classes: string[], options: Dec
     const others = folds.flatMap((each) =>
       each === own ? [] : each.predictions.filter(({ fold }) => fold !== HELD_OUT),
     );
-    const temperature = own.decision?.temperature ?? 1;
-    return { temperature, ...fitOperatingPoint(others, classes, options), outOfFold: true };
+    return { ...fitOperatingPoint(others, classes, options, own.decision), outOfFold: true };
   });
 }

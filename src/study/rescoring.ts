@@ -34,9 +34,7 @@ export function rescored<Fold extends ScoredFold>(
     const options = changedOptions({ classes, decision: round[0].decision }, given);
     const fitted = options && needsValidation(options) ? decideFolds(round, classes, options) : undefined;
     for (const [at, fold] of round.entries()) {
-      const temperature = fold.decision?.temperature ?? 1;
-      if (options)
-        fold.decision = fitted?.[at] ?? { temperature, ...fitOperatingPoint([], classes, options) };
+      if (options) fold.decision = fitted?.[at] ?? fitOperatingPoint([], classes, options, fold.decision);
       const rule = ruleOf({ classes, decision: fold.decision });
       fold.predictions = fold.predictions.map((each) => ({ ...each, rule }));
     }

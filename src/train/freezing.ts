@@ -23,6 +23,11 @@ export function adaptersOf(design: Design): [string, Parameter][] {
     .flatMap(([name, weight]) => adapterParameters(name, weight, recipe.lora));
 }
 
+/** How many leading blocks neither train nor have adapters. */
+export function frozenBlocksOf({ freeze }: Design["recipe"]): number {
+  return freeze === "backbone" ? Infinity : freeze === "none" ? 0 : freeze;
+}
+
 /** How many blocks the model's longest backbone has. */
 export function blockCountOf(architecture: Architecture): number {
   const [{ parameters }] = outlinesOf(architecture);

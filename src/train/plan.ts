@@ -42,7 +42,7 @@ export function planRun(design: Design, dataset: Dataset): Plan {
   } else if (unpaired > 0) {
     notes.push(`With no paired image, and so only the image loss: ${counted(unpaired, "training sample")}.`);
   }
-  if (recipe.freeze !== "none" && recipe.init === "none")
+  if (recipe.freeze !== "none" && recipe.init === "none" && !dataset.features)
     notes.push(`With ${option("init", "none")}, what ${option("freeze")} freezes stays random.`);
   if (recipe.patience > 0 && recipe.validation === 0)
     notes.push(`With ${option("validation", 0)}, training never stops early.`);

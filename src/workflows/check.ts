@@ -18,7 +18,7 @@ import { CONTACT_SHEET } from "./outputs/kinds.js";
 import { manifestKind } from "./outputs/manifest-kind.js";
 import { type Output, outputOptions, Outputs } from "./outputs/outputs.js";
 import type { Platform } from "./platform.js";
-import { checkCovariatesFor, covariateOptions } from "./steps/covariates.js";
+import { checkCovariatesFor, covariateOptions, describeCovariates } from "./steps/covariates.js";
 import { dataOptions, inspectData, sourceOf } from "./steps/data.js";
 import { needsOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions, onDevice } from "./steps/device.js";
@@ -107,6 +107,7 @@ export async function check(
         planRun(design, inspection.dataset),
       );
       checkCovariatesFor(planned, options.covariate);
+      findings.readings.push(...describeCovariates(planned.dataset.samples, options.covariate));
       plan = withMicroBatch(planned, options.microBatch);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
@@ -120,7 +121,7 @@ export async function check(
         job,
         outputs,
         options.writeManifest,
-        table.flatMap((each) => asRows(each, inspection.entries)),
+        table.flatMap(asRows),
         options,
       );
     }

@@ -20,8 +20,8 @@ import { decisionOptions, withDecision } from "./steps/decision.js";
 import { deviceOptions, forInference, onDevice } from "./steps/device.js";
 import { checkOptions, Job, jobOptions, pathOption } from "./steps/job.js";
 import { modelReadingOptions, readingFor, refuseWholeFrames } from "./steps/model-reading.js";
-import { exposureOfModels, leaksInto } from "./steps/leaks.js";
-import { asOneFold, byOption, ensembleOf, scoreSamples, viewsOption } from "./steps/scoring.js";
+import { exposureOfModels, unseenAmong } from "./steps/leaks.js";
+import { asOneFold, byOption, ensembleOf, scoreSoundSamples, viewsOption } from "./steps/scoring.js";
 
 export const evaluateOptions = z.strictObject({
   /** A model's or a run's folder, `hf:OWNER/NAME`, or a study or one of its variants, whose folds score together. */
@@ -77,6 +77,9 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   const outputOf = (name: "predictions" | "scores", kind: OutputKind): Output | false =>
     options[name] !== undefined && { path: options[name], kind, option: name };
   const [predictions, scores] = [outputOf("predictions", SCORED_PREDICTIONS), outputOf("scores", SCORES)];
+  // Another run's own test results are of the same kind, and are no earlier output of this job.
+  for (const path of [options.predictions, options.scores])
+    if (path) outputs.inputs.addModel(platform.paths.dirname(path));
   await outputs.claim([predictions, scores]);
   const references = await modelsIn(platform, options.model);
   let models = await readClassifiers(job, references);
@@ -95,21 +98,29 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
   };
   const dataset = await openDataset(job, sourceOf({ ...request, mapLabel }), needs);
   try {
-    const { samples } = dataset;
-    refuseWholeFrames(reading, samples, request);
+    const { leaks, ...unseen } = await unseenAmong(
+      dataset.samples,
+      await exposureOfModels(job, ...references),
+    );
+    refuseWholeFrames(reading, unseen.samples, request);
     job.note(...dataset.warnings);
-    checkSubgroups(samples, by);
-    const entries = samples.map((sample) => ({ sample, problems: [] }));
+    checkSubgroups(unseen.samples, by);
+    const entries = unseen.samples.map((sample) => ({ sample, problems: [] }));
     models = suitedTo(job, models, entries);
     refuseIfAny(entries.flatMap(({ problems }) => problems));
 
-    const cases = await onDevice(job, forInference(options), async (device) => {
+    const { samples, cases, warnings } = await onDevice(job, forInference(options), async (device) => {
       for (const [at, reference] of references.entries())
         models[at] = await withDecision({ job, device, modality, views }, reference, models[at], {
           ...options,
           merge,
         });
-      return scoreSamples(device, models, { dataset, samples, modality, views }, job.progress("Scoring"));
+      return scoreSoundSamples(
+        device,
+        models,
+        { dataset, ...unseen, modality, views },
+        job.progress("Scoring"),
+      );
     });
     const { classes, decision } = ensembleOf(models);
     if (predictions) {
@@ -117,13 +128,12 @@ export async function evaluate(platform: Platform, given: EvaluateOptions): Prom
       await outputs.write(predictions, predictionsFile(rows, classes, []));
     }
     const assessment = assess(cases, classes, decision);
-    const leaks = await leaksInto(samples, await exposureOfModels(job, ...references));
     const weights: string[] = [];
     for (const model of models) weights.push(await digestOfModel(model));
     const shift = shiftTestOf(models[0], cases);
     const evaluation = {
       ...assessment,
-      warnings: [...leaks, ...assessment.warnings, ...(shift?.warnings() ?? [])],
+      warnings: [...leaks, ...warnings, ...assessment.warnings, ...(shift?.warnings() ?? [])],
       ...(by.length > 0 && { subgroups: subgroupsOf(cases, samples, { classes, by }) }),
       scored: { weights, ...(decision && { decision }), modality, views, ...(merge && { merged: true }) },
       headline: headline({ pooled: assessment }),

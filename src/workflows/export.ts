@@ -92,8 +92,8 @@ export async function exportModel(platform: ExportPlatform, given: ExportOptions
     classes,
     weights,
     antialiasPositions,
-    // The data's own labels are of no use without the data.
-    reading: stored.reading && { ...stored.reading, mapLabel: undefined },
+    // The data's own labels and headings are of no use without the data.
+    reading: stored.reading && { ...stored.reading, mapLabel: undefined, described: undefined },
     decision,
     likeness,
   };
@@ -135,7 +135,7 @@ async function cardOf(
   const { scores, imageKind, trainedOn, anonymous } = options;
   const test = await (scores
     ? checkedScores(job.platform, scores, model)
-    : ownScores(job.platform, options.model));
+    : ownScores(job.platform, options.model, model));
   const lacks = [
     !imageKind && `which images the model takes (${option("imageKind")})`,
     !trainedOn && `where its data came from (${option("trainedOn")})`,

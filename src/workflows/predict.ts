@@ -132,6 +132,10 @@ export async function predict(platform: Platform, given: PredictOptions): Promis
       options.views,
     ),
   );
+  if (options.byGroup && model.decision?.confidence && !model.decision.byGroup)
+    job.note(
+      "The threshold was chosen on single images, so its target may not hold for the mean of several.",
+    );
   if (shift) job.note(...shift.flagged(), ...shift.warnings());
   return kept;
 }
@@ -171,7 +175,7 @@ async function* read(
     problems.length === 0 ? sample[modality] : undefined,
   );
   const views = { names: ["evaluation" as const], preprocessing: preprocessingOf(model) };
-  const dark = new DarkImages();
+  const dark = typeof bitDepth === "number" ? new DarkImages(bitDepth) : undefined;
   const notes = new Set<string>();
   for await (const { index, answer, finished } of readInOrder(job.platform, sources, { views, frameRate })) {
     job.signal.throwIfAborted();
@@ -182,7 +186,7 @@ async function* read(
     else if ("problem" in answer) yield failed(inItsRow(entry.sample, answer.problem));
     else {
       const misfit = modality === "image" && maskMisfit(entry, answer.size);
-      if (bitDepth === 16) dark.add(source.path, answer.brightest);
+      dark?.add(source.path, answer.brightest);
       for (const note of focalPlaneNotes(source.path, answer.slide)) notes.add(note);
       const tile = answer.tile && { box: answer.tile, isTile: true as const };
       const image = imageName({ ...source, frame: answer.frame ?? source.frame, ...tile });
@@ -191,7 +195,7 @@ async function* read(
         : { entry, finished, image, time: answer.time, picture: answer.pictures[0] };
     }
   }
-  job.note(...dark.warnings(), ...notes);
+  job.note(...(dark?.warnings() ?? []), ...notes);
 }
 
 /** Runs the model on full batches, so that one program serves them all. The last has no `finished`. */

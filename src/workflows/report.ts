@@ -5,7 +5,7 @@ import { REPORT_FILE } from "../report/files.js";
 import { PRIMARY_METRICS } from "../study/results.js";
 import { isStudy, readStudyRecord } from "./folders/study-folder.js";
 import { outputOptions, Outputs } from "./outputs/outputs.js";
-import { reportFile, reportFiles } from "./outputs/report-files.js";
+import { anonymousReport, reportFile, reportFiles } from "./outputs/report-files.js";
 import type { Platform } from "./platform.js";
 import { readingOptions, sourceOf } from "./steps/data.js";
 import { decisionOptions } from "./steps/decision.js";
@@ -25,7 +25,7 @@ export const contentOptions = {
     .meta({ section: "Results", helpOff: "leave the data's images out of the report" }),
   anonymous: z.boolean().optional().meta({
     section: "Results",
-    help: "leave every image, group id, file name and path out of the report; a study remembers this",
+    help: "leave every image, group id, file name and path out of the report, and keep it so when it is made again",
   }),
   primary: z.enum(PRIMARY_METRICS).optional().meta({
     section: "Results",
@@ -73,7 +73,11 @@ export async function report(platform: Platform, given: ReportOptions): Promise<
   const subject = { study: await isStudy(platform, folder), otherData: data !== undefined };
   await outputs.claim(reportFiles(platform.paths, out, subject));
   const study = subject.study ? await readStudyRecord(platform, folder) : undefined;
-  const { images = study?.images ?? true, anonymous = study?.anonymous ?? false } = options;
+  const { images = study?.images ?? true } = options;
+  // A folder that holds an anonymous report may be about to be sent.
+  const anonymous =
+    options.anonymous ??
+    ((await outputs.isEarlier(anonymousReport(platform.paths, out))) || !!study?.anonymous);
   const gathered = await gatherData(job, folder, sourceOf({ ...options, data: data ?? [] }), options.cropped);
   return onDevice(job, forInference(options), async (device) => ({
     report: await writeReport(job, device, gathered, { ...options, images, anonymous, out, outputs }),

@@ -12,7 +12,7 @@ import { withShare } from "../study/learning-curve.js";
 import { readersOf, type ReaderContext } from "../study/readers/columns.js";
 import { compareReaders } from "../study/readers/comparison.js";
 import { planFold, seedOf, tasksOf, type Task } from "../study/tasks.js";
-import { readStudyRecord, StudyFolder } from "./folders/study-folder.js";
+import { readStudyRecord, StudyFolder, type Proposal } from "./folders/study-folder.js";
 import { metricsFile, type StudyMetrics } from "./folders/study-outcome.js";
 import { outputOptions, Outputs } from "./outputs/outputs.js";
 import { reportFiles } from "./outputs/report-files.js";
@@ -20,6 +20,7 @@ import { resultsOfStudy } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
 import { contentOptions, writeReport } from "./report.js";
 import { covariateOptions } from "./steps/covariates.js";
+import { encodeSlidesFirst } from "./steps/damaged-slides.js";
 import { dataOptions, sourceOf, sourceToResume } from "./steps/data.js";
 import { decisionOptions, settleDecision } from "./steps/decision.js";
 import { recipeOptions } from "./steps/design.js";
@@ -121,11 +122,19 @@ async function withStudy<T>(
   job.spareDevice = new SpareDevice(job.platform);
   if (trains && !earlier && !options.device) job.spareDevice.prepare(options, data.designs[variant]);
   try {
-    const dataset = await data.of(variant);
-    checkSubgroups(dataset.samples, options.by);
-    const proposal = await proposeStudy(job, data, dataset, options, earlier);
-    const readers = readersOf(options.reader, dataset.samples, readerContext(proposal.record));
-    for (const { reading } of readers) if (reading) job.status(reading);
+    const propose = async (): Promise<{ dataset: Dataset; proposal: Proposal }> => {
+      const dataset = await data.of(variant);
+      checkSubgroups(dataset.samples, options.by);
+      const proposal = await proposeStudy(job, data, dataset, options, earlier);
+      const readers = readersOf(options.reader, dataset.samples, readerContext(proposal.record));
+      // A scheduler's tasks would each encode all the slides at once.
+      const isAlone = trains && !earlier && options.task === undefined;
+      const damaged = isAlone ? await encodeSlidesFirst(job, data.designs[variant], dataset, options) : [];
+      if (damaged.length > 0) return data.leaveOut(damaged).then(propose);
+      for (const { reading } of readers) if (reading) job.status(reading);
+      return { dataset, proposal };
+    };
+    const { dataset, proposal } = await propose();
     const folder = await StudyFolder.claim(job.platform, options.out, proposal);
     data.follow(folder.record);
     announceStudy(job, folder.record, dataset);

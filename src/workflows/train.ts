@@ -23,9 +23,17 @@ import { predictionsFile } from "./folders/study-outcome.js";
 import { outputOptions, Outputs } from "./outputs/outputs.js";
 import { testPredictionsOfRun } from "./outputs/result-files.js";
 import type { Platform } from "./platform.js";
-import { checkCovariatesFor, covariateOptions } from "./steps/covariates.js";
-import { dataOptions, openDataset, sourceOf, sourceToResume } from "./steps/data.js";
-import { checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
+import { checkCovariatesFor, covariateOptions, describeCovariates } from "./steps/covariates.js";
+import { encodeSlidesFirst } from "./steps/damaged-slides.js";
+import {
+  dataOptions,
+  openDataset,
+  sourceOf,
+  sourceToResume,
+  withDamagedSlides,
+  withTiling,
+} from "./steps/data.js";
+import { askedOfRun, checkDecisionFor, decisionOptions, settleDecision } from "./steps/decision.js";
 import { needsOf, onRecipeOf, readDesign, recipeOptions } from "./steps/design.js";
 import { deviceOptions } from "./steps/device.js";
 import { SpareDevice } from "./steps/spare-device.js";
@@ -81,41 +89,71 @@ export async function train(
   const job = new Job(platform, options);
   // Refuses a folder of other files before the slow work of reading a model and the images.
   const folder = await RunFolder.open(platform, options.out);
-  const { record, testPath } = folder;
+  const { record } = folder;
   const design = await readDesign(job, onRecipeOf(options, record?.recipe));
   const source = sourceToResume(platform, sourceOf(options), record);
   job.spareDevice = new SpareDevice(platform);
   if (!record && !options.device) job.spareDevice.prepare(options, design);
-  let dataset: Dataset | undefined;
   try {
-    dataset = await openDataset(job, source, needsOf(design));
+    return await trainOn(job, design, folder, { ...options, source, watch: hooks.watch });
+  } finally {
+    await job.spareDevice.close();
+  }
+}
+
+async function trainOn(
+  job: Job,
+  design: Design,
+  folder: RunFolder,
+  request: z.output<typeof trainOptions> & Pick<RunRequest, "source" | "watch">,
+): Promise<TrainResult> {
+  const [{ platform }, { record, testPath }] = [job, folder];
+  const dataset = await openDataset(job, request.source, needsOf(design));
+  try {
     const inherited = await (record
       ? inheritedBy(job, folder.path, record)
       : exposureOfStart(job, design.recipe));
     const plan = await clearOf(inherited, planRun(design, await asRecorded(folder, design, dataset)));
-    await checkDecisionFor(job, plan, options, folder);
-    checkCovariatesFor(plan, options.covariate);
-    if (!record && options.recipe === AUTO) job.note(...fewGroupsAdvice(plan));
-    const outputs = new Outputs(platform, options);
+    const asked = await askedOfRun(job, folder, request);
+    await checkDecisionFor(job, plan, asked, folder);
+    checkCovariatesFor(plan, asked.covariate);
+    const outputs = new Outputs(platform, request);
     if (
       plan.splits.test.length > 0 &&
-      (asksForDecision(options) || options.covariate.length > 0 || !(await platform.storage.exists(testPath)))
+      (asksForDecision(request) || request.covariate.length > 0 || !(await platform.storage.exists(testPath)))
     )
-      await outputs.claim([testPredictionsOfRun(platform.paths, options.out)]);
-    const request = { ...options, source, inherited, watch: hooks.watch };
-    return await trainRun(job, plan, request, async (run) =>
-      resultOf({
-        ...run,
-        job,
-        outputs,
-        plan,
+      await outputs.claim([testPredictionsOfRun(platform.paths, request.out)]);
+    const damaged = record ? [] : await encodeSlidesFirst(job, design, dataset, request);
+    if (damaged.length > 0)
+      return await trainOn(job, design, folder, {
+        ...request,
+        source: withDamagedSlides(request.source, damaged),
+      });
+    for (const line of describeCovariates(dataset.samples, asked.covariate)) job.status(line);
+    if (!record && request.recipe === AUTO) job.note(...fewGroupsAdvice(plan));
+    const asksForAny = asksForDecision(asked) || asked.covariate.length > 0;
+    const replaces = asksForDecision(asked) || asksForDecision(request);
+    return await trainRun(
+      job,
+      plan,
+      {
+        ...request,
+        source: withTiling(request.source, dataset),
         inherited,
-        model: await settleDecision(job, plan, run, options),
-      }),
+        asked: asksForAny ? asked : undefined,
+      },
+      async (run) =>
+        resultOf({
+          ...run,
+          job,
+          outputs,
+          plan,
+          inherited,
+          model: await settleDecision(job, plan, run, asked, { replaces }),
+        }),
     );
   } finally {
-    await job.spareDevice.close();
-    await dataset?.close();
+    await dataset.close();
   }
 }
 

@@ -105,7 +105,16 @@ test("what a starting model saw is kept out of the test, or else named, through 
   succeed("report", grandchild, "--no-images");
   assert.match(textOf(grandchild), warnings[0]);
   assert.not.match(textOf(grandchild), "used neither to train");
-  assert.match(succeed("evaluate", run, manifest).stderr, /Warning: Leak: 14 of the 24 images trained/);
+
+  // On its own sheet a run is scored on its test alone, and on what it learnt from only when that is all there is.
+  const again = json("evaluate", run, manifest);
+  const tested = readJson(run, "test.json");
+  assert.equal([again.samples, again.confusion], [tested.samples, tested.confusion]);
+  assert.match(
+    again.warnings[0],
+    `Leak avoided: ${24 - tested.samples} of the 24 images trained or validated`,
+  );
+  assert.match(succeed("evaluate", run, seen).stderr, /Warning: Leak: 14 of the \d+ images trained/);
 });
 
 test("an anonymous report sets other data beside the test, and no file of it holds an id, a name or a path", () => {

@@ -75,13 +75,54 @@ test("a column is taken by its heading, if it holds ids", async () => {
         times(8, (at) => [`${at}.png`, labelOf(at >> 1), valueOf(at)]),
       )
     ).count;
-  for (const heading of ["patient", "Patient ID", "case_id", "lesion_id", "slide", "anon_subject_no", "MRN"])
+  for (const heading of [
+    "patient",
+    "Patient ID",
+    "case_id",
+    "lesion_id",
+    "slide",
+    "anon_subject_no",
+    "MRN",
+    "patient_id (anonymised)",
+    "bcr_patient_barcode",
+    "患者ID",
+  ])
     assert.is(await countWith(heading, (at) => 10 + (at >> 1)), 4, heading);
   assert.is(await countWith("patient", (at) => (at < 4 ? "NA" : "Smith")), 5);
   assert.is(await countWith("patient_age", (at) => 10 + (at >> 1)), 8);
   assert.is(await countWith("case", (at) => (at >> 1) % 2), 8);
   assert.is(await countWith("lesion", (at) => ["flat", "raised", "ulcer"][at % 3]), 8);
   assert.is(await countWith("pT", (at) => `T${at % 4}`), 8);
+});
+
+test("groups that share a patient are joined, unless that leaves too few or the user named them", async () => {
+  const sheet = (groupOf, reading) =>
+    readSheet(
+      ["group", "patient_id"],
+      times(12, (at) => [`${at}.png`, labelOf(at >> 1), groupOf(at), at >> 1]),
+      reading,
+    );
+  const lesions = await sheet((at) => `lesion ${at}`);
+  assert.equal([lesions.count, lesions.warnings], [6, []]);
+  assertMessages(lesions.readings, [/"patient_id" has 6 patients in several groups, which were joined/]);
+  assert.is((await sheet(String, { columns: { group: "group" } })).count, 12);
+  assertMessages((await sheet((at) => `visit ${at % 2}`)).problems, [
+    /‹column: group=patient_id›.*‹column: group=group›/s,
+  ]);
+});
+
+test("a split that is not understood stops the reading, and heat maps are no samples", async () => {
+  const rows = times(8, (at) => [`${at}.png`, labelOf(at), at < 6 ? 0 : 1]);
+  for (const heading of ["split", "is_test"]) {
+    assertMessages((await readSheet([heading], rows)).problems, [
+      /seems to split the data, but holds "0".*‹resplit›/,
+    ]);
+    assert.equal((await readSheet([heading], rows, { resplit: true })).problems, []);
+  }
+  const { samples } = await readFolder(
+    numberedFiles(["a/1.png", "a/1.grad-cam.png", "b/2.png", "b/2.attention.png"]),
+  );
+  assert.is(samples.length, 2);
 });
 
 test("signs join through one another, but numbers that begin anew for each patient join nothing", async () => {

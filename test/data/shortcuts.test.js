@@ -45,6 +45,13 @@ test("a margin and a scope's mask are seen, and smooth tissue is neither", () =>
   assert.is(MASKED.blackCorners, 4);
 });
 
+test("one unknown patient does not hide the count, and a hospital's folder is a clue", () => {
+  const samples = cohort(40, (isIll) => ({ count: isIll ? 5 : 2 }));
+  const kindsIn = (some) => findShortcuts(some).map(({ kind }) => kind);
+  assert.equal(kindsIn(samples.with(0, { ...samples[0], group: "image-0123456789abcdef" })), ["count"]);
+  assert.equal(kindsIn(cohort(40).map((each) => ({ ...each, site: each.label }))), ["folder"]);
+});
+
 test("each kind of shortcut is named, alone", () => {
   for (const [kind, change] of [
     ["size", (isIll, random) => ({ width: (isIll ? 400 : 200) + random.below(250) })],

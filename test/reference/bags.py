@@ -44,18 +44,30 @@ def descend(optimizer, loss, lr):
 
 def regression(x, penalty, used):
     shares = WEIGHTS * used / (WEIGHTS * used).sum()
-    weight = torch.zeros(CLASSES, WIDTH, requires_grad=True)
+    width = x.shape[1]
+    weight = torch.zeros(CLASSES, width, requires_grad=True)
     bias = (1e-6 + torch.zeros(CLASSES).index_add(0, LABELS, shares)).log().requires_grad_()
     optimizer, losses = torch.optim.Adam([weight, bias]), []
     for step in range(10 * EPOCHS):
         loss = (shares * F.cross_entropy(F.linear(x, weight, bias), LABELS, reduction="none")).sum()
         losses.append(loss.item())
-        descend(optimizer, loss + penalty / 2 * weight.square().sum(), cosine(0.2 / WIDTH**0.5, step / (10 * EPOCHS)))
+        descend(optimizer, loss + penalty / 2 * weight.square().sum(), cosine(0.2 / width**0.5, step / (10 * EPOCHS)))
     return losses[9::10], F.linear(x, weight, bias).detach()
+
+
+def standardised(bag):
+    mean, square = (torch.stack([(each**power).mean(0) for each in BAGS]).mean(0) for power in (1, 2))
+    return (bag - mean) / (square - mean**2 + 1e-5).sqrt()
+
+
+def mean_and_variance(bag):
+    z = standardised(bag)
+    return torch.cat([z.mean(0), z.var(0) if len(z) > 1 else torch.full([WIDTH], math.nan)])
 
 
 def linear_head(pool):
     x = torch.stack([pool(bag) for bag in BAGS])
+    x = torch.where(x.isnan(), x.nanmean(0), x)
     x = (x - x.mean(0)) / (x.var(0, correction=0) + 1e-5).sqrt()
 
     def held_out_loss(penalty):
@@ -63,7 +75,7 @@ def linear_head(pool):
         logits = torch.where((FOLDS == 1)[:, None], first, second)
         return (WEIGHTS * F.cross_entropy(logits, LABELS, reduction="none")).sum()
 
-    penalty = min((WIDTH / (variance * len(BAGS)) for variance in (0.25, 1, 4, 16, 64)), key=held_out_loss)
+    penalty = min((x.shape[1] / (variance * len(BAGS)) for variance in (0.25, 1, 4, 16, 64)), key=held_out_loss)
     losses, logits = regression(x, penalty, FOLDS > 0)
     return {"penalty": penalty, "losses": losses, "logits": logits.flatten().tolist()}
 
@@ -78,7 +90,6 @@ def steps_of_attention():
 
 
 def attention_head():
-    mean, square = (torch.stack([(bag**power).mean(0) for bag in BAGS]).mean(0) for power in (1, 2))
     layers = [torch.nn.Linear(*sizes) for sizes in [(WIDTH, 64), (64, 32), (64, 32), (32, 1), (64, CLASSES)]]
     parameters = [each for layer in layers for each in layer.parameters()]
     for at, each in enumerate(parameters):
@@ -86,7 +97,7 @@ def attention_head():
     project, attend, gate, score, classifier = layers
 
     def logits_of(bag):
-        h = project((bag - mean) / (square - mean**2 + 1e-5).sqrt()).relu()
+        h = project(standardised(bag)).relu()
         return classifier((score(attend(h).tanh() * gate(h).sigmoid()).softmax(0) * h).sum(0))
 
     optimizer, losses = torch.optim.AdamW(parameters, weight_decay=DECAY), []
@@ -145,6 +156,7 @@ def covariates(count=36):
 
 results = {
     "mean": linear_head(lambda bag: bag.mean(0)),
+    "mean-variance": linear_head(mean_and_variance),
     "max": linear_head(lambda bag: bag.amax(0)),
     "attention": attention_head(),
     "covariates": covariates(),

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import * as assert from "uvu/assert";
 import { answerBags } from "#dist/evaluate/bags/bag-answers.js";
 import { bagOf, PART_ITEMS } from "#dist/evaluate/bags/bag.js";
-import { kindsOf } from "#dist/evaluate/covariates/columns.js";
+import { cellsOf, kindsOf } from "#dist/evaluate/covariates/columns.js";
 import { fitCovariates, withValues } from "#dist/evaluate/covariates/covariates.js";
 import { softmaxOf } from "#dist/evaluate/logits.js";
 import { givenOnly } from "#dist/models/covariates.js";
@@ -41,7 +41,7 @@ async function train(device, kind) {
   return trainAttentionHead(device, lesson, first, { dropout: false });
 }
 
-for (const kind of ["mean", "max", "attention"]) {
+for (const kind of ["mean", "mean-variance", "max", "attention"]) {
   test(`the ${kind} head trains as PyTorch's does, and its items' evidence adds up`, async ({ device }) => {
     const head = await train(device, kind);
     expectClose(
@@ -68,18 +68,25 @@ for (const kind of ["mean", "max", "attention"]) {
     const bias = margin([...head.weights.get("pooling.classifier.bias").values]);
     expectClose([total + bias], [margin(answers[4].logits)], 1e-4, "the evidence");
 
-    // Repeating every item changes no head's answer, and the copies fill uneven parts.
+    // The copies fill uneven parts. They change no head's answer, but for the variance's correction for few items.
     const items = await bags[4].bag.parts[0]();
     const copies = Math.ceil(PART_ITEMS / 30) + 1;
     const large = Float32Array.from({ length: copies * items.length }, (_, at) => {
       return items[Math.floor(at / WIDTH / copies) * WIDTH + (at % WIDTH)];
     });
-    const [{ logits }] = await answersOf(device, head, [bagOf(large, WIDTH)]);
-    expectClose(logits, answers[4].logits, 1e-4, "the logits of a bag in two parts");
+    const [{ logits, evidenceFor }] = await answersOf(device, head, [bagOf(large, WIDTH)]);
+    if (kind !== "mean-variance")
+      expectClose(logits, answers[4].logits, 1e-4, "the logits of a bag in two parts");
+    expectClose(
+      [(await evidenceFor(0)).reduce((a, b) => a + b, bias)],
+      [margin(logits)],
+      1e-4,
+      "its evidence",
+    );
   });
 }
 
-test("auto leaves the mean when one item of many holds the sign, and a resumed choice is the same", async ({
+test("auto finds the one item of many that holds the sign, and a resumed choice is the same", async ({
   device,
 }) => {
   const random = new Random("rare");
@@ -92,7 +99,6 @@ test("auto leaves the mean when one item of many holds the sign, and a resumed c
   const remember = async (name, compute) => kept.get(name) ?? kept.set(name, await compute()).get(name);
   const choose = () => chooseHead(device, "auto", { ...lesson, bags: rare, classCount: 2 }, remember);
   const head = await choose();
-  assert.is.not(head.pooling.kind, "mean");
   const evidence = await (await answersOf(device, head, [rare[1].bag]))[0].evidenceFor(1);
   assert.is(evidence.indexOf(Math.max(...evidence)), 7);
   assert.is(kept.size, 2);
@@ -131,7 +137,13 @@ test("a column that cannot serve is refused with its cause", async () => {
   assert.equal(kindsOf(patients(numbers), ["count"]), [{ name: "count", kind: "number" }]);
   assert.is(kindsOf(patients(["1", "2", "3a", "1"]), ["count"])[0].kind, "category");
   const refusal = (cells, name = "count") => failureOf(() => kindsOf(patients(cells), [name]));
-  assert.match(await refusal([...numbers, ">90"]), /row 9: the count ">90" is not a number/);
+  assert.match(await refusal([...numbers, ">90"]), /row 9: the count ">90" is not a number.*Write the limit/);
+  assert.match(
+    await refusal([..."1234567"].map((digit) => `${digit}%`)),
+    /row 2: the count "1%" is not a number/,
+  );
+  assert.equal(cellsOf(patients(["4,125", "13,59", "unknown"]), "count"), ["4.125", "13.59", ""]);
+  assert.match(await refusal([..."123456", "4,125"]), /"4,125" is not a number/);
   assert.match(await refusal([..."abcdefgh"]), /as an id, a date or free text/);
   assert.match(await refusal(["1", "1"]), /the same in every row/);
   assert.match(await refusal(numbers, "age"), /no column named "age".*"count"/);

@@ -1,5 +1,5 @@
 // Every job on cases and with clinical values, on synthetic cells under a tiny frozen encoder.
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import sharp from "sharp";
 import { test } from "uvu";
@@ -118,7 +118,10 @@ test("a model answers for a folder from its images, and for a sheet with its val
   const ofSheet = await predict({ model: run, images: data, ...reading });
   assert.is.not(chanceOf(ofSheet), chanceOf(ofCohort));
   const predictions = join(newFolder(), "scored.csv");
-  await evaluate({ model: run, data, ...reading, predictions });
+  // A copy of the model does not know what it has seen, and so is scored on every patient.
+  const copy = newFolder();
+  cpSync(join(run, "model"), copy, { recursive: true });
+  await evaluate({ model: copy, data, root, device, predictions });
   const scored = readFileSync(predictions, "utf8")
     .trim()
     .split("\n")
@@ -131,13 +134,62 @@ test("a model answers for a folder from its images, and for a sheet with its val
   );
 });
 
+test("patients are never pooled with each other, and a patient's cells always are", async () => {
+  const named = cellFiles.map(([path, bytes]) => [path.replace(/^cells\/(P\d+)\//, "flat/$1_"), bytes]);
+  const lines = named.map(([path]) => {
+    const at = Number(/\d+/.exec(path)[0]);
+    return [path, at % 2 ? "sick" : "well", `P${at}`, path.endsWith("_0.png") ? "NA" : at % 2 ? "yes" : "no"];
+  });
+  const home = folderWith(Object.fromEntries(named));
+  const sheetOf = (some) => {
+    writeFileSync(join(home, "cells.csv"), ["image,label,patient,doctor", ...some].join("\n"));
+    return join(home, "cells.csv");
+  };
+  const countOf = async (model, images) => (await predict({ model, images, device })).length;
+  assert.is(await countOf(run, join(home, "flat")), PATIENTS.length);
+
+  const flat = { recipe: common.recipe, epochs: 4, pool: "mean", folds: 2, images: false, device };
+  const asked = { ...flat, reader: "doctor=yes", positive: "sick", out: newFolder() };
+  await study({ ...asked, data: sheetOf(lines) });
+  assert.match(
+    readFileSync(join(asked.out, "tables/readers.csv"), "utf8"),
+    /doctor=yes",[^\n]*"sensitivity",1,/,
+  );
+  assert.is(await countOf(asked.out, join(root, "P1")), 1);
+  const { samples, problems } = await check({
+    ...flat,
+    folds: undefined,
+    images: undefined,
+    estimate: false,
+    data: join(asked.out, "labels-to-review.csv"),
+  });
+  assert.equal([samples, problems], [PATIENTS.length, []]);
+
+  const mixed = sheetOf(lines.with(3, lines[3].with(1, "well")));
+  assert.is(await countOf(asked.out, mixed), PATIENTS.length);
+  const refusal = async (data) => (await errorOf(study({ ...asked, data, out: newFolder() }))).message;
+  assert.match(await refusal(mixed), /group "P1" has pictures of "well" and "sick"/);
+  assert.match(
+    await refusal(sheetOf(lines.with(4, lines[4].with(3, "no")))),
+    /rows differ in "doctor": "no" and "yes"/,
+  );
+});
+
 test("a damaged cell or value costs only its own row", async () => {
   const other = folderWith({
     ...Object.fromEntries(cellFiles.slice(0, 12)),
     "cells/P0/2.png": "no picture",
-    "new.csv": "image,count\ncells/P0,1\ncells/P1,2\ncells/P2,high",
+    "new.csv": "image,count\ncells/P0,1\ncells/P1,2000\ncells/P2,high",
   });
-  const [damaged, sound, mistyped] = await predict({ model: run, images: join(other, "new.csv"), device });
+  const notes = [];
+  const onEvent = ({ kind, text }) => kind === "note" && notes.push(text);
+  const [damaged, sound, mistyped] = await predict({
+    model: run,
+    images: join(other, "new.csv"),
+    device,
+    onEvent,
+  });
+  assert.match(notes.join(), /"count" holds "2000", far outside/);
   assert.match(damaged.error, /row 2: .*2\.png/);
   assert.equal([damaged.label, sound.error, mistyped.label], [null, undefined, null]);
   assert.match(mistyped.error, /row 4: the count "high" is not a number/);

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { PNG } from "pngjs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { encodeModel } from "#dist/models/io/model.js";
 import { evaluate, explain, openDevice, predict, readModel, train } from "#dist/node/index.js";
 import { dataFolder, fileOf, manifest, manifestOf, rows, TINY } from "../cli/tiny.js";
-import { readPng } from "../data/support.js";
+import { folderWith, readPng } from "../data/support.js";
 import { newFolder } from "../support/command.js";
-import { failureOf } from "../support/expect.js";
+import { expectClose, failureOf } from "../support/expect.js";
 
 const device = await openDevice({ precision: "f32" });
 test.after(() => device.destroy());
@@ -53,6 +54,67 @@ test("a model keeps its bit depth, and its renaming of the labels", async () => 
   assert.is(await lossOf(model, data), await lossOf(model, data, given));
   assert.is.not(await lossOf(model, data), await lossOf(model, data, { bitDepth: 16 }));
   assert.equal(await probabilitiesOf(model, data), await probabilitiesOf(model, data, { bitDepth: 13 }));
+  const deeper = await trained(data, { bitDepth: 16 });
+  assert.match(await failureOf(() => lossOf(deeper, data)), /only 11 bits.*‹bitDepth: 12›.*‹bitDepth: 16›/s);
+});
+
+test("a model reads the columns and the names that its own were read by, where they are there", async () => {
+  const lines = rows.map(([image, paired, label], at) => [image, paired, rows[0][2], label, "2 2 20 20", at]);
+  const data = manifestOf(lines, "image,dermoscopy,label,histology,box,n");
+  const given = {
+    column: { image: "dermoscopy", label: "histology", box: "none" },
+    groupFrom: "(\\d+)\\D*$",
+  };
+  const model = await trained(data, given);
+  const [bare, told] = [
+    await evaluate({ model, data, device }),
+    await evaluate({ model, data, device, ...given }),
+  ];
+  assert.equal(bare, told);
+  assert.equal(await probabilitiesOf(model, data), await probabilitiesOf(model, data, given));
+  assert.is.not(await lossOf(model, data, { column: { image: "image" } }), bare.loss);
+  assert.is((await evaluate({ model, data: ordinary, device })).samples, rows.length);
+});
+
+test("class weights choose the answers, and are divided out of the probabilities", async () => {
+  const [rare] = rows.map(([, , label]) => label);
+  const data = manifestOf(rows.filter(([, , label], at) => label !== rare || at < 8));
+  const model = await trained(data, { classWeights: "balanced" });
+  const { decision, classes, ...stored } = await readModel(model);
+  const weights = classes.map((name) => decision.classWeights[name]);
+  assert.ok(decision.classWeights[rare] > 1.5 && Math.min(...weights) < 1);
+  const plain = folderWith(Object.fromEntries(encodeModel({ ...stored, classes })));
+  const [own, raw] = [
+    await predict({ model, images: data, device }),
+    await predict({ model: plain, images: data, device }),
+  ];
+  assert.equal(
+    own.map(({ label }) => label),
+    raw.map(({ label }) => label),
+  );
+  const odds = ({ probabilities }) => probabilities[classes[0]] / probabilities[classes[1]];
+  expectClose(
+    own.map(odds),
+    raw.map((row) => (odds(row) * weights[1]) / weights[0]),
+    1e-4,
+    "the odds",
+  );
+});
+
+test("a run keeps the operating point that it was asked for, through a stop and through another option", async () => {
+  const [out, stop, [, , positive]] = [newFolder(), new AbortController(), rows[0]];
+  const options = { data: manifest, out, recipe: TINY[1], validation: 0.4, device };
+  const onEvent = ({ kind }) => kind === "epoch" && stop.abort();
+  await failureOf(() => train({ ...options, positive, threshold: "youden", signal: stop.signal, onEvent }));
+  const { threshold, rule } = (await train(options)).decision;
+  assert.is(rule, "youden");
+  const { decision } = await train({ ...options, abstain: 0.2 });
+  assert.equal(
+    [decision.positive, decision.threshold, decision.abstainBelow > 0],
+    [positive, threshold, true],
+  );
+  const cleared = (await train({ ...options, threshold: "none", abstain: 0 })).decision;
+  assert.equal([cleared.positive, cleared.threshold, cleared.abstainBelow], [positive, undefined, undefined]);
 });
 
 test("a model of crops refuses whole frames, unless they are said to be cropped", async () => {

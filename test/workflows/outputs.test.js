@@ -11,6 +11,7 @@ import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { PREDICTIONS } from "#dist/workflows/outputs/kinds.js";
 import { Outputs } from "#dist/workflows/outputs/outputs.js";
 import { PredictionsCsv } from "#dist/workflows/steps/prediction-rows.js";
+import { train } from "#dist/workflows/train.js";
 import { TINY } from "../cli/tiny.js";
 import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
 import { errorOf } from "../support/expect.js";
@@ -224,6 +225,50 @@ test("a run and a study keep the predictions that a user has added to", async ()
     await repeat({ force: true });
     assert.not.match(read(sheet), "reviewer");
   }
+});
+
+test("a manifest named samples.csv is the user's, and only a killed job's own is taken over", async () => {
+  const out = newFolder();
+  const manifest = join(out, "samples.csv");
+  await check({ writeManifest: manifest });
+  for (const job of [node.train, node.study])
+    await assertKept(manifest, /holds files that are not a/, (more) =>
+      job({ data, recipe, out, device, ...more }),
+    );
+
+  const [killed, options] = [newFolder(), { data, recipe, epochs: 1, device }];
+  const write = (path, content) =>
+    path.endsWith("recipe.json")
+      ? Promise.reject(new Error("killed"))
+      : nodePlatform.storage.write(path, content);
+  const platform = { ...nodePlatform, storage: { ...nodePlatform.storage, write } };
+  assert.is((await errorOf(train(platform, { ...options, out: killed }))).message, "killed");
+  assert.ok(fs.existsSync(join(killed, "samples.csv")));
+  await node.train({ ...options, out: killed });
+  assert.equal(
+    fs.readdirSync(killed).filter((name) => name.startsWith(".")),
+    [],
+  );
+});
+
+test("an anonymous report stays so, and no run loses its test to another model's scores", async () => {
+  const out = newFolder();
+  await report({ out, anonymous: true });
+  await report({ out });
+  assert.match(read(join(out, "report.html")), "This report is anonymous");
+  await report({ out, anonymous: false });
+  assert.not.match(read(join(out, "report.html")), "This report is anonymous");
+
+  const other = newFolder();
+  const options = { data, recipe, epochs: 1, out: other, device };
+  await node.train(options);
+  const predictions = join(model, "test-predictions.csv");
+  await assertKept(predictions, INPUT, (more) => evaluate({ model: other, predictions, ...more }));
+  const { classes } = await evaluate({ scores: join(other, "test.json") });
+  await node.train({ ...options, positive: classes[0] });
+  assert.ok(fs.existsSync(join(other, "test.json")));
+  await node.exportModel({ model: other, html: join(out, "card.html") });
+  assert.match(read(join(out, "card.html")), "No test scores came with this model");
 });
 
 test("predict --out follows the same rule", () => {

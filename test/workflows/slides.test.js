@@ -6,12 +6,23 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parseImageName } from "#dist/data/dataset.js";
 import { readPicture } from "#dist/data/images/prepare.js";
-import { check, evaluate, explain, openDevice, predict, readModel, train } from "#dist/node/index.js";
+import { readFeatureFile } from "#dist/data/slides/feature-files.js";
+import {
+  check,
+  evaluate,
+  explain,
+  openDevice,
+  predict,
+  readModel,
+  report,
+  study,
+  train,
+} from "#dist/node/index.js";
 import { nodePlatform } from "#dist/node/platform.js";
 import { Random } from "#dist/random.js";
 import { TINY } from "../cli/tiny.js";
 import { colourAt, folderWith, pictureOf, png, readPng } from "../data/support.js";
-import { GLASS, PINK, PURPLE, svs } from "../slides/support.js";
+import { aperio, GLASS, PINK, PURPLE, pyramid, svs, tiff } from "../slides/support.js";
 import { newFolder, readJson } from "../support/command.js";
 import { failureOf } from "../support/expect.js";
 
@@ -117,6 +128,54 @@ test("slides train as cases unasked, and the model cuts others at its own scale"
     maps.find(({ geoJson }) => geoJson),
     "evidence",
   );
+  const [healthy] = await explain({ model: out, images: other("normal.svs"), out: newFolder(), device });
+  assert.equal([healthy.label, healthy.explained], ["normal", "abnormal"]);
+  const external = join(
+    folderWith({ "a.csv": csv(["image", "label"], [other("normal.svs"), "normal"]) }),
+    "a.csv",
+  );
+  const page = readFileSync(
+    (await report({ folder: out, data: external, images: false, device })).report,
+    "utf8",
+  );
+  assert.match(page, /external set of 1 case/);
+});
+
+test("a damaged slide costs only its own row, whether its header shows that or only a tile does", async () => {
+  const marks = [square(0, 0, 8 * SIZE, grainy(PINK, 20))];
+  const pages = await pyramid({
+    width: 8 * SIZE,
+    height: 8 * SIZE,
+    tile: 2 * SIZE,
+    tags: aperio(0.25),
+    marks,
+  });
+  // Tissue is found in the coarser level, which is whole.
+  pages[0].tiles[5] = Buffer.from("no Deflate stream");
+  const rotten = join(folderWith({ "rotten.svs": tiff(pages) }), "rotten.svs");
+  const slides = [rotten, other("damaged.svs"), ...[0, 1, 2, 3, 4, 5].map((at) => join(cohort, `${at}.svs`))];
+  const rows = slides.map((path, at) => [path, labelOf(at), `p${at}`]);
+  const data = join(folderWith({ "a.csv": csv(["image", "label", "group"], ...rows) }), "a.csv");
+  const namedBy = async (job, options) => {
+    const notes = [];
+    const result = await job({ ...options, onEvent: ({ text }) => notes.push(text) });
+    const said = [...notes, ...(result.warnings ?? [])].filter((text) => text?.startsWith("Left out"));
+    assert.match(said.join(), /rotten\.svs is truncated or damaged/);
+    assert.match(said.join(), /row 3: \S*damaged\.svs is truncated/);
+    return result;
+  };
+  const [out, options] = [newFolder(), { data, ...common, microns: 0.5, pool: "mean", validation: 0 }];
+  await namedBy(train, { ...options, out });
+  assert.is(readFileSync(join(out, "samples.csv"), "utf8").match(/\.svs/g).length, 6);
+  await namedBy(train, { ...options, out });
+  assert.is((await namedBy(evaluate, { model: out, data, device })).samples, 6);
+  const maps = await namedBy(explain, { model: out, images: data, out: newFolder(), device });
+  assert.is(new Set(maps.map(({ image }) => image)).size, 6);
+
+  const folder = newFolder();
+  await namedBy(study, { ...options, out: folder, folds: 2, images: false });
+  await report({ folder, images: false, device });
+  assert.match(readFileSync(join(folder, "report.html"), "utf8"), "Left out 2 damaged slides");
 });
 
 test("an interrupted run keeps the features of the slides that are done", async () => {
@@ -256,6 +315,23 @@ function writeFeatures(path, { tiles, isAbnormal, width = 16, encoder = "uni_v1"
     .create_attribute("patch_size_level0", 256);
   file.close();
 }
+
+test("one vector for a slide needs no place, and STAMP's first files are in units of their own", async () => {
+  const read = (name, rows) => {
+    const path = join(newFolder(), "a.h5");
+    const file = new h5wasm.File(path, "w");
+    file.create_dataset({ name, data: new Float32Array(4 * rows), shape: [rows, 4] });
+    file.create_dataset({ name: "coords", data: Int32Array.of(0, 0, 224, 0, 448, 0), shape: [3, 2] });
+    file.close();
+    return readFeatureFile(nodePlatform, { path, tiling: { slideMicrons: 0.25 } });
+  };
+  assert.equal(
+    (await read("features", 1)).items.map(({ box }) => box),
+    [undefined],
+  );
+  assert.equal((await read("features", 3)).items[2].box, { x: 448, y: 0, width: 224, height: 224 });
+  assert.equal((await read("feats", 3)).items[2].box, { x: 2048, y: 0, width: 1024, height: 1024 });
+});
 
 test("files of features train as they are, with no encoder, and only with their own kind", async () => {
   const rows = Array.from({ length: 10 }, (_, at) => [`slide-${at}`, labelOf(at), `p${at}`]);

@@ -2,7 +2,8 @@
 import { distinct } from "../../collections.js";
 import { InputError } from "../../errors.js";
 import { INFERRED_FROM } from "../groups/grouping.js";
-import { type Files, hasImageExtension, isStill, splitPath } from "../sources/files.js";
+import { isPersonsId } from "../groups/stems.js";
+import { type Files, hasImageExtension, isStill, mayBeFilm, splitPath } from "../sources/files.js";
 import { type Entry, inItsRow } from "../sources/listing.js";
 
 /** Whether the samples can only be cases, so that training pools them unasked. */
@@ -50,20 +51,28 @@ export async function openFolders(
 }
 
 /**
- * For a model whose cases were folders: a file that no sheet lists belongs to the folder `depth` levels above it, but
- * never to one above those that were `given`.
+ * Makes cases of the folders of files that no sheet lists. For a model whose cases were folders, a file belongs to the
+ * one `depth` levels above it, but never to one above those that were `given`. For any other model, only pictures of no
+ * known patient go by their folder. A name that says whose file it is always decides, and a slide or a video that was
+ * given by its own name is a case by itself. Gives whether any group that had been found was replaced.
  */
-export function takeFoldersAsCases(entries: Entry[], given: string[], depth: number = 1): void {
+export function takeFoldersAsCases(entries: Entry[], given: string[], depth?: number): boolean {
   const parentOf = (path: string): string => splitPath(splitPath(path)[0]).join("") || ".";
   const tops = new Set(given.map((path) => splitPath(path).join("")));
-  const loose = entries.filter(({ sample }) => sample.origin === sample.image.path);
+  const loose = entries.filter(({ sample: { origin, image, group, columns }, whole }) => {
+    const isPicture = !whole && isStill(image.path) && !mayBeFilm(image.path);
+    if (origin !== image.path || (columns?.[INFERRED_FROM] && isPersonsId(group))) return false;
+    return depth === undefined ? isPicture && group === "" : isPicture || !tops.has(image.path);
+  });
+  const replaces = loose.some(({ sample }) => sample.group !== "");
   for (const entry of loose) {
     const { path } = entry.sample.image;
     entry.folder = parentOf(path);
-    for (let level = 1; level < depth && !tops.has(path) && !tops.has(entry.folder); level++)
+    for (let level = 1; level < (depth ?? 1) && !tops.has(path) && !tops.has(entry.folder); level++)
       entry.folder = parentOf(entry.folder);
   }
   groupByFolder(loose);
+  return replaces;
 }
 
 /** Names each group after its folder, with as many of the folders above it as tell them all apart. */

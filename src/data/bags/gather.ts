@@ -1,7 +1,7 @@
 // Makes each group of pictures one case: a sample with one label, whose items are those pictures.
 import { countsOf, distinct, groupBy } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
-import { counted, someOf } from "../../phrases.js";
+import { counted, listed, quoted, someOf } from "../../phrases.js";
 import type { ImageSource, Sample } from "../dataset.js";
 import type { Use } from "../duplicates.js";
 import { isUnknownPatient } from "../groups/grouping.js";
@@ -9,19 +9,46 @@ import { digestOf } from "../images/prepare.js";
 import { contentHash } from "../sample-table.js";
 import { splitPath } from "../sources/files.js";
 import type { Entry } from "../sources/listing.js";
+import { NO_VALUE } from "../tables/row.js";
 
 /** An item that more cases than this have is a blank or a control, and tells nothing of whose they are. */
 const MOST_CASES_AN_ITEM = 3;
 /** Two cases are one patient's if they share this much of the smaller. */
 const SHARE_OF_ONE_PATIENT = 0.1;
 
-/** A group with several labels, or in several splits, gives a case for each. Where patients are unknown, a file does. */
-export async function gatherCases(entries: Entry[]): Promise<Entry[]> {
+/** What stands between a case's values in a column where its rows differ. */
+const AMONG_VALUES = " | ";
+
+/**
+ * A group gives a case for each of its labels and splits, or where patients are unknown, a file does. In predicting,
+ * labels have no say.
+ */
+export async function gatherCases(
+  entries: Entry[],
+  { unlabelled }: { unlabelled?: boolean },
+): Promise<Entry[]> {
+  if (!unlabelled) refuseMixedPictures(entries);
   const keyOf = ({ sample: { group, label, split, image, origin } }: Entry): string =>
-    JSON.stringify([isUnknownPatient(group) ? image.path || origin : group, label, split]);
+    JSON.stringify([isUnknownPatient(group) ? image.path || origin : group, unlabelled || label, split]);
   const cases: Entry[] = [];
   for (const members of groupBy(entries, keyOf).values()) cases.push(await caseOf(members));
   return cases;
+}
+
+/** A new patient's single pictures cannot be sorted by their labels, so bags that were would flatter the model. */
+function refuseMixedPictures(entries: Entry[]): void {
+  const pictures = entries.filter(
+    ({ sample: { image, label, group }, folder, patientFolder, whole }) =>
+      ![folder, patientFolder, whole, image.frame].some(Boolean) && label !== "" && !isUnknownPatient(group),
+  );
+  for (const [group, members] of groupBy(pictures, ({ sample }) => sample.group)) {
+    const labels = distinct(members.map(({ sample }) => quoted(sample.label)));
+    if (labels.length === 1) continue;
+    const problem =
+      `The group ${quoted(group)} has pictures of ${listed(labels)}, and a case has one label. ` +
+      `Give all its pictures the patient's label, name each lesion with ${option("column", "group=NAME")}, or leave out ${option("pool")}.`;
+    for (const { problems } of members) problems.push(problem);
+  }
 }
 
 async function caseOf(members: Entry[]): Promise<Entry> {
@@ -39,6 +66,7 @@ async function caseOf(members: Entry[]): Promise<Entry> {
     ...first,
     image: { path, ...(problems.length === 0 && { digest }) },
     items,
+    ...(members.every(({ folder }) => folder === path) && { isFolder: true }),
     origin: first.origin === first.image.path ? path : first.origin,
     ...(samples.some((each) => each.columns) && { columns: sharedColumns(samples) }),
   };
@@ -55,8 +83,25 @@ function commonFolder(paths: string[]): string {
 function sharedColumns(samples: Sample[]): Record<string, string> {
   const headings = distinct(samples.flatMap(({ columns = {} }) => Object.keys(columns)));
   const valuesOf = (heading: string): string[] =>
-    distinct(samples.flatMap(({ columns }) => columns?.[heading] || []));
-  return Object.fromEntries(headings.map((heading) => [heading, valuesOf(heading).sort().join(" | ")]));
+    distinct(samples.flatMap(({ columns }) => columns?.[heading] || [])).filter(
+      (value) => !NO_VALUE.test(value),
+    );
+  return Object.fromEntries(
+    headings.map((heading) => [heading, valuesOf(heading).sort().join(AMONG_VALUES)]),
+  );
+}
+
+/** For a column that has to give one value a case. */
+export function refuseDisagreement(
+  samples: readonly Pick<Sample, "origin" | "items">[],
+  name: string,
+  cells: string[],
+): void {
+  const at = cells.findIndex((cell, at) => samples[at].items && cell.includes(AMONG_VALUES));
+  if (at < 0) return;
+  throw new InputError(
+    `${samples[at].origin}: this case's rows differ in ${quoted(name)}: ${listed(cells[at].split(AMONG_VALUES).map(quoted))}. Give them one value.`,
+  );
 }
 
 /** Pairs of cases in different groups that have many of the same files, as when a patient was exported twice. */
@@ -96,10 +141,10 @@ export function folderDepthOf(samples: Sample[]): number | undefined {
 }
 
 /** The rows of a manifest that give this sample again. Only a case that was one folder or one file is one row. */
-export function asRows(sample: Sample, entries: Entry[]): Sample[] {
+export function asRows(sample: Sample): Sample[] {
   const { image, items } = sample;
   const isWhole = (item: ImageSource): boolean => item.path === image.path && (!!item.isTile || !item.box);
-  if (!items || items.every(isWhole) || entries.some(({ folder }) => folder === image.path)) return [sample];
+  if (!items || items.every(isWhole) || sample.isFolder) return [sample];
   const files = items.map((item) => (item.isTile ? { path: item.path, digest: item.digest } : item));
   return Array.from(groupBy(files, contentHash).values(), ([file]) => ({
     ...sample,

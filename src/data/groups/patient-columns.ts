@@ -6,19 +6,19 @@ import { NO_VALUE } from "../tables/row.js";
 import { hasDigit, mostly } from "./name-parts.js";
 
 const PERSON =
-  "patient(en|in)?|pacient?e|paziente|subject|subj|participant|person|individual|donor|animal|mouse|mrn|pid|pat|pt";
+  "patient(en|in)?|pacient?e|paziente|subject|subj|participant|person|individual|donor|animal|mouse|volunteer|mrn|uhid|pid|pat|pt|患者|病人";
 const SPECIMEN =
   "p|sub|case|fall|lesion|polyp|slide|wsi|specimen|biopsy|exam(ination)?|study|accession|procedure|video";
-const ID = "id|uu?id|identifier|no|nr|num|number|nummer|code|key|hash|index|idx|barcode";
+const ID = "id|uu?id|identifier|no|nr|num|number|nummer|code|key|hash|index|idx|barcode|ref";
 
-function headingPattern(nouns: string, suffixes: string): RegExp {
-  return new RegExp(
-    `^(anon|anonymi[sz]ed|anonymous|pseudo|hashed|unique|study|dicom|${ID})?(${nouns})s?(submitter|instance|anon|study)?(${suffixes})?$`,
-  );
+function headingPattern(nouns: string): RegExp {
+  const qualifier = `anon|anonymi[sz]ed|anonymous|pseudo(nym(i[sz]ed)?)?|deid(entified)?|hashed|unique|study|dicom|src|bcr|submitter|instance|${ID}`;
+  return new RegExp(`^(${qualifier}){0,2}(${nouns})s?(${qualifier}|name){0,3}$`);
 }
 
-const PERSON_HEADING = headingPattern(`${PERSON}|(medicalrecord|nhs)(?=n)`, `${ID}|name`);
-const SPECIMEN_HEADING = headingPattern(SPECIMEN, `${ID}|name`);
+const PERSON_HEADING = headingPattern(`${PERSON}|(medicalrecord|nhs|hospital|hosp|chart)(?=n(o|r|um))`);
+const SPECIMEN_HEADING = headingPattern(SPECIMEN);
+const FEWEST_HOSPITAL_NUMBERS = 15;
 /** What stands where the id is not known, or was removed. */
 const PLACEHOLDER = /^(unknown|none|missing|anon|anonymous|anonymi[sz]ed|#n\/a)$/i;
 
@@ -59,6 +59,8 @@ function holdsIds(heading: string, values: string[], classes: number): boolean {
   if (values.every((value) => /^(yes|no|y|n|true|false)$/i.test(value))) return false;
   if (mostly(values, (value) => /^(p?t(\d[a-d]?|is|[ax])|\d?\.\d+)$/i.test(value)) && /^pt?$/.test(letters))
     return false;
+  // A hospital's number is a patient's in Britain, and elsewhere may be the site's.
+  if (letters.startsWith("hosp")) return values.length >= FEWEST_HOSPITAL_NUMBERS;
   if (namesPerson(heading)) return true;
   if (new RegExp(`(${ID})$`).test(letters)) return values.length > 1;
   const areCodes = mostly(values, hasDigit);

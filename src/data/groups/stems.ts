@@ -4,9 +4,7 @@ import { distinct, groupBy } from "../../collections.js";
 import { wordsOf } from "../labels.js";
 import { isDiagnosis } from "../sources/folders/names.js";
 import { type CutName, cutNames, endsInDate, hasDigit, mostly, type NamedFile } from "./name-parts.js";
-
-/** For each file, its stem or nothing. */
-type Stems = (string | undefined)[];
+import { countOf, idsAfter, joinedBy, numbersIn, type Stems } from "./shared-numbers.js";
 
 export interface FoundStems {
   patients: Stems;
@@ -48,6 +46,11 @@ export function findStems(files: NamedFile[]): FoundStems {
   };
 }
 
+/** Whether a stem says that it is a person's, as `p074` does and `field3` does not. */
+export function isPersonsId(stem: string): boolean {
+  return PERSON.test(stem) || LETTER_P.test(stem);
+}
+
 /** Ids that say what they are, wherever they stand in the name. */
 function personsIn(names: CutName[]): Stems {
   const ids = names.map(({ fields, parts }) => {
@@ -61,7 +64,12 @@ function personsIn(names: CutName[]): Stems {
   // In `case_2021_017`, the id goes on after the year.
   const areYears = found.length <= MOST_CIRCUMSTANCES && found.every((id) => /\D20[0-3]\d$/.test(id));
   const areIds = onlyShared(names, ids).some(Boolean) || mostly(found, (id) => SURELY_PERSON.test(id));
-  return found.length > 1 && areIds && !areYears ? ids : names.map(() => undefined);
+  if (found.length < 2 || !areIds || areYears) return names.map(() => undefined);
+  // `P-001` is `P001`.
+  return joinedBy(
+    ids,
+    ids.map((id) => id?.replaceAll("_", "")),
+  );
 }
 
 /** For names that do not say which part is the patient. `others` is how many patients the other files have. */
@@ -95,9 +103,22 @@ function commonStems(names: CutName[], others: number): { stems: Stems; arePatie
     ) ||
     (mostly(stems, (stem = "") => CAMERA.test(stem)) && names.length < 3 * countOf(stems));
   const areSpecimens = mostly(stems, (stem = "") => SPECIMEN.test(stem)) && sharedPart(names, stems) > 0;
+  const after = idsAfter(names, stems, length, many.other);
   const arePatients =
-    length > 0 && (isShared || areSpecimens || endAtBracket(names, length)) && !areDays && !areCopies;
-  return { stems: arePatients ? withoutStrays(names, stems, length) : stems, arePatients };
+    length > 0 &&
+    (isShared || areSpecimens || endAtBracket(names, length)) &&
+    (!areDays || !!after) &&
+    !areCopies;
+  if (!arePatients) return { stems, arePatients };
+  // Files that were renamed together in Windows are numbered anew under each name, as Mendeley LBC's slides are.
+  const isByClass =
+    endAtBracket(names, length) &&
+    purityOf(
+      names,
+      names.map(({ fields }) => fields[0]),
+    ) >= 0.95;
+  const numbers = isByClass ? undefined : numbersIn(stems, many.numbered);
+  return { stems: joinedBy(joinedBy(withoutStrays(names, stems, length), numbers), after), arePatients };
 }
 
 /** Among `17_3` and `17_4`, `18` is a patient with one picture, and `IMG_0001` is a picture of no known patient. */
@@ -158,10 +179,6 @@ function laterId(names: CutName[], many: number): Stems | undefined {
       return ids;
   }
   return undefined;
-}
-
-function countOf(values: Stems): number {
-  return distinct(values.filter(Boolean)).length;
 }
 
 /** Keeps the stems that several names have. Each class's folder may have a `1.png`, and those share nothing. */

@@ -4,8 +4,8 @@ import { counted, someOf } from "../../phrases.js";
 import type { BitDepth, ImageSource } from "../dataset.js";
 import type { ImageCache } from "./image-cache.js";
 
-/** Values of this many bits reach a quarter of white at most. */
-const DARK_BITS = 14;
+/** Values that leave this many bits unused reach a quarter of white at most. */
+const UNUSED_BITS = 2;
 
 function bitsFor(brightest: number): number {
   return Math.max(8, 32 - Math.clz32(brightest));
@@ -52,23 +52,36 @@ export async function loadAtCommonDepth(
   return { bitDepth, problems: [problem] };
 }
 
-/** Collects the 16-bit images that were read at their full range, to warn of those that come out nearly black. */
+/** Collects the 16-bit images that were read at one depth, to tell of those that come out nearly black. */
 export class DarkImages {
   private readonly dark = new Set<string>();
   private mostBits = 0;
 
+  constructor(private readonly depth: number = 16) {}
+
   add(path: string, brightest: number | undefined): void {
     if (brightest === undefined) return;
     this.mostBits = Math.max(this.mostBits, bitsFor(brightest));
-    if (bitsFor(brightest) <= DARK_BITS) this.dark.add(path);
+    if (bitsFor(brightest) <= this.depth - UNUSED_BITS) this.dark.add(path);
   }
 
   warnings(): string[] {
     if (this.dark.size === 0) return [];
-    const depth = this.mostBits <= DARK_BITS ? this.mostBits : "auto";
+    const depth = this.mostBits <= this.depth - UNUSED_BITS ? this.mostBits : "auto";
     return [
-      `${counted(this.dark.size, "16-bit image")} came out nearly black, with values far below 65535: ` +
+      `${counted(this.dark.size, "16-bit image")} came out nearly black, with values far below ${2 ** this.depth - 1}: ` +
         `${someOf([...this.dark])}. To use their range, read them with ${option("bitDepth", depth)}.`,
+    ];
+  }
+
+  /** For a depth that is a model's and not the user's choice. A whole set that is so dark was saved in another way. */
+  problems(): string[] {
+    if (this.dark.size === 0 || this.mostBits >= this.depth - UNUSED_BITS) return [];
+    return [
+      `The model learnt from ${this.depth}-bit images, and these use only ${this.mostBits} bits, so they would be nearly black. ` +
+        "Give the same command again with one of:" +
+        `\n    ${option("bitDepth", this.mostBits + (this.mostBits % 2))}  if they were saved at another depth` +
+        `\n    ${option("bitDepth", this.depth)}  if they really are that dark`,
     ];
   }
 }

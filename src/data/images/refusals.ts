@@ -11,8 +11,15 @@ export function refuseIfHuge(width: number, height: number): void {
   );
 }
 
+const IS_DAMAGED = "is truncated or damaged";
+
 export function damaged(detail: string): InputError {
-  return new InputError(`is truncated or damaged (${detail}). Copy or export it again.`);
+  return new InputError(`${IS_DAMAGED} (${detail}). Copy or export it again.`);
+}
+
+/** A problem crosses from a decoding thread as text, and is known by its words. */
+export function tellsOfDamage(problem: string): boolean {
+  return problem.includes(` ${IS_DAMAGED} (`);
 }
 
 export function unsupported(kind: string): InputError {

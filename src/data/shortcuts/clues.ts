@@ -1,11 +1,11 @@
 // What is known of a sample besides what its picture shows.
 import { distinct } from "../../collections.js";
 import type { Sample } from "../dataset.js";
-import { groupingOf, INFERRED_FROM } from "../groups/grouping.js";
+import { INFERRED_FROM, isUnknownPatient } from "../groups/grouping.js";
 import type { Traits } from "../images/traits.js";
 import { nameKey, wordsOf } from "../labels.js";
 
-export type ShortcutKind = "size" | "file type" | "border" | "column" | "count";
+export type ShortcutKind = "size" | "file type" | "border" | "folder" | "column" | "count";
 
 export interface Clue {
   kind: ShortcutKind;
@@ -17,7 +17,7 @@ export interface Clue {
 
 /** Where, when, by whom or with what a picture was taken. */
 const PROVENANCE =
-  /\b(site|hospital|cent(re|er)|clinic|institut(e|ion)|lab(oratory)?|country|device|scanner|(endo|micro)?scope|camera|vendor|manufacturer|machine|instrument|source|dataset|cohort|batch|stain|magnification|operator|photographer|year)s?\b/;
+  /\b(site|hosp|hospital|ward|origin|endoscopist|cent(re|er)|clinic|institut(e|ion)|lab(oratory)?|country|device|scanner|(endo|micro)?scope|camera|vendor|manufacturer|machine|instrument|source|dataset|cohort|batch|stain|magnification|operator|photographer|year)(s|id|name|code)?\b/;
 
 const SAME_TYPE: Record<string, string> = { jpeg: "jpg", jfif: "jpg", tiff: "tif" };
 
@@ -46,6 +46,7 @@ export function cluesOf(samples: Sample[]): Clue[] {
       ({ blackCorners }) => blackCorners,
       ({ marginColour }) => marginColour.map((level) => Math.round(level / 128)).join(),
     ),
+    { kind: "folder", values: samples.map(({ site = "" }) => site) },
     ...headings.map((column): Clue => ({
       kind: "column",
       column,
@@ -60,11 +61,14 @@ function typeOf(path: string): string {
   return SAME_TYPE[extension] ?? extension;
 }
 
-/** A run's length follows from the size of its class, so where patients are unknown only a case's items are counted. */
+/** A run's length follows from the size of its class, so a sample of an unknown patient gets the usual count. */
 function imagesOfPatient(samples: Sample[]): Clue[] {
   const sizes = samples.map(({ items }) => items?.length ?? 1);
-  if (groupingOf(samples) === "unknown") return [{ kind: "count", values: sizes }];
   const counts = new Map<string, number>();
-  for (const [at, { group }] of samples.entries()) counts.set(group, (counts.get(group) ?? 0) + sizes[at]);
-  return [{ kind: "count", values: samples.map(({ group }) => counts.get(group)!) }];
+  for (const [at, { group }] of samples.entries())
+    if (!isUnknownPatient(group)) counts.set(group, (counts.get(group) ?? 0) + sizes[at]);
+  const usual = [...counts.values()].sort((a, b) => a - b)[counts.size >> 1] ?? 1;
+  return [
+    { kind: "count", values: samples.map(({ group, items }) => counts.get(group) ?? items?.length ?? usual) },
+  ];
 }

@@ -62,6 +62,7 @@ export function describeShortcut({ kind, column = "", label, auc }: Shortcut): s
     size: ["The images' size", "Check that all classes were taken and saved alike."],
     "file type": ["The files' type", "Check that all classes come from the same sources."],
     border: ["The images' border", "Crop it away, or check that all classes come from the same devices."],
+    folder: ["The folder above the classes", "Check that all classes come from the same places."],
     column: [`The column ${quoted(column)}`, "Compare the scores within each of its values."],
     count: ["The number of images that a patient has", "Check that all patients were sampled alike."],
   }[kind];

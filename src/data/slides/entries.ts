@@ -3,6 +3,7 @@ import { countsOf } from "../../collections.js";
 import { InputError } from "../../errors.js";
 import type { ImageSource, ViewPreprocessing } from "../dataset.js";
 import type { ImageReader } from "../images/prepare.js";
+import { damaged } from "../images/refusals.js";
 import { type Files, isStill, isVideo } from "../sources/files.js";
 import { type Entry, inItsRow } from "../sources/listing.js";
 import { areAlike, describeFeatures, type FeatureKind, readFeatureFile } from "./feature-files.js";
@@ -53,6 +54,7 @@ export async function openSlides(
     cases?: unknown;
     keepsSlidesWhole?: boolean;
     unlabelled?: boolean;
+    damagedSlides?: string[];
     onProgress?: (done: number, total: number) => void;
   },
 ): Promise<OpenedSlides> {
@@ -68,6 +70,8 @@ export async function openSlides(
       );
     if (entry.whole === "slide") {
       const found = await tilesOf(reader, image, options.preprocessing);
+      if (options.damagedSlides?.includes(found.digest))
+        throw new InputError(`${image.path} ${damaged("not all of its pixels could be decoded").message}`);
       notes.push(...found.notes);
       return found.tiles;
     }

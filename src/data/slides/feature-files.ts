@@ -9,6 +9,8 @@ import { answerFor } from "./tiles.js";
 
 /** What an HDF5 file holds, as it stands. */
 export interface StoredFeatures {
+  /** Of the data set that holds them. */
+  name: string;
   /** Row by row. */
   values: Float32Array;
   width: number;
@@ -17,6 +19,8 @@ export interface StoredFeatures {
   /** Those of the file and of its two data sets. */
   attributes: Record<string, unknown>;
 }
+
+type Places = Pick<StoredFeatures, "coords" | "attributes">;
 
 export interface RowRange {
   first: number;
@@ -70,8 +74,10 @@ export async function readFeatureFile(reader: ImageReader, source: ImageSource):
   const microns = tiling?.rowMicrons ?? tiling?.slideMicrons;
   const answer = await answerFor(reader, source, { features: "all" });
   const { digest } = answer;
-  const { values, width, coords, attributes } = answer.features!;
+  const { values, width, name, ...stored } = answer.features!;
   const count = values.length / width;
+  // An encoder of whole slides gives one vector, and TRIDENT stores the places of all the tiles beside it.
+  const { coords, attributes } = inKnownUnits(name, { ...stored, ...(count === 1 && { coords: undefined }) });
   if (count === 0) throw new InputError(`${path} holds no tiles. Leave it out, or find its tissue again.`);
   if (values.some((value) => !Number.isFinite(value)))
     throw new InputError(`${path} holds features that are NaN or infinite. Make them again, in float32.`);
@@ -87,6 +93,20 @@ export async function readFeatureFile(reader: ImageReader, source: ImageSource):
     ...file,
     items: boxes.map((box) => ({ ...source, digest, box, isTile: true })),
     unit: inMicrons && !microns ? "microns" : "pixels",
+  };
+}
+
+/** STAMP's first files state no unit. A tile is 224 there, and stands for 256 µm. */
+function inKnownUnits(name: string, { coords, attributes }: Places): Places {
+  const isEarlyStamp =
+    name === "feats" &&
+    coords &&
+    !("unit" in attributes || "tile_size_um" in attributes) &&
+    Math.round(Number(attributes.tile_size ?? spacingOf(coords))) === 224;
+  if (!isEarlyStamp) return { coords, attributes };
+  return {
+    coords: coords.map((place) => (place * 256) / 224),
+    attributes: { ...attributes, tile_size_um: 256 },
   };
 }
 

@@ -168,3 +168,6 @@ export async function imagesIn(files: Files, folder: string): Promise<string[]> 
   if (images.length > 0) return images;
   throw new InputError(`${folder} holds no ${IMAGE_KINDS} files. Give a folder with some.`);
 }
+
+/** How the name of a picture from `explain` ends. */
+export const MAP_FILE: RegExp = /\.(attention|tiles|items|grad-cam(\.[\w-]+)?)\.png$/;

@@ -1,6 +1,6 @@
 import { option } from "../../errors.js";
 import { tidy } from "../labels.js";
-import { type Entry, placeOf } from "./listing.js";
+import { type Entry, type Listing, placeOf } from "./listing.js";
 
 /**
  * What the pattern captures of a file's name, or all that it matches if it captures nothing. A pattern with a
@@ -15,6 +15,14 @@ export function groupInName(path: string, pattern: RegExp): string | undefined {
       return tidy(match.length > 1 ? match.slice(1).filter(Boolean).join("-") : match[0]) || undefined;
   }
   return undefined;
+}
+
+/** By the pattern that a model's own groups came from, if the data names none and every name fits it. */
+export function groupAsLearnt({ entries, readings }: Listing, groupFrom: string): void {
+  const pattern = new RegExp(groupFrom);
+  if (!entries.every(({ sample }) => sample.group === "" && groupInName(sample.image.path, pattern))) return;
+  groupByNames(entries, groupFrom);
+  readings.push(`Found the groups as the model's own were found, with ${option("groupFrom", groupFrom)}.`);
 }
 
 /** Replaces whatever groups the entries had. */

@@ -25,7 +25,7 @@ import {
   splitPath,
 } from "./files.js";
 import { readFolder } from "./folders/folders.js";
-import { groupByNames } from "./groups-from-names.js";
+import { groupAsLearnt, groupByNames } from "./groups-from-names.js";
 import { IdFinder, type ImageFinder, PathFinder } from "./image-finder.js";
 import { refuseNonClasses } from "./label-checks.js";
 import { emptyListing, type Listing, merged } from "./listing.js";
@@ -49,6 +49,8 @@ export async function listSamples(
   const { mapLabel, maskLabel, groupFrom, bitDepth } = options;
   if (mapLabel && !maskLabel) relabel(listing, mapLabel);
   if (groupFrom) groupByNames(listing.entries, groupFrom);
+  else if (options.learnt?.groupFrom && !options.independent)
+    groupAsLearnt(listing, options.learnt.groupFrom);
   if (options.independent) for (const { sample } of listing.entries) sample.group = "";
   // A sheet of test images alone says so in each row, and divides nothing.
   const isAllHeldOut = (part: Sample["split"]): boolean =>

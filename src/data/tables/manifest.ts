@@ -4,8 +4,9 @@ import { InputError, option } from "../../errors.js";
 import { counted, quoted, someOf } from "../../phrases.js";
 import { type ImageSource, parseImageName, type Sample } from "../dataset.js";
 import { patientFolders } from "../groups/patient-folders.js";
+import { keepPersonsWhole } from "../groups/whole-persons.js";
 import { boxText, parseBox } from "../images/boxes.js";
-import { nameKey, tidy } from "../labels.js";
+import { headingKey, nameKey, tidy } from "../labels.js";
 import { infers, type ListOptions, needsLabels } from "../reading.js";
 import { type Files, splitPath, stemOf } from "../sources/files.js";
 import { groupInName } from "../sources/groups-from-names.js";
@@ -15,7 +16,8 @@ import { boxHeadings, joinBox } from "./box-columns.js";
 import { candidatesFor, certainOf, describeGuesses, explainDoubts, mayBeHeader } from "./guess-columns.js";
 import { type Column, manifestHeader, presentIn, rolesIn, type Wanted, wantedColumns } from "./columns.js";
 import { joinedHeader, joinTables } from "./join.js";
-import { manifestWarnings } from "./manifest-warnings.js";
+import { withLearntColumns } from "./learnt-columns.js";
+import { manifestWarnings, unreadSplits } from "./manifest-warnings.js";
 import { oneHotLabel } from "./one-hot.js";
 import { type Half, pairUp } from "./pairs.js";
 import { NO_VALUE, Row, withoutMarkup } from "./row.js";
@@ -29,24 +31,29 @@ export async function readManifest(
   files: Files,
   path: string,
   finder: ImageFinder,
-  options: ListOptions,
+  given: ListOptions,
 ): Promise<Listing> {
-  const { join = [] } = options;
-  const wanted = wantedBy(options);
-  const rule = manifestHeader(path, wanted, join.length > 0 ? "some" : "every");
+  const { join = [] } = given;
+  const rule = manifestHeader(path, wantedBy(given), join.length > 0 ? "some" : "every");
+  const learntImage = given.learnt?.columns?.image;
+  const isLikely: typeof mayBeHeader = (cells, ...rest) =>
+    cells.some((cell) => learntImage && headingKey(cell) === headingKey(learntImage)) ||
+    mayBeHeader(cells, ...rest);
   let table = await readTable(
     path,
     await files.read(path),
-    infers(options) ? { ...rule, mayBeHeader } : rule,
+    infers(given) ? { ...rule, mayBeHeader: isLikely } : rule,
   );
   const warnings: string[] = [];
   for (const other of join) {
     const right = await readTable(other, await files.read(other), joinedHeader(other, table));
-    const joined = joinTables(table, right, options.columns?.image ?? "image");
+    const joined = joinTables(table, right, given.columns?.image ?? learntImage ?? "image");
     table = joined.table;
     warnings.push(...joined.warnings);
   }
   const { name } = table.sheets[0];
+  const { options, readings } = withLearntColumns(table, given);
+  const wanted = wantedBy(options);
   const present = presentIn(table.headings, wanted);
   const unfilled = wanted
     .filter((column) => !present.includes(column))
@@ -73,7 +80,7 @@ export async function readManifest(
   return {
     ...listing,
     warnings: [...warnings, ...listing.warnings],
-    readings: describeGuesses(name, guessed),
+    readings: [...readings, ...describeGuesses(name, guessed), ...listing.readings],
   };
 }
 
@@ -154,7 +161,20 @@ class Manifest {
     if (!this.roles.has("group"))
       for (const [at, folder] of patientFolders(samples).entries())
         listing.entries[at].patientFolder = folder;
-    listing.warnings.push(...manifestWarnings(this.table.sheets[0].name, this.roles, samples, this.options));
+    const [{ name }] = this.table.sheets;
+    // A group that the user named outright is their own choice of what to hold out.
+    const { columns, groupFrom, independent, unlabelled } = this.options;
+    if (
+      this.roles.has("group") &&
+      infers(this.options) &&
+      !(columns?.group ?? groupFrom ?? independent ?? unlabelled)
+    ) {
+      const { readings, problems } = keepPersonsWhole(name, samples);
+      listing.readings.push(...readings);
+      listing.problems.push(...problems);
+    }
+    listing.problems.push(...unreadSplits(name, this.roles, samples, this.options));
+    listing.warnings.push(...manifestWarnings(name, this.roles, samples, this.options));
     return listing;
   }
 

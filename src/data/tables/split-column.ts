@@ -5,6 +5,7 @@ import { wordsOf } from "../labels.js";
 import { splitNamed } from "../sources/listing.js";
 
 const OTHER_NAMES = new Map<string, Sample["split"]>([
+  ["trainval", "train"],
   ["dev", "validation"],
   ["tune", "validation"],
   ["tuning", "validation"],

@@ -3,7 +3,7 @@ import { countsOf, distinct } from "../../collections.js";
 import type { Covariates } from "../../models/covariates.js";
 import type { StoredModel } from "../../models/stored.js";
 import { mean, sum } from "../cases.js";
-import { logOf, tempered } from "../decision.js";
+import { logOf, calibrated } from "../decision.js";
 import { softmaxOf } from "../logits.js";
 import { dot, fitRegression } from "../regression.js";
 import { fitColumn, termsOf, type Described, type NamedColumn } from "./columns.js";
@@ -80,9 +80,9 @@ export function withValues(
   images: number[][],
 ): number[][] {
   if (!models[0].covariates) return images;
-  const answers = models.map(({ covariates, decision }) =>
+  const answers = models.map(({ covariates, ...model }) =>
     byValues(covariates!, samples).map((values, at) =>
-      tempered(joined(covariates!.join, images[at], values), decision?.temperature),
+      calibrated(joined(covariates!.join, images[at], values), model),
     ),
   );
   return images.map((own, at) => own.map((_, label) => mean(answers.map((each) => each[at][label]))));

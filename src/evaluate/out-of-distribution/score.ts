@@ -39,6 +39,12 @@ export async function describeImages<Item>(
   });
 }
 
+/** Without any early layers after the first so many. */
+export function withLayers(count: number, traits: Traits): Traits {
+  const isKept = (name: string): boolean => kindOf(name) !== "early" || Number(name.split(" ")[1]) <= count;
+  return Object.fromEntries(Object.entries(traits).filter(([name]) => isKept(name)));
+}
+
 /** A predictor of pictures whose predictions also have their out-of-distribution scores. */
 export function scoringOutOfDistribution(predictor: Predicting, statistics: OutOfDistribution): Predicting {
   return {

@@ -1,6 +1,7 @@
 // The head that is saved has the model's decision folded into it, so that timm's largest logit is lumengrad's answer.
 // The head as it was trained goes in the same file's metadata, since undoing the arithmetic would change its last bits.
 import { InputError } from "../../errors.js";
+import { priorOffsets } from "../calibration.js";
 import { definitionOf } from "../families.js";
 import type { StoredModel, Weights } from "../stored.js";
 
@@ -27,10 +28,12 @@ export function foldingOf(
 ): Folding | undefined {
   // Their decisions come after steps that timm lacks.
   if (model.pooling || model.covariates) return undefined;
-  const { temperature = 1, positive, threshold = 0.5 } = model.decision ?? {};
-  const offset = foldsThreshold(model) ? Math.log((1 - threshold) / threshold) : 0;
-  if (temperature === 1 && offset === 0) return undefined;
-  return { temperature, offsets: model.classes.map((name) => (name === positive ? offset : 0)) };
+  const { temperature = 1, positive, threshold } = model.decision ?? {};
+  // With no threshold the answer is the likeliest class when weighted, which is what the plain logits give.
+  const priors = threshold === undefined ? undefined : priorOffsets(model);
+  const cut = foldsThreshold(model) ? Math.log((1 - threshold!) / threshold!) : 0;
+  const offsets = model.classes.map((name, at) => (priors?.[at] ?? 0) + (name === positive ? cut : 0));
+  return temperature === 1 && offsets.every((offset) => offset === 0) ? undefined : { temperature, offsets };
 }
 
 /** The weights to save, and the metadata that goes with them. */

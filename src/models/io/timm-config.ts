@@ -44,6 +44,7 @@ const pretrainedConfig = z.object({
 const share = z.number().min(0).max(1);
 export const storedDecisionSchema = z.object({
   temperature: z.number().positive(),
+  classWeights: z.record(z.string(), z.number().positive()).optional(),
   positive: z.string().optional(),
   threshold: share.optional(),
   abstainBelow: share.optional(),
@@ -61,6 +62,8 @@ export const storedDecisionSchema = z.object({
     .optional(),
 });
 
+const namesToText = z.record(z.string(), z.string());
+
 const readingSchema = z.object({
   modality: z.enum(["image", "paired"]),
   boxes: z.enum(["all", "some"]).optional(),
@@ -68,7 +71,16 @@ const readingSchema = z.object({
   frameRate: z.number().positive().optional(),
   microns: z.number().positive().optional(),
   tileSize: z.int().positive().optional(),
-  mapLabel: z.record(z.string(), z.string()).optional(),
+  mapLabel: namesToText.optional(),
+  described: z
+    .object({
+      columns: namesToText,
+      oneHot: z.array(z.string()),
+      pairedWhen: namesToText,
+      groupFrom: z.string(),
+    })
+    .partial()
+    .optional(),
 });
 
 const configSchema = z.object({

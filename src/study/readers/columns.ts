@@ -1,5 +1,6 @@
 // Reads a sheet's column that holds a doctor's answers or a clinical score.
 import { distinct } from "../../collections.js";
+import { refuseDisagreement } from "../../data/bags/gather.js";
 import type { Sample } from "../../data/dataset.js";
 import { columnValues, hasColumn, nameKey } from "../../data/labels.js";
 import { numberIn } from "../../data/numbers.js";
@@ -51,7 +52,9 @@ export function readersOf(entries: string[], samples: Sample[], context: ReaderC
   return distinct(entries).map((name) => {
     const [, column = name, relation, operand] =
       (!hasColumn(samples, name) && /^(.+?)\s*([<>]=?|=)\s*(.+)$/s.exec(name)) || [];
-    const filled = columnValues(samples, column)
+    const cells = columnValues(samples, column);
+    refuseDisagreement(samples, column, cells);
+    const filled = cells
       .map((cell, at) => ({ ...samples[at], cell }))
       .filter(({ cell }) => isAnswer(cell, context));
     const read = { ...context, name, column, filled };

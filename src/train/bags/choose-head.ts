@@ -5,7 +5,7 @@ import { rowsOf } from "../../evaluate/bags/pool-in-parts.js";
 import { deviation, mean } from "../../evaluate/cases.js";
 import { fitRegression } from "../../evaluate/regression.js";
 import type { Device } from "../../gpu/device.js";
-import { CLASSIFIER, POOLINGS, type PoolingKind } from "../../models/pooling.js";
+import { CLASSIFIER, type PoolingKind } from "../../models/pooling.js";
 import type { Weights } from "../../nn/weights.js";
 import { firstAttentionWeights, trainAttentionHead } from "./attention-head.js";
 import { lossesOf, standardisationOf, type Lesson, type TrainedHead } from "./lesson.js";
@@ -21,6 +21,9 @@ export interface ChosenHead extends TrainedHead {
 
 /** A head that did no better than chance is made unsure, and is never turned round. */
 const LEAST_FACTOR = 0.05;
+
+/** From the one that is likeliest to serve. The mean alone is not tried, since the first can ignore the variances. */
+const KINDS_COMPARED: readonly PoolingKind[] = ["mean-variance", "max", "attention"];
 
 interface Candidate {
   outOfSample?: number[][];
@@ -82,17 +85,16 @@ export function epochsToChoose(pool: PoolingKind | "auto", lesson: Lesson): numb
   return lesson.recipe.epochs * (kinds.length + (kinds.includes("attention") ? foldsOf(lesson).length : 0));
 }
 
-/** From the simplest. */
 function kindsTried(pool: PoolingKind | "auto", lesson: Lesson): readonly PoolingKind[] {
   if (pool !== "auto") return [pool];
-  return foldsOf(lesson).length > 0 ? POOLINGS : ["mean"];
+  return foldsOf(lesson).length > 0 ? KINDS_COMPARED : ["mean"];
 }
 
 function foldsOf({ bags }: Lesson): number[] {
   return distinct(bags.map(({ fold }) => fold)).filter(Boolean);
 }
 
-/** Among few bags the lowest loss is often luck, so a head must beat a simpler one by a standard error. */
+/** Among few bags the lowest loss is often luck, so a head must beat an earlier one by a standard error. */
 function clearlyBeats(next: Candidate, leader: Candidate, { bags }: Lesson): boolean {
   const [own, others] = [next, leader].map(({ outOfSample }) => lossesOf(bags, outOfSample!));
   const gains = others.map((loss, at) => loss - own[at]);

@@ -1,7 +1,7 @@
 // What every pooling head learns from, and what it gives back.
 import type { Bag } from "../../evaluate/bags/bag.js";
 import { logSumExp } from "../../evaluate/logits.js";
-import { FEATURE_MEAN, FEATURE_VARIANCE, type Pooling } from "../../models/pooling.js";
+import { ITEM_NORM, statisticsNames, type Pooling } from "../../models/pooling.js";
 import type { Weights } from "../../nn/weights.js";
 import type { Recipe } from "../recipe.js";
 
@@ -35,7 +35,7 @@ export function decayed(lr: number, done: number): number {
 }
 
 /** Each feature's mean and variance over the bags' items, with every bag counting the same whatever its size. */
-export async function standardisationOf(bags: Bag[]): Promise<Weights> {
+export async function standardisationOf(bags: Bag[], norm: string = ITEM_NORM): Promise<Weights> {
   const [{ width }] = bags;
   const [sums, squares] = [new Float64Array(width), new Float64Array(width)];
   for (const { size, parts } of bags) {
@@ -52,10 +52,12 @@ export async function standardisationOf(bags: Bag[]): Promise<Weights> {
     }
   }
   const variances = squares.map((square, column) => Math.max(0, square - sums[column] ** 2));
-  return new Map([
-    [FEATURE_MEAN, { shape: [width], values: Float32Array.from(sums) }],
-    [FEATURE_VARIANCE, { shape: [width], values: Float32Array.from(variances) }],
-  ]);
+  return new Map(
+    statisticsNames(norm).map((name, at) => [
+      name,
+      { shape: [width], values: Float32Array.from([sums, variances][at]) },
+    ]),
+  );
 }
 
 /** Each bag's cross-entropy, times its weight. */

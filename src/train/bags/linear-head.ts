@@ -1,14 +1,23 @@
-// The head over a bag's mean or maximum: a logistic regression, whose penalty is chosen by cross-validation.
+// The head over a bag's mean, variance or maximum: a logistic regression, whose penalty is chosen by cross-validation.
 // The regressions for every penalty and inner fold are rows of one linear layer, so they train in one program.
 import * as ops from "../../autograd/ops/index.js";
 import { Tape } from "../../autograd/tape.js";
 import { Tensor } from "../../autograd/tensor.js";
 import { distinct } from "../../collections.js";
-import { bagOf } from "../../evaluate/bags/bag.js";
+import { bagOf, type Bag } from "../../evaluate/bags/bag.js";
+import { filledWith, meansAndVariances, usualValues } from "../../evaluate/bags/mean-variance.js";
 import { poolInParts, rowsOf } from "../../evaluate/bags/pool-in-parts.js";
 import { sum } from "../../evaluate/cases.js";
 import type { Device } from "../../gpu/device.js";
-import { CLASSIFIER, classify, standardised } from "../../models/pooling.js";
+import {
+  CLASSIFIER,
+  classify,
+  ITEM_NORM,
+  POOLED_NORM,
+  pooledWidth,
+  standardised,
+  type PoolingKind,
+} from "../../models/pooling.js";
 import { Parameters } from "../../nn/parameters.js";
 import type { Weights } from "../../nn/weights.js";
 import { Optimizer } from "../optimizer.js";
@@ -23,6 +32,8 @@ const STEPS_AN_EPOCH = 10;
 /** Over the square root of the width, since each weight is smaller where there are more of them. */
 const LEARNING_RATE = 0.2;
 
+type LinearKind = Exclude<PoolingKind, "attention">;
+
 interface Regression {
   penalty: number;
   /** The inner fold that it does not learn from. One that learns from all the bags has none. */
@@ -32,21 +43,23 @@ interface Regression {
 /** `outOfSample` has each bag's logits from the regression that did not learn from its fold. */
 export async function trainLinearHead(
   device: Device,
-  kind: "mean" | "max",
+  kind: LinearKind,
   lesson: Lesson,
 ): Promise<TrainedHead & { outOfSample?: number[][] }> {
   const { bags, classCount } = lesson;
-  const [{ width }, folds] = [bags[0].bag, distinct(bags.map(({ fold }) => fold)).filter(Boolean)];
-  const plain = bags.map(({ bag }) => bag);
-  const { vectors } = await poolInParts(device, plain, kind, (values) => ({ values, pooling: { kind } }));
-  // Standardising each item by these gives the same as standardising the bag's vector.
-  const standardisation = await standardisationOf([bagOf(vectors, width)]);
+  const folds = distinct(bags.map(({ fold }) => fold)).filter(Boolean);
+  const pooled = await poolAll(
+    device,
+    kind,
+    bags.map(({ bag }) => bag),
+  );
+  const width = pooled.vectors.length / bags.length;
   const variances = folds.length > 0 ? LOGIT_VARIANCES : [USUAL_VARIANCE];
   const penalties = variances.map((variance) => width / (variance * bags.length));
   const regressions = penalties.flatMap((penalty) =>
     [undefined, ...folds].map((heldOut) => ({ penalty, heldOut })),
   );
-  const trained = await trainTogether(device, lesson, regressions, vectors, standardisation);
+  const trained = await trainTogether(device, lesson, regressions, pooled);
 
   const placeOf = (penalty: number, heldOut?: number): number =>
     regressions.findIndex((each) => each.penalty === penalty && each.heldOut === heldOut);
@@ -55,7 +68,7 @@ export async function trainLinearHead(
   const losses = penalties.map((penalty) => sum(lossesOf(bags, logitsUnder(penalty))));
   const penalty = penalties[losses.indexOf(Math.min(...losses))];
   const chosen = placeOf(penalty);
-  const weights = new Map(standardisation);
+  const weights = new Map(pooled.statistics);
   for (const name of [`${CLASSIFIER}.weight`, `${CLASSIFIER}.bias`]) {
     const { shape, values } = trained.weights.get(name)!;
     const length = values.length / regressions.length;
@@ -72,6 +85,29 @@ export async function trainLinearHead(
   };
 }
 
+interface Pooled {
+  /** A row for each bag, not yet standardised. */
+  vectors: Float32Array;
+  statistics: Weights;
+  /** Which of those standardise the vectors. */
+  norm: string;
+}
+
+async function poolAll(device: Device, kind: LinearKind, bags: Bag[]): Promise<Pooled> {
+  const width = pooledWidth(kind, bags[0].width);
+  if (kind !== "mean-variance") {
+    const { vectors } = await poolInParts(device, bags, kind, (values) => ({ values, pooling: { kind } }));
+    // Standardising each item by these gives the same as standardising the bag's vector.
+    return { vectors, statistics: await standardisationOf([bagOf(vectors, width)]), norm: ITEM_NORM };
+  }
+  const ofItems = await standardisationOf(bags);
+  const parameters = new Parameters(device, ofItems);
+  const found = await meansAndVariances(device, parameters, bags).finally(() => parameters.dispose());
+  const vectors = filledWith(usualValues(found, width), found);
+  const ofVectors = await standardisationOf([bagOf(vectors, width)], POOLED_NORM);
+  return { vectors, statistics: new Map([...ofItems, ...ofVectors]), norm: POOLED_NORM };
+}
+
 interface Trained {
   weights: Weights;
   /** A row for each bag and, within that, each regression. */
@@ -84,11 +120,10 @@ function trainTogether(
   device: Device,
   { bags, classCount, recipe, onEpoch }: Lesson,
   regressions: Regression[],
-  vectors: Float32Array,
-  standardisation: Weights,
+  { vectors, statistics, norm }: Pooled,
 ): Promise<Trained> {
-  const [{ width }, outputs, rows] = [
-    bags[0].bag,
+  const [width, outputs, rows] = [
+    vectors.length / bags.length,
     regressions.length * classCount,
     bags.length * regressions.length,
   ];
@@ -107,13 +142,13 @@ function trainTogether(
     const parameters = new Parameters(
       device,
       new Map([
-        ...standardisation,
+        ...statistics,
         [`${CLASSIFIER}.weight`, { shape: [outputs, width], values: new Float32Array(outputs * width) }],
         [`${CLASSIFIER}.bias`, { shape: [outputs], values: Float32Array.from(biases) }],
       ]),
     );
     const optimizer = new Optimizer(parameters, { kind: "adamw" });
-    const x = standardised(parameters, Tensor.from(device, [bags.length, width], vectors));
+    const x = standardised(parameters, Tensor.from(device, [bags.length, width], vectors), norm);
     const labels = Tensor.from(
       device,
       [rows],

@@ -25,7 +25,7 @@ import { chooseHead, epochsToChoose, type ChosenHead, type Remember } from "./ch
 import type { Lesson } from "./lesson.js";
 
 /** Attention takes long to train, and by itself has nothing to choose: its folds only calibrate it. */
-const INNER_FOLDS = { auto: 5, mean: 5, max: 5, attention: 3 };
+const INNER_FOLDS = { attention: 3, others: 5 };
 /** In a finished run's checkpoint: the training cases' logits from heads that did not learn from them. */
 const OUT_OF_SAMPLE = "out_of_sample";
 
@@ -121,9 +121,10 @@ async function bagsOf(
 
 /** All 0 where some class has too few groups for them. */
 function innerFolds({ splits: { train }, recipe }: Plan): number[] {
+  const wanted = INNER_FOLDS[recipe.pool === "attention" ? "attention" : "others"];
   const fewest = Math.min(...Array.from(groupBy(train, ({ label }) => label).values(), groupCount));
   try {
-    if (fewest >= 2) return assignFolds(train, Math.min(INNER_FOLDS[recipe.pool!], fewest), recipe.seed);
+    if (fewest >= 2) return assignFolds(train, Math.min(wanted, fewest), recipe.seed);
   } catch (error) {
     // Groups that mix classes may leave no way to deal them.
     if (!(error instanceof InputError)) throw error;

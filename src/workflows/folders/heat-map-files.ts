@@ -1,9 +1,9 @@
 import { distinct } from "../../collections.js";
 import type { ImageSource } from "../../data/dataset.js";
+import { MAP_FILE } from "../../data/sources/files.js";
 import type { HeatMap } from "../../evaluate/heat-maps.js";
 import type { Paths, Platform } from "../platform.js";
 
-const MAP_FILE = /\.(attention|tiles|grad-cam(\.[\w-]+)?)\.png$/;
 /** Leaves room for the rest of a map's name, within the 255 bytes that most disks allow. */
 const LONGEST_STEM_BYTES = 190;
 

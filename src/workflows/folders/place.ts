@@ -1,11 +1,14 @@
 import type { Sample } from "../../data/dataset.js";
-import { encodeSampleTable, isSampleTable } from "../../data/sample-table.js";
+import { encodeSampleTable } from "../../data/sample-table.js";
 import { SAMPLES_FILE } from "../../records/run-record.js";
 import type { Platform } from "../platform.js";
 import { readJson } from "./json-files.js";
 
 /** Hidden files, such as the lock and drafts, and the system's own. */
 const IGNORED_FILE = /^(\.|Thumbs\.db$|desktop\.ini$)/;
+/** Without this, a lone sample table is the user's own, such as a manifest from `check`. */
+const BEGUN_MARK = ".lumengrad-begun";
+const BEFORE_THE_RECORD = [SAMPLES_FILE, "features"];
 
 /** A folder's files, by their names within it. */
 export class Place {
@@ -28,11 +31,23 @@ export class Place {
     return (await this.platform.storage.list(this.path)).filter((name) => !IGNORED_FILE.test(name));
   }
 
-  /** A sample table is written just before its record, so a kill may leave one alone. */
+  /** Whether it is empty, or has only what a job that was killed before it wrote its record had put there. */
   async holdsNoRecord(): Promise<boolean> {
     const names = await this.list();
-    if (names.join() !== SAMPLES_FILE) return names.length === 0;
-    return isSampleTable(await this.read(SAMPLES_FILE));
+    if (names.length === 0) return true;
+    return names.every((name) => BEFORE_THE_RECORD.includes(name)) && this.exists(BEGUN_MARK);
+  }
+
+  /** Marks a folder that has no record yet as a job's, before anything else is written there. */
+  async begin(): Promise<void> {
+    if (await this.holdsNoRecord()) await this.write(BEGUN_MARK, "");
+  }
+
+  /** Writes a record's files, of which the sample table comes first. */
+  async writeRecord(files: [name: string, text: string][]): Promise<void> {
+    await this.begin();
+    for (const [name, text] of files) await this.write(name, text);
+    if (await this.exists(BEGUN_MARK)) await this.platform.storage.remove(this.pathOf(BEGUN_MARK));
   }
 
   exists(name: string): boolean | Promise<boolean> {

@@ -161,9 +161,9 @@ export class RunFolder extends Place implements RunStore {
     for (const [file, bytes] of encodeModel(model)) await this.write(`model/${file}`, bytes);
   }
 
-  /** The test's scores go first, since they were of the earlier decision. */
-  async replaceDecision(model: StoredModel): Promise<void> {
-    await this.platform.storage.remove(this.testPath);
+  /** The test's scores go first, since they were of the earlier decision. With no test, a file of that name is the user's. */
+  async replaceDecision(model: StoredModel, hasTest: boolean): Promise<void> {
+    if (hasTest) await this.platform.storage.remove(this.testPath);
     await this.saveModel(model);
   }
 
@@ -172,7 +172,7 @@ export class RunFolder extends Place implements RunStore {
       [SAMPLES_FILE, this.sampleTable(samples)],
       [RECIPE_FILE, jsonText(encodeRun(record))],
     ]);
-    for (const [name, text] of files) await this.write(name, text);
+    await this.writeRecord(files);
   }
 
   private async saveLog(log: EpochLog[]): Promise<void> {

@@ -117,7 +117,7 @@ export class StudyFolder extends Place {
     return platform.storage.withLock(path, async () => {
       const { folder, files } = await grow();
       for (const task of folder.tasks) await lengthenRun(folder.runOf(task), folder.variantOf(task).recipe);
-      for (const [name, text] of files) await folder.write(name, text);
+      await folder.writeRecord(files);
       return folder;
     });
   }

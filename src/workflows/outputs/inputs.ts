@@ -43,6 +43,11 @@ export class Inputs {
     return storage.describe?.(path) ?? (above === path ? undefined : this.fileOf(above));
   }
 
+  /** Counts the files of the model, the run or the study in this folder, if it holds one. */
+  addModel(folder: string): void {
+    this.unseenModels.add(folder);
+  }
+
   /** For a file that was opened, and turned out to be no input. Call it before any output is claimed. */
   passOver(path: string): void {
     this.unseenFiles.delete(path);

@@ -1,5 +1,6 @@
 // A report's files as outputs.
 import { FIGURES, REPORT_FILE, TABLE_COLUMNS } from "../../report/files.js";
+import { ANONYMOUS_NOTICE } from "../../report/notices.js";
 import type { Paths } from "../platform.js";
 import type { Output, OutputKind } from "./outputs.js";
 
@@ -49,6 +50,11 @@ const KINDS = new Map([
 /** `name` is the file's path in the report's folder, `out`. */
 export function reportFile(paths: Paths, out: string, name: string): Output {
   return { path: paths.join(out, name), kind: KINDS.get(name)!, option: "out" };
+}
+
+export function anonymousReport(paths: Paths, out: string): Output {
+  const recognises: OutputKind["recognises"] = (file) => file.text().includes(ANONYMOUS_NOTICE);
+  return { ...reportFile(paths, out, REPORT_FILE), kind: { ...PAGE, recognises } };
 }
 
 /** Those that such a report may have. */

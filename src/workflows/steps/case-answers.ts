@@ -7,6 +7,7 @@ import { InputError, option } from "../../errors.js";
 import { answerBags, type BagAnswer } from "../../evaluate/bags/bag-answers.js";
 import type { Bag } from "../../evaluate/bags/bag.js";
 import { mean, sum } from "../../evaluate/cases.js";
+import { calibrated } from "../../evaluate/decision.js";
 import { softmaxOf } from "../../evaluate/logits.js";
 import type { Prediction } from "../../evaluate/predictor.js";
 import type { Device } from "../../gpu/device.js";
@@ -92,7 +93,9 @@ function together(models: StoredModel[], answers: BagAnswer[]): CaseAnswer {
   };
   const attentions = answers.flatMap(({ attention }) => (attention ? [[...attention]] : []));
   return {
-    probabilities: meanOf(answers.map(({ logits }, at) => softmaxOf(cooled(logits, at)))),
+    probabilities: meanOf(
+      answers.map(({ logits }, at) => calibrated(softmaxOf(logits), givenOnly("images", models[at]))),
+    ),
     features: answers[0].vector,
     evidenceFor: async (label) =>
       meanOf((await Promise.all(answers.map((each) => each.evidenceFor(label)))).map(cooled)),

@@ -1,5 +1,6 @@
 // Whether data is of cases, and the cases that a pooled model is asked about.
 import { namesCases } from "../../data/bags/folders.js";
+import { describeCases } from "../../data/bags/gather.js";
 import { refuseIfAny } from "../../data/inspect.js";
 import { readFeatureRows } from "../../data/slides/feature-files.js";
 import type { Entry } from "../../data/sources/listing.js";
@@ -8,7 +9,7 @@ import { InputError } from "../../errors.js";
 import { preprocessingOf } from "../../evaluate/classifier.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { DataSource } from "../../records/source.js";
-import { announceData, inspectData } from "./data.js";
+import { announceData, inspectData, type DataNeeds } from "./data.js";
 import type { Job } from "./job.js";
 
 /** What a recipe has to know of the data. */
@@ -50,20 +51,27 @@ export function caseFactsOf(
 }
 
 /** The cases to predict or explain, in order. One that cannot be read is among them, with its problems. */
-export async function listCases(job: Job, model: StoredModel, source: DataSource): Promise<Entry[]> {
+export async function listCases(
+  job: Job,
+  model: StoredModel,
+  source: DataSource,
+  needs: Pick<DataNeeds, "skipsDamagedSlides"> = {},
+): Promise<Entry[]> {
   const { folderDepth } = model.pooling!;
   const { dataset, entries, problems, ...tally } = await inspectData(job, source, {
     preprocessing: preprocessingOf(model),
     views: [],
     modalities: ["image"],
     unlabelled: true,
-    cases: folderDepth && !source.groupFrom && !source.layout ? "folders" : "groups",
+    cases: source.groupFrom || source.layout || source.independent ? "groups" : "folders",
     folderDepth,
+    ...needs,
   });
   await dataset.close();
   announceData(job, tally);
   const ownProblems = new Set(entries.flatMap((entry) => entry.problems));
   refuseIfAny(problems.filter((problem) => !ownProblems.has(problem)));
+  if (dataset.samples.length > 0) job.status(`Answering for ${describeCases(dataset.samples)}.`);
   job.note(...dataset.warnings);
   return entries;
 }

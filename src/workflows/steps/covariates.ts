@@ -5,9 +5,15 @@ import { hasColumn } from "../../data/labels.js";
 import type { Entry } from "../../data/sources/listing.js";
 import { InputError, option } from "../../errors.js";
 import type { GroupedCase } from "../../evaluate/cases.js";
-import { cellsOf, kindsOf, unreadable } from "../../evaluate/covariates/columns.js";
+import {
+  cellsOf,
+  describeColumn,
+  kindsOf,
+  strangeValues,
+  unreadable,
+} from "../../evaluate/covariates/columns.js";
 import { fitCovariates } from "../../evaluate/covariates/covariates.js";
-import { tempered } from "../../evaluate/decision.js";
+import { calibrated } from "../../evaluate/decision.js";
 import { shortHash } from "../../evaluate/leaks.js";
 import { fitOperatingPoint, type DecisionOptions } from "../../evaluate/operating-point.js";
 import { givenOnly } from "../../models/covariates.js";
@@ -39,6 +45,10 @@ export function checkCovariatesFor({ dataset, splits, recipe }: Plan, names: str
   throw new InputError(
     `${option("covariate")} is weighed against the images on validation groups, and there are none. Hold some out with ${option("validation", 0.15)}.`,
   );
+}
+
+export function describeCovariates(samples: Sample[], names: string[] = []): string[] {
+  return kindsOf(samples, names).map((column) => `Read ${describeColumn(column, samples)}.`);
 }
 
 /** Whether both models have the very same regressions, or neither has any. */
@@ -77,7 +87,7 @@ export function withCovariates(
   const answers = new Map(
     heldOut.map(({ sample, part, probabilities }) => [
       sample,
-      { part, images: tempered(probabilities, decision?.temperature) },
+      { part, images: calibrated(probabilities, images) },
     ]),
   );
   const known = samples.map((sample, at) => ({
@@ -89,8 +99,13 @@ export function withCovariates(
   const { covariates, outOfSample } = fitCovariates(kindsOf(dataset.samples, names), known, classes.length);
   // The regressions are fitted by their likelihood, so they need no temperature.
   const decide = (rows: number[][]): Decision | undefined => {
-    const scored = rows.map((probabilities, at): GroupedCase => ({ ...heldOut[at], probabilities }));
-    return decision && { temperature: 1, ...fitOperatingPoint(scored, classes, options) };
+    if (!decision) return undefined;
+    const calibration = { temperature: 1, classWeights: decision.classWeights };
+    const scored = rows.map((row, at): GroupedCase => ({
+      ...heldOut[at],
+      probabilities: calibrated(row, { classes, decision: calibration }),
+    }));
+    return fitOperatingPoint(scored, classes, options, calibration);
   };
   return {
     ...images,
@@ -119,6 +134,7 @@ export function suitedTo(
     job.note(`the data has no column ${names}, so every value there counts as missing.`);
   for (const column of columns) {
     const cells = cellsOf(samples, column.name);
+    job.note(...strangeValues(column, samples));
     entries.forEach(({ sample, problems }, at) => problems.push(...unreadable(column, cells[at], sample)));
   }
   return models;

@@ -23,8 +23,13 @@ export const dataOptions = {
   ...readingOptions,
 };
 
-export function sourceOf({ data, column, ...others }: z.output<z.ZodObject<typeof dataOptions>>): DataSource {
-  return { paths: data, ...readingSchema.parse({ ...others, columns: column }) };
+export function sourceOf({
+  data,
+  column,
+  learnt,
+  ...others
+}: z.output<z.ZodObject<typeof dataOptions>> & Pick<DataSource, "learnt">): DataSource {
+  return { paths: data, ...readingSchema.parse({ ...others, columns: column }), ...(learnt && { learnt }) };
 }
 
 /** A recorded way of reading, for these paths, with the options that were given in place of its own. */
@@ -41,7 +46,18 @@ export function sourceToResume(
 ): DataSource {
   if (!begun) return given;
   const [now, before] = [given, begun.source].map((source) => resolveSource(platform, source).paths.join());
-  return now === before ? overRecorded(given, begun.source) : { ...given, verbatim: begun.source.verbatim };
+  const { verbatim, damagedSlides, tileSize, microns } = begun.source;
+  const kept = { paths: [], verbatim, damagedSlides, ...(tileSize && { tileSize, microns }) };
+  return overRecorded(given, now === before ? begun.source : kept);
+}
+
+/** A case is known by its tiles, so every later reading must cut the slides as this one did, whatever its model's size. */
+export function withTiling(source: DataSource, { samples, tiling, features }: Dataset): DataSource {
+  return !features && samples.some(({ items }) => items?.[0].isTile) ? { ...source, ...tiling } : source;
+}
+
+export function withDamagedSlides(source: DataSource, digests: string[]): DataSource {
+  return { ...source, damagedSlides: [...(source.damagedSlides ?? []), ...digests] };
 }
 
 /** The same source, from any working folder. */
@@ -61,6 +77,7 @@ export type DataNeeds = Pick<
   | "folderDepth"
   | "decodesItems"
   | "keepsSlidesWhole"
+  | "skipsDamagedSlides"
 >;
 
 /** Reads manifests and folders as one data set of the usable samples, and lists every problem. */
@@ -78,9 +95,12 @@ export async function inspectData(
   }
 }
 
-/** Reads manifests and folders as one data set, or throws an InputError that lists every problem. */
+/** Reads manifests and folders as one data set, or throws an InputError that lists every problem but damaged slides. */
 export async function openDataset(job: Job, source: DataSource, needs: DataNeeds): Promise<Dataset> {
-  const { dataset, problems, ...tally } = await inspectData(job, source, needs);
+  const { dataset, problems, ...tally } = await inspectData(job, source, {
+    ...needs,
+    skipsDamagedSlides: true,
+  });
   announceData(job, tally);
   if (problems.length > 0) await dataset.close();
   refuseIfAny(problems);

@@ -13,13 +13,15 @@ import {
   fitOperatingPoint,
   hasDecision,
   needsValidation,
+  overEarlier,
   type DecisionOptions,
 } from "../../evaluate/operating-point.js";
 import { givenOnly } from "../../models/covariates.js";
 import { CONFIG_FILE } from "../../models/io/model.js";
 import type { Decision, StoredModel } from "../../models/stored.js";
+import type { Asked } from "../../records/run-record.js";
 import type { Rescoring } from "../../study/rescoring.js";
-import type { Plan } from "../../train/plan.js";
+import { classWeightsOf, type Plan } from "../../train/plan.js";
 import { findRun } from "../folders/report-records.js";
 import type { RunFolder } from "../folders/run-folder.js";
 import { isStudy, readStudyRecord, StudyFolder } from "../folders/study-folder.js";
@@ -32,6 +34,27 @@ import type { TrainedRun } from "./train-run.js";
 
 export const decisionOptions = decisionSchema.shape;
 
+/** What a run is asked for, by this job or by an earlier one. One that recorded nothing has its model's decision. */
+export async function askedOfRun(
+  job: Job,
+  folder: RunFolder,
+  { covariate, ...given }: DecisionOptions & { covariate: string[] },
+): Promise<Asked> {
+  const { asked } = folder.record ?? {};
+  const { positive, rule } =
+    (!asked && asksForDecision(given) && (await savedModel(job, folder))?.decision) || {};
+  return {
+    ...overEarlier(given, asked ?? { positive, threshold: rule }),
+    covariate: covariate.length > 0 ? covariate : (asked?.covariate ?? []),
+  };
+}
+
+async function savedModel(job: Job, folder: RunFolder): Promise<StoredModel | undefined> {
+  return (await job.platform.storage.exists(folder.pathOf("model", CONFIG_FILE)))
+    ? folder.loadModel()
+    : undefined;
+}
+
 /** Refuses what could not be fitted at the end of this run, unless its model has that decision already. */
 export async function checkDecisionFor(
   job: Job,
@@ -40,8 +63,8 @@ export async function checkDecisionFor(
   folder?: RunFolder,
 ): Promise<void> {
   if (!asksForDecision(options)) return;
-  const isSaved = folder && (await job.platform.storage.exists(folder.pathOf("model", CONFIG_FILE)));
-  if (isSaved && hasDecision(await folder.loadModel(), options)) return;
+  const saved = folder && (await savedModel(job, folder));
+  if (saved && hasDecision(saved, options)) return;
   checkDecision(options, plan.dataset.classes, heldOutSamples(plan));
 }
 
@@ -65,12 +88,15 @@ export async function settleDecision(
 
   const decide = async (): Promise<Decision | undefined> => {
     const { calibrate, pool } = folder.record?.recipe ?? plan.recipe;
+    const classWeights = calibrate ? weightsToUndo(plan) : undefined;
+    if (!replaces && (earlier || !calibrate)) return earlier;
     // A pooling head was calibrated as it trained.
-    if (!replaces && (earlier || pool || !calibrate || plan.splits.validation.length === 0)) return earlier;
+    if (!replaces && (pool || plan.splits.validation.length === 0))
+      return classWeights && { temperature: 1, classWeights };
     const fits = hasDecision(images, options);
     if (fits && options.abstain === undefined) return earlier;
     if (fits && abstainsOn(options.abstain!, await heldOut(), plain.classes, earlier!)) return earlier;
-    return fitDecision(await heldOut(), plain.classes, options);
+    return fitDecision(await heldOut(), plain.classes, options, classWeights);
   };
   const decision = await decide();
   let model: StoredModel = { ...plain, decision };
@@ -80,8 +106,15 @@ export async function settleDecision(
     model = withCovariates(model, plan, { names, heldOut: await heldOut(), options: asked });
   }
   if (isSameDecision(decision, earlier) && hasSameCovariates(model, stored)) return stored;
-  await folder.replaceDecision(model);
+  await folder.replaceDecision(model, plan.splits.test.length > 0);
   return model;
+}
+
+/** The loss's class weights, by name. A class with no weight was not learnt, and that cannot be undone. */
+function weightsToUndo({ recipe, splits, dataset: { classes } }: Plan): Decision["classWeights"] {
+  const weights = classWeightsOf(recipe, splits.train, classes);
+  if (!weights?.every((weight) => weight > 0 && Number.isFinite(weight))) return undefined;
+  return Object.fromEntries(classes.map((name, at) => [name, weights[at]]));
 }
 
 /**
@@ -97,11 +130,15 @@ export async function withDecision(
   const [classes, stored] = merge
     ? [merge.classes, merge.decision(model.decision)]
     : [model.classes, model.decision];
-  const options = changedOptions({ classes, decision: stored }, given);
-  const temperature = stored?.temperature ?? 1;
+  // A mean of several views is less extreme than one, so a threshold that was chosen on one is chosen again.
+  const isStale = (bench.views ?? 1) > 1 && given.threshold !== undefined;
+  const options = changedOptions(
+    { classes, decision: isStale ? stored && { ...stored, rule: undefined } : stored },
+    given,
+  );
   const decided = (decision?: Decision): ScoredModel => withOwnDecision(model, decision, merge);
   if (!options) return decided(stored);
-  if (!needsValidation(options)) return decided({ temperature, ...fitOperatingPoint([], classes, options) });
+  if (!needsValidation(options)) return decided(fitOperatingPoint([], classes, options, stored));
 
   const run = await findRun(bench.job.platform, reference);
   if (!run) {
@@ -122,11 +159,12 @@ export async function withDecision(
   const validate = (scored: StoredModel): Promise<GroupedCase[]> =>
     scoreFiles({ ...bench, modality: run.record.recipe.modality }, [scored], bySplit(own).validation);
   if (!merge)
-    return decided(fitDecision(await validate({ ...model, decision: undefined }), classes, options));
-  return decided({
-    temperature,
-    ...fitOperatingPoint(merge.cases(await validate(model), model.classes), classes, options),
-  });
+    return decided(
+      fitDecision(await validate({ ...model, decision: undefined }), classes, options, stored?.classWeights),
+    );
+  return decided(
+    fitOperatingPoint(merge.cases(await validate(model), model.classes), classes, options, stored),
+  );
 }
 
 /** With `merge`, the decision is about the merged classes. */

@@ -5,17 +5,16 @@ import { imageName, type ImageSource, type Sample } from "../../data/dataset.js"
 import { contactSheet } from "../../data/images/contact-sheet.js";
 import { refuseIfAny } from "../../data/inspect.js";
 import { whitePicture } from "../../data/slides/slide.js";
-import { InputError } from "../../errors.js";
 import { predictedClass, ruleOf } from "../../evaluate/decision.js";
-import { heatsOf } from "../../evaluate/slide-map.js";
+import { classToMap, heatsOf } from "../../evaluate/slide-map.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { DataSource } from "../../records/source.js";
 import type { WrittenHeatMap } from "../explain.js";
 import { mapStems } from "../folders/heat-map-files.js";
 import { CONTACT_SHEET, ITEM_EVIDENCE, TIMELINE, TIMELINE_MARK } from "../outputs/kinds.js";
 import type { Output, Outputs } from "../outputs/outputs.js";
-import { answerCases } from "./case-answers.js";
 import { listCases } from "./case-data.js";
+import { answerSoundCases } from "./damaged-slides.js";
 import { forInference, onDevice, type DeviceRequest } from "./device.js";
 import type { Job } from "./job.js";
 import { ensembleOf } from "./scoring.js";
@@ -46,7 +45,7 @@ export async function explainCases(
   request: Request,
 ): Promise<WrittenHeatMap[]> {
   const { outputs, classIndex } = request;
-  const entries = await listCases(job, models[0], source);
+  const entries = await listCases(job, models[0], source, { skipsDamagedSlides: true });
   refuseIfAny(entries.flatMap(({ problems }) => problems));
   const samples = entries.map(({ sample }) => sample);
   const stemOf = stemsFor(job, samples, request.out);
@@ -60,17 +59,18 @@ export async function explainCases(
       ];
     }),
   );
-  const [{ classes }, rule] = [models[0], ruleOf(ensembleOf(models))];
+  const ensemble = ensembleOf(models);
+  const [{ classes }, rule] = [ensemble, ruleOf(ensemble)];
   return onDevice(job, forInference(request), async (device) => {
     const written: WrittenHeatMap[] = [];
     const bench = { device, reader: job.platform, onProgress: job.progress("Explaining") };
-    let next = 0;
-    for await (const answer of answerCases(bench, models, samples)) {
-      if ("problem" in answer) throw new InputError(answer.problem);
-      const { image, items } = samples[next++];
+    const onDamage = (warnings: string[]): void => job.note(...warnings);
+    for await (const { sample, answer } of answerSoundCases(bench, models, samples, onDamage)) {
+      const { image, items } = sample;
       const predicted = predictedClass({ ...answer, rule });
-      const explained = classes[classIndex ?? predicted];
-      const weighed = await weighItems(items!, answer, classIndex ?? predicted);
+      const shown = classIndex ?? (items![0].isTile ? classToMap(ensemble) : undefined) ?? predicted;
+      const explained = classes[shown];
+      const weighed = await weighItems(items!, answer, shown);
       const files = await writeCase(job, outputs, { image, weighed, explained, stemOf });
       const answered = { label: classes[predicted], probability: answer.probabilities[predicted], explained };
       written.push(...files.map((each) => ({ image: image.path, ...answered, ...each })));

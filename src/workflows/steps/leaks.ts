@@ -58,6 +58,26 @@ export async function leaksInto(samples: Sample[], seen: Exposure, noun?: string
   return leakWarnings(await findLeaks(seen, samples.map(rowOf)), samples.length, noun);
 }
 
+/**
+ * The samples to score a model on: those whose group has no file that it has seen. If there are none it is all of
+ * them, since the user then asks how well it fits what it learnt from, and `leaks` says so.
+ */
+export async function unseenAmong(
+  samples: Sample[],
+  seen: Exposure,
+): Promise<{ samples: Sample[]; leaks: string[] }> {
+  const rows = samples.map(rowOf);
+  const contacts = [await contactsWith(seen.train, rows), await contactsWith(seen.validation, rows)];
+  const met = samples.filter((_, at) => contacts.some((each) => each[at] === "image"));
+  const metGroups = new Set(met.map(({ group }) => group));
+  const unseen = samples.filter(({ group }) => !metGroups.has(group));
+  if (met.length === 0 || unseen.length === 0) return { samples, leaks: await leaksInto(samples, seen) };
+  const avoided =
+    `Leak avoided: ${met.length} of the ${counted(samples.length, "image")} trained or validated this model or one that it started from. ` +
+    `Their groups are left out, and the scores are of the other ${counted(unseen.length, "image")}.`;
+  return { samples: unseen, leaks: [avoided, ...(await leaksInto(unseen, seen))] };
+}
+
 /** The validation groups are meant to choose the epoch, so only training on them is a leak. */
 export async function leaksIntoValidation(samples: Sample[], seen: Exposure): Promise<string[]> {
   const { train } = await findLeaks(seen, samples.map(rowOf));

@@ -30,7 +30,7 @@ export async function readingFor<Options extends Given>(
   { reading, architecture }: Pick<StoredModel, "reading" | "architecture">,
   options: Options,
   paths: string[],
-): Promise<Options & { modality: Modality }> {
+): Promise<Options & { modality: Modality } & Pick<Reading, "learnt">> {
   const takesPaired =
     !options.modality && reading?.modality === "paired" && !(await areImageFiles(job, paths));
   const [bitDepth, frameRate] = [
@@ -51,6 +51,7 @@ export async function readingFor<Options extends Given>(
     modality: options.modality ?? (takesPaired ? "paired" : "image"),
     ...(bitDepth && { bitDepth }),
     ...(frameRate && { frameRate }),
+    learnt: { ...reading?.described, bitDepth },
     microns: options.microns ?? reading?.microns,
     tileSize: options.tileSize ?? reading?.tileSize ?? inputSize,
   };

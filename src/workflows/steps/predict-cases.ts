@@ -1,7 +1,7 @@
 // What `predict` does with a pooled model: a row for each folder, video, slide or group.
 import { isUnknownPatient } from "../../data/groups/grouping.js";
 import { withValues } from "../../evaluate/covariates/covariates.js";
-import { ATTENTION } from "../../models/pooling.js";
+import { pooledWidth } from "../../models/pooling.js";
 import { outlinesOf } from "../../models/layout.js";
 import type { StoredModel } from "../../models/stored.js";
 import type { DataSource } from "../../records/source.js";
@@ -29,8 +29,7 @@ export async function predictEachCase(
   const entries = await listCases(job, stored[0], source);
   const models = suitedTo(job, stored, entries);
   const [{ classes, decision }, [{ architecture, pooling }]] = [ensembleOf(models), models];
-  const width =
-    pooling!.kind === "attention" ? ATTENTION.hidden : outlinesOf(architecture)[0].output.shape[1];
+  const width = pooledWidth(pooling!.kind, outlinesOf(architecture)[0].output.shape[1]);
   job.emit({
     kind: "predicting",
     model: { classes, decision },

@@ -6,11 +6,14 @@ import { infers } from "../../data/reading.js";
 import { groupCount, patientCount } from "../../evaluate/cases.js";
 import { Classifier } from "../../evaluate/classifier.js";
 import { FEWEST_PATIENTS, fitOutOfDistribution } from "../../evaluate/out-of-distribution/fit.js";
-import { describeImages } from "../../evaluate/out-of-distribution/score.js";
+import { describeImages, withLayers } from "../../evaluate/out-of-distribution/score.js";
 import type { Device } from "../../gpu/device.js";
+import { impartialLayers } from "../../models/early-features.js";
+import { definitionOf } from "../../models/families.js";
 import { isLocalModel } from "../../models/start.js";
-import type { OutOfDistribution, Provenance, StoredModel } from "../../models/stored.js";
+import type { Description, OutOfDistribution, Provenance, StoredModel } from "../../models/stored.js";
 import { Random } from "../../random.js";
+import { frozenBlocksOf } from "../../train/freezing.js";
 import type { Plan } from "../../train/plan.js";
 import { readingOf } from "../../train/reading.js";
 import type { DataSource } from "../../records/source.js";
@@ -40,8 +43,25 @@ export async function recordProvenance(
     warns && !model.pooling ? await describeTrainingImages(job, plan, device, model) : undefined;
   const { frameRate, mapLabel } = source;
   // Where no depth is looked for in the data, 16-bit files are read at their full range.
-  const reading = { ...(!infers(source) && { bitDepth: 16 }), ...readingOf(plan), frameRate, mapLabel };
+  const reading = {
+    ...(!infers(source) && { bitDepth: 16 }),
+    ...readingOf(plan),
+    frameRate,
+    mapLabel,
+    described: descriptionIn(source),
+  };
   await folder.saveModel({ ...model, reading, provenance, likeness });
+}
+
+/** A pattern that takes in folders may hold one's name, and a model is handed out. */
+function descriptionIn({ columns, oneHot, pairedWhen, groupFrom }: DataSource): Description | undefined {
+  const description = {
+    columns,
+    oneHot,
+    pairedWhen,
+    groupFrom: groupFrom?.includes("/") ? undefined : groupFrom,
+  };
+  return Object.values(description).some(Boolean) ? description : undefined;
 }
 
 async function describeTrainingImages(
@@ -60,7 +80,10 @@ async function describeTrainingImages(
       (sample) => dataset.picture(sample, recipe.modality, "evaluation"),
       job.progress("Describing the training images"),
     );
-    return fitOutOfDistribution(described.map(({ traits }, at) => ({ traits, group: samples[at].group })));
+    const layers = impartialLayers(definitionOf(model.architecture), frozenBlocksOf(recipe));
+    return fitOutOfDistribution(
+      described.map(({ traits }, at) => ({ traits: withLayers(layers, traits), group: samples[at].group })),
+    );
   } finally {
     classifier.dispose();
   }

@@ -2,6 +2,7 @@
 import { distinct } from "../../collections.js";
 import { InputError, option } from "../../errors.js";
 import { ClassMerge } from "../../evaluate/class-merge.js";
+import type { StoredModel } from "../../models/stored.js";
 import type { DataSource } from "../../records/source.js";
 import { dataNeeds } from "../../train/design.js";
 import { readRunRecord } from "../folders/report-records.js";
@@ -80,38 +81,32 @@ async function gather(
   // Data that has moved is still read as it was recorded, and has the labels that the models learnt.
   const asRecorded = overRecorded({ ...given, mapLabel: source.mapLabel }, source);
   // The model's classes came from the folder's own mapping, so that serves other data too where none is given.
-  const asGiven = { ...given, mapLabel: given.mapLabel ?? source.mapLabel };
+  const asGiven = {
+    ...given,
+    mapLabel: given.mapLabel ?? source.mapLabel,
+    damagedSlides: source.damagedSlides,
+  };
   if (given.mapLabel || optionsIn(asRecorded) > optionsIn(asGiven)) {
     const data = await unlessRefused(listData(job, asRecorded, modalities, cases));
     const own = data && (await recorded.find(data.samples));
     if (own) return { internal: { data, own }, mapLabel };
   }
-  const data = await listData(job, asGiven, modalities, cases);
+  const model = await firstModelOf(job, recorded.folder);
+  const modality = model.reading?.modality ?? "image";
+  const asLearnt = await readingFor(job, model, { ...asGiven, modality }, given.paths);
+  const data = await listData(job, asLearnt, modalities, cases);
   const own = await recorded.find(data.samples);
   if (own) return { internal: { data, own }, mapLabel };
   const internal = await unlessRefused(findOwnData(job, recorded), ({ message }) => job.note(message));
-  const external = await asTheModelReads(job, recorded, { ...asGiven, cropped }, data);
-  return { internal, external: { ...external, paths: given.paths }, mapLabel };
+  refuseWholeFrames(model.reading, data.samples, { modality, cropped });
+  return { internal, external: { ...data, paths: given.paths }, mapLabel };
 }
 
-/** Other data, listed again if the model has settings that the user did not give. A study's runs all read alike. */
-async function asTheModelReads(
-  job: Job,
-  { folder, modalities, cases }: Recorded,
-  given: DataSource & { cropped?: boolean },
-  listed: Listed,
-): Promise<Listed> {
+/** A study's runs all read their data alike. */
+async function firstModelOf(job: Job, folder: string): Promise<StoredModel> {
   const study = (await isStudy(job.platform, folder)) && (await readStudyRecord(job.platform, folder));
   const runs = study && new StudyFolder(job.platform, folder, study);
-  const model = await job.readModel(runs ? runs.runPath(runs.tasks[0]) : folder);
-  const modality = model.reading?.modality ?? "image";
-  const { cropped, ...source } = await readingFor(job, model, { ...given, modality }, given.paths);
-  const isSame = (["bitDepth", "frameRate", "microns", "tileSize"] as const).every(
-    (name) => given[name] !== undefined || model.reading?.[name] === undefined,
-  );
-  const data = isSame ? listed : await listData(job, source, modalities, cases);
-  refuseWholeFrames(model.reading, data.samples, { modality, cropped });
-  return data;
+  return job.readModel(runs ? runs.runPath(runs.tasks[0]) : folder);
 }
 
 function optionsIn(source: DataSource): number {

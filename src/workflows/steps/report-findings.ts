@@ -13,7 +13,7 @@ import { readClassifiers, readRun, variantOf } from "../folders/report-records.j
 import { readStudy } from "../folders/study-folder.js";
 import { withDecision, withOwnDecision } from "./decision.js";
 import type { Job } from "./job.js";
-import { exposureOfModels, inheritedBy, leaksInto, leaksIntoValidation } from "./leaks.js";
+import { exposureOfModels, inheritedBy, leaksInto, leaksIntoValidation, unseenAmong } from "./leaks.js";
 import type { ReportData } from "./report-data.js";
 import { asRows, Scorer, withModels, type Contender, type ReportSettings } from "./report-scorer.js";
 
@@ -57,7 +57,8 @@ async function runFindings(
   );
   if (!finished)
     common.cautions.push(`This run is unfinished: it has done ${log.length} of its ${recipe.epochs} epochs.`);
-  const outside = external && (await scorer.external(external, await leaksInto(external.samples, seen)));
+  const outside =
+    external && (await scorer.external({ ...external, ...(await unseenAmong(external.samples, seen)) }));
   // The test groups stay unseen until training is over.
   const parts = finished ? (["test", "validation"] as const) : (["validation"] as const);
   const splits = bySplit(internal?.own ?? []);
@@ -128,7 +129,8 @@ async function studyFindings(
     contenders.map(({ variant }) => variant),
     hasSeenAny(inherited),
   );
-  const outside = external && (await scorer.external(external, await leaksInto(external.samples, seen)));
+  const outside =
+    external && (await scorer.external({ ...external, ...(await unseenAmong(external.samples, seen)) }));
   if (!internal) return { ...common, ...(await scorer.alone(outside!)) };
 
   const samples = internal.own;

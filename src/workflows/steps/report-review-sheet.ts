@@ -1,4 +1,5 @@
 // labels-to-review.csv: a study's data as a manifest, the most doubtful labels first, to correct and give back.
+import { asRows } from "../../data/bags/gather.js";
 import type { Sample } from "../../data/dataset.js";
 import { encodeSampleTable } from "../../data/sample-table.js";
 import { InputError } from "../../errors.js";
@@ -50,8 +51,9 @@ function reviewRows({ samples, scored }: Findings): Sample[] {
   const { results, review } = scored!;
   const doubts = new Map(review!.doubts.map((each) => [each.prediction.sample, each]));
   const order = new Set([...doubts.keys(), ...samples.keys()]);
-  return [...order].map((at, rank) => {
-    const { image, paired, label, group, origin, split, columns = {} } = samples[at];
+  const rows = [...order].flatMap((at) => asRows(samples[at]).map((row) => ({ row, at })));
+  return rows.map(({ row, at }, rank) => {
+    const { image, paired, label, group, origin, split, columns = {} } = row;
     const { suggested, doubt } = doubts.get(at) ?? {};
     const suggestion = suggested === undefined ? label : results.classes[suggested];
     return {
@@ -63,7 +65,7 @@ function reviewRows({ samples, scored }: Findings): Sample[] {
         suggested_label: suggestion === label ? "" : suggestion,
         doubt: doubt?.toFixed(4) ?? "",
         label_before: label,
-        rank: `${rank + 1} of ${samples.length}`,
+        rank: `${rank + 1} of ${rows.length}`,
         ...Object.fromEntries(Object.entries(columns).filter(([heading]) => !OWN_COLUMNS.includes(heading))),
       },
     };

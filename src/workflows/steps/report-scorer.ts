@@ -96,10 +96,9 @@ export class Scorer {
 
   /** Other data, with a warning if its images have shifted from those that the first model learnt from. */
   async external(
-    data: NonNullable<ReportData["external"]>,
-    leaks: string[],
+    data: NonNullable<ReportData["external"]> & { leaks: string[] },
   ): Promise<NonNullable<Findings["external"]>> {
-    const set = await this.score(data.samples, leaks);
+    const set = await this.score(data.samples, data.leaks);
     const [
       {
         variant,

@@ -17,6 +17,7 @@ import type { Decision, OutOfDistribution, StoredModel } from "../../models/stor
 import type { OutOfFold } from "../../study/results.js";
 import { overFrozenFeatures, type FeatureStore } from "../../train/frozen-features.js";
 import { predictCases } from "./case-answers.js";
+import { answerSoundCases } from "./damaged-slides.js";
 import { newLoader } from "./data.js";
 import type { Job } from "./job.js";
 
@@ -149,6 +150,32 @@ export function scoreSamples(
   );
 }
 
+/** As `scoreSamples`, but a case whose slide proves damaged is left out, and `warnings` names it. */
+export async function scoreSoundSamples(
+  device: Device,
+  models: StoredModel[],
+  subset: Subset,
+  onProgress: OnProgress,
+): Promise<{ samples: Sample[]; cases: GroupedCase[]; warnings: string[] }> {
+  const { dataset, samples, views } = subset;
+  if (!models[0].pooling)
+    return { samples, cases: await scoreSamples(device, models, subset, onProgress), warnings: [] };
+  labelsOf(samples, ensembleOf(models));
+  const [sound, predictions, warnings]: [Sample[], Prediction[], string[]] = [[], [], []];
+  const bench = { device, reader: dataset.reader, views, onProgress };
+  for await (const { sample, answer } of answerSoundCases(bench, models, samples, (each) =>
+    warnings.push(...each),
+  )) {
+    sound.push(sample);
+    predictions.push({ probabilities: answer.probabilities, features: answer.features });
+  }
+  return {
+    samples: sound,
+    cases: await casesOf(models, sound, () => Promise.resolve(predictions)),
+    warnings,
+  };
+}
+
 /** What is needed to run models on samples whose images are still to be decoded. */
 export interface Bench {
   job: Job;
@@ -210,17 +237,21 @@ export function asOneFold(
   }));
 }
 
-/** A label that the models lack is refused before any predicting. */
+/** It comes before any predicting, so that a label which the models lack is refused at once. */
+function labelsOf(samples: Sample[], { classes }: Ensemble): number[] {
+  return classIndices(
+    samples.map(({ label }) => label),
+    classes,
+  );
+}
+
 async function casesOf(
   models: ScoredModel[],
   samples: Sample[],
   predict: () => Promise<Prediction[]>,
 ): Promise<GroupedCase[]> {
   const ensemble = ensembleOf(models);
-  const labels = classIndices(
-    samples.map(({ label }) => label),
-    ensemble.classes,
-  );
+  const labels = labelsOf(samples, ensemble);
   const [rule, [{ classes, merged }]] = [ruleOf(ensemble), models];
   const readsImages = models.some(({ covariates }) => covariates?.join.images !== 0);
   const predictions = readsImages ? await predict() : undefined;

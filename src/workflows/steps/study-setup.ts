@@ -3,7 +3,7 @@ import type { Dataset, Modality, Sample } from "../../data/dataset.js";
 import { infers } from "../../data/reading.js";
 import { foldsBesideTest, HELD_OUT } from "../../data/splits/folds.js";
 import { InputError, option } from "../../errors.js";
-import { asksForDecision, decisionSchema } from "../../evaluate/operating-point.js";
+import { asksForDecision, overEarlier } from "../../evaluate/operating-point.js";
 import { definitionOf } from "../../models/families.js";
 import { counted, countedInGroups } from "../../phrases.js";
 import { digestOfModel } from "../../records/run-record.js";
@@ -16,8 +16,8 @@ import { settingChanges } from "../../train/recipe.js";
 import { Place } from "../folders/place.js";
 import { StudyFolder, type Proposal } from "../folders/study-folder.js";
 import type { StudyRequest } from "../study.js";
-import { checkCovariatesFor, recordOfCovariates } from "./covariates.js";
-import { openDataset, resolveSource } from "./data.js";
+import { checkCovariatesFor, describeCovariates, recordOfCovariates } from "./covariates.js";
+import { openDataset, resolveSource, withDamagedSlides, withTiling } from "./data.js";
 import { DEFAULT_RECIPE, needsOf } from "./design.js";
 import type { Job } from "./job.js";
 import type { VariantDesign } from "./study-variants.js";
@@ -31,7 +31,7 @@ export class StudyData {
   /** A study that has begun goes on reading the images that it read. */
   constructor(
     private readonly job: Job,
-    readonly source: DataSource,
+    public source: DataSource,
     readonly designs: VariantDesign[],
     earlier?: StoredStudy,
   ) {
@@ -45,8 +45,15 @@ export class StudyData {
     if (this.open?.key !== key) {
       await this.close();
       this.open = { key, dataset: await openDataset(this.job, this.source, needs) };
+      this.source = withTiling(this.source, this.open.dataset);
     }
     return this.any();
+  }
+
+  /** From now on, the data is read without the slides that have these digests. */
+  leaveOut(damagedSlides: string[]): Promise<void> {
+    this.source = withDamagedSlides(this.source, damagedSlides);
+    return this.close();
   }
 
   /** From now on, the samples come in this study's order, with their folds. */
@@ -76,7 +83,7 @@ export async function proposeStudy(
   request: StudyRequest,
   earlier?: StoredStudy,
 ): Promise<Proposal> {
-  const decision = asksForDecision(request) ? decisionSchema.parse(request) : earlier?.decision;
+  const decision = asksForDecision(request) ? overEarlier(request, earlier?.decision) : earlier?.decision;
   const seed = sharedSeed(designs.map(({ recipe }) => recipe));
   for (const { entry, recipe } of designs) {
     const namesObjective = entry?.parts.some(({ field }) => field === "alignment") ?? false;
@@ -186,6 +193,7 @@ export function announceStudy(job: Job, record: StoredStudy, { samples, warnings
     `Study: ${counted(record.variants.length, "variant")}${seeds} on ${record.folds} folds of ${sizeOf(false)}`,
   );
   if (record.test > 0) job.status(`Held out for a last test: ${sizeOf(true)}`);
+  for (const line of describeCovariates(samples, record.covariates?.columns)) job.status(line);
   job.note(...warnings);
   if (record.test === 0 && samples.some(({ split }) => split === "test"))
     job.note(`With ${option("test", 0)}, the data's own test part is dealt into the folds with the rest.`);

@@ -65,7 +65,12 @@ async function factsOfImages(
   modality: Modality,
   lenient: boolean,
 ): Promise<DataFacts> {
-  const needs = { views: [], preprocessing: ANY_PREPROCESSING, modalities: [modality] };
+  const needs = {
+    views: [],
+    preprocessing: ANY_PREPROCESSING,
+    modalities: [modality],
+    skipsDamagedSlides: true,
+  };
   const { dataset, problems, ...tally } = await inspectData(job, source, needs);
   await dataset.close();
   if (!lenient) {

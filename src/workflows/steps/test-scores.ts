@@ -10,13 +10,22 @@ import { RunFolder } from "../folders/run-folder.js";
 import { digestOfModel } from "../../records/run-record.js";
 import type { Platform } from "../platform.js";
 import { isSameDecision } from "./decision.js";
+import { unlessRefused } from "./recorded-data.js";
 
 /** Nothing for a model that is no run's, or whose run held out no test. */
-export async function ownScores(platform: Platform, reference: string): Promise<TestScores | undefined> {
+export async function ownScores(
+  platform: Platform,
+  reference: string,
+  model: StoredModel,
+): Promise<TestScores | undefined> {
   const run = await findRun(platform, reference);
   const file = run && (await RunFolder.open(platform, run.path)).testPath;
   if (!file || !(await platform.storage.exists(file))) return undefined;
-  const json = migrateTestScores(await readJson(platform.storage, file));
+  const stored = await readJson(platform.storage, file);
+  // In a run with no test, `evaluate` may have written any model's scores under that name.
+  if (stored instanceof Object && "scored" in stored)
+    return unlessRefused(checkedScores(platform, stored, model));
+  const json = migrateTestScores(stored);
   return json === undefined ? undefined : validated(testScoresSchema, json, file);
 }
 

@@ -48,6 +48,8 @@ export interface RunRequest extends DeviceRequest, z.output<z.ZodObject<typeof r
   features?: FeatureStore;
   /** What the starting model has seen. */
   inherited: Exposure;
+  /** A study's runs go by the study's record instead. */
+  asked?: RunRecord["asked"];
   /** Called once the folder is this run's, for a front that shows more than the events hold. */
   watch?: (device: Device, plan: Plan) => Promise<Pick<RunObserver, "onWeights">>;
 }
@@ -135,6 +137,7 @@ async function trainIn<T>(
       software: device.adapter.software,
       kernels: pinned ?? device.tuning,
       inherited: request.inherited,
+      asked: request.asked,
     };
     const samples = withSplits(plan.dataset.samples, plan.splits);
     await (moves ? folder.moveTo(record, samples) : folder.claim(record, samples));

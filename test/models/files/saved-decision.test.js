@@ -2,7 +2,7 @@
 import { env, InferenceSession, Tensor } from "onnxruntime-web";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { answerOf } from "#dist/evaluate/decision.js";
+import { answerOf, calibrated } from "#dist/evaluate/decision.js";
 import { decodeModel, encodeModel } from "#dist/models/io/model.js";
 import { answer } from "#dist/models/io/onnx/answer.js";
 import { ElementType, Graph } from "#dist/models/io/onnx/graph.js";
@@ -36,8 +36,8 @@ function logitsOf(weights, features) {
 }
 
 test("the saved head's largest logit is the answer, and with no threshold its softmax is calibrated", () => {
-  const calibrated = { ...plain, decision: { temperature: 0.37 } };
-  const [folded, scaled] = [decided, calibrated].map((model) => tensorsOf(encodeModel(model)));
+  const tempered = { ...plain, decision: { temperature: 0.37 } };
+  const [folded, scaled] = [decided, tempered].map((model) => tensorsOf(encodeModel(model)));
   const overruled = many(200, () => {
     const features = many(plain.architecture.width, () => 3 * random.normal());
     const probabilities = softmax(logitsOf(plain.weights, features).map((logit) => logit / 0.37));
@@ -47,6 +47,23 @@ test("the saved head's largest logit is the answer, and with no threshold its so
     return b > a && probabilities[1] < 0.5;
   });
   assert.ok(overruled.includes(true));
+});
+
+test("the largest logit is the answer of a model with class weights too", () => {
+  const classWeights = { [first]: 0.6, [second]: 3 };
+  for (const decision of [
+    { temperature: 0.37, classWeights },
+    { ...decided.decision, classWeights },
+  ]) {
+    const model = { ...plain, decision };
+    const saved = tensorsOf(encodeModel(model));
+    many(200, () => {
+      const features = many(plain.architecture.width, () => 3 * random.normal());
+      const [a, b] = logitsOf(saved, features);
+      const probabilities = calibrated(softmax(logitsOf(plain.weights, features)), model);
+      assert.is(b > a ? second : first, answerOf(model, probabilities).label);
+    });
+  }
 });
 
 test("the head comes back as it was trained, even after another program has saved the weights again", async () => {
@@ -89,7 +106,9 @@ test("an ONNX file's answer is lumengrad's, with a threshold, an abstention or b
   const classes = ["a", "b", "c"];
   const rows = many(200, () => softmax(many(3, () => 2 * random.normal())).map(Math.fround));
   const threshold = { positive: "b", threshold: 0.2 };
-  for (const decision of [threshold, { abstainBelow: 0.7 }, { ...threshold, abstainBelow: 0.7 }]) {
+  const weighted = { classWeights: { a: 0.5, b: 1, c: 3 } };
+  const abstaining = [{}, threshold, weighted].map((each) => ({ ...each, abstainBelow: 0.7 }));
+  for (const decision of [threshold, weighted, ...abstaining]) {
     const graph = new Graph();
     const input = { name: "probabilities", type: ElementType.float, shape: [3] };
     const outputs = [answer(graph, input.name, { classes, decision })];

@@ -80,6 +80,8 @@ function place(
     if ((label === "" && needsLabels(options)) || (!split && roles.includes("split"))) strays.push(path);
     else {
       const sample: Sample = { image: { path }, label, group: patientOf(image, layout), origin: path };
+      const site = folders.filter((_, depth) => depth < classDepth && roles[depth] === "any").join("/");
+      if (site) sample.site = site;
       placed.push({ image, sample: split ? { ...sample, split } : sample, problems: [] });
     }
   }

@@ -5,7 +5,7 @@ import type { ImageReader } from "../../images/prepare.js";
 import { nameKey } from "../../labels.js";
 import { masksAmong } from "../../masks/stray-masks.js";
 import { infers, type ListOptions, needsLabels } from "../../reading.js";
-import { IMAGE_KINDS, isArchive, isSheet, isStill, isUnreadablePhoto, survey } from "../files.js";
+import { IMAGE_KINDS, isArchive, isSheet, isStill, isUnreadablePhoto, MAP_FILE, survey } from "../files.js";
 import { emptyListing, type FoundImage, type Listing, merged, passOver } from "../listing.js";
 import { patientOf, readByLayout, type Tree } from "./by-layout.js";
 import { holdsCpcPairs, readCpcPairs } from "./cpc-paired.js";
@@ -41,6 +41,7 @@ export async function readFolder(
 }
 
 function mayBeSample({ folders, name }: FoundImage, options: ListOptions): boolean {
+  if (MAP_FILE.test(name) && infers(options) && needsLabels(options)) return false;
   if (isUnreadablePhoto(name)) return infers(options);
   // A recording that lies beside the class folders is no sample, and no reason to stop.
   return isStill(name) || (options.verbatim !== "stills" && (folders.length > 0 || !needsLabels(options)));

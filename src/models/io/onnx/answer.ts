@@ -1,3 +1,4 @@
+import { weightsOfClasses } from "../../calibration.js";
 import type { StoredModel } from "../../stored.js";
 import { ElementType, type Graph, type Port } from "./graph.js";
 
@@ -11,7 +12,8 @@ export function answer(
   { classes, decision }: StoredModel,
 ): Port | undefined {
   const { positive, threshold, abstainBelow } = decision ?? {};
-  if (threshold === undefined && abstainBelow === undefined) return undefined;
+  const weights = weightsOfClasses({ classes, decision });
+  if (threshold === undefined && abstainBelow === undefined && !weights) return undefined;
   const likeliest = (scores: string): string => graph.node("ArgMax", [scores], { axis: 1, keepdims: 0 });
   const largest = (scores: string): string => graph.node("ReduceMax", [scores], { axes: [1], keepdims: 0 });
   const indicator = (isPositive: boolean): string =>
@@ -20,8 +22,11 @@ export function answer(
   let label: string;
   let isUnsure: () => string;
   if (threshold === undefined) {
-    label = likeliest(probabilities);
-    isUnsure = () => graph.node("Less", [largest(probabilities), graph.scalar(abstainBelow!)]);
+    const logOfWeighted = (): string =>
+      graph.node("Log", [graph.node("Mul", [probabilities, graph.floats(weights!)])]);
+    const weighted = weights ? graph.node("Softmax", [logOfWeighted()]) : probabilities;
+    label = likeliest(weighted);
+    isUnsure = () => graph.node("Less", [largest(weighted), graph.scalar(abstainBelow!)]);
   } else {
     const score = largest(graph.node("Mul", [probabilities, indicator(true)]));
     const reaches = (level: number): string => graph.node("GreaterOrEqual", [score, graph.scalar(level)]);

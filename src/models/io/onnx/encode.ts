@@ -1,5 +1,6 @@
 import { createLayers } from "../../../nn/layers.js";
 import { featuresOf, logitsOf } from "../../definition.js";
+import { priorOffsets } from "../../calibration.js";
 import { definitionOf } from "../../families.js";
 import { describeArchitecture } from "../../layout.js";
 import type { StoredModel } from "../../stored.js";
@@ -33,7 +34,9 @@ export function encodeOnnx(model: StoredModel): Uint8Array {
     classCount: classes.length,
   });
   const tempered = graph.node("Div", [nameOf(logits), graph.scalar(decision?.temperature ?? 1)]);
-  graph.node("Softmax", [tempered], {}, output.name);
+  const offsets = priorOffsets(model);
+  const calibrated = offsets ? graph.node("Add", [tempered, graph.floats(offsets)]) : tempered;
+  graph.node("Softmax", [calibrated], {}, output.name);
 
   const answers = answer(graph, output.name, model);
 
@@ -68,12 +71,12 @@ function metadataOf({
   reading,
   decision,
 }: StoredModel): Record<string, string> {
-  const { positive, threshold, abstainBelow, temperature } = decision ?? {};
+  const { positive, threshold, abstainBelow, temperature, classWeights } = decision ?? {};
   const entries = Object.entries({
     classes,
     preprocessing: { imageSize: architecture.imageSize, ...preprocessing },
     reading,
-    ...{ temperature, positive, threshold, abstainBelow },
+    ...{ temperature, classWeights, positive, threshold, abstainBelow },
   });
   return Object.fromEntries(
     entries.filter(([, value]) => value !== undefined).map(([key, value]) => [key, JSON.stringify(value)]),

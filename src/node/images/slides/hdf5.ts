@@ -35,6 +35,7 @@ export async function readHdf5(path: string, range?: RowRange): Promise<StoredFe
       );
     }
     return {
+      name: features.path.slice(1),
       ...matrixOf(library, features, range),
       coords: coords && !range ? matrixOf(library, coords).values : undefined,
       attributes: Object.assign({}, ...[file, coords, features].map(attributesOf)) as Record<string, unknown>,
