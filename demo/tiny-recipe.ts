@@ -1,4 +1,5 @@
-import { type Recipe, RECIPES } from "../src/train/recipe.js";
+import { RECIPES } from "../src/train/named-recipes.js";
+import type { Recipe } from "../src/train/recipe.js";
 
 /** Small enough to watch it learn with no GPU. */
 export const TINY: Recipe = {

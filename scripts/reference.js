@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { newProgram } from "#dist/cli/program.js";
 import { asFlag } from "#dist/cli/wording.js";
 import { SECTIONS } from "#dist/options.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 
 export const REFERENCE = fileURLToPath(new URL("../docs/reference.md", import.meta.url));
 

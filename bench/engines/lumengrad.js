@@ -7,7 +7,7 @@ import { createNetwork } from "../../dist/models/network.js";
 import { Parameters } from "../../dist/nn/parameters.js";
 import { openDevice } from "../../dist/node/device.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
-import { RECIPES } from "../../dist/train/recipe.js";
+import { RECIPES } from "../../dist/train/named-recipes.js";
 import { TrainingStep } from "../../dist/train/step.js";
 import { permute, unpermute } from "../lib/layout.js";
 

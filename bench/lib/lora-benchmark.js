@@ -6,7 +6,7 @@ import { designModel, startingModel } from "../../dist/train/design.js";
 import { feedOptionsOf } from "../../dist/train/examples.js";
 import { frozenTest } from "../../dist/train/freezing.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
-import { RECIPES } from "../../dist/train/recipe.js";
+import { RECIPES } from "../../dist/train/named-recipes.js";
 import { TrainingStep } from "../../dist/train/step.js";
 import { timeInterleaved } from "./measure.js";
 

@@ -8,7 +8,8 @@ import { decisionSchema } from "../evaluate/operating-point.js";
 import { tuningSchema } from "../gpu/tuning-schema.js";
 import { validated } from "../models/io/json.js";
 import type { StoredModel } from "../models/stored.js";
-import { parseRecipe, RECIPE_FORMAT, settingChanges, type Recipe } from "../train/recipe.js";
+import { parseRecipe } from "../train/named-recipes.js";
+import { RECIPE_FORMAT, settingChanges, type Recipe } from "../train/recipe.js";
 import { whereabouts } from "./source.js";
 
 export const RECIPE_FILE = "recipe.json";

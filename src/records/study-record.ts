@@ -7,7 +7,7 @@ import { formatUpTo, validated } from "../models/io/json.js";
 import { storedDecisionSchema } from "../models/io/timm-config.js";
 import { PRIMARY_METRICS } from "../study/results.js";
 import { NOT_FOR_FOLDERS, type Study, type Variant } from "../study/study.js";
-import { parseRecipe } from "../train/recipe.js";
+import { parseRecipe } from "../train/named-recipes.js";
 import { readSampleTable, type RecordPlace } from "./run-record.js";
 import { whereabouts, type DataSource } from "./source.js";
 

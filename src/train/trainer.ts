@@ -18,7 +18,7 @@ import { MapEntropy } from "./map-entropy.js";
 import { objectiveOf, sumLosses, type Losses } from "./objectives/index.js";
 import { Optimizer } from "./optimizer.js";
 import { classWeightsOf, labelIndices, type Plan } from "./plan.js";
-import { learningRateAt } from "./recipe.js";
+import { learningRateAt } from "./schedule.js";
 import { StepQueue } from "./step-queue.js";
 import { TrainingStep, type Example } from "./step.js";
 

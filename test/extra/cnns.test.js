@@ -4,7 +4,7 @@ import { createNetwork } from "#dist/models/network.js";
 import { Parameters } from "#dist/nn/parameters.js";
 import { designModel } from "#dist/train/design.js";
 import { Optimizer } from "#dist/train/optimizer.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { TrainingStep } from "#dist/train/step.js";
 import { cnnFixture, compareWithTimm } from "../models/cnn-reference.js";
 import { deviceSuite } from "../support/devices.js";

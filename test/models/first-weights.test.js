@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { encodeSafetensors } from "#dist/models/io/safetensors.js";
 import { designModel, startingModel } from "#dist/train/design.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 
 /** The start of the SHA-256 of all the weights that release 0.1.0 (commit 74e4d13) drew, with this test's code. */
 const RELEASED = [

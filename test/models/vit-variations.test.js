@@ -8,7 +8,7 @@ import { Parameters } from "#dist/nn/parameters.js";
 import { readModel } from "#dist/node/index.js";
 import { designModel, startingModel } from "#dist/train/design.js";
 import { objectiveOf } from "#dist/train/objectives/index.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { expectPyTorchMaps, seededViews } from "../evaluate/heat-map-reference.js";
 import { readJson } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";

@@ -3,7 +3,7 @@ import { sum } from "#dist/evaluate/cases.js";
 import { ruleOf } from "#dist/evaluate/decision.js";
 import { subgroupsOf } from "#dist/evaluate/subgroups.js";
 import { Random } from "#dist/random.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { labelDoubts } from "#dist/study/label-doubts.js";
 import { readersOf } from "#dist/study/readers/columns.js";
 import { compareReaders } from "#dist/study/readers/comparison.js";

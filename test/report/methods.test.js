@@ -2,7 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { methods } from "#dist/report/methods.js";
 import { designModel } from "#dist/train/design.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { studyOf, variantOf } from "./findings.js";
 
 const study = studyOf({ none: 1, full: 2 });

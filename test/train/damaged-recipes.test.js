@@ -3,7 +3,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { designModel } from "#dist/train/design.js";
 import { checkModelSize } from "#dist/train/limits.js";
-import { learningRateAt, parseRecipe, RECIPES } from "#dist/train/recipe.js";
+import { parseRecipe, RECIPES } from "#dist/train/named-recipes.js";
+import { learningRateAt } from "#dist/train/schedule.js";
 import { refusal } from "../data/support.js";
 
 const seeded = { seed: 1, numRuns: 1000 };

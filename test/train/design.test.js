@@ -8,7 +8,8 @@ import { architectureOf, parseArchitecture } from "#dist/models/families.js";
 import { designModel } from "#dist/train/design.js";
 import { batchesOf, exampleOf } from "#dist/train/examples.js";
 import { frozenTest } from "#dist/train/freezing.js";
-import { learningRateAt, RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
+import { learningRateAt } from "#dist/train/schedule.js";
 import { gatherStart } from "#dist/models/start.js";
 
 const CERVICAL = RECIPES.get("cervical-hybrid");

@@ -8,7 +8,7 @@ import { openDataset } from "../support/jobs.js";
 import { readModel } from "#dist/node/index.js";
 import { dataNeeds, designModel, startingModel } from "#dist/train/design.js";
 import { planRun } from "#dist/train/plan.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { Trainer } from "#dist/train/trainer.js";
 import { newFolder, readJson, readLog, readTensors, succeed } from "../support/command.js";
 import { deviceSuite, supports } from "../support/devices.js";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as assert from "uvu/assert";
-import { learningRateAt, RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
+import { learningRateAt } from "#dist/train/schedule.js";
 import { FIXTURES } from "../support/command.js";
 import { deviceSuite } from "../support/devices.js";
 import { expectClose } from "../support/expect.js";

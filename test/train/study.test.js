@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assignFolds } from "#dist/data/splits/folds.js";
 import { designModel } from "#dist/train/design.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { planFold } from "#dist/study/tasks.js";
 import { refusal } from "../data/support.js";
 

@@ -3,7 +3,7 @@ import type { Signal } from "@preact/signals";
 import type { VNode } from "preact";
 import { ARCHITECTURE_NAMES } from "../../../src/models/families.js";
 import { declarationsOf } from "../../../src/options.js";
-import { RECIPES } from "../../../src/train/recipe.js";
+import { RECIPES } from "../../../src/train/named-recipes.js";
 import { recipeOptions } from "../../../src/workflows/steps/design.js";
 import { controlName } from "../../controls.js";
 import type { PickedFile } from "../../worker/picked-files.js";

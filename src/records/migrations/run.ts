@@ -9,7 +9,8 @@ import { tuningSchema } from "../../gpu/tuning-schema.js";
 import { DEFAULT_ATTENTION, DEFAULT_TILES, type Tuning } from "../../gpu/tuning.js";
 import { validated } from "../../models/io/json.js";
 import { dataNeeds } from "../../train/design.js";
-import { parseRecipe, type Recipe } from "../../train/recipe.js";
+import { parseRecipe } from "../../train/named-recipes.js";
+import type { Recipe } from "../../train/recipe.js";
 import { hashList, haveSameSplits, RECIPE_FILE, type RecordPlace, type StoredRun } from "../run-record.js";
 import {
   asRead,

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { unzipSync } from "fflate";
 import * as assert from "uvu/assert";
 import { designModel, startingModel } from "#dist/train/design.js";
-import { RECIPES } from "#dist/train/recipe.js";
+import { RECIPES } from "#dist/train/named-recipes.js";
 import { newFolder, succeed } from "../../support/command.js";
 import { writeModel } from "../../support/jobs.js";
 import { textOf } from "./chromium.js";
