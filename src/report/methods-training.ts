@@ -126,12 +126,16 @@ function augmentation({ recipe }: Variant): string {
 
 function jitter({ recipe }: Variant): string | undefined {
   if (recipe.jitter.length === 0) return undefined;
-  const { saturation, blur, detail, logGamma } = JITTER_RANGES;
+  const { saturation, blur, wideBlur, detail, logGamma } = JITTER_RANGES;
   const range = (ends: number[]): string => ends.map((end) => Number(end.toFixed(2))).join(" to ");
+  const focus = (shares: number[]): string =>
+    `a Gaussian blur of SD ${range(shares.map((share) => share * recipe.imageSize))} px, with ${range(detail)} times the lost detail added back`;
   const ranges: Record<JitterKind, string> = {
     orientation: "any of the 8 flips and quarter turns",
     colour: `any hue, and ${range(saturation)} times the saturation`,
-    focus: `a Gaussian blur of SD ${range(blur.map((share) => share * recipe.imageSize))} px, with ${range(detail)} times the lost detail added back`,
+    stain: `any hue, within 45° of its own for half of the images, and ${range(saturation)} times the saturation`,
+    focus: focus(blur),
+    defocus: focus(wideBlur),
     exposure: `gamma ${range(logGamma.map(Math.exp))}`,
   };
   const kinds = JITTER_KINDS.filter((kind) => recipe.jitter.includes(kind));

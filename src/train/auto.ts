@@ -1,7 +1,7 @@
 // The default recipe: a rule of the data's facts and of the kind of adapter, and never of a timing. It starts from
 // `robust`, and gives a plain recipe. docs/results.md has the measurements behind each choice.
 import { distinct, groupBy } from "../collections.js";
-import { JITTER_KINDS, type JitterKind } from "../data/augment/jitter.js";
+import type { JitterKind } from "../data/augment/jitter.js";
 import type { Sample } from "../data/dataset.js";
 import { isRunGroup } from "../data/groups/grouping.js";
 import type { Look } from "../data/images/look.js";
@@ -61,16 +61,24 @@ const FEW_SAMPLES = 500;
 const IMBALANCE = 3;
 
 const RESNET = { architecture: { name: "resnet18" }, init: "pretrained" };
+/** torchvision's weights, which adapt to a new kind of picture in fewer steps than timm's own. */
+const RESNET_TO_TUNE = { ...RESNET, init: "hf:timm/resnet18.tv_in1k" };
 const DINOV2 = { architecture: { name: "vit_small_patch14_dinov2" }, init: "hf:facebook/dinov2-small" };
 
 /** About how many samples a run trains on, over all its epochs. */
 const SAMPLES_TO_SEE = {
-  cpu: { cnn: 15_000, vit: 2_400, scratch: 25_000 },
+  cpu: { cnn: 17_000, vit: 2_400, scratch: 25_000 },
   gpu: { cnn: 60_000, vit: 10_000, scratch: 200_000 },
 };
 
 /** How many of a pretrained ViT's last blocks train. The fewer they are, the higher the rate that they bear. */
 const VIT_TUNING = { cpu: { blocks: 1, lr: 4e-4 }, gpu: { blocks: 4, lr: 2e-4 } };
+
+/**
+ * What `RESNET_TO_TUNE` learnt best with. In so short a run, more steps and milder crops count for more than variety,
+ * and an epoch that validates better than the last does so by luck.
+ */
+const RESNET_TUNING: Partial<Recipe> = { lr: 3e-4, batch: 16, cropArea: [0.9, 1], keep: "last" };
 
 /** Whether the backbone trains. If not, it sees each image once, and only a linear head learns. */
 function fineTunes({ samples, patients, look, hasPairs, cases }: Facts, asked: Asked): boolean {
@@ -87,20 +95,21 @@ function fineTunes({ samples, patients, look, hasPairs, cases }: Facts, asked: A
 export function autoStart(facts: Facts, asked: Asked): Pick<Recipe, "architecture" | "init" | "imageSize"> {
   const trains = fineTunes(facts, asked);
   const needsViT = asked.lora || objectiveOf({ alignment: asked.alignment ?? "none" }).needsTokens;
-  const suitsResNet =
-    asked.init === "none" ||
-    (trains && facts.look === "stained" && !facts.hasPairs) ||
-    // Cases hold many pictures, and a ResNet takes a third of the arithmetic.
-    (facts.cases && facts.adapter === "cpu");
-  const start = suitsResNet && !needsViT ? RESNET : DINOV2;
+  const learnsStain = trains && facts.look === "stained" && !facts.hasPairs;
+  // Cases hold many pictures, and a ResNet takes a third of the arithmetic.
+  const suitsResNet = asked.init === "none" || (facts.cases && facts.adapter === "cpu");
+  const start = needsViT ? DINOV2 : suitsResNet ? RESNET : learnsStain ? RESNET_TO_TUNE : DINOV2;
   const isOther = asked.architecture && asked.architecture.name !== start.architecture.name;
-  return { ...start, ...(isOther && { init: "pretrained" }), imageSize: imageSizeFor(facts, trains) };
+  // On a CPU, the time that fewer pixels save is better spent on training every block.
+  const least =
+    start === RESNET_TO_TUNE && !asked.architecture && !asked.init && facts.adapter === "cpu" ? 96 : 112;
+  return { ...start, ...(isOther && { init: "pretrained" }), imageSize: imageSizeFor(facts, trains, least) };
 }
 
 /** A frozen backbone gained nothing from more pixels. Slides are cut into the tiles that the field's encoders take. */
-function imageSizeFor({ cases, adapter, side = 0 }: Facts, trains: boolean): number {
+function imageSizeFor({ cases, adapter, side = 0 }: Facts, trains: boolean, least: number): number {
   if (cases === "slides") return 224;
-  return trains && adapter === "gpu" ? within(16 * Math.round(side / 16), 112, 224) : 112;
+  return trains && adapter === "gpu" ? within(16 * Math.round(side / 16), least, 224) : least;
 }
 
 /** The rest of the recipe, for the model that will really train, which may be the user's own. */
@@ -142,20 +151,12 @@ function linearProbe({ samples }: Facts, asked: Asked, model: Architecture): Met
   };
 }
 
-function fineTuning(
-  { samples, look = "natural", adapter }: Facts,
-  asked: Asked,
-  model: Architecture,
-): Method {
+function fineTuning(facts: Facts, asked: Asked, model: Architecture): Method {
+  const { samples, look = "natural", adapter } = facts;
   const { tokens, fineTuningRate } = definitionOf(model);
   const kind = asked.init === "none" ? "scratch" : tokens ? "vit" : "cnn";
-  const blocks = blockCountOf(model);
-  // A CNN's first blocks have the largest maps, so a CPU saves a third of its time by leaving them as they are.
-  const frozen = {
-    scratch: 0,
-    cnn: adapter === "cpu" ? Math.floor(blocks / 4) : 0,
-    vit: Math.max(0, blocks - VIT_TUNING[adapter].blocks),
-  }[kind];
+  const frozen = kind === "vit" ? blockCountOf(model) - VIT_TUNING[adapter].blocks : 0;
+  const start = asked.init ?? autoStart(facts, asked).init;
   const vitRate =
     kind === "scratch" ? 5e-4 : asked.freeze === undefined ? VIT_TUNING[adapter].lr : fineTuningRate;
   return {
@@ -164,12 +165,13 @@ function fineTuning(
     jitter: jitterFor(look, kind === "vit"),
     lr: tokens ? vitRate : fineTuningRate,
     epochs: within(Math.round(SAMPLES_TO_SEE[adapter][kind] / samples), 3, 30),
+    ...(String(start) === RESNET_TO_TUNE.init && RESNET_TUNING),
   };
 }
 
 /** Up and left mean something in a grey picture. A pretrained ViT has already learnt to ignore focus and exposure. */
 function jitterFor(look: Look, isPretrainedViT: boolean): JitterKind[] {
-  if (look === "stained") return [...JITTER_KINDS];
+  if (look === "stained") return ["orientation", "stain", "defocus", "exposure"];
   const camera: JitterKind[] = isPretrainedViT ? [] : ["focus", "exposure"];
   return look === "grey" ? camera : ["orientation", ...camera];
 }

@@ -1,5 +1,4 @@
 // The recipes that have names, and the files that change one.
-import { JITTER_KINDS } from "../data/augment/jitter.js";
 import { InputError } from "../errors.js";
 import { amendRecipe, RECIPE_FORMAT, recipeSchema, type Recipe } from "./recipe.js";
 
@@ -61,7 +60,7 @@ const ROBUST: Recipe = {
   flip: false,
   validation: 0.1,
   standardise: true,
-  jitter: [...JITTER_KINDS],
+  jitter: ["orientation", "colour", "focus", "exposure"],
   labelSmoothing: 0.1,
   resizeStart: true,
   autoLr: true,

@@ -60,11 +60,20 @@ test("tells stains from living tissue and from grey, whatever the border", () =>
 test("many stained images fine-tune a ResNet that ignores colour", () => {
   expectIn(recipeFor(MANY, { look: "stained" }), {
     architecture: { name: "resnet18" },
-    freeze: 2,
-    epochs: 9,
+    init: "hf:timm/resnet18.tv_in1k",
+    imageSize: 96,
+    freeze: "none",
+    epochs: 10,
+    keep: "last",
+    lr: 3e-4,
     standardise: true,
-    jitter: ["orientation", "colour", "focus", "exposure"],
+    jitter: ["orientation", "stain", "defocus", "exposure"],
     test: 0.1,
+  });
+  expectIn(recipeFor(MANY, { look: "stained" }, { architecture: { name: "resnet50" } }), {
+    init: "pretrained",
+    imageSize: 112,
+    batch: undefined,
   });
 });
 

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { drawJitter } from "#dist/data/augment/jitter.js";
 import { architectureOf } from "#dist/models/families.js";
 import { decodeModel, encodeModel } from "#dist/models/io/model.js";
 import { readModel } from "#dist/node/index.js";
+import { Random } from "#dist/random.js";
 import { designModel } from "#dist/train/design.js";
 import { exampleOf } from "#dist/train/examples.js";
 import { parseRecipe, RECIPES } from "#dist/train/named-recipes.js";
@@ -101,6 +103,19 @@ test("each kind can be left out, and the others are drawn as before", async () =
       );
     }
   }
+});
+
+test("stain draws every hue but mostly near ones, and defocus blurs more than focus", () => {
+  const random = new Random("wide jitter");
+  const drawn = Array.from({ length: 4000 }, () => drawJitter(["stain", "defocus"], random));
+  const turns = drawn.map(({ hueDegrees }) => hueDegrees).sort((a, b) => a - b);
+  expectClose(
+    [0, 1000, 3000, 3999].map((at) => turns[at] / 180),
+    [-1, -0.25, 0.25, 1],
+    0.04,
+    "the hues",
+  );
+  expectClose([112 * Math.max(...drawn.map(({ blur }) => blur))], [4], 0.01, "the widest blur");
 });
 
 test("without random crops there is no jitter, and asking for both is refused", async () => {

@@ -7,6 +7,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import * as node from "#dist/node/index.js";
 import { nodePlatform } from "#dist/node/platform.js";
+import { cacheFolder } from "#dist/node/storage/files.js";
 import { writeSyntheticData } from "#dist/node/synthetic.js";
 import { PREDICTIONS } from "#dist/workflows/outputs/kinds.js";
 import { Outputs } from "#dist/workflows/outputs/outputs.js";
@@ -16,7 +17,16 @@ import { TINY } from "../cli/tiny.js";
 import { FIXTURES, newFolder, refuse, succeed } from "../support/command.js";
 import { errorOf } from "../support/expect.js";
 
-process.env.XDG_CACHE_HOME = newFolder();
+/** Receipts are kept in the cache, and so is the software driver of a machine that has no other. */
+function forgetReceipts() {
+  const driver = join(cacheFolder(), "lavapipe");
+  process.env.XDG_CACHE_HOME = newFolder();
+  fs.mkdirSync(cacheFolder());
+  if (fs.existsSync(driver))
+    fs.symlinkSync(fs.realpathSync(driver), join(cacheFolder(), "lavapipe"), "junction");
+}
+
+forgetReceipts();
 const [INPUT, FOREIGN] = [/is part of the data or the model/, /as lumengrad wrote it, and would be lost/];
 
 const data = await writeSyntheticData(newFolder(), { count: 12, seed: 0, size: 24 });
@@ -170,7 +180,7 @@ test("a manifest follows its data until it is edited, and needs no receipt to be
   const renamed = { writeManifest, mapLabel: { [label]: "renamed" } };
   await check(renamed);
   assert.match(read(writeManifest), "renamed");
-  process.env.XDG_CACHE_HOME = newFolder();
+  forgetReceipts();
   await check(renamed);
   edit(writeManifest, (text) => text.replace("renamed", "corrected"));
   await assertKept(writeManifest, FOREIGN, () => check(renamed));

@@ -1,7 +1,7 @@
 // What differs between laboratories and cameras, drawn afresh for each image in each epoch.
 import type { Random } from "../../random.js";
 
-export const JITTER_KINDS = ["orientation", "colour", "focus", "exposure"] as const;
+export const JITTER_KINDS = ["orientation", "colour", "stain", "focus", "defocus", "exposure"] as const;
 
 export type JitterKind = (typeof JITTER_KINDS)[number];
 
@@ -33,6 +33,8 @@ export const JITTER_RANGES = {
   hueDegrees: [-180, 180],
   saturation: [0.3, 1.5],
   blur: [0.5 / 112, 2.5 / 112],
+  /** `defocus` is `focus` with this in place of `blur`. */
+  wideBlur: [0.5 / 112, 4 / 112],
   detail: [0, 3],
   logGamma: [-0.5, 0.5],
 } satisfies Record<string, [number, number]>;
@@ -45,12 +47,16 @@ export function changesPixels(kinds: readonly JitterKind[]): boolean {
 export function drawJitter(kinds: readonly JitterKind[], random: Random): Jitter {
   const draw = (setting: keyof typeof JITTER_RANGES): number => random.uniform(...JITTER_RANGES[setting]);
   const colour = { hueDegrees: draw("hueDegrees"), saturation: draw("saturation") };
-  const focus = { blur: draw("blur"), detail: draw("detail") };
+  // `stain` is `colour` with small turns of the hue commoner than large ones, so that a model still learns from hue.
+  const isStain = kinds.includes("stain");
+  if (isStain) colour.hueDegrees *= Math.abs(colour.hueDegrees) / 180;
+  const isWide = kinds.includes("defocus");
+  const focus = { blur: draw(isWide ? "wideBlur" : "blur"), detail: draw("detail") };
   const exposure = { gamma: Math.exp(draw("logGamma")) };
   return {
     ...NO_JITTER,
-    ...(kinds.includes("colour") && colour),
-    ...(kinds.includes("focus") && focus),
+    ...((isStain || kinds.includes("colour")) && colour),
+    ...((isWide || kinds.includes("focus")) && focus),
     ...(kinds.includes("exposure") && exposure),
   };
 }
