@@ -36,11 +36,11 @@ test("a run's report is of its test groups, with both modalities' heat maps", ()
   );
 });
 
-test("other data is named, with what it shares with the run's, and images can be left out", () => {
+test("other data is named, less what the run has learnt from, and images can be left out", () => {
   const other = manifestOf(rows.filter((_, at) => at < 6 && at % 2 === 0));
   const { text, images } = report(other, "--no-images");
-  assert.match(text, `Scored on other data, ${other}: 3 images`);
-  assert.match(text, /held-out test groups: 6 images.*Leak: \d of the 3 images trained this model/);
+  assert.match(text, `Scored on other data, ${other}: 1 image`);
+  assert.match(text, /held-out test groups: 6 images.*Leak avoided: 2 of the 3 images trained/);
   assert.match(text.split("Scored on other data")[1], "AUC n/a");
   assert.match(text, "holds no images");
   assert.is(images, 0);

@@ -108,7 +108,7 @@ test("what a starting model saw is kept out of the test, or else named, through 
 
   // On its own sheet a run is scored on its test alone, and on what it learnt from only when that is all there is.
   const again = json("evaluate", run, manifest);
-  const tested = readJson(run, "test.json");
+  const tested = readJson(join(run, "test.json"));
   assert.equal([again.samples, again.confusion], [tested.samples, tested.confusion]);
   assert.match(
     again.warnings[0],

@@ -103,8 +103,8 @@ test("groups that share a patient are joined, unless that leaves too few or the 
       reading,
     );
   const lesions = await sheet((at) => `lesion ${at}`);
-  assert.equal([lesions.count, lesions.warnings], [6, []]);
-  assertMessages(lesions.readings, [/"patient_id" has 6 patients in several groups, which were joined/]);
+  assert.is(lesions.count, 6);
+  assertMessages(lesions.warnings, [/"patient_id" has 6 patients in several groups, which were joined/]);
   assert.is((await sheet(String, { columns: { group: "group" } })).count, 12);
   assertMessages((await sheet((at) => `visit ${at % 2}`)).problems, [
     /‹column: group=patient_id›.*‹column: group=group›/s,

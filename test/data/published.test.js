@@ -165,13 +165,13 @@ test("a split column is kept, named or not", async () => {
   assert.equal([unnamed.samples[2].split, unnamed.warnings], ["test", []]);
 });
 
-test("a column that looks like a patient is pointed out when it spans groups", async () => {
+test("a patient's column that spans groups joins them, and says so", async () => {
   const withPatients = (last) =>
     read({
       "data.csv": ["image,label,group,Patient ID", "photos/A_1.png,a,L1,7", `photos/A_2.png,a,L2,${last}`],
     });
   assertMessages((await withPatients(7)).warnings, [
-    /"Patient ID" looks like a patient.*‹column: group=Patient ID›/,
+    /"Patient ID" has 1 patient in several groups, which were joined.*group=Patient ID/,
   ]);
   assert.equal((await withPatients(8)).warnings, []);
 });

@@ -11,3 +11,4 @@ runOpSuite(
   { core: "matrix", precision: "mixed", unchecked: true },
   (testCase) => !hasHeadOf(128)(testCase),
 );
+runOpSuite("wide, mixed", { core: "wide", precision: "mixed" }, (testCase) => !hasHeadOf(64)(testCase));

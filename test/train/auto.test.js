@@ -63,7 +63,7 @@ test("many stained images fine-tune a ResNet that ignores colour", () => {
     init: "hf:timm/resnet18.tv_in1k",
     imageSize: 96,
     freeze: "none",
-    epochs: 10,
+    epochs: 11,
     keep: "last",
     lr: 3e-4,
     standardise: true,

@@ -164,7 +164,7 @@ test("the card gives a run's data, its own test and its threshold, and words as 
     accuracyOf(trained.test),
     `"synthetic-lobed" when that has a probability of ${Number((100 * trained.decision.threshold).toPrecision(4))}%`,
     "for a sensitivity of 80%",
-    "about 1 in 33 is flagged",
+    "about 1 in 29 is flagged",
   ])
     assert.match(text, fact);
   assert.equal([card.querySelector("img"), notes], [null, ""]);
@@ -180,7 +180,11 @@ test("a separate test's scores take the place of its own, with their leaks, and 
   const scores = await evaluate({ model: run, data: sheet, by: "site", scores: file, device });
   succeed("export", join(run, "model"), "--html", html, "--scores", file, "--image-kind", "drawings");
   for (const { page, text } of [readCard(), await exported({ scores })]) {
-    for (const fact of ["On 40 images that were scored separately", accuracyOf(scores), "Leak: "])
+    for (const fact of [
+      `On ${scores.samples} images that were scored separately`,
+      accuracyOf(scores),
+      "Leak avoided: ",
+    ])
       assert.match(text, fact);
     for (const secret of ["secret-", run, dirname(data), basename(lines[1].split(",")[0])])
       assert.not.match(page, secret);

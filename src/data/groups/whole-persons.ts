@@ -9,10 +9,10 @@ import { joinGroups } from "./joining.js";
 import { namesPerson, patientColumns } from "./patient-columns.js";
 
 /** Joins the groups that share a person. If that would leave only a few, the groups are no parts of patients. */
-export function keepPersonsWhole(sheet: string, all: Sample[]): { readings: string[]; problems: string[] } {
+export function keepPersonsWhole(sheet: string, all: Sample[]): { warnings: string[]; problems: string[] } {
   const samples = all.filter(({ group }) => group !== "");
   const groupsIn = (some: Sample[]): number => distinct(some.map(({ group }) => nameKey(group))).length;
-  const readings: string[] = [];
+  const warnings: string[] = [];
   for (const { heading, ids } of patientColumns(samples).filter(({ heading }) => namesPerson(heading))) {
     const persons = [...groupBy(samples.keys(), (at) => ids[at] && nameKey(ids[at]))].flatMap(
       ([id, members]) => (id ? [members.map((at) => samples[at])] : []),
@@ -21,16 +21,16 @@ export function keepPersonsWhole(sheet: string, all: Sample[]): { readings: stri
     if (parted.length === 0) continue;
     joinGroups(samples, parted, byCodePoint);
     const finding = `${sheet}: the column ${quoted(heading)} has ${counted(parted.length, "patient")} in several groups`;
-    const keeping = option("column", "group=group");
-    if (groupsIn(samples) >= Math.max(2, persons.length / 2)) {
-      readings.push(`${finding}, which were joined. ${keeping} changes that.`);
+    const [naming, keeping] = [heading, "group"].map((name) => option("column", asArgument(`group=${name}`)));
+    if (groupsIn(samples) >= persons.length / 2) {
+      warnings.push(`${finding}, which were joined, as ${naming} would. ${keeping} keeps them apart.`);
       continue;
     }
     const problem =
       `${finding}. Give the same command again with one of:` +
-      `\n    ${option("column", asArgument(`group=${heading}`))}  to hold out whole patients` +
+      `\n    ${naming}  to hold out whole patients` +
       `\n    ${keeping}  if that column does not name patients`;
-    return { readings, problems: [problem] };
+    return { warnings, problems: [problem] };
   }
-  return { readings, problems: [] };
+  return { warnings, problems: [] };
 }

@@ -80,7 +80,7 @@ export async function readManifest(
   return {
     ...listing,
     warnings: [...warnings, ...listing.warnings],
-    readings: [...readings, ...describeGuesses(name, guessed), ...listing.readings],
+    readings: [...readings, ...describeGuesses(name, guessed)],
   };
 }
 
@@ -169,8 +169,8 @@ class Manifest {
       infers(this.options) &&
       !(columns?.group ?? groupFrom ?? independent ?? unlabelled)
     ) {
-      const { readings, problems } = keepPersonsWhole(name, samples);
-      listing.readings.push(...readings);
+      const { warnings, problems } = keepPersonsWhole(name, samples);
+      listing.warnings.push(...warnings);
       listing.problems.push(...problems);
     }
     listing.problems.push(...unreadSplits(name, this.roles, samples, this.options));

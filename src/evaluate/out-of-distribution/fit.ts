@@ -13,7 +13,7 @@ export interface DescribedImage {
 }
 
 /** The share of images like the model's own that is flagged. It leaves room under 5% for the error of the cut-off. */
-const FALSE_ALARMS = 0.03;
+const FALSE_ALARMS = 0.035;
 /** With fewer, the statistics told their own images from others with an AUC of up to 0.69, on real cells. */
 export const FEWEST_PATIENTS: number = 60;
 /** 0.5 gives nothing away. The promise is 0.6, and this leaves room for the error of the measurement. */

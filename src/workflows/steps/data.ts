@@ -47,7 +47,12 @@ export function sourceToResume(
   if (!begun) return given;
   const [now, before] = [given, begun.source].map((source) => resolveSource(platform, source).paths.join());
   const { verbatim, damagedSlides, tileSize, microns } = begun.source;
-  const kept = { paths: [], verbatim, damagedSlides, ...(tileSize && { tileSize, microns }) };
+  const kept = {
+    paths: [],
+    verbatim,
+    ...(damagedSlides && { damagedSlides }),
+    ...(tileSize && { tileSize, microns }),
+  };
   return overRecorded(given, now === before ? begun.source : kept);
 }
 

@@ -20,8 +20,8 @@ import type { DataSource } from "../../records/source.js";
 import type { Job } from "./job.js";
 import type { TrainedRun } from "./train-run.js";
 
-/** How many images are described. More would cost time and change little. */
-const MOST_IMAGES = 256;
+/** How many images are described. With half as many, the cut-off was often too high by chance. */
+const MOST_IMAGES = 512;
 
 /** For a run whose training is done. One that has its provenance is left as it is, unless that may give images away. */
 export async function recordProvenance(
