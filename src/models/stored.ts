@@ -39,6 +39,8 @@ export interface ModelReading {
   boxes?: "all" | "some";
   /** How many bits of a 16-bit file were in use. Absent if no file had 16. */
   bitDepth?: number | "auto";
+  /** Set if that was found from the files, which therefore filled it. One that the user gave may have left them dark. */
+  fillsDepth?: boolean;
   /** How many frames were taken from each second of a video, if the user said. */
   frameRate?: number;
   /** The µm a pixel at which it cuts slides. Absent if it learnt from pictures whose scale nobody gave. */

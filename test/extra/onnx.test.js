@@ -85,7 +85,7 @@ for (const [name, imageSize, temperature] of [
       preprocessing: { ...WHOLE, ...(architecture.backbones ? UNNORMALISED : IMAGENET) },
       classes: ["a", "b", "c"],
       weights: seededWeights(architecture, 3),
-      decision: { temperature, classWeights: { a: 0.5, b: 1, c: 3 } },
+      decision: { temperature, classWeights: { a: 1.5, b: 1, c: 0.7 } },
     });
   });
 }

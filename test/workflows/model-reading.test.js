@@ -40,21 +40,26 @@ test("a model of the paired images reads those, and refuses data that has none",
 });
 
 test("a model keeps its bit depth, and its renaming of the labels", async () => {
-  const lines = rows.map(([image, , label, group]) => {
-    const { width, height, pixels } = readPng(readFileSync(join(dataFolder, image)));
-    // These fill only 11 bits, so a depth found from the files would not be the one that was given.
-    const data = Buffer.from(
-      Uint16Array.from(pixels, (level, at) => (at % 4 === 3 ? 65535 : 7 * level)).buffer,
+  const scaledBy = (factor) =>
+    manifestOf(
+      rows.map(([image, , label, group]) => {
+        const { width, height, pixels } = readPng(readFileSync(join(dataFolder, image)));
+        const data = Buffer.from(
+          Uint16Array.from(pixels, (level, at) => (at % 4 === 3 ? 65535 : factor * level)).buffer,
+        );
+        return [fileOf("png", PNG.sync.write({ width, height, data }, { bitDepth: 16 })), label, group];
+      }),
+      "image,label,group",
     );
-    return [fileOf("png", PNG.sync.write({ width, height, data }, { bitDepth: 16 })), label, group];
-  });
-  const data = manifestOf(lines, "image,label,group");
+  // These fill only 11 bits, so a depth found from the files would not be the one that was given.
+  const data = scaledBy(7);
   const given = { bitDepth: 13, mapLabel: { "synthetic-lobed": "lobed" } };
   const model = await trained(data, given);
   assert.is(await lossOf(model, data), await lossOf(model, data, given));
   assert.is.not(await lossOf(model, data), await lossOf(model, data, { bitDepth: 16 }));
   assert.equal(await probabilitiesOf(model, data), await probabilitiesOf(model, data, { bitDepth: 13 }));
-  const deeper = await trained(data, { bitDepth: 16 });
+  assert.ok((await lossOf(await trained(data, { bitDepth: 16 }), data)) > 0);
+  const deeper = await trained(scaledBy(257));
   assert.match(await failureOf(() => lossOf(deeper, data)), /only 11 bits.*‹bitDepth: 12›.*‹bitDepth: 16›/s);
 });
 

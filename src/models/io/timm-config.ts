@@ -68,6 +68,7 @@ const readingSchema = z.object({
   modality: z.enum(["image", "paired"]),
   boxes: z.enum(["all", "some"]).optional(),
   bitDepth: z.union([z.int().min(8).max(16), z.literal("auto")]).optional(),
+  fillsDepth: z.boolean().optional(),
   frameRate: z.number().positive().optional(),
   microns: z.number().positive().optional(),
   tileSize: z.int().positive().optional(),

@@ -51,7 +51,7 @@ export async function readingFor<Options extends Given>(
     modality: options.modality ?? (takesPaired ? "paired" : "image"),
     ...(bitDepth && { bitDepth }),
     ...(frameRate && { frameRate }),
-    learnt: { ...reading?.described, bitDepth },
+    learnt: { ...reading?.described, ...(reading?.fillsDepth && { bitDepth }) },
     microns: options.microns ?? reading?.microns,
     tileSize: options.tileSize ?? reading?.tileSize ?? inputSize,
   };

@@ -46,6 +46,7 @@ export async function recordProvenance(
   const reading = {
     ...(!infers(source) && { bitDepth: 16 }),
     ...readingOf(plan),
+    ...(!source.bitDepth && plan.dataset.bitDepth && { fillsDepth: true }),
     frameRate,
     mapLabel,
     described: descriptionIn(source),
