@@ -16,7 +16,9 @@ const waiting = readdirSync(root, { recursive: true })
     const [folder] = file.split(sep);
     return chosen.length > 0 ? chosen.includes(folder) : !CI_ONLY.includes(folder);
   })
-  .sort();
+  .sort()
+  // Folders go in the order that they were named in, so that a caller can put one that ends with a long test first.
+  .sort((a, b) => chosen.indexOf(a.split(sep)[0]) - chosen.indexOf(b.split(sep)[0]));
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 async function runFile(file) {

@@ -72,6 +72,15 @@ test("under 1 in 20 new images is flagged, and the statistics do not tell their 
   assert.ok(membership < 0.58, `an AUC of ${membership}`);
 });
 
+test("only many patients give a layer axes, and those keep the same promises", () => {
+  assert.equal(fitOutOfDistribution(imagesOf(120)).spreads["early 1"].axes, []);
+  const [own, fresh] = [imagesOf(500), imagesOf(2000)];
+  const statistics = fitOutOfDistribution(own);
+  const [seen, unseen] = [own, fresh].map((images) => scoresOf(statistics, images));
+  assert.is(statistics.spreads["early 1"].axes.length, 2);
+  assert.ok(average(unseen.map((score) => score > 1)) < 0.05 && shareBelow(seen, unseen) < 0.58);
+});
+
 test("there are no statistics for too few patients, however many frames they have", () => {
   assert.is(fitOutOfDistribution(imagesOf(59, { frames: 4 })), undefined);
 });

@@ -18,18 +18,21 @@ const FALSE_ALARMS = 0.035;
 export const FEWEST_PATIENTS: number = 60;
 /** 0.5 gives nothing away. The promise is 0.6, and this leaves room for the error of the measurement. */
 const MOST_MEMBERSHIP_AUC = 0.59;
+/** So many groups hide each other well enough for a layer to have these axes, along which its own images vary most. */
+const LAYER_AXES = { count: 2, fewestGroups: 200 };
 const FOLDS = 10;
 /** How many scores of unseen images are kept, evenly spaced by rank, for judging a whole set. */
 const USUAL_SCORES = 20;
 /** A trait that never varied may still differ by this much. */
-const LEAST_DEVIATION = { appearance: 0.03, features: 1e-3 };
+const LEAST_DEVIATION = { appearance: 0.03, features: 1e-3, scaled: 0.1 };
 
 /** Nothing if the patients are too few, or too unlike each other, for each to be hidden among the others. */
 export function fitOutOfDistribution(images: DescribedImage[]): OutOfDistribution | undefined {
   if (patientCount(images) < FEWEST_PATIENTS || groupCount(images) < 2) return undefined;
-  const spreads = fitSpreads(images);
+  const hasAxes = groupCount(images) >= LAYER_AXES.fewestGroups;
+  const spreads = fitSpreads(images, hasAxes);
   const seen = images.map(({ traits }) => distancesFrom(spreads, traits));
-  const unseen = distancesWhenHeldOut(images);
+  const unseen = distancesWhenHeldOut(images, hasAxes);
   const kinds = [...seen[0].keys()];
   // Each kind of evidence is measured against its own limit, so that one which varies widely does not drown the other.
   const limits = new Map(kinds.map((kind) => [kind, limitOf(unseen.map((each) => each.get(kind)!))]));
@@ -68,12 +71,14 @@ function limitOf(values: number[]): number {
 }
 
 /** The features that the head reads are left out: they notice little, and they differ most for images trained on. */
-function fitSpreads(images: DescribedImage[]): Record<string, Spread> {
+function fitSpreads(images: DescribedImage[], hasAxes: boolean): Record<string, Spread> {
   const names = Object.keys(images[0].traits).filter((name) => name !== "features");
   const spreadOf = (name: string): Spread => {
     const points = images.map(({ traits }) => traits[name]);
     const gaussian =
-      name === "appearance" ? fitWithoutStrays(points, LEAST_DEVIATION.appearance) : coarseGaussian(points);
+      name === "appearance"
+        ? fitWithoutStrays(points, LEAST_DEVIATION.appearance)
+        : (hasAxes ? gaussianWithAxes : coarseGaussian)(points);
     return { ...gaussian, radius: Math.sqrt(points[0].length) };
   };
   return Object.fromEntries(names.map((name) => [name, spreadOf(name)]));
@@ -101,11 +106,20 @@ function coarseGaussian(points: number[][]): Omit<Spread, "radius"> {
   };
 }
 
+function gaussianWithAxes(points: number[][]): Omit<Spread, "radius"> {
+  const { scales } = coarseGaussian(points);
+  const scaled = points.map((point) => point.map((value, at) => value / scales![at]));
+  return { scales, ...fitWithoutStrays(scaled, LEAST_DEVIATION.scaled, LAYER_AXES.count) };
+}
+
 /** Each image's distances from spreads that were fitted without its group. */
-function distancesWhenHeldOut(images: DescribedImage[]): Map<string, number>[] {
+function distancesWhenHeldOut(images: DescribedImage[], hasAxes: boolean): Map<string, number>[] {
   const foldOf = new Map(distinct(images.map(({ group }) => group)).map((group, at) => [group, at % FOLDS]));
   const spreads = distinct(foldOf.values()).map((fold) =>
-    fitSpreads(images.filter(({ group }) => foldOf.get(group) !== fold)),
+    fitSpreads(
+      images.filter(({ group }) => foldOf.get(group) !== fold),
+      hasAxes,
+    ),
   );
   return images.map(({ traits, group }) => distancesFrom(spreads[foldOf.get(group)!], traits));
 }

@@ -16,18 +16,22 @@ const DIGITS = 5;
  * A stray point would get an axis to itself, from which it could be read back and along which others like it would
  * seem usual. Such points are left out.
  */
-export function fitWithoutStrays(points: number[][], leastDeviation: number): Gaussian {
-  const gaussian = fitGaussian(points, leastDeviation);
+export function fitWithoutStrays(points: number[][], leastDeviation: number, mostAxes?: number): Gaussian {
+  const gaussian = fitGaussian(points, leastDeviation, mostAxes);
   const kept = points.filter((point) => partsOf(gaussian, point).alongAxes / points.length <= MOST_LEVERAGE);
-  return kept.length < points.length ? fitWithoutStrays(kept, leastDeviation) : gaussian;
+  return kept.length < points.length ? fitWithoutStrays(kept, leastDeviation, mostAxes) : gaussian;
 }
 
 /** `leastDeviation` is added in every direction, so that a value which never varied may still differ by rounding. */
-export function fitGaussian(points: number[][], leastDeviation: number): Gaussian {
+export function fitGaussian(
+  points: number[][],
+  leastDeviation: number,
+  mostAxes: number = MOST_AXES,
+): Gaussian {
   const [width, floor] = [points[0].length, leastDeviation ** 2];
   const centre = points[0].map((_, at) => mean(points.map((point) => point[at])));
   const centred = points.map((point) => addScaled([...point], centre, -1));
-  const count = Math.min(MOST_AXES, width, Math.floor(points.length / POINTS_PER_AXIS));
+  const count = Math.min(mostAxes, width, Math.floor(points.length / POINTS_PER_AXIS));
   const axes = principalAxes(centred, count, floor);
   const along = axes.map((axis) => mean(centred.map((point) => dot(point, axis) ** 2)));
   const rest = mean(centred.map((point) => dot(point, point))) - sum(along);
