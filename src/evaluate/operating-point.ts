@@ -4,7 +4,7 @@ import type { Sample } from "../data/dataset.js";
 import { groupingOf } from "../data/groups/grouping.js";
 import { classIndices, nameKey } from "../data/labels.js";
 import { InputError, option } from "../errors.js";
-import { calibrationOf, weightsOfClasses, type Calibration } from "../models/calibration.js";
+import { weightsOfClasses, type Calibration } from "../models/calibration.js";
 import type { Decision } from "../models/stored.js";
 import { counted, quoted } from "../phrases.js";
 import { casesByGroup, groupCount, mean, patientCount, type Case, type GroupedCase } from "./cases.js";
@@ -138,7 +138,7 @@ export function fitOperatingPoint(
   cases: GroupedCase[],
   classes: string[],
   options: DecisionOptions,
-  calibration?: Calibration,
+  { temperature, classWeights }: Calibration = { temperature: 1 },
 ): Decision {
   checkDecision(
     options,
@@ -148,7 +148,7 @@ export function fitOperatingPoint(
   const name = positiveOf(options, classes);
   const positive = name === undefined ? undefined : classes.indexOf(name);
   const target = options.threshold === undefined ? undefined : targetOf(options.threshold);
-  const weights = weightsOfClasses({ classes, decision: calibration });
+  const weights = weightsOfClasses({ classes, decision: { classWeights } });
   const levelsFor = (some: GroupedCase[]): Levels => {
     const threshold =
       target === undefined || typeof target === "number" ? target : chooseThreshold(some, positive!, target);
@@ -164,7 +164,8 @@ export function fitOperatingPoint(
   const { sensitivity = null, specificity = null } =
     positive === undefined || cases.length === 0 ? {} : computeMetrics(ruled, classes).perClass[positive];
   return {
-    ...calibrationOf(calibration),
+    temperature,
+    ...(classWeights && { classWeights }),
     ...(name !== undefined && { positive: name }),
     ...levels,
     ...(target !== undefined && { rule: ruleText(target) }),

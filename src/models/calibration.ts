@@ -3,10 +3,6 @@ import type { Decision, StoredModel } from "./stored.js";
 
 export type Calibration = Pick<Decision, "temperature" | "classWeights">;
 
-export function calibrationOf({ temperature = 1, classWeights }: Partial<Calibration> = {}): Calibration {
-  return { temperature, ...(classWeights && { classWeights }) };
-}
-
 /** In the order of the classes. Nothing for a model whose loss did not weigh them. */
 export function weightsOfClasses({
   classes,

@@ -1,6 +1,5 @@
-import { softmax } from "../autograd/ops/index.js";
+import { add, softmax } from "../autograd/ops/index.js";
 import { verifyKernels } from "../autograd/self-test.js";
-import { add } from "../autograd/ops/add.js";
 import { copyInto, Tensor } from "../autograd/tensor.js";
 import { InputError } from "../errors.js";
 import { Device } from "../gpu/device.js";

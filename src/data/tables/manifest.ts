@@ -167,7 +167,7 @@ class Manifest {
     if (
       this.roles.has("group") &&
       infers(this.options) &&
-      !(columns?.group ?? groupFrom ?? independent ?? unlabelled)
+      ![columns?.group, groupFrom, independent, unlabelled].some(Boolean)
     ) {
       const { warnings, problems } = keepPersonsWhole(name, samples);
       listing.warnings.push(...warnings);

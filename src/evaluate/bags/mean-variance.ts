@@ -1,5 +1,6 @@
 // A bag's vector as each feature's mean and then its variance among the items. The variance says how alike they are,
 // and a tumour's cells, being clones, are more alike than reactive ones.
+import { DEFAULT_EPSILON } from "../../autograd/ops/batch-norm.js";
 import { multiply } from "../../autograd/ops/index.js";
 import type { Tensor } from "../../autograd/tensor.js";
 import type { Device } from "../../gpu/device.js";
@@ -15,9 +16,6 @@ import type { Parameters } from "../../nn/parameters.js";
 import { joinValues, type Weights } from "../../nn/weights.js";
 import type { Bag } from "./bag.js";
 import { poolInParts } from "./pool-in-parts.js";
-
-/** That of `ops.batchNorm`, which standardises the features. */
-const EPSILON = 1e-5;
 
 /**
  * [bags, 2 × width]. The variance is the unbiased one, which does not tell a bag's size. A lone item has none, and
@@ -69,7 +67,7 @@ export async function addedToMeanAndVariance(
   const [standardItem, standardPooled] = [ITEM_NORM, POOLED_NORM].map((norm) => {
     const [centres, variances] = statisticsNames(norm).map((name) => weights.get(name)!.values);
     return (value: number, column: number): number =>
-      (value - centres[column]) / Math.sqrt(variances[column] + EPSILON);
+      (value - centres[column]) / Math.sqrt(variances[column] + DEFAULT_EPSILON);
   });
   const { shape, values: factors } = weights.get(`${CLASSIFIER}.weight`)!;
   const added: number[][] = [];
