@@ -156,7 +156,7 @@ export function describeIntervals({ groups, grouping }: Pick<Estimates, "groups"
     : `There are no intervals, since the data is all one group.${caveat}`;
 }
 
-function formatHeadline({ title, value, interval, withinFolds }: Headline): string {
+export function formatHeadline({ title, value, interval, withinFolds }: Headline): string {
   return `Primary result: ${title} ${formatEstimate(value, interval)}${withinFolds ? ", as the mean within folds" : ""}.`;
 }
 

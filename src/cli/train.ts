@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { counted } from "../phrases.js";
 import { train, trainOptions, type TrainOptions, type TrainResult } from "../workflows/train.js";
 import { platform, printJson, type Flags } from "./common.js";
-import { describeDecision, formatMetrics, warn } from "./metric-tables.js";
+import { describeDecision, formatHeadline, formatMetrics, warn } from "./metric-tables.js";
 import { withFlags } from "./flags.js";
 import { narrator } from "./narrator.js";
 import { resumably } from "./resumably.js";
@@ -24,10 +24,12 @@ async function run(data: string[], { json, ...flags }: Flags<TrainOptions, "data
   warn(result.warnings);
 }
 
-function printResult({ model, epoch, epochs, chosenBy, decision, test }: TrainResult): void {
+function printResult({ model, epoch, epochs, chosenBy, decision, test, headline }: TrainResult): void {
   const which =
     chosenBy === "last epoch" ? "the last epoch" : `epoch ${epoch}, which had the lowest ${chosenBy},`;
   console.log(`Trained for ${counted(epochs, "epoch")}. The model of ${which} is in ${model}`);
   if (decision) console.log(describeDecision(decision));
   if (test) console.log(`\nOn the held-out test groups:\n${formatMetrics(test)}`);
+  // The tables are longer than a screen, and the last line is the one that gets quoted.
+  if (headline) console.log(`\n${formatHeadline(headline)}`);
 }

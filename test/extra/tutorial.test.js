@@ -47,6 +47,7 @@ test("the tutorial's commands give what it says", () => {
   assert.match(printed.check, /as class\/patient[^]*Contact sheet/);
   assert.match(printed.check, "--freeze backbone");
   assert.match(printed.train, /Primary result: .*AUC/);
+  assert.match(printed.train, /\nIn brackets: .*\n\nPrimary result: .*AUC/);
   assert.is(JSON.parse(read("runs/tutorial/run/test.json")).groups, 14);
   assert.match(read("runs/tutorial/run/report.html"), /Before you quote it[^]*External[^]*Methods/);
   assert.is(read("runs/tutorial/predictions.csv").trim().split("\n").length, 1 + 40);
